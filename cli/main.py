@@ -1,0 +1,30 @@
+"""The toolwatch command. Each module in `commands` adds its own, and imports heavy things only when it runs."""
+
+import sys
+
+import typer
+
+from ..core.discovery import modules_of
+from ..core.errors import UserError
+from . import commands
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="toolwatch",
+        help="See where a model misuses its tools, and what to change.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(lambda: None)
+    for module in modules_of(commands):
+        app.add_typer(module.app)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()()
+    except UserError as error:
+        sys.exit(f"toolwatch: {error}")

@@ -1,0 +1,154 @@
+"""What Toolwatch knows about a tool call, and about the conversation around it."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct, field
+
+from .jsontext import Json
+
+Outcome = Literal["ok", "invalid", "unknown_tool", "error", "unknown"]
+Failure = Literal["timeout", "rate_limit", "not_found", "permission", "other"]
+Recovery = Literal["fixed", "gave_up", "looped"]
+Verdict = Literal["match", "mismatch", "ambiguous", "unsupported", "unchecked"]
+Source = Literal["user", "result", "assistant", "system", "default"]
+Role = Literal["system", "user", "assistant", "call", "result"]
+DateOrder = Literal["dmy", "mdy"]
+Gap = Literal["arguments", "result", "schema", "user_text", "session", "cut"]
+
+SUSPECT_VERDICTS: frozenset[Verdict] = frozenset({"mismatch", "ambiguous", "unsupported"})
+
+# Names that stand in for unbounded ones in rollups and metrics.
+UNKNOWN_TOOL = "(unknown tool)"
+UNDECLARED = "(undeclared)"
+VARYING_VERSION = "(varies)"
+
+# A masked secret reads "[masked 1a2b3c4d]", the same for equal secrets.
+MASK_PREFIX = "[masked "
+
+
+class Definition(Struct, frozen=True, eq=False, omit_defaults=True):
+    """A tool as the model saw it, whatever the provider's form."""
+
+    name: str
+    version: str  # a hash of everything else here
+    description: str = ""
+    parameters: Json = None  # JSON Schema, or None where only the name was sent
+    strict: bool | None = None
+    annotations: Json = None  # MCP's hints
+
+
+class Message(Struct, array_like=True):
+    """One line of a conversation. A `call` holds the arguments as its text, and a `result` the answer."""
+
+    role: Role
+    text: str
+    tool: str = ""
+    call: str = ""  # Toolwatch's id of the call; empty in history that an earlier trace owns
+
+
+class ArgumentError(Struct, omit_defaults=True):
+    parameter: str  # a path such as "lines[].quantity", or "" for the whole call
+    rule: str  # the JSON Schema keyword, "json" or "semantic"
+    message: str
+    value: str | None = None  # the offending value as JSON text, cut short
+    declared: bool = True  # false for a name that the model invented
+
+
+class Value(Struct, omit_defaults=True):
+    """One argument of a call that ran, and where it came from."""
+
+    parameter: str
+    stored: Json  # what the tool's result reports, or else the argument
+    verdict: Verdict
+    quote: str | None = None
+    reason: str = ""
+    source: Source | None = None
+    place: tuple[int, int, int] | None = None  # the quote's message, start and end in `Trace.messages`
+    changed_by: Literal["model", "tool"] | None = None
+    sent: Json = None  # the argument, where the tool stored something else
+    declared: bool = True
+
+
+class Evidence(Struct):
+    """What the telemetry shows of one call. The checks read it; it is not stored."""
+
+    arguments: Json = None  # `Call.arguments` parsed; None where that is absent, cut or malformed
+    malformed: bool = False  # the model sent text that is not JSON
+    definition: Definition | None = None
+    offered: Mapping[str, Definition] | None = None  # every tool on offer; None unless the list is known to be whole
+    executed: bool = False  # a finished tool span was seen
+    result: str | None = None  # what the tool span says that the tool returned
+    answer: str | None = None  # what the model was told
+    failed: bool = False  # a span's status or a message's flag says so; neither is reliable
+    exception: str = ""  # the exception's text or the status message, without a traceback
+    error_type: str = ""  # the exception's class, a JSON-RPC code, or a framework's word such as "validation"
+
+
+class Call(Struct, kw_only=True):
+    """A row of `calls`. Assembly fills the first part, and the checks the rest."""
+
+    id: str
+    trace_id: str
+    time: datetime
+    service: str
+    tool: str
+    span_id: str = ""
+    call_id: str | None = None
+    conversation: str | None = None
+    environment: str = ""
+    agent: str = ""
+    model: str | None = None
+    release: str = ""
+    user_id: str | None = None
+    version: str = ""  # of the definition that it was checked against
+    arguments: str | None = None  # the text as the model sent it
+    duration_ms: float | None = None
+    step: int = 0  # calls that the model made together share a step
+    position: int = 0  # of its message in `Trace.messages`
+    imported: bool = False
+    gaps: list[Gap] = field(default_factory=list)
+
+    outcome: Outcome = "unknown"
+    accepted: bool = False
+    errors: list[ArgumentError] = field(default_factory=list)
+    failure: Failure | None = None  # the kind of an `error`
+    message: str | None = None  # the failure's text, cut short
+    suggestion: str | None = None  # the nearest real name, for `unknown_tool`
+    recovery: Recovery | None = None
+    attempts: int | None = None  # further calls made until it was fixed or given up
+    replaced_by: str | None = None
+    replacement: str | None = None  # the tool of that call
+    retry_reason: str | None = None
+    retry_confidence: float | None = None
+    wasted_ms: float | None = None
+    values: list[Value] = field(default_factory=list)
+
+    evidence: Evidence = field(default_factory=Evidence)
+
+    @property
+    def ran(self) -> bool:
+        return self.outcome == "ok" or self.accepted
+
+    @property
+    def suspect_parameters(self) -> list[str]:
+        return sorted({value.parameter for value in self.values if value.verdict in SUSPECT_VERDICTS})
+
+
+class Trace(Struct, kw_only=True):
+    """One trace's conversation, history included, with its calls in the order that the model made them."""
+
+    id: str
+    messages: list[Message] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    whole: bool = True  # false where messages are missing, cut or redacted
+    dated: bool = True  # false for a transcript without a time: "tomorrow" cannot be checked
+    inferred: bool = False  # calls were grouped by connection and time alone, as on a bare MCP server
+    sent_id: str = ""  # the id in the user's own tracer; empty for a transcript
+    aliases: dict[str, str] = field(default_factory=dict)  # ids that calls had before late facts came
+
+
+def trace_id_of(call_id: str) -> str:
+    """A call's id begins with its trace's, so one id is enough to find the shard."""
+    return call_id[:32]

@@ -1,0 +1,147 @@
+"""Every setting, with its default and its help. Each is read from a TOOLWATCH_* variable."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from .errors import UserError
+from .model import DateOrder
+
+
+def _split_on(separator: str) -> BeforeValidator:
+    def split(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return [part.strip() for part in re.split(separator, value) if part.strip()]
+
+    return BeforeValidator(split)
+
+
+def _by_service(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    pairs = (part.rpartition("=") for part in value.split(",") if part.strip())
+    return {service.strip(): order.strip().lower() for service, _, order in pairs}
+
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+Names = Annotated[list[str], NoDecode, _split_on(r"[,\s]+")]
+Addresses = Annotated[list[str], NoDecode, _split_on(r"\s+|,(?=\s*[A-Za-z0-9]+://)")]
+Patterns = Annotated[list[re.Pattern[str]], NoDecode, _split_on(r"\n")]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TOOLWATCH_", env_ignore_empty=True, use_attribute_docstrings=True)
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("toolwatch"))
+    """Where the embedded database lives."""
+    database_url: str | None = Field(default=None, repr=False)
+    """A Postgres 15 or later to use. Unset, an embedded one is started."""
+    host: str = "127.0.0.1"
+    """The address that every listener binds."""
+    port: Port = 8050
+    """The port of the dashboard and the API, or of the probes of a worker that runs alone."""
+    otlp_http_port: Port = 4318
+    """The port for OTLP over HTTP."""
+    otlp_grpc_port: Port = 4317
+    """The port for OTLP over gRPC."""
+    public_url: str | None = None
+    """The dashboard's address behind a proxy, for links. Setting it turns sign-in on."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """How much is logged."""
+
+    collectors: int | None = Field(default=None, ge=1)
+    """Collector processes under `serve`. Unset, it follows the number of cores."""
+    workers: int | None = Field(default=None, ge=1)
+    """Worker processes under `serve`. Unset, it follows the number of cores."""
+    max_request_mb: int = Field(default=64, ge=1)
+    """The largest OTLP request, in MiB after decompression."""
+    max_backlog: int = Field(default=500_000, ge=1)
+    """Traces that may wait for analysis before exporters are asked to retry later."""
+    query_timeout_seconds: float = Field(default=15, gt=0)
+    """The longest that a query behind a page or an API route may run."""
+
+    time_zone: ZoneInfo = ZoneInfo("UTC")
+    """The zone whose weeks the reports and the review samples follow."""
+    date_order: Annotated[dict[str, DateOrder], NoDecode, BeforeValidator(_by_service)] = {}
+    """How users write 03/04: `dmy` or `mdy`, or by service, as in `london=dmy,boston=mdy`."""
+    trace_url: str | None = None
+    """A link to your own tracer, with `{trace_id}` and `{span_id}` in it."""
+    lint_ignore: Names = []
+    """Lint rules to switch off, separated by commas."""
+
+    review_sample_size: int = Field(default=100, ge=1)
+    """Items in each queue's weekly sample."""
+    review_double_share: float = Field(default=0.1, ge=0, le=1)
+    """The share of sampled items that go to two reviewers."""
+    review_reservation_minutes: float = Field(default=10, gt=0)
+    """How long an item stays with a reviewer who has not labelled it."""
+
+    notify_urls: Addresses = Field(default=[], repr=False)
+    """Apprise URLs that receive alerts and weekly reports, separated by spaces."""
+    alertmanager_urls: Addresses = Field(default=[], repr=False)
+    """Alertmanagers that receive alerts, separated by spaces."""
+
+    require_ingest_token: bool = False
+    """Ask exporters for a token on loopback too. On any other address they always need one."""
+    mask_patterns: Patterns = []
+    """More regular expressions whose matches are masked, one a line."""
+    mask_parameters: Names = []
+    """More parameter names whose values are masked, separated by commas."""
+    keep_content: bool = True
+    """If false, conversation text and values are deleted as soon as they are analysed."""
+    retention_days: float | None = Field(default=None, gt=0)
+    """Days after its arrival that content is deleted. Unset, nothing is."""
+    review_retention_days: float | None = Field(default=None, gt=0)
+    """Days after it was sampled that a review item's text is deleted. Unset, nothing is."""
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgres_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        scheme = re.match(r"postgres(?:ql)?(?:\+\w+)?://", url.strip())
+        if not scheme:
+            raise ValueError("should begin with postgresql://")
+        return "postgresql+psycopg://" + url.strip()[scheme.end() :]
+
+    @field_validator("public_url", "trace_url")
+    @classmethod
+    def _web_url(cls, url: str | None) -> str | None:
+        if url is not None and not re.match(r"https?://[^/]", url):
+            raise ValueError("should begin with http:// or https://")
+        return url
+
+    @property
+    def url(self) -> str:
+        """The dashboard's address for links, without a closing slash."""
+        return (self.public_url or f"http://{self.reachable_host}:{self.port}").rstrip("/")
+
+    @property
+    def reachable_host(self) -> str:
+        """`host` as a program on this machine would write it in a URL."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"[{host}]" if ":" in host else host
+
+    def date_order_of(self, service: str) -> DateOrder | None:
+        return self.date_order.get(service, self.date_order.get(""))
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Settings from the environment, overridden by those flags that were given."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        problem = error["msg"].removeprefix("Value error, ")
+        raise UserError(f"TOOLWATCH_{str(error['loc'][0]).upper()}: {problem}") from None

@@ -1,0 +1,26 @@
+"""The queue of traces that await analysis."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Text, bindparam, extract, func, insert, literal, select
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from .tables.telemetry import queue
+
+
+class Backlog(NamedTuple):
+    pending: int  # 0 exactly when everything acknowledged has been analysed
+    age_seconds: float
+
+
+def backlog(connection: Connection) -> Backlog:
+    age = func.coalesce(extract("epoch", func.now() - func.min(queue.c.queued_at)), 0)
+    pending, age_seconds = connection.execute(select(func.count(), age).select_from(queue)).one()
+    return Backlog(pending, max(0.0, float(age_seconds)))
+
+
+def enqueue(connection: Connection, trace_ids: Collection[str], *, new_facts: bool = False) -> None:
+    if trace_ids:
+        ids = func.unnest(bindparam("ids", list(trace_ids), type_=ARRAY(Text)))
+        connection.execute(insert(queue).from_select(["trace_id", "new_facts"], select(ids, literal(new_facts))))

@@ -1,0 +1,24 @@
+"""What has been erased, remembered without its name."""
+
+from collections.abc import Collection
+from hashlib import sha256
+from typing import Literal
+
+from sqlalchemy import Connection, Text, any_, bindparam, select
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from .tables.telemetry import erasures
+
+Subject = tuple[Literal["conversation", "user", "trace"], str]
+
+
+def digest_of(subject: Subject) -> str:
+    return sha256(":".join(subject).encode()).hexdigest()
+
+
+def erased_among(connection: Connection, subjects: Collection[Subject]) -> set[Subject]:
+    if connection.scalar(select(erasures.c.digest).limit(1)) is None:
+        return set()
+    by_digest = {digest_of(subject): subject for subject in subjects}
+    wanted = erasures.c.digest == any_(bindparam("digests", list(by_digest), type_=ARRAY(Text)))
+    return {by_digest[digest] for digest in connection.scalars(select(erasures.c.digest).where(wanted))}

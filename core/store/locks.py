@@ -1,0 +1,21 @@
+"""Whoever changes a trace's rows holds its lock: workers, retention and erasure."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, text
+
+# Traces share locks, because Postgres has room for only some thousands in all.
+_SLOT = "hashtext('toolwatch trace'), hashtext(id) & 4095"
+
+
+def try_lock_traces(connection: Connection, trace_ids: Collection[str]) -> list[str]:
+    """Lock those traces that are free, until the transaction ends, and return them. It never waits."""
+    query = text(f"select id from unnest(cast(:ids as text[])) as id where pg_try_advisory_xact_lock({_SLOT})")
+    return list(connection.scalars(query, {"ids": list(trace_ids)}))
+
+
+def lock_traces(connection: Connection, trace_ids: Collection[str]) -> None:
+    query = text(
+        f"select pg_advisory_xact_lock({_SLOT}) from unnest(cast(:ids as text[])) as id order by hashtext(id) & 4095"
+    )
+    connection.execute(query, {"ids": list(trace_ids)})

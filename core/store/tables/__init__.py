@@ -1,0 +1,18 @@
+"""The tables, one module for each part of the product.
+
+A table that grows with traffic names its Citus shard key in `info={"shard_key": ...}` and has it in its primary key.
+"""
+
+from sqlalchemy import DateTime, MetaData, Text
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "%(table_name)s_by_%(column_0_N_name)s",
+        "uq": "%(table_name)s_unique_%(column_0_N_name)s",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "pk": "%(table_name)s_pkey",
+    }
+)
+
+Name = Text(collation="C")  # compared byte by byte, which makes its indexes several times cheaper
+Moment = DateTime(timezone=True)

@@ -1,0 +1,100 @@
+"""Exact counts for any period: whole buckets from a rollup, and the minutes at either edge from the calls."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from msgspec.structs import replace
+from sqlalchemy import BigInteger, Connection, Select, Subquery, cast, func, literal_column, select, union_all
+
+from ..filters import Filter
+from .conditions import conditions, narrowing
+from .rollups import bucket_of, recount
+from .tables.rollups import Rollup
+
+_ORIGIN = datetime(2001, 1, 1, tzinfo=UTC)
+_EVER = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+
+
+def floor_time(time: datetime, seconds: int) -> datetime:
+    time = time.astimezone(UTC)
+    return time - (time - _ORIGIN) % timedelta(seconds=seconds)
+
+
+def _pieces(start: datetime, end: datetime, grains: Sequence[int]) -> Iterator[tuple[int | None, datetime, datetime]]:
+    """Cover the period with the coarsest buckets that fit. What no grain fits has None."""
+    if start >= end:
+        return
+    if not grains:
+        yield None, start, end
+        return
+    *finer, grain = grains
+    first = floor_time(start + timedelta(seconds=grain, microseconds=-1), grain)
+    last = floor_time(end, grain)
+    if first >= last:
+        yield from _pieces(start, end, finer)
+        return
+    yield from _pieces(start, first, finer)
+    yield grain, first, last
+    yield from _pieces(last, end, finer)
+
+
+def _rollup_filter(rollup: Rollup, where: Filter) -> dict[str, Any] | None:
+    """The filter as values of the rollup's dimensions, or None if it narrows by something that the rollup lacks."""
+    wanted = narrowing(replace(where, start=None, end=None))
+    return (
+        {rollup.filters[name]: value for name, value in wanted.items()}
+        if wanted.keys() <= rollup.filters.keys()
+        else None
+    )
+
+
+def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
+    """Rows of `bucket`, dimensions and measures, to be summed. No row spans two steps of that many seconds."""
+    dimensions = _rollup_filter(rollup, where)
+    grains = [] if dimensions is None else [grain for grain in rollup.grains if not step or step % grain == 0]
+    table, parts = rollup.table, list[Select[Any]]()
+    start, end = where.start or _EVER[0], where.end or _EVER[1]
+    for grain, first, last in list(_pieces(start, end, grains)) or [(None, start, start)]:
+        if grain is None:
+            own = [
+                rollup.dimensions[name] == getattr(where, field)
+                for field, name in rollup.filters.items()
+                if getattr(where, field) is not None
+            ]
+            edge = conditions(replace(where, start=first, end=last, **dict.fromkeys(rollup.filters)))
+            parts.append(recount(rollup, step or rollup.grains[0]).where(*edge, *own))
+        else:
+            parts.append(
+                select(table.c.bucket, *(table.c[name] for name in (*rollup.dimensions, *rollup.measures))).where(
+                    table.c.grain == grain,
+                    table.c.bucket >= first,
+                    table.c.bucket < last,
+                    *(table.c[name] == value for name, value in (dimensions or {}).items()),
+                )
+            )
+    return union_all(*parts).subquery()
+
+
+def tally(
+    connection: Connection,
+    rollup: Rollup,
+    where: Filter,
+    *,
+    by: Sequence[str] = (),
+    step: int | None = None,
+    measures: Sequence[str] = (),
+) -> list[dict[str, Any]]:
+    """The measures (by default all), summed for each combination of `by`, and for each `bucket` if given a step.
+
+    With nothing to group by there is exactly one row. A filter that the rollup lacks is counted from the calls,
+    which is slow over a long period.
+    """
+    rows = counted(rollup, where, step)
+    groups = [*([bucket_of(rows.c.bucket, step).label("bucket")] if step else []), *(rows.c[name] for name in by)]
+    positions = [literal_column(str(position + 1)) for position in range(len(groups))]
+    sums = [
+        cast(func.coalesce(func.sum(rows.c[name]), 0), BigInteger).label(name) for name in measures or rollup.measures
+    ]
+    query = select(*groups, *sums).group_by(*positions).order_by(*positions)
+    return [dict(row) for row in connection.execute(query).mappings()]

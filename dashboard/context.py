@@ -1,0 +1,42 @@
+"""What every page, callback and API route runs in: the database, the settings and who is looking."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from sqlalchemy import Engine
+
+from ..core.settings import Settings
+
+AccessRole = Literal["viewer", "reviewer", "admin"]
+
+
+class Forbidden(Exception):
+    """The person's role does not allow this. The text says which role would."""
+
+
+@dataclass(frozen=True)
+class Context:
+    engine: Engine
+    settings: Settings
+    user: str
+    role: AccessRole
+
+    def has(self, role: AccessRole) -> bool:
+        return get_args(AccessRole).index(self.role) >= get_args(AccessRole).index(role)
+
+    def require(self, role: AccessRole) -> None:
+        if not self.has(role):
+            raise Forbidden(f"This needs the {role} role.")
+
+    @property
+    def sees_content(self) -> bool:
+        """Viewers get figures only: no conversation text, values, quotes or error messages."""
+        return self.has("reviewer")
+
+
+request_context: ContextVar[Context] = ContextVar("request_context")
+
+
+def current() -> Context:
+    return request_context.get()

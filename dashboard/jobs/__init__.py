@@ -1,0 +1,1 @@
+"""Scheduled work. Each module has `EVERY`, a timedelta, and `run(engine, settings, now)`."""
