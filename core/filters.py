@@ -1,10 +1,20 @@
 """The one filter that pages, the API, commands, alerts and reports share."""
 
-from datetime import datetime
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any, get_args
 
 from msgspec import Struct
+from msgspec.structs import asdict, fields
 
+from .errors import UserError
 from .model import Failure, Outcome, Recovery
+
+EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
+_LONGEST_VALUE = 2000
+_BUCKET_ORIGIN = datetime(2001, 1, 1, tzinfo=UTC)  # a Monday
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -39,3 +49,101 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     user: str | None = None
     conversation: str | None = None
     text: str | None = None  # in the arguments or the failure's message, whatever the case
+
+
+FIELD_TYPES: dict[str, Any] = {field.name: get_args(field.type)[0] for field in fields(Filter)}
+
+
+def floor_time(time: datetime, seconds: int) -> datetime:
+    """The start of the bucket that holds a time. Buckets are counted from Monday 00:00 UTC."""
+    time = time.astimezone(UTC)
+    return time - (time - _BUCKET_ORIGIN) % timedelta(seconds=seconds)
+
+
+def ceil_time(time: datetime, seconds: int) -> datetime:
+    return floor_time(time.astimezone(UTC) + timedelta(seconds=seconds, microseconds=-1), seconds)
+
+
+def range_length(text: str) -> timedelta | None:
+    """How far back a range such as 24h reaches, or None for `all`."""
+    if text == "all":
+        return None
+    found = re.fullmatch(r"([1-9][0-9]{0,2})([mhdw])", text)
+    if not found:
+        raise UserError("range should be `all`, or up to 999 minutes, hours, days or weeks: 15m, 24h, 7d, 4w")
+    return timedelta(**{_UNITS[found[2]]: int(found[1])})
+
+
+def _period(text: str, now: datetime) -> dict[str, datetime]:
+    length = range_length(text)
+    if length is None:
+        return {}
+    # Rounded outwards by at most 2%, so that whole buckets of the rollups cover it.
+    grain = 3600 if length > timedelta(days=2) else 300 if length >= timedelta(hours=6) else 60
+    return {"start": floor_time(now - length, grain), "end": floor_time(now, grain) + timedelta(seconds=grain)}
+
+
+def _time(name: str, text: str, zone: tzinfo) -> datetime:
+    try:
+        # In a URL, the + of an offset arrives as a space unless it was escaped.
+        time = datetime.fromisoformat(re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text))
+    except ValueError:
+        raise UserError(f"{name} should be a date or a time, such as 2027-01-31 or 2027-01-31T09:00:00Z") from None
+    time = time if time.tzinfo else time.replace(tzinfo=zone)
+    if not EARLIEST <= time <= LATEST:
+        raise UserError(f"{name} should lie between the years {EARLIEST.year} and {LATEST.year}")
+    return time.astimezone(UTC)
+
+
+def checked_text(name: str, text: str) -> str:
+    """Text from a URL or a command line, refused if no stored name or id could equal it."""
+    if re.search("[\x00\ud800-\udfff]", text):
+        raise UserError(f"{name} holds a NUL or a broken character")
+    if len(text) > _LONGEST_VALUE:
+        raise UserError(f"{name} is longer than {_LONGEST_VALUE:,} characters")
+    return text
+
+
+def _value(name: str, text: str, zone: tzinfo) -> Any:
+    kind = FIELD_TYPES[name]
+    if kind is str and name != "text":
+        return checked_text(name, text)  # an empty name is a value: no model recorded, or the whole call
+    if not text:
+        return None
+    if kind is str:
+        return checked_text(name, text)
+    if kind is datetime:
+        return _time(name, text, zone)
+    choices = {"true": True, "false": False} if kind is bool else {choice: choice for choice in get_args(kind)}
+    if text.lower() not in choices:
+        raise UserError(f"{name} should be one of: {', '.join(choices)}")
+    return choices[text.lower()]
+
+
+def filter_from(query: Mapping[str, str], *, zone: tzinfo = UTC, now: datetime | None = None) -> Filter:
+    """Read a filter's fields, and `range`, from text. Other keys are ignored; a time without an offset is in `zone`."""
+    values = {name: _value(name, text, zone) for name, text in query.items() if name in FIELD_TYPES}
+    if query.get("range"):
+        if values.get("start") or values.get("end"):
+            raise UserError("give either range, or start and end")
+        values |= _period(query["range"], now or datetime.now(UTC))
+    where = Filter(**values)
+    if where.start and where.end and where.start >= where.end:
+        raise UserError("start should come before end")
+    return where
+
+
+def as_text(value: object) -> str:
+    """A field's value as `filter_from` reads it."""
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def narrowing(where: Filter) -> dict[str, Any]:
+    """The fields that are set."""
+    return {name: value for name, value in asdict(where).items() if value is not None}
+
+
+def query_of(where: Filter) -> dict[str, str]:
+    return {name: as_text(value) for name, value in narrowing(where).items()}

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, cast, func, literal
 from sqlalchemy.dialects.postgresql import JSONPATH
 
-from ..filters import Filter
+from ..filters import Filter, narrowing
 from .tables.telemetry import FAILED, REPLACED, SUSPECT, calls
 
 
@@ -44,10 +43,6 @@ _CONDITIONS: dict[str, Callable[[Any], ColumnElement[bool]]] = {
         calls.c.arguments.icontains(text, autoescape=True) | calls.c.message.icontains(text, autoescape=True)
     ),
 }
-
-
-def narrowing(where: Filter) -> dict[str, Any]:
-    return {name: value for name, value in asdict(where).items() if value is not None}
 
 
 def conditions(where: Filter) -> list[ColumnElement[bool]]:

@@ -1,24 +1,16 @@
 """Exact counts for any period: whole buckets from a rollup, and the minutes at either edge from the calls."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
 from sqlalchemy import BigInteger, Connection, Select, Subquery, cast, func, literal_column, select, union_all
 
-from ..filters import Filter
-from .conditions import conditions, narrowing
+from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time, narrowing
+from .conditions import conditions
 from .rollups import bucket_of, recount
 from .tables.rollups import Rollup
-
-_ORIGIN = datetime(2001, 1, 1, tzinfo=UTC)
-_EVER = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
-
-
-def floor_time(time: datetime, seconds: int) -> datetime:
-    time = time.astimezone(UTC)
-    return time - (time - _ORIGIN) % timedelta(seconds=seconds)
 
 
 def _pieces(start: datetime, end: datetime, grains: Sequence[int]) -> Iterator[tuple[int | None, datetime, datetime]]:
@@ -29,7 +21,7 @@ def _pieces(start: datetime, end: datetime, grains: Sequence[int]) -> Iterator[t
         yield None, start, end
         return
     *finer, grain = grains
-    first = floor_time(start + timedelta(seconds=grain, microseconds=-1), grain)
+    first = ceil_time(start, grain)
     last = floor_time(end, grain)
     if first >= last:
         yield from _pieces(start, end, finer)
@@ -54,7 +46,7 @@ def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
     dimensions = _rollup_filter(rollup, where)
     grains = [] if dimensions is None else [grain for grain in rollup.grains if not step or step % grain == 0]
     table, parts = rollup.table, list[Select[Any]]()
-    start, end = where.start or _EVER[0], where.end or _EVER[1]
+    start, end = where.start or EARLIEST, where.end or LATEST
     for grain, first, last in list(_pieces(start, end, grains)) or [(None, start, start)]:
         if grain is None:
             own = [

@@ -1,0 +1,54 @@
+"""toolwatch export"""
+
+import getpass
+import os
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from ...core.errors import UserError
+
+app = typer.Typer()
+
+
+def _narrow(what: str) -> typer.models.OptionInfo:
+    return typer.Option(help=what, rich_help_panel="Filters", show_default=False)
+
+
+@app.command()
+def export(
+    what: Annotated[Literal["calls", "labels"], typer.Argument(help="What to export.")],
+    form: Annotated[Literal["jsonl", "csv"], typer.Option("--format", help="JSON Lines or CSV.")] = "jsonl",
+    range: Annotated[str | None, _narrow("A period up to now, such as 24h or 7d.")] = None,
+    start: Annotated[str | None, _narrow("From this date or time, in UTC unless it has an offset.")] = None,
+    end: Annotated[str | None, _narrow("Up to, and not including, this date or time.")] = None,
+    service: Annotated[str | None, _narrow("Only this service.")] = None,
+    tool: Annotated[str | None, _narrow("Only this tool.")] = None,
+    outcome: Annotated[str | None, _narrow("ok, invalid, unknown_tool, error or unknown.")] = None,
+    where: Annotated[list[str] | None, _narrow("Any filter of the API, such as suspect=true. Repeat for more.")] = None,
+) -> None:
+    """Write calls or labels to standard output, oldest first."""
+    from ...core.export import CALL_FIELDS, record_of, written
+    from ...core.filters import FIELD_TYPES, filter_from, query_of
+    from ...core.settings import load_settings
+    from ...core.store.database import open_database
+    from ...core.store.listing import stream_calls
+
+    flags = {"range": range, "start": start, "end": end, "service": service, "tool": tool, "outcome": outcome}
+    query = {name: text for name, text in flags.items() if text is not None}
+    for name, equals, text in (pair.partition("=") for pair in where or ()):
+        if not equals or name not in FIELD_TYPES:
+            raise UserError(f"--where takes NAME=VALUE, where NAME is one of: {', '.join(FIELD_TYPES)}")
+        query[name] = text
+    wanted = filter_from(query)
+
+    with open_database(load_settings()) as engine:
+        if what == "calls":
+            chunks = written(map(record_of, stream_calls(engine, wanted)), form, CALL_FIELDS)
+        else:
+            from ...core.store.review import export_labels
+
+            chunks = written(export_labels(engine, wanted), form)
+        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.buffer.flush()
