@@ -1,0 +1,116 @@
+"""Rewrite a stranger's schema into one that compiles, needs nothing from outside and takes bounded time.
+
+Whatever is broken or too costly is loosened, so the result accepts all that the original accepts.
+"""
+
+import re
+from functools import lru_cache
+
+import jsonschema_rs
+
+from ..jsontext import Json
+from .schema_paths import Schema, map_subschemas, referred_to
+
+_MOST_NODES = 5000  # OpenAI's limit on properties. Sixteen nested two-way `$ref`s took 3.7 s unbounded.
+_MOST_LEVELS = 40
+_MOST_RECURSIONS = 3
+_LONGEST_BACKTRACKED = 500  # look-around is quadratic: 50,000 characters took 2.8 s
+_BACKTRACKS = re.compile(r"\(\?<?[=!]|\\[1-9k]")
+_PATTERN_LIMITS = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000)
+
+_ASSERTIONS = frozenset(
+    ("type", "enum", "const", "format", "pattern", "required", "dependentRequired", "multipleOf", "uniqueItems")
+) | {
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"),
+    *("minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains"),
+}
+_APPLICATORS: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(("properties", "patternProperties", "dependentSchemas"), dict),
+    **dict.fromkeys(("anyOf", "oneOf", "allOf", "prefixItems"), list),
+    **dict.fromkeys(("items", "contains", "not", "if", "then", "else", "propertyNames"), (dict, bool)),
+    **dict.fromkeys(("additionalProperties", "unevaluatedProperties", "unevaluatedItems"), (dict, bool)),
+}
+# With a looser subschema inside or beside them, these would refuse more.
+_INVERTING = ("not", "if", "oneOf", "maxContains", "unevaluatedProperties", "unevaluatedItems")
+
+
+def compile_schema(schema: Json) -> jsonschema_rs.Validator:
+    return jsonschema_rs.validator_for(schema, offline=True, validate_formats=True, pattern_options=_PATTERN_LIMITS)
+
+
+def bounded(schema: Json) -> Json:
+    return _Rewriter(schema).rewrite(schema, (), _MOST_LEVELS)
+
+
+@lru_cache(maxsize=1024)
+def _compiles(keyword: str, text: str) -> bool:
+    return _is_sound(keyword, text)
+
+
+def _is_sound(keyword: str, value: Json) -> bool:
+    try:
+        compile_schema({keyword: value})
+    except ValueError:
+        return False
+    return True
+
+
+def _in_current_draft(schema: Schema) -> Schema:
+    schema = dict(schema)
+    if isinstance(schema.get("items"), list):
+        schema["prefixItems"], schema["items"] = schema["items"], schema.get("additionalItems", True)
+    for exclusive, inclusive in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and inclusive in schema:
+            schema[exclusive] = schema.pop(inclusive)
+    if isinstance(needs := schema.get("dependencies"), dict):
+        schema["dependentRequired"] = {name: need for name, need in needs.items() if isinstance(need, list)}
+        schema["dependentSchemas"] = {name: need for name, need in needs.items() if isinstance(need, dict)}
+    return schema
+
+
+class _Rewriter:
+    def __init__(self, root: Json) -> None:
+        self.root = root
+        self.nodes = 0
+        self.loosened = 0
+
+    def rewrite(self, schema: Json, references: tuple[str, ...], levels: int) -> Json:
+        self.nodes += 1
+        if isinstance(schema, bool):
+            return schema
+        if not isinstance(schema, dict) or not levels or self.nodes > _MOST_NODES:
+            self.loosened += 1
+            return True
+        before = self.loosened
+        plain = map_subschemas(self._sound_part(schema), lambda inner: self.rewrite(inner, references, levels - 1))
+        more = []
+        if (reference := schema.get("$ref")) is not None:
+            target = referred_to(self.root, reference) if references.count(reference) < _MOST_RECURSIONS else None
+            more.append(self.rewrite(target, (*references, reference), levels - 1))
+        if _BACKTRACKS.search(plain.get("pattern", "")):
+            self.loosened += 1
+            more.append({"if": {"maxLength": _LONGEST_BACKTRACKED}, "then": {"pattern": plain.pop("pattern")}})
+        if self.loosened > before:
+            more += [{"anyOf": plain["oneOf"]}] if "oneOf" in plain else []
+            plain = {keyword: value for keyword, value in plain.items() if keyword not in _INVERTING}
+        return plain | {"allOf": plain.get("allOf", []) + more} if more else plain
+
+    def _sound_part(self, schema: Schema) -> Schema:
+        schema = _in_current_draft(schema)
+        sound = {}
+        for keyword, value in schema.items():
+            if keyword in _APPLICATORS:
+                keep = isinstance(value, _APPLICATORS[keyword]) and value != []
+            elif keyword in _ASSERTIONS:
+                keep = (_compiles if isinstance(value, str) else _is_sound)(keyword, value)
+            else:
+                continue
+            if keep and keyword == "patternProperties":
+                keep = all(_compiles("pattern", name) and not _BACKTRACKS.search(name) for name in value)
+            if keep:
+                sound[keyword] = value
+            else:
+                self.loosened += 1
+        if any(keyword in schema and keyword not in sound for keyword in ("properties", "patternProperties")):
+            sound.pop("additionalProperties", None)
+        return sound

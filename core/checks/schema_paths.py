@@ -1,0 +1,166 @@
+"""Walk a tool's parameters by path (`lines[].quantity`). Nothing here raises, whatever the schema."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ..jsontext import Json
+
+Schema = dict[str, Json]
+
+MOST_PARAMETERS = 2000  # `$ref`s can multiply a small schema without end
+_MOST_BRANCHES = 64
+
+_HOLDS_SCHEMAS = frozenset(
+    ("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "anyOf", "oneOf", "allOf", "not")
+) | {"additionalProperties", "unevaluatedProperties", "propertyNames", "if", "then", "else"}
+_HOLDS_NAMED_SCHEMAS = frozenset(("properties", "patternProperties", "dependentSchemas", "$defs", "definitions"))
+
+
+class Parameter(NamedTuple):
+    path: str  # "lines[].quantity"; the items of an array are "lines[]"
+    name: str  # the last key of the path
+    schema: Schema  # as `resolve` gives it
+    required: bool  # by the object that holds it
+    depth: int  # 1 at the top level; items are as deep as their array
+
+
+def path_of(steps: Iterable[str | int]) -> str:
+    """["lines", 1, "quantity"] is "lines[].quantity"."""
+    return "".join("[]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".")
+
+
+def leaves(value: Json, path: str = "") -> Iterator[tuple[str, Json]]:
+    """Each scalar in some arguments with its path, shallowest first."""
+    queue = deque([(path, value)])
+    while queue:
+        path, value = queue.popleft()
+        if isinstance(value, dict):
+            queue.extend((f"{path}.{key}" if path else key, item) for key, item in value.items())
+        elif isinstance(value, list):
+            queue.extend((f"{path}[]", item) for item in value)
+        else:
+            yield path, value
+
+
+def map_subschemas(schema: Schema, change: Callable[[Json], Json]) -> Schema:
+    """A copy with each direct subschema changed. Data, such as a `default` or an `enum`, is left alone."""
+    copy = dict(schema)
+    for keyword, value in schema.items():
+        if keyword in _HOLDS_SCHEMAS:
+            copy[keyword] = [change(item) for item in value] if isinstance(value, list) else change(value)
+        elif keyword in _HOLDS_NAMED_SCHEMAS and isinstance(value, dict):
+            copy[keyword] = {name: change(item) for name, item in value.items()}
+    return copy
+
+
+def referred_to(root: Json, reference: Json) -> Json:
+    """What a local `$ref` points at, or None."""
+    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
+        return None
+    for step in unquote(reference).split("/")[1:]:
+        if isinstance(root, list):
+            root = {str(index): item for index, item in enumerate(root)}
+        root = root.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(root, dict) else None
+    return root
+
+
+def resolve(root: Json, schema: Json) -> Schema:
+    """One flat schema: local `$ref`s followed, `allOf` merged, and a union with null reduced to its other member.
+
+    `nullable` is set to True where null is allowed, and "null" leaves `type`. Other unions stay as they are.
+    """
+    flat: Schema = {}
+    pending = [schema]
+    for _ in range(_MOST_BRANCHES):
+        if not pending:
+            break
+        if not isinstance(part := pending.pop(0), dict):
+            continue
+        for keyword, value in part.items():
+            if keyword == "$ref":
+                pending.append(referred_to(root, value))
+            elif keyword == "allOf" and isinstance(value, list):
+                pending.extend(value)
+            elif keyword in ("anyOf", "oneOf", "type") and isinstance(value, list):
+                others = [option for option in value if not _is_null(option)]
+                if len(others) < len(value):
+                    flat["nullable"] = True
+                if len(others) == 1 and keyword != "type":
+                    pending.append(others[0])
+                else:
+                    flat.setdefault(keyword, others[0] if len(others) == 1 else others or value)
+            elif keyword in ("properties", "required") and type(known := flat.get(keyword)) is type(value):
+                flat[keyword] = value | known if isinstance(value, dict) else _joined(known, value)
+            else:
+                flat.setdefault(keyword, value)
+    return flat
+
+
+def _joined(known: Json, more: Json) -> Json:
+    return known + [name for name in more if name not in known] if isinstance(known, list) else known
+
+
+def _is_null(option: Json) -> bool:
+    return option == "null" or (isinstance(option, dict) and option.get("type") == "null")
+
+
+def _branches(root: Json, schema: Schema) -> list[Schema]:
+    """A resolved schema, then the members of its unions."""
+    found = [schema]
+    for branch in found:
+        for keyword in ("anyOf", "oneOf"):
+            if isinstance(options := branch.get(keyword), list):
+                found.extend(resolve(root, option) for option in options[: _MOST_BRANCHES - len(found)])
+    return found
+
+
+def _children(root: Json, schema: Schema) -> dict[str | int, tuple[Json, bool]]:
+    """Each property, and the items under the key 0, with whether it is required."""
+    children: dict[str | int, tuple[Json, bool]] = {}
+    for branch in _branches(root, schema):
+        properties, required = branch.get("properties"), branch.get("required")
+        required = required if branch is schema and isinstance(required, list) else ()
+        for name, child in properties.items() if isinstance(properties, dict) else ():
+            children.setdefault(name, (child, name in required))
+        if isinstance(items := branch.get("items"), dict):
+            children.setdefault(0, (items, False))
+    return children
+
+
+def parameters_of(root: Json) -> Iterator[Parameter]:
+    """Every declared parameter, shallowest first. A recursive schema is entered once."""
+    queue = deque([(Parameter("", "", resolve(root, root), True, 0), frozenset[int]())])
+    left = MOST_PARAMETERS
+    while queue:
+        parent, above = queue.popleft()
+        for key, (child, required) in _children(root, parent.schema).items():
+            if id(child) in above:
+                continue
+            if isinstance(key, int):
+                found = Parameter(f"{parent.path}[]", parent.name, resolve(root, child), False, parent.depth)
+            else:
+                path = f"{parent.path}.{key}" if parent.path else key
+                found = Parameter(path, key, resolve(root, child), required, parent.depth + 1)
+            yield found
+            if not (left := left - 1):
+                return
+            queue.append((found, above | {id(child)} if isinstance(child, dict) else above))
+
+
+def schema_at(root: Json, path: str) -> Schema | None:
+    """The resolved schema of a path, or None where the schema does not declare it."""
+    schema = resolve(root, root)
+    while path:
+        children = _children(root, schema)
+        if path.startswith("[]"):
+            key, path = 0, path[2:]
+        else:  # a name may itself hold dots or brackets
+            names = [name for name in children if isinstance(name, str) and name and path.startswith(name)]
+            key = max((name for name in names if path[len(name) :][:1] in ("", ".", "[")), key=len, default=None)
+            path = path[len(key or "") :]
+        if key is None or key not in children:
+            return None
+        schema, path = resolve(root, children[key][0]), path.removeprefix(".")
+    return schema
