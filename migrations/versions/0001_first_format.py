@@ -10,6 +10,23 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "accounts",
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("role", sa.Text(collation="C"), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("accounts_pkey")),
+    )
+    op.create_table(
+        "audit_log",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("time", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("audit_log_pkey")),
+    )
+    op.create_table(
         "call_counts",
         sa.Column("grain", sa.Integer(), nullable=False),
         sa.Column("bucket", sa.DateTime(timezone=True), nullable=False),
@@ -175,6 +192,12 @@ def upgrade() -> None:
         info={"shard_key": "trace_id"},
     )
     op.create_table(
+        "invitations",
+        sa.Column("digest", sa.Text(collation="C"), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("invitations_pkey")),
+    )
+    op.create_table(
         "jobs",
         sa.Column("name", sa.Text(collation="C"), nullable=False),
         sa.Column("ran_at", sa.DateTime(timezone=True), nullable=False),
@@ -209,6 +232,12 @@ def upgrade() -> None:
         info={"shard_key": "key"},
     )
     op.create_table(
+        "metric_series",
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("labels", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.PrimaryKeyConstraint("name", "labels", name=op.f("metric_series_pkey")),
+    )
+    op.create_table(
         "queue",
         sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("trace_id", sa.Text(collation="C"), nullable=False),
@@ -238,6 +267,14 @@ def upgrade() -> None:
         op.f("retry_counts_by_tool_grain_bucket"), "retry_counts", ["tool", "grain", "bucket"], unique=False
     )
     op.create_table(
+        "sign_in_attempts",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("name_digest", sa.Text(collation="C"), nullable=False),
+        sa.Column("address", sa.Text(collation="C"), nullable=False),
+        sa.Column("time", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("sign_in_attempts_pkey")),
+    )
+    op.create_table(
         "suspect_counts",
         sa.Column("grain", sa.Integer(), nullable=False),
         sa.Column("bucket", sa.DateTime(timezone=True), nullable=False),
@@ -256,6 +293,16 @@ def upgrade() -> None:
     op.create_index(
         op.f("suspect_counts_by_tool_grain_bucket"), "suspect_counts", ["tool", "grain", "bucket"], unique=False
     )
+    op.create_table(
+        "tokens",
+        sa.Column("digest", sa.Text(collation="C"), nullable=False),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("role", sa.Text(collation="C"), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("digest", name=op.f("tokens_pkey")),
+    )
+    op.create_index("live_tokens", "tokens", ["name"], unique=True, postgresql_where=sa.text("revoked_at is null"))
     op.create_table(
         "toolsets",
         sa.Column("id", sa.Text(collation="C"), nullable=False),
@@ -286,4 +333,12 @@ def upgrade() -> None:
     )
     op.create_index(
         "traces_with_content", "traces", ["received_at"], unique=False, postgresql_where=sa.text("not expired")
+    )
+    op.create_table(
+        "sign_ins",
+        sa.Column("digest", sa.Text(collation="C"), nullable=False),
+        sa.Column("account", sa.Text(collation="C"), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["account"], ["accounts.name"], name=op.f("sign_ins_account_fkey"), ondelete="cascade"),
+        sa.PrimaryKeyConstraint("digest", name=op.f("sign_ins_pkey")),
     )
