@@ -1,0 +1,5 @@
+"""Four weeks in the life of three made-up agents, sent as ordinary OpenTelemetry."""
+
+from .traffic import send_history
+
+__all__ = ["send_history"]

@@ -1,0 +1,1 @@
+"""The example agents. Each has its tools, and scenes that write one conversation at a time."""

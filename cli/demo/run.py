@@ -1,0 +1,91 @@
+"""Serve on data of the demo's own, fill it, and keep the traffic coming."""
+
+import fcntl
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Engine
+
+from ...core.access import needs_ingest_token
+from ...core.errors import UserError
+from ...core.settings import Settings, load_settings
+from ...core.store.backlog import backlog
+from ...core.store.database import open_database, reach_database
+from ...core.store.demo import empty_database
+from ...core.store.tokens import create_token
+from .. import supervisor
+from ..ports import require_free
+from ..roles import PORTS, exit_on_signals
+from .traffic import send_history, send_trickle
+
+FOLDER = "example-data"
+
+# Any other setting could lead to real data or real channels, or spoil the story.
+_INHERITED = {
+    f"TOOLWATCH_{name.upper()}"
+    for name in (
+        *("data_dir", "host", "port", "otlp_http_port", "otlp_grpc_port", "public_url", "require_ingest_token"),
+        *("log_level", "collectors", "workers", "time_zone"),
+    )
+}
+
+log = logging.getLogger(__name__)
+
+
+def isolated_settings(**flags: Any) -> Settings:
+    """The demo's settings. What it must not follow is taken out of the environment, which its processes inherit."""
+    for name in list(os.environ):
+        if name.upper().startswith(("OTEL_", "TOOLWATCH_")) and name.upper() not in _INHERITED:
+            del os.environ[name]
+    os.environ["no_proxy"] = "*"
+    settings = load_settings(**flags, date_order="dmy")
+    return settings.model_copy(update={"data_dir": settings.data_dir / FOLDER})
+
+
+@contextmanager
+def _only_demo(settings: Settings) -> Iterator[None]:
+    with (settings.data_dir / "demo.lock").open("w") as lock:
+        try:
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # unlike flock, children do not inherit it
+        except OSError:
+            raise UserError(f"a demo is already running on {settings.data_dir}: stop it, or set --data-dir") from None
+        yield
+
+
+def _await_analysis(engine: Engine) -> None:
+    while True:
+        with engine.connect() as connection:
+            if not backlog(connection).pending:
+                return
+        time.sleep(0.2)
+
+
+def _fill(settings: Settings) -> None:
+    print("Sending four weeks of example traffic...", flush=True)
+    now = datetime.now(settings.time_zone)
+    collector = f"http://{settings.reachable_host}:{settings.otlp_http_port}"
+    try:
+        with open_database(settings) as engine:
+            with engine.begin() as connection:
+                token = create_token(connection, "demo", "ingest", by="demo") if needs_ingest_token(settings) else None
+            truth = send_history(collector, now, token=token)
+            _await_analysis(engine)
+        print(f"The demo is ready, with {len(truth):,} example calls: {settings.url}", flush=True)
+        send_trickle(collector, now, token)
+    except UserError as error:
+        log.error("the example traffic has stopped: %s", error)
+
+
+def run(settings: Settings) -> None:
+    """Run until SIGTERM. The story is set back from the present, so each start begins with an empty database."""
+    exit_on_signals()
+    require_free(settings, *PORTS["dashboard"], *PORTS["collector"])
+    with reach_database(settings) as engine, _only_demo(settings):
+        empty_database(engine)
+        engine.dispose()
+        supervisor.serve(settings, _fill)

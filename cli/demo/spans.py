@@ -1,0 +1,123 @@
+"""Play a conversation as the spans that an instrumented agent would emit: a trace for each turn of the user."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from random import Random
+
+from opentelemetry.context import Context
+from opentelemetry.trace import SpanKind, StatusCode, Tracer, set_span_in_context
+
+from ...core.jsontext import Json, dump
+from .phrases import spelled
+from .script import SMALL_MODEL, Agent, Speech, Tool, ToolCall
+from .story import Conversation
+
+_NANOSECONDS = 10**9
+
+
+@cache
+def _tools(agent: Agent, changed: bool) -> dict[str, Tool]:
+    return {tool.name: tool for tool in (*agent.tools, *(agent.changed_tools if changed else ()))}
+
+
+@cache
+def _definitions(agent: Agent, changed: bool) -> str:
+    return dump(
+        [
+            {"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.parameters}
+            for tool in _tools(agent, changed).values()
+        ]
+    )
+
+
+def _text(content: str) -> list[Json]:
+    return [{"type": "text", "content": content}]
+
+
+class Performance:
+    def __init__(self, conversation: Conversation, tracer: Tracer, random: Random) -> None:
+        self._conversation = conversation
+        self._script = conversation.script
+        self._tracer = tracer
+        self._tools = _tools(conversation.agent, self._script.changed)
+        self._history: list[Json] = []
+        # Drawn first, so that the conversation ends on time and nothing lies in the future.
+        self._pauses = [[round(s * _NANOSECONDS) for s in self._seconds(step, random)] for step in self._script.steps]
+        length = sum(first + max(rest, default=0) for first, *rest in self._pauses)
+        self._clock = round(conversation.ended.timestamp() * _NANOSECONDS) - length
+
+    def _seconds(self, step: Speech | Sequence[ToolCall], random: Random) -> Iterator[float]:
+        """How long the user or the model takes over a step, and then each of its tools."""
+        typing = isinstance(step, Speech) and step.role == "user"
+        yield (9 if typing else 0.6 if self._script.model == SMALL_MODEL else 1.4) * random.lognormvariate(0, 0.35)
+        for call in () if isinstance(step, Speech) else step:
+            usual = self._tools[call.tool].seconds if call.tool in self._tools else 0
+            yield call.seconds or usual * random.lognormvariate(0, 0.5)
+
+    def play(self) -> None:
+        turn, parent = None, Context()
+        for step, (pause, *durations) in zip(self._script.steps, self._pauses, strict=True):
+            if not isinstance(step, Speech):
+                self._use_tools(step, pause, durations, parent)
+            elif step.role == "user":
+                self._clock += pause
+                self._history.append({"role": "user", "parts": _text(step.text)})
+                turn = self._tracer.start_span(
+                    f"invoke_agent {self._conversation.agent.name}",
+                    Context(),
+                    attributes={
+                        "gen_ai.operation.name": "invoke_agent",
+                        "gen_ai.agent.name": self._conversation.agent.name,
+                        "gen_ai.conversation.id": self._conversation.id,
+                        "user.id": self._conversation.user,
+                    },
+                    start_time=self._clock,
+                )
+                parent = set_span_in_context(turn)
+            elif turn:
+                self._ask_model(_text(step.text), "stop", pause, parent)
+                turn.end(self._clock)
+
+    def _ask_model(self, parts: list[Json], finish_reason: str, duration: int, parent: Context) -> None:
+        agent, script = self._conversation.agent, self._script
+        prompt = f"{agent.prompt} Today is {spelled(script.today)} {script.today.year}."
+        attributes = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": "example",
+            "gen_ai.request.model": script.model,
+            "gen_ai.system_instructions": dump(_text(prompt)),
+            "gen_ai.tool.definitions": _definitions(agent, script.changed),
+            "gen_ai.input.messages": dump(self._history),
+            "gen_ai.output.messages": dump([{"role": "assistant", "parts": parts, "finish_reason": finish_reason}]),
+        }
+        span = self._tracer.start_span(f"chat {script.model}", parent, SpanKind.CLIENT, attributes, (), self._clock)
+        self._clock += duration
+        span.end(self._clock)
+        self._history.append({"role": "assistant", "parts": parts})
+
+    def _use_tools(self, calls: Sequence[ToolCall], thinking: int, durations: Sequence[int], parent: Context) -> None:
+        requests = [
+            {"type": "tool_call", "id": call.id, "name": call.tool, "arguments": call.arguments} for call in calls
+        ]
+        self._ask_model(requests, "tool_call", thinking, parent)
+        for call, duration in zip(calls, durations, strict=True):
+            if call.tool in self._tools:
+                self._execute(call, duration, parent)
+            answer = {"type": "tool_call_response", "id": call.id, "response": call.answer}
+            self._history.append({"role": "tool", "parts": [answer]})
+        self._clock += max(durations)
+
+    def _execute(self, call: ToolCall, duration: int, parent: Context) -> None:
+        attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": call.tool,
+            "gen_ai.tool.call.id": call.id,
+            "gen_ai.tool.call.arguments": dump(call.arguments),
+            **({"error.type": call.raised} if call.raised else {"gen_ai.tool.call.result": dump(call.answer)}),
+        }
+        span = self._tracer.start_span(
+            f"execute_tool {call.tool}", parent, attributes=attributes, start_time=self._clock
+        )
+        if call.raised:
+            span.set_status(StatusCode.ERROR, call.answer)
+        span.end(self._clock + duration)
