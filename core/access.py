@@ -1,5 +1,6 @@
 """What the dashboard and the collector agree on: roles, secrets, and which requests come from this machine."""
 
+import getpass
 import hashlib
 import re
 import secrets
@@ -82,3 +83,11 @@ def checked_name(name: str) -> str:
     if not _NAME.fullmatch(name := plain_name(name)):
         raise UserError("A name has up to 100 letters, digits and . _ @ + -, and begins with a letter or a digit.")
     return name
+
+
+def local_user() -> str:
+    """Who acts in a command, and on a dashboard without accounts."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container may run under an id that has no name
+        return "local"

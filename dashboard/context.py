@@ -2,13 +2,12 @@
 
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 from sqlalchemy import Engine
 
+from ..core.access import AccessRole
 from ..core.settings import Settings
-
-AccessRole = Literal["viewer", "reviewer", "admin"]
 
 
 class Forbidden(Exception):
@@ -21,6 +20,7 @@ class Context:
     settings: Settings
     user: str
     role: AccessRole
+    signed_in: bool = False  # with an account: the shell then links to /account, which also signs out
 
     def has(self, role: AccessRole) -> bool:
         return get_args(AccessRole).index(self.role) >= get_args(AccessRole).index(role)

@@ -1,0 +1,47 @@
+"""toolwatch tokens: secrets for exporters, Prometheus and scripts."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from ..admin import print_table, transaction
+from ..options import DatabaseUrl, DataDir
+
+app = typer.Typer(name="tokens", help="Manage the tokens of exporters, Prometheus and scripts.", no_args_is_help=True)
+
+Role = Annotated[
+    Literal["ingest", "viewer", "reviewer", "admin"],
+    typer.Option(help="An ingest token only sends telemetry. The others only use the API and /metrics."),
+]
+
+
+@app.command()
+def create(name: str, role: Role = "ingest", data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+    """Make a token and print it, alone, to standard output."""
+    from ...core.store import tokens
+
+    with transaction(data_dir, database_url) as (connection, user):
+        secret = tokens.create_token(connection, name, role, by=user)
+    print(secret, flush=True)
+    usage = tokens.exporter_line("TOKEN") if role == "ingest" else "Authorization: Bearer TOKEN"
+    print(f"This {role} token is not shown again. Use it as: {usage}", file=sys.stderr)
+
+
+@app.command("list")
+def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+    """List the tokens, without their secrets."""
+    from ...core.store import tokens
+
+    with transaction(data_dir, database_url) as (connection, _):
+        print_table(("name", "role", "created", "revoked"), tokens.list_tokens(connection), "There are no tokens.")
+
+
+@app.command()
+def revoke(name: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+    """Revoke a token. Collectors refuse it within five seconds, and the dashboard at once."""
+    from ...core.store import tokens
+
+    with transaction(data_dir, database_url) as (connection, user):
+        tokens.revoke_token(connection, name, by=user)
+    print(f"Revoked {name}.")

@@ -1,0 +1,1 @@
+"""Who may see what: the gate before every request, and the pages that sign people in."""

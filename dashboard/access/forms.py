@@ -1,0 +1,169 @@
+"""Sign in, sign out, change a password, and make the first admin."""
+
+import re
+from typing import Annotated, NamedTuple
+
+from fastapi import APIRouter, Form, Request
+from starlette.responses import RedirectResponse, Response
+
+from ...core import passwords
+from ...core.errors import UserError
+from ...core.store import accounts, sign_ins
+from ..context import current
+from .answers import plain_page
+
+router = APIRouter(include_in_schema=False)
+
+Typed = Annotated[str, Form()]
+
+
+class Field(NamedTuple):
+    label: str
+    name: str
+    purpose: str
+    hint: str = ""
+
+
+_NAME = Field("Name", "name", "username")
+_PASSWORD = Field("Password", "password", "current-password")
+_NEW_PASSWORD = Field("New password", "new", "new-password", f"At least {passwords.SHORTEST} characters.")
+_AGAIN = Field("New password again", "again", "new-password")
+
+
+def _over_tls(request: Request) -> bool:
+    return request.url.scheme == "https" or (request.app.state.settings.public_url or "").startswith("https:")
+
+
+def cookie_name(*, tls: bool) -> str:
+    # With this prefix, browsers let no other subdomain set the cookie.
+    return "__Host-toolwatch" if tls else "toolwatch"
+
+
+def cookie_of(request: Request) -> str | None:
+    return request.cookies.get(cookie_name(tls=True)) or request.cookies.get(cookie_name(tls=False))
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def _status(error: UserError | None) -> int:
+    return 200 if error is None else 429 if isinstance(error, sign_ins.Throttled) else 400
+
+
+def _let_in(request: Request, name: str) -> Response:
+    with request.app.state.engine.begin() as connection:
+        secret = sign_ins.sign_in(connection, name, _address(request))
+    wanted = request.query_params.get("next", "")
+    # Browsers read //host and /\host as another site, and skip tabs and line breaks while they do.
+    answer = RedirectResponse(wanted if re.fullmatch(r"/(?![/\\])[ -~]*", wanted) else "/", 303)
+    tls, lasts = _over_tls(request), int(sign_ins.SIGN_IN_LASTS.total_seconds())
+    answer.set_cookie(cookie_name(tls=tls), secret, max_age=lasts, secure=tls, httponly=True, samesite="lax")
+    return answer
+
+
+def _confirmed(new: str, again: str) -> str:
+    if new != again:
+        raise UserError("The two new passwords differ.")
+    return new
+
+
+def _sign_in_page(name: str = "", error: UserError | None = None) -> Response:
+    fields = [_NAME, _PASSWORD]
+    return plain_page("Sign in", status=_status(error), error=error, fields=fields, name=name, button="Sign in")
+
+
+@router.get("/sign-in")
+def sign_in_page(request: Request) -> Response:
+    with request.app.state.engine.connect() as connection:
+        if accounts.any_account(connection):
+            return _sign_in_page()
+    text = "Open the one-time link in the server's log, or run: toolwatch users add NAME --role admin"
+    return plain_page("There is no account yet", text=text, back=True)
+
+
+@router.post("/sign-in")
+def sign_in(request: Request, name: Typed = "", password: Typed = "") -> Response:
+    try:
+        return _let_in(request, sign_ins.check_password(request.app.state.engine, name, password, _address(request)))
+    except UserError as error:
+        return _sign_in_page(name, error)
+
+
+def _welcome_page(request: Request, key: str, name: str = "", error: UserError | None = None) -> Response:
+    with request.app.state.engine.connect() as connection:
+        if not accounts.is_invited(connection, key):
+            text = "While there is no account, Toolwatch prints a new link each time it starts."
+            return plain_page("This link has been used or has expired", status=403, text=text, back=True)
+    return plain_page(
+        "Make the first admin",
+        status=_status(error),
+        error=error,
+        text="This account can change every setting and read every conversation.",
+        fields=[_NAME, _NEW_PASSWORD, _AGAIN],
+        name=name,
+        button="Create account",
+    )
+
+
+@router.get("/welcome")
+def welcome_page(request: Request, key: str = "") -> Response:
+    return _welcome_page(request, key)
+
+
+@router.post("/welcome")
+def welcome(request: Request, key: str = "", name: Typed = "", new: Typed = "", again: Typed = "") -> Response:
+    try:
+        with request.app.state.engine.begin() as connection:
+            name = accounts.accept_invitation(connection, key, name, _confirmed(new, again))
+    except UserError as error:
+        return _welcome_page(request, key, name, error)
+    return _let_in(request, name)
+
+
+def _account_page(error: UserError | None = None) -> Response:
+    context = current()
+    if not context.signed_in:
+        return plain_page("You are not signed in", text="Accounts are made with: toolwatch users add NAME", back=True)
+    return plain_page(
+        context.user,
+        status=_status(error),
+        error=error,
+        text=f"You have the {context.role} role. A new password signs you out of every other browser.",
+        fields=[_PASSWORD, _NEW_PASSWORD, _AGAIN],
+        button="Change password",
+        sign_out=True,
+        back=True,
+    )
+
+
+@router.get("/account")
+def account_page() -> Response:
+    return _account_page()
+
+
+@router.post("/account")
+def change_password(request: Request, password: Typed = "", new: Typed = "", again: Typed = "") -> Response:
+    context = current()
+    try:
+        name = sign_ins.check_password(context.engine, context.user, password, _address(request))
+        with context.engine.begin() as connection:
+            accounts.set_password(connection, name, _confirmed(new, again), by=name)
+    except UserError as error:
+        return _account_page(error)
+    return _let_in(request, name)
+
+
+@router.get("/sign-out")
+def sign_out_page() -> Response:
+    """A link only asks, so that no other site can sign anyone out."""
+    return plain_page("Sign out", text=f"You are {current().user}.", button="Sign out", back=True)
+
+
+@router.post("/sign-out")
+def sign_out(request: Request) -> Response:
+    with current().engine.begin() as connection:
+        sign_ins.sign_out(connection, cookie_of(request) or "")
+    answer, tls = RedirectResponse("/sign-in", 303), _over_tls(request)
+    answer.delete_cookie(cookie_name(tls=tls), secure=tls, httponly=True)
+    return answer

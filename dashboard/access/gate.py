@@ -1,0 +1,102 @@
+"""The gate before every request. What is not listed here as public needs to know who is asking."""
+
+from urllib.parse import urlencode
+
+from sqlalchemy import Engine
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ...core.access import bearer_token, is_cross_origin, is_exposed, local_user, names_this_machine
+from ...core.settings import Settings
+from ...core.store.accounts import any_account
+from ...core.store.sign_ins import signed_in_account
+from ...core.store.tokens import find_token
+from ..context import Context, request_context
+from .answers import DATABASE_DOWN, refusal, wants_page
+from .forms import cookie_of
+
+PROBES = frozenset({"/healthz", "/readyz"})
+ENTRANCES = frozenset({"/sign-in", "/welcome"})
+LARGEST_FORM = 16_384  # bytes that a stranger may post
+
+_NOT_LOCAL = (
+    "Toolwatch has no accounts, so it answers only at localhost and not through a proxy. "
+    "Set TOOLWATCH_PUBLIC_URL to serve it at another address, with sign-in."
+)
+_CROSS_ORIGIN = "This request came from another site. Behind a proxy, TOOLWATCH_PUBLIC_URL must be the address you use."
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+
+
+def _follows_link(request: Request) -> bool:
+    return request.method == "GET" and request.headers.get("sec-fetch-mode") == "navigate"
+
+
+def _is_local(request: Request) -> bool:
+    proxied = any(name in request.headers for name in _PROXY_HEADERS)
+    return not proxied and names_this_machine(request.headers.get("host", "localhost"))
+
+
+def _is_small(request: Request) -> bool:
+    return "transfer-encoding" not in request.headers and int(request.headers.get("content-length", 0)) <= LARGEST_FORM
+
+
+def _ask_to_sign_in(request: Request) -> Response:
+    path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
+    if request.method == "GET" and wants_page(request):
+        wanted = f"{path}?{query}" if query else path
+        return RedirectResponse("/sign-in" if wanted == "/" else f"/sign-in?{urlencode({'next': wanted})}", 303)
+    return refusal(request, 401, "Sign in, or send a viewer, reviewer or admin token as: Authorization: Bearer TOKEN")
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, engine: Engine, settings: Settings) -> None:
+        self._app, self._engine, self._settings = app, engine, settings
+        self._local = Context(engine, settings, local_user(), "admin")
+        self._was_open = False
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            return await send({"type": "websocket.close"})
+        if scope["type"] == "lifespan" or scope["path"] in PROBES:
+            return await self._app(scope, receive, send)
+        verdict = await run_in_threadpool(self._verdict, Request(scope))
+        if isinstance(verdict, Response):
+            return await verdict(scope, receive, send)
+        if verdict is None:
+            return await self._app(scope, receive, send)
+        previous = request_context.set(verdict)
+        try:
+            return await self._app(scope, receive, send)
+        finally:
+            request_context.reset(previous)  # the next request on this connection may be someone else's
+
+    def _verdict(self, request: Request) -> Context | Response | None:
+        """Who is asking, or the answer that turns them away, or None for a stranger at an entrance."""
+        if is_cross_origin(request.headers, self._settings.public_url) and not _follows_link(request):
+            return refusal(request, 403, _CROSS_ORIGIN)
+        try:
+            context = self._identify(request)
+        except SQLAlchemyError:
+            if not self._was_open:
+                return refusal(request, 503, DATABASE_DOWN)
+            context = self._local
+        if context is self._local and not _is_local(request):
+            return refusal(request, 403, _NOT_LOCAL)
+        if request.scope["path"] in ENTRANCES:
+            return None if _is_small(request) else refusal(request, 413, "This form is too large.")
+        return context or _ask_to_sign_in(request)
+
+    def _identify(self, request: Request) -> Context | None:
+        with self._engine.connect() as connection:
+            if secret := bearer_token(request.headers):
+                token = find_token(connection, secret)
+                if token and token.role != "ingest":
+                    return Context(self._engine, self._settings, f"token:{token.name}", token.role)
+            if (cookie := cookie_of(request)) and (account := signed_in_account(connection, cookie)):
+                self._was_open = False
+                return Context(self._engine, self._settings, account.name, account.role, signed_in=True)
+            self._was_open = not is_exposed(self._settings) and not any_account(connection)
+        return self._local if self._was_open else None
