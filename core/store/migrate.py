@@ -1,17 +1,55 @@
 """Bring the database to this program's format."""
 
-from alembic import command
-from alembic.config import Config
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
 from sqlalchemy import Connection, Engine, text
 
+from ..errors import UserError
 
-def alembic_config(connection: Connection) -> Config:
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+
+def known_formats() -> list[str]:
+    """The migrations' revisions, oldest first. They are read off the files' names: Alembic is slow to import."""
+    names = (path.name for path in (files("toolwatch.migrations") / "versions").iterdir())
+    return sorted(name.partition("_")[0] for name in names if name[0].isdigit() and name.endswith(".py"))
+
+
+def stored_format(connection: Connection) -> str | None:
+    """The database's revision, or None if it is empty. One that this program does not know is refused."""
+    if connection.scalar(text("select to_regclass('alembic_version')")) is None:
+        return None
+    stored = connection.scalar(text("select version_num from alembic_version"))
+    if stored is None or stored in known_formats():
+        return stored
+    if len(stored) != len(known_formats()[-1]):
+        raise UserError("this database holds another program's tables: give Toolwatch a database of its own")
+    raise UserError(
+        f"the database has format {stored}, from a newer Toolwatch, and this one reads up to {known_formats()[-1]}: "
+        "upgrade Toolwatch"
+    )
+
+
+def alembic_config(connection: Connection) -> "Config":
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "toolwatch.migrations:.")
     return config
 
 
 def migrate(engine: Engine) -> None:
+    """Of processes that start together, one migrates, in one transaction, and the others wait for it."""
+    with engine.connect() as connection:
+        if stored_format(connection) == known_formats()[-1]:
+            return
+
+    from alembic import command
+
     with engine.begin() as connection:
+        connection.execute(text("set local statement_timeout = 0"))
         connection.execute(text("select pg_advisory_xact_lock(hashtext('toolwatch migration'))"))
+        stored_format(connection)  # a newer program may have held the lock
         command.upgrade(alembic_config(connection), "head")

@@ -1,0 +1,39 @@
+"""Logs that hold no content: an exception is shown by its type and its place, because its text can quote a user."""
+
+import logging
+import traceback
+from typing import Any
+
+from .errors import UserError
+
+
+def _kind(error: BaseException) -> str:
+    if isinstance(error, UserError) or (isinstance(error, OSError) and error.errno):
+        return f"{type(error).__name__}: {getattr(error, 'strerror', error)}"
+    state = getattr(getattr(error, "orig", error), "sqlstate", None)
+    return type(error).__name__ + (f" (SQLSTATE {state})" if state else "")
+
+
+def _without_text(error: BaseException) -> str:
+    parts: list[str] = []
+    cause: BaseException | None = error
+    while cause is not None and len(parts) < 5:
+        parts.append("".join(traceback.format_tb(cause.__traceback__)) + _kind(cause))
+        cause = cause.__cause__ or (None if cause.__suppress_context__ else cause.__context__)
+    return "Traceback (most recent call last):\n" + "\nwhich led to:\n".join(reversed(parts))
+
+
+def _record(*arguments: Any, **keywords: Any) -> logging.LogRecord:
+    record = logging.LogRecord(*arguments, **keywords)
+    if isinstance(record.args, tuple):
+        record.args = tuple(_kind(item) if isinstance(item, BaseException) else item for item in record.args)
+    if record.exc_info and record.exc_info[1]:
+        record.exc_text, record.exc_info = _without_text(record.exc_info[1]), None
+    return record
+
+
+def start_logging(level: str) -> None:
+    """Libraries stay at warnings: below that they log addresses, headers and statements."""
+    logging.setLogRecordFactory(_record)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(processName)s: %(message)s")
+    logging.getLogger("toolwatch").setLevel(level.upper())
