@@ -1,0 +1,162 @@
+"""Rules about the schema as a whole."""
+
+import re
+from collections.abc import Iterator
+
+from ...definitions import make_definition
+from ...jsontext import Json
+from ..schema_paths import Parameter
+from ..validation import differences, schema_problem, value_text
+from .rule import Hits, rule
+from .subject import Subject, list_at, properties_of
+from .words import lacking, listed, meaning_of
+
+_RANGES = (("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems"))
+_PLAIN_TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
+_UNCONSTRAINING = {"type", "description", "title", "default", "examples", "example", "nullable"}
+_REPEATED_REPEAT = re.compile(r"\((?:\?:)?(?:\\.|\[[^\]]*\]|[^()\\\[])[+*](?:(?:\\.|\[[^\]]*\]|[^()\\\[])[?*])*\)[+*]")
+_REPEATED_TWIN = re.compile(r"\((?:\?:)?([^()|]+)\|\1+\??\)[+*]")
+
+
+@rule(
+    "error",
+    reason="A provider refuses the request, or a validator passes over the part that it cannot read.",
+    fix="Correct the place named. The parameters are one JSON Schema of type `object`, with every `$ref` local.",
+)
+def invalid_schema(tool: Subject) -> Hits:
+    if problem := schema_problem(tool.definition):
+        yield "", f"{problem[0].upper()}{problem[1:]}."
+    elif tool.root.get("type", "object") != "object":
+        yield "", "The parameters are not an object."
+    elif tool.root and not tool.root.keys() & {"type", "properties", "anyOf", "oneOf"}:
+        if loose := [name for name, value in tool.root.items() if isinstance(value, dict) and "type" in value]:
+            yield "", f"Nothing checks {listed(loose)}: parameters belong under `properties`."
+
+
+@rule(
+    "error",
+    reason="No value can pass, so every call that needs the parameter is rejected.",
+    fix="Correct the bounds or the enum, or declare the required name under `properties`.",
+)
+def impossible_schema(tool: Subject) -> Hits:
+    for path, schema in (("", tool.root), *((parameter.path, parameter.schema) for parameter in tool.parameters)):
+        for low, high in _RANGES:
+            if all(isinstance(schema.get(end), int | float) for end in (low, high)) and schema[low] > schema[high]:
+                yield path, f"`{low}` is above `{high}`."
+        kinds = _PLAIN_TYPES.get(kind) if isinstance(kind := schema.get("type"), str) else None
+        options = schema.get("enum")
+        if isinstance(options, list) and kinds and not any(isinstance(option, kinds) for option in options):
+            yield path, f"No value in the enum is of type {kind}."
+        if schema.get("additionalProperties") is False and "patternProperties" not in schema:
+            names = [name for name in list_at(schema, "required") if str(name) not in properties_of(schema)]
+            if names:
+                yield path, f"It requires {listed(names)}, which it does not allow."
+
+
+@rule(
+    "error",
+    reason="A repeat inside a repeat takes exponential time in most validators, so one argument can hang the tool.",
+    fix="Rewrite the pattern so that a text can match in only one way: `^a+$` for `^(a+)+$`.",
+)
+def runaway_pattern(tool: Subject) -> Hits:
+    for path, schema in tool.nodes:
+        pattern = schema.get("pattern")
+        if isinstance(pattern, str) and any(risk.search(pattern[:1000]) for risk in (_REPEATED_REPEAT, _REPEATED_TWIN)):
+            yield path, "The pattern can backtrack without end."
+
+
+@rule(
+    "warning",
+    reason="With nothing required, a call with no arguments at all is valid.",
+    fix='List the parameters that the tool needs in `required`, or write `"required": []` if it needs none.',
+)
+def no_required(tool: Subject) -> Hits:
+    takes_filters = meaning_of(tool.definition.name) & {"list", "all"}
+    if takes_filters or tool.root.keys() & {"required", "anyOf", "oneOf", "minProperties"}:
+        return
+    for parameter in tool.named:
+        is_optional = re.search("optional|default|filter|omit|可选|默认", tool.prose(parameter), re.IGNORECASE)
+        if parameter.depth == 1 and not is_optional and not parameter.schema.keys() & {"default", "nullable"}:
+            yield "", "No parameter is required."
+
+
+@rule(
+    "warning",
+    reason="A parameter that the model invents is dropped without a word, and the model believes that it took effect.",
+    fix='Add `"additionalProperties": false`.',
+)
+def open_object(tool: Subject) -> Hits:
+    if tool.provider == "gemini":  # its Developer API refuses the keyword
+        return
+    paths = [
+        path
+        for path, schema in tool.objects
+        if schema.get("additionalProperties", schema.get("unevaluatedProperties", True)) in (True, {})
+    ]
+    if paths:
+        nested = f", also in {listed(paths[1:])}" if paths[1:] else ""
+        yield paths[0], f"Undeclared parameters are allowed{nested}."
+
+
+@rule(
+    "warning",
+    reason="Models misplace keys more often with each level of nesting.",
+    fix="Flatten the parameters, or split the tool.",
+)
+def deep_nesting(tool: Subject) -> Hits:
+    deepest = max(tool.named, key=lambda parameter: parameter.depth, default=None)
+    if deepest and deepest.depth >= 3:
+        yield deepest.path, f"It is nested {deepest.depth} levels deep."
+
+
+def _broken_rules(tool: Subject, parameter: Parameter, value: Json) -> list[str]:
+    schema = parameter.schema
+    if value is None and schema.get("nullable"):
+        return []
+    if schema.keys() <= _UNCONSTRAINING and type(value) in _PLAIN_TYPES.get(str(schema.get("type")), ()):
+        return []
+    shared = {key: tool.root[key] for key in ("$defs", "definitions") if key in tool.root}
+    alone = {key: rule for key, rule in schema.items() if key not in ("default", "nullable")}
+    probe = make_definition("probe", "", {"properties": {"value": alone}, **shared})
+    return [error.rule for error in differences(probe, {"value": value}).errors]
+
+
+def _examples(parameter: Parameter) -> Iterator[Json]:
+    yield from list_at(parameter.schema, "examples")[:20]
+    if "example" in parameter.schema:
+        yield parameter.schema["example"]
+
+
+@rule(
+    "error",
+    reason="Models copy defaults into their calls, and this one is then rejected.",
+    fix="Change the default, or the rule that it breaks.",
+)
+def bad_default(tool: Subject) -> Hits:
+    for parameter in tool.parameters:
+        default = parameter.schema.get("default")
+        if default is not None and (broken := _broken_rules(tool, parameter, default)):
+            yield parameter.path, f"The default {value_text(default)} breaks `{broken[0]}`."
+
+
+@rule(
+    "warning",
+    reason="The default invites the model to send null, which the type forbids.",
+    fix='Allow null, as in `"type": ["string", "null"]`, or remove the default.',
+)
+def null_default(tool: Subject) -> Hits:
+    nulls = [parameter for parameter in tool.parameters if parameter.schema.get("default", "") is None]
+    paths = [parameter.path for parameter in nulls if _broken_rules(tool, parameter, None)]
+    return lacking(paths, "a default of null, which the type does not allow")
+
+
+@rule(
+    "error",
+    reason="Models imitate examples, and this one is rejected.",
+    fix="Change the example, or the rule that it breaks.",
+)
+def bad_example(tool: Subject) -> Hits:
+    for parameter in [Parameter("", "", tool.root, True, 0), *tool.parameters]:
+        for example in _examples(parameter):
+            if broken := _broken_rules(tool, parameter, example):
+                yield parameter.path, f"The example {value_text(example)} breaks `{broken[0]}`."

@@ -1,0 +1,1 @@
+"""What traffic says about a schema: findings, fixes, replay, versions and grades."""
