@@ -153,6 +153,12 @@ def upgrade() -> None:
     )
     op.create_index(op.f("definitions_by_tool"), "definitions", ["tool"], unique=False)
     op.create_table(
+        "disk_samples",
+        sa.Column("time", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("bytes", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("time", name=op.f("disk_samples_pkey")),
+    )
+    op.create_table(
         "erasures",
         sa.Column("digest", sa.Text(collation="C"), nullable=False),
         sa.Column("erased_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
@@ -181,6 +187,13 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("error_counts_by_tool_grain_bucket"), "error_counts", ["tool", "grain", "bucket"], unique=False
+    )
+    op.create_table(
+        "expected_pairs",
+        sa.Column("service", sa.Text(collation="C"), nullable=False),
+        sa.Column("tool", sa.Text(collation="C"), nullable=False),
+        sa.Column("replacement", sa.Text(collation="C"), nullable=False),
+        sa.PrimaryKeyConstraint("service", "tool", "replacement", name=op.f("expected_pairs_pkey")),
     )
     op.create_table(
         "facts",
@@ -232,6 +245,12 @@ def upgrade() -> None:
         info={"shard_key": "key"},
     )
     op.create_table(
+        "mask_keys",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("mask_keys_pkey")),
+    )
+    op.create_table(
         "metric_series",
         sa.Column("name", sa.Text(collation="C"), nullable=False),
         sa.Column("labels", postgresql.ARRAY(sa.Text()), nullable=False),
@@ -242,6 +261,8 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("trace_id", sa.Text(collation="C"), nullable=False),
         sa.Column("queued_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
         sa.Column("new_facts", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("queue_pkey")),
     )
@@ -265,6 +286,62 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("retry_counts_by_tool_grain_bucket"), "retry_counts", ["tool", "grain", "bucket"], unique=False
+    )
+    op.create_table(
+        "review_items",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("queue", sa.Text(collation="C"), nullable=False),
+        sa.Column("trace_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("call", sa.Text(collation="C"), nullable=False),
+        sa.Column("time", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("received_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("service", sa.Text(collation="C"), nullable=False),
+        sa.Column("environment", sa.Text(collation="C"), nullable=False),
+        sa.Column("model", sa.Text(collation="C"), nullable=False),
+        sa.Column("tool", sa.Text(collation="C"), nullable=False),
+        sa.Column("conversation", sa.Text(collation="C"), nullable=True),
+        sa.Column("flagged", sa.Boolean(), nullable=False),
+        sa.Column("replacement", sa.Text(collation="C"), nullable=True),
+        sa.Column("parameters", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("snapshot", sa.LargeBinary(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("picked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("wanted", sa.Integer(), nullable=False),
+        sa.Column("open", sa.Boolean(), server_default=sa.text("true"), nullable=False),
+        sa.Column("disputed", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("labelled_by", postgresql.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column("skipped_by", postgresql.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column("held_by", sa.Text(collation="C"), nullable=True),
+        sa.Column("held_until", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("review_items_pkey")),
+        sa.UniqueConstraint("trace_id", "call", "queue", name=op.f("review_items_unique_trace_id_call_queue")),
+    )
+    op.create_index(
+        "review_items_held", "review_items", ["held_by"], unique=False, postgresql_where=sa.text("held_by is not null")
+    )
+    op.create_index("review_items_open", "review_items", ["queue"], unique=False, postgresql_where=sa.text("open"))
+    op.create_index(
+        "review_items_with_text",
+        "review_items",
+        ["created_at"],
+        unique=False,
+        postgresql_where=sa.text("snapshot is not null"),
+    )
+    op.create_table(
+        "review_samples",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("queue", sa.Text(collation="C"), nullable=False),
+        sa.Column("unit", sa.Text(collation="C"), nullable=False),
+        sa.Column("origin", sa.Text(collation="C"), nullable=False),
+        sa.Column("week", sa.Text(collation="C"), nullable=True),
+        sa.Column("scope", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.Column("seed", sa.BigInteger(), nullable=False),
+        sa.Column("drawn_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("arrived_before", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("chances", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.Column("even_chance", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("review_samples_pkey")),
+        sa.UniqueConstraint("queue", "week", name=op.f("review_samples_unique_queue_week")),
     )
     op.create_table(
         "sign_in_attempts",
@@ -334,6 +411,39 @@ def upgrade() -> None:
     op.create_index(
         "traces_with_content", "traces", ["received_at"], unique=False, postgresql_where=sa.text("not expired")
     )
+    op.create_table(
+        "review_draws",
+        sa.Column("sample", sa.BigInteger(), nullable=False),
+        sa.Column("item", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("cluster", sa.Integer(), nullable=False),
+        sa.Column("chance", sa.Double(), nullable=False),
+        sa.Column("served_under", postgresql.JSONB(none_as_null=True, astext_type=sa.Text()), nullable=True),
+        sa.ForeignKeyConstraint(["item"], ["review_items.id"], name=op.f("review_draws_item_fkey"), ondelete="cascade"),
+        sa.ForeignKeyConstraint(["sample"], ["review_samples.id"], name=op.f("review_draws_sample_fkey")),
+        sa.PrimaryKeyConstraint("sample", "item", name=op.f("review_draws_pkey")),
+    )
+    op.create_index(op.f("review_draws_by_item"), "review_draws", ["item"], unique=False)
+    op.create_table(
+        "review_labels",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("item", sa.BigInteger(), nullable=False),
+        sa.Column("token", sa.Text(collation="C"), nullable=True),
+        sa.Column("reviewer", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(collation="C"), nullable=False),
+        sa.Column("settles", sa.Boolean(), nullable=False),
+        sa.Column("stands", sa.Boolean(), nullable=False),
+        sa.Column("rows", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("right_values", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item"], ["review_items.id"], name=op.f("review_labels_item_fkey"), ondelete="cascade"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("review_labels_pkey")),
+        sa.UniqueConstraint("token", name=op.f("review_labels_unique_token")),
+    )
+    op.create_index(op.f("review_labels_by_item"), "review_labels", ["item"], unique=False)
     op.create_table(
         "sign_ins",
         sa.Column("digest", sa.Text(collation="C"), nullable=False),

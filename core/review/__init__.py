@@ -1,0 +1,1 @@
+"""Review: which calls people look at, and what their labels say about all the others."""

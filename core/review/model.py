@@ -1,0 +1,110 @@
+"""Samples, the items in them, and what reviewers say of those."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from ..errors import UserError
+from ..filters import Filter, narrowing
+from ..model import SUSPECT_VERDICTS, UNDECLARED, Call, Definition, Message
+
+Queue = Literal["values", "retries"]
+Unit = Literal["calls", "conversations"]
+Origin = Literal["weekly", "requested", "automatic", "example"]
+Judgement = Literal["correct", "wrong", "unclear"]  # always of the model's call, never of the check
+Action = Literal["correct", "wrong", "unclear", "skip", "undo"]
+
+SCOPE_FIELDS = ("start", "end", "service", "environment", "model", "tool")
+NO_PARAMETER = "(whole call)"  # stands for a wrong call whose reviewer named no parameter
+
+
+def scope_of(where: Filter) -> Filter:
+    """The filter, if samples can be drawn and weighed by it."""
+    if others := [name for name in narrowing(where) if name not in SCOPE_FIELDS]:
+        raise UserError(f"review is filtered by {', '.join(SCOPE_FIELDS)}; not by {', '.join(others)}")
+    return where
+
+
+def is_flagged(queue: Queue, call: Call) -> bool:
+    return bool(call.suspect_parameters) if queue == "values" else call.replaced_by is not None
+
+
+def parameters_of(queue: Queue, call: Call) -> list[str]:
+    """The name that each row of an item is counted under."""
+    return [value.parameter if value.declared else UNDECLARED for value in call.values] if queue == "values" else []
+
+
+def suspect_rows(call: Call) -> list[int]:
+    return [row for row, value in enumerate(call.values) if value.verdict in SUSPECT_VERDICTS]
+
+
+class Snapshot(Struct):
+    """All that a reviewer is shown. It stays as it is when the call is analysed again."""
+
+    call: Call
+    messages: list[Message]
+    whole: bool = True
+    definition: Definition | None = None
+    successor: Call | None = None  # the call that replaced it, or else the next one to another tool
+    successor_definition: Definition | None = None
+
+
+class Sample(Struct, kw_only=True):
+    id: int = 0
+    queue: Queue
+    unit: Unit = "calls"
+    origin: Origin = "requested"
+    week: str | None = None
+    scope: Filter = Filter()
+    seed: int = 0
+    drawn_at: datetime
+    arrived_before: datetime  # calls received before this had been analysed, and so could be drawn
+    chances: dict[str, tuple[float, float]] = {}  # by tool: of an unflagged call, and of a flagged one
+    even_chance: float = 0  # of every call, in a sample of conversations
+
+    def chance_of(self, tool: str, flagged: bool) -> float:
+        return self.even_chance or self.chances.get(tool, (0, 0))[flagged]
+
+
+class Draw(NamedTuple):
+    """An item's place in a sample."""
+
+    sample: int
+    item: int
+    position: int  # the order is random, and items are served in it
+    cluster: int  # calls of one conversation share it
+    served_under: Filter | None = None  # the filter of the queue that handed it out
+
+
+class Vote(NamedTuple):
+    """A label that stands."""
+
+    judgement: Judgement
+    rows: tuple[int, ...] = ()  # the wrong values, as places in `Call.values`
+    settles: bool = False
+
+
+def deciding(votes: Sequence[Vote]) -> Sequence[Vote]:
+    """The votes that count, given all of an item's in the order that they were cast."""
+    return [vote for vote in votes if vote.settles][-1:] or votes
+
+
+def is_disputed(votes: Sequence[Vote]) -> bool:
+    return len({(vote.judgement, vote.rows) for vote in deciding(votes)}) > 1
+
+
+class Case(NamedTuple):
+    """An item as the estimates see it: no text, only where it belongs and how it was judged."""
+
+    id: int
+    time: datetime
+    received_at: datetime
+    service: str
+    environment: str
+    model: str
+    tool: str
+    flagged: bool
+    parameters: Sequence[str] = ()
+    votes: Sequence[Vote] = ()

@@ -1,0 +1,49 @@
+"""Copy what a reviewer needs out of a trace."""
+
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import Connection
+
+from ..model import Call, Definition, Message, Trace, trace_id_of
+from ..store.calls import load_traces
+from ..store.definitions import load_definitions
+from ..store.review.items import Candidate
+from .model import Snapshot
+
+_MESSAGES_AFTER = 40  # enough to hold the user's reaction
+
+
+def _successor(call: Call, traces: Mapping[str, Trace]) -> Call | None:
+    if call.replaced_by:
+        owner = traces.get(trace_id_of(call.replaced_by))
+        return next((other for other in owner.calls if other.id == call.replaced_by), None) if owner else None
+    later = (other for other in traces[call.trace_id].calls if other.position > call.position)
+    return next((other for other in later if other.step != call.step and other.tool != call.tool), None)
+
+
+def _candidate(call: Call, successor: Call | None, trace: Trace, definitions: Mapping[str, Definition]) -> Candidate:
+    own_successor = successor if successor and successor.trace_id == trace.id else None
+    messages = trace.messages[: max(call.position, (own_successor or call).position) + _MESSAGES_AFTER]
+    if not any(message.call == call.id for message in messages):
+        messages = [*messages, Message("call", call.arguments or "", call.tool, call.id)]
+    snapshot = Snapshot(
+        call,
+        messages,
+        trace.whole,
+        definitions.get(call.version),
+        successor,
+        definitions.get(successor.version) if successor else None,
+    )
+    return Candidate(snapshot, [former for former, present in trace.aliases.items() if present == call.id])
+
+
+def candidates_for(connection: Connection, call_ids: Collection[str]) -> dict[str, Candidate]:
+    """Those of the calls that still have something to show."""
+    wanted = set(call_ids)
+    traces = load_traces(connection, list({trace_id_of(call_id) for call_id in wanted}))
+    calls = [call for trace in traces.values() if trace.messages for call in trace.calls if call.id in wanted]
+    if elsewhere := {trace_id_of(call.replaced_by) for call in calls if call.replaced_by} - traces.keys():
+        traces |= load_traces(connection, list(elsewhere))
+    pairs = [(call, _successor(call, traces)) for call in calls]
+    definitions = load_definitions(connection, {call.version for pair in pairs for call in pair if call})
+    return {call.id: _candidate(call, successor, traces[call.trace_id], definitions) for call, successor in pairs}

@@ -1,0 +1,16 @@
+"""Review's queries. These are the ones that the rest of Toolwatch uses."""
+
+from .export import LABEL_FIELDS, export_labels
+from .items import count_items, erase_items, expire_items
+from .pairs import expected_pairs
+from .results import review_results
+
+__all__ = [
+    "LABEL_FIELDS",
+    "count_items",
+    "erase_items",
+    "expected_pairs",
+    "expire_items",
+    "export_labels",
+    "review_results",
+]
