@@ -147,3 +147,8 @@ def narrowing(where: Filter) -> dict[str, Any]:
 
 def query_of(where: Filter) -> dict[str, str]:
     return {name: as_text(value) for name, value in narrowing(where).items()}
+
+
+def without_content(where: Filter) -> dict[str, str]:
+    """The filter for a log that outlives erasure: it says that a person or a text was asked for, but not which."""
+    return {name: "…" if name in ("text", "user", "conversation") else text for name, text in query_of(where).items()}

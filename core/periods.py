@@ -1,0 +1,35 @@
+"""A period cut into equal steps, for charts."""
+
+from datetime import datetime, timedelta
+from math import ceil
+from typing import NamedTuple
+
+from .filters import floor_time
+
+_WEEK = 7 * 86400
+_MOST_WEEKS = 120
+
+# The step for periods up to each length. A step reads the coarsest rollup that divides it, and five-minute rows are
+# twelve times as many as hourly ones, so each finer rollup serves only short periods.
+_STEPS = (
+    (timedelta(minutes=35), 60),
+    (timedelta(hours=7), 300),
+    (timedelta(hours=12), 900),
+    (timedelta(days=3, hours=2), 3600),
+    (timedelta(days=10), 3 * 3600),
+    (timedelta(days=130), 86400),
+)
+
+
+class Axis(NamedTuple):
+    start: datetime
+    end: datetime
+    step: int  # seconds
+    buckets: list[datetime]  # the first may begin before `start`
+
+
+def axis_of(start: datetime, end: datetime, step: int | None = None) -> Axis:
+    weeks = _WEEK * ceil((end - start).total_seconds() / _WEEK / _MOST_WEEKS)
+    step = step or next((step for longest, step in _STEPS if end - start <= longest), weeks)
+    first, length = floor_time(start, step), timedelta(seconds=step)
+    return Axis(start, end, step, [first + index * length for index in range(ceil((end - first) / length))])

@@ -1,0 +1,39 @@
+"""What there is to look at: when calls were made, and by whom."""
+
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection, func, select
+
+from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time
+from ..periods import Axis, axis_of
+from .tables.rollups import DAY, call_counts
+from .tables.telemetry import calls
+from .tally import tally
+
+_NAMED = ("service", "environment", "model")
+
+
+def first_and_last(connection: Connection) -> tuple[datetime, datetime] | None:
+    """The times of the oldest and the newest call, or None if there are none."""
+    query = select(func.min(calls.c.time), func.max(calls.c.time)).where(
+        calls.c.time >= EARLIEST, calls.c.time < LATEST
+    )
+    first, last = connection.execute(query).one()
+    return (first, last) if first else None
+
+
+def axis_for(connection: Connection, where: Filter, step: int | None = None) -> Axis:
+    """The filter's period in steps. An open side ends where the calls do."""
+    start, end = where.start, where.end
+    if start is None or end is None:
+        first, last = first_and_last(connection) or (datetime.now(UTC),) * 2
+        start = start or floor_time(min(first, end - timedelta(hours=1)) if end else first, 3600)
+        end = end or floor_time(max(last, start), 3600) + timedelta(hours=1)
+    return axis_of(start, end, step)
+
+
+def names_in(connection: Connection, where: Filter) -> dict[str, list[str]]:
+    """The services, environments and models with calls on the days of the filter's period."""
+    days = Filter(start=where.start and floor_time(where.start, DAY), end=where.end and ceil_time(where.end, DAY))
+    rows = tally(connection, call_counts, days, by=_NAMED, measures=["calls"])
+    return {dimension: sorted({row[dimension] for row in rows}) for dimension in _NAMED}

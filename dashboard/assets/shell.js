@@ -1,0 +1,205 @@
+// The URL is the dashboard's state. This file changes it, and tells Dash.
+(() => {
+  const dash = (window.dash_clientside ??= {});
+  const root = document.documentElement;
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const parameter = (name) => new URLSearchParams(location.search).get(name);
+  const redraw = () => dash.set_props("redraw", { data: Date.now() });
+
+  // Time zone
+
+  const inUtc = () => localStorage.getItem("toolwatch-utc") === "true";
+  const fromClock = (text) => new Date(text.replace(" ", "T").padEnd(16, "T00:00") + (inUtc() ? "Z" : ""));
+  const asText = (time) => time.toISOString().replace(/\.\d+/, "");
+
+  function announceZone() {
+    const zone = inUtc() ? "UTC" : Intl.DateTimeFormat().resolvedOptions().timeZone;
+    document.cookie = `toolwatch_zone=${encodeURIComponent(zone)}; path=/; samesite=lax`;
+  }
+  announceZone();
+
+  // Moving about
+
+  function go(href, { replace = false } = {}) {
+    const url = new URL(href, location.href);
+    if (url.origin !== location.origin) return;
+    all("details.menu[open]").forEach((menu) => (menu.open = false));
+    if (url.href === location.href) return;
+    const moved = ["tool", "cursor"].some((name) => url.searchParams.get(name) !== parameter(name));
+    if (moved || url.pathname !== location.pathname) scrollTo(0, 0);
+    history[replace ? "replaceState" : "pushState"]({}, "", url);
+    dispatchEvent(new CustomEvent("_dashprivate_pushstate"));
+  }
+
+  function changed(changes, href = location.href) {
+    const url = new URL(href, location.href);
+    for (const [name, value] of Object.entries(changes)) {
+      value === null ? url.searchParams.delete(name) : url.searchParams.set(name, value);
+    }
+    url.search = url.searchParams.toString().replaceAll("%3A", ":");
+    return url;
+  }
+
+  const during = (start, end, href) => changed({ range: null, cursor: null, call: null, start, end }, href);
+  const openCall = (call) => go(changed({ call }), { replace: call !== null && parameter("call") !== null });
+
+  function markOpenCall() {
+    all("tr[data-call]").forEach((row) => row.classList.toggle("open", row.dataset.call === parameter("call")));
+  }
+
+  const actions = {
+    close: () => openCall(null),
+    theme() {
+      const newValue = root.dataset.mantineColorScheme === "dark" ? "light" : "dark";
+      const key = "mantine-color-scheme-value";
+      localStorage.setItem(key, newValue);
+      dispatchEvent(new StorageEvent("storage", { key, newValue, storageArea: localStorage }));
+    },
+    zone() {
+      localStorage.setItem("toolwatch-utc", !inUtc());
+      announceZone();
+      redraw();
+    },
+    async copy(button) {
+      const text = button.parentElement.querySelector("pre");
+      // Without HTTPS there is no clipboard to write to, but a selection can be copied.
+      if (navigator.clipboard) await navigator.clipboard.writeText(text.textContent);
+      else getSelection().selectAllChildren(text), document.execCommand("copy");
+      button.classList.add("copied");
+      setTimeout(() => button.classList.remove("copied"), 1500);
+    },
+  };
+
+  document.addEventListener("click", (event) => {
+    all("details.menu[open]").forEach((menu) => (menu.open = menu.contains(event.target)));
+    const target = event.target.closest("a, button, input, label, summary, tr[data-to], tr[data-call]");
+    if (!target || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    if (target.tagName === "TR" && !getSelection().isCollapsed) return;
+    const { action, call, to, page } = target.dataset;
+    if (action) actions[action]?.(target);
+    else if (call) openCall(call);
+    else if (to || page !== undefined) go(to ?? target.href);
+    else return;
+    event.preventDefault();
+  });
+
+  document.addEventListener("submit", (event) => {
+    if (event.target.dataset.action !== "period") return;
+    event.preventDefault();
+    const { start, end } = event.target.elements;
+    go(during(...[start, end].map(({ value }) => (value ? asText(fromClock(value)) : null))));
+  });
+
+  document.addEventListener("keydown", (event) => {
+    if (event.target.closest("input, textarea, select") || event.metaKey || event.ctrlKey || event.altKey) return;
+    if (event.key === "Escape") return openCall(null);
+    const rows = all("#page tr[data-call]");
+    const direction = { j: 1, k: -1 }[event.key];
+    const next = direction && rows[rows.findIndex((row) => row.dataset.call === parameter("call")) + direction];
+    if (!next) return;
+    openCall(next.dataset.call);
+    next.scrollIntoView({ block: "nearest" });
+  });
+
+  // Refreshing, but never under the user's hands
+
+  let drawnAt = Date.now();
+  let touchedAt = 0;
+  let pressed = false;
+  let requests = 0;
+  for (const type of ["pointermove", "pointerdown", "pointerup"]) {
+    addEventListener(type, (event) => ((touchedAt = Date.now()), (pressed = event.buttons > 0)), true);
+  }
+
+  const busy = () =>
+    document.hidden ||
+    requests > 0 ||
+    pressed ||
+    Date.now() - touchedAt < 1000 ||
+    !getSelection().isCollapsed ||
+    document.activeElement.matches("input:not([readonly]), textarea, [aria-expanded=true], [data-expanded]") ||
+    document.querySelector("details.menu[open]");
+
+  setInterval(() => {
+    const seconds = root.classList.contains("offline") ? 3 : document.querySelector("[data-refresh]")?.dataset.refresh;
+    if (!seconds || Date.now() - drawnAt < seconds * 1000 || busy()) return;
+    root.classList.add("refreshing");
+    redraw();
+  }, 500);
+
+  // Dash reports a failed request only to the console.
+  const plainFetch = window.fetch;
+  window.fetch = async (url, options) => {
+    if (!String(url).includes("_dash-update-component")) return plainFetch(url, options);
+    let status = 503;
+    requests += 1;
+    try {
+      const response = await plainFetch(url, options);
+      status = response.status;
+      return response;
+    } finally {
+      requests -= 1;
+      drawnAt = Date.now();
+      root.classList.toggle("offline", status > 500);
+      if (status === 401) location.reload(); // the sign-in has run out
+    }
+  };
+
+  // Client-side callbacks
+
+  function triggers() {
+    const fired = dash.callback_context.triggered.filter(({ prop_id }) => prop_id.startsWith("{"));
+    return fired.map(({ prop_id, value }) => ({ id: JSON.parse(prop_id.slice(0, prop_id.lastIndexOf("."))), value }));
+  }
+
+  let pointer = null;
+  addEventListener("pointerdown", (event) => (pointer = event), true);
+
+  // A click reports every series in its bucket. Each point's box is at the top of its bar, or on its line.
+  function pointUnderPointer(plot, points) {
+    const y = pointer.clientY - plot.getBoundingClientRect().top + plot.offsetTop;
+    const stacked = plot.data[0].type === "bar";
+    const distance = ({ bbox }) => Math.abs(y - bbox.y0) + (stacked && bbox.y0 > y + 1 ? 1000 : 0);
+    return points.filter((point) => point.y && point.bbox).sort((a, b) => distance(a) - distance(b))[0] ?? points[0];
+  }
+
+  dash.shell = {
+    splitAddress(_href, address, call) {
+      const url = changed({ call: null });
+      const unlessSame = (now, before) => (now === (before ?? null) ? dash.no_update : now);
+      root.classList.remove("refreshing");
+      markOpenCall();
+      return [unlessSame(url.pathname + url.search, address), unlessSame(parameter("call"), call)];
+    },
+    goTo: (destination) => go(destination.href),
+    setParameters() {
+      // Controls also report when they are drawn, with the value that the URL gave them.
+      for (const { id, value } of triggers()) {
+        const wanted = id.unset === "blank" ? value?.trim() || null : value === "\0" ? "" : (value ?? null);
+        if (wanted === parameter(id.parameter)) continue;
+        go(changed({ [id.parameter]: wanted, cursor: null, call: null }));
+      }
+    },
+    zoom() {
+      for (const { value } of triggers()) {
+        const ends = [0, 1].map((side) => value?.[`xaxis.range[${side}]`]);
+        if (!ends.every((end) => typeof end === "string")) continue;
+        const [start, end] = ends.map((text) => fromClock(text) / 60000);
+        go(during(...[Math.floor(start), Math.ceil(end)].map((minutes) => asText(new Date(minutes * 60000)))));
+      }
+    },
+    followPoint() {
+      for (const { value } of triggers()) {
+        const plot = pointer?.target.closest?.(".js-plotly-plot");
+        if (!plot || !value?.points.length) continue;
+        const { curveNumber, customdata } = pointUnderPointer(plot, value.points);
+        const to = plot.data[curveNumber].meta?.to;
+        if (to) go(during(customdata[0], customdata[1], to));
+        else if (String(customdata?.[0]).startsWith("/")) go(customdata[0]);
+      }
+      pointer = null;
+    },
+  };
+
+  window.toolwatch = { ...window.toolwatch, go, changed, redraw };
+})();

@@ -1,0 +1,54 @@
+"""Controls that read and write one parameter of the URL."""
+
+from collections.abc import Mapping
+
+import dash_mantine_components as dmc
+
+from ..view import Children, View
+from .elements import element, icon
+from .text import link, shown
+
+_BLANK = "\0"  # Mantine takes "" for no choice, but it is a value here; `assets/shell.js` turns this back
+
+
+def url_select(view: View, parameter: str, choices: Mapping[str, str], placeholder: str, width: int = 160) -> Children:
+    """A choice among values, each with its label. Clearing it removes the parameter."""
+    value = view.query.get(parameter)
+    labels = dict(choices) if value is None else {value: value or "(none)", **choices}
+    return dmc.Select(
+        id={"parameter": parameter, "unset": "null"},
+        value=_BLANK if value == "" else value,
+        data=[{"value": choice or _BLANK, "label": shown(text, 80)} for choice, text in labels.items()],
+        placeholder=placeholder,
+        clearable=True,
+        searchable=len(labels) > 8,
+        limit=200,
+        nothingFoundMessage="Nothing to choose",
+        comboboxProps={"width": "max-content", "position": "bottom-start", "shadow": "md"},
+        clearButtonProps={"aria-label": f"Clear {parameter}"},
+        size="xs",
+        w=width,
+        className="control",
+        **{"aria-label": parameter.capitalize()},
+    )
+
+
+def url_input(view: View, parameter: str, placeholder: str, width: int = 260) -> Children:
+    """A search box. Enter, or leaving it, sets the parameter."""
+    return dmc.TextInput(
+        id={"parameter": parameter, "unset": "blank"},
+        value=view.query.get(parameter, ""),
+        placeholder=placeholder,
+        leftSection=icon("search"),
+        debounce=True,
+        size="xs",
+        w=width,
+        className="control",
+        **{"aria-label": placeholder},
+    )
+
+
+def button_link(text: str, to: str, *, download: bool = False) -> Children:
+    if download:
+        return element("a", {"href": to, "download": "", "className": "button"}, icon("download"), text)
+    return link(text, to, className="button")

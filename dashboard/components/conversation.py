@@ -1,0 +1,113 @@
+"""A conversation as chat bubbles, with its calls in order and the quoted words highlighted."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from ...core.model import SUSPECT_VERDICTS, Call, Message, Trace
+from ..view import Children
+from .colours import COLOURS, LABELS, badge, outcome_badge
+from .elements import element
+from .text import call_link, name, plural, shown
+
+_LONGEST_TEXT = 20_000  # of one message; beyond it only the start and the highlights are sent to the browser
+_FOLDED_BEYOND = 700
+_CONTEXT = 200  # characters kept on each side of a highlight in a text that is cut
+_NEARBY = 100  # messages shown on each side of the call
+_SPEAKERS = {"system": "System prompt", "user": "User", "assistant": "Assistant", "result": "Result"}
+
+
+class Highlight(NamedTuple):
+    message: int  # its index in `Trace.messages`
+    start: int
+    end: int
+    title: str = ""
+    meaning: str = "ok"
+
+
+def highlights_of(call: Call) -> list[Highlight]:
+    """Where each of a call's values came from."""
+    return [
+        Highlight(*value.place, value.parameter, "suspect" if value.verdict in SUSPECT_VERDICTS else "ok")
+        for value in call.values
+        if value.place
+    ]
+
+
+def indented(text: str) -> str:
+    """JSON laid out for reading, digit for digit. Other text is left alone."""
+    try:
+        return msgspec.json.format(text, indent=2) if len(text) > 70 else text
+    except (msgspec.DecodeError, RecursionError):
+        return text
+
+
+def _stretch(text: str, limit: int) -> Children:
+    if len(text) <= limit:
+        return shown(text)
+    gap = element("em", {"className": "gap"}, f" {plural(len(text) - limit, 'character')} left out ")
+    return [shown(text[: limit - _CONTEXT]), gap, shown(text[-_CONTEXT:])]
+
+
+def highlighted(text: str, highlights: Sequence[Highlight]) -> Children:
+    limit = max(2 * _CONTEXT, _LONGEST_TEXT // (len(highlights) + 1)) if len(text) > _LONGEST_TEXT else len(text)
+    parts, done = [], 0
+    for mark in sorted(highlights, key=lambda mark: (mark.start, mark.meaning == "ok")):
+        start = max(mark.start, done)
+        if start < min(mark.end, len(text)):
+            properties = {"title": mark.title, "style": {"--tone": COLOURS[mark.meaning]}}
+            parts += [_stretch(text[done:start], limit), element("mark", properties, shown(text[start : mark.end]))]
+            done = mark.end
+    return [parts, _stretch(text[done:], limit)]
+
+
+def _call_title(message: Message, call: Call | None, chosen: bool) -> Children:
+    if call is None:
+        return name(message.tool)
+    tool = name(call.tool) if chosen else call_link(name(call.tool), call.id)
+    return [tool, outcome_badge(call), call.replaced_by and badge(LABELS["replaced"], "replaced")]
+
+
+def _message(message: Message, highlights: Sequence[Highlight], call: Call | None, chosen: bool) -> Children:
+    is_data = message.role in ("call", "result")
+    text = highlighted(indented(message.text) if is_data and not highlights else message.text, highlights)
+    body = element(
+        "div", {"className": "text", "dir": "ltr" if is_data else "auto"}, text if message.text else "(empty)"
+    )
+    title = _call_title(message, call, chosen) if message.role == "call" else _SPEAKERS[message.role]
+    if message.role == "result" and message.tool:
+        title = ["Result of ", name(message.tool)]
+    properties = {"className": f"message {message.role}{' chosen' if chosen else ''}"}
+    long = len(message.text) > (_FOLDED_BEYOND if message.role != "result" else _FOLDED_BEYOND // 3)
+    if (message.role == "system" or (long and message.role != "user")) and not (highlights or chosen):
+        preview = element("bdi", {"className": "preview"}, shown(message.text, 140))
+        return element("details", properties, element("summary", {}, title, preview), body)
+    return element("div", properties, element("header", {}, title), body)
+
+
+def conversation(trace: Trace, chosen: Call | None = None, highlights: Sequence[Highlight] | None = None) -> Children:
+    """The messages around a call, with its quotes highlighted unless other highlights are given.
+
+    This is content: the caller checks `sees_content`.
+    """
+    if not trace.messages:
+        return element("p", {"className": "muted"}, "The text of this conversation was not recorded, or has expired.")
+    if highlights is None:
+        highlights = highlights_of(chosen) if chosen else []
+    calls = {call.id: call for call in trace.calls}
+    centre = chosen.position if chosen else _NEARBY
+    parts, skipped = [], 0
+    for index, message in enumerate(trace.messages):
+        own = [mark for mark in highlights if mark.message == index]
+        if abs(index - centre) > _NEARBY and not own:
+            skipped += 1
+            continue
+        is_chosen = chosen is not None and message.call == chosen.id
+        parts += [_skipped(skipped), _message(message, own, calls.get(message.call), is_chosen)]
+        skipped = 0
+    return element("div", {"className": "conversation"}, parts, _skipped(skipped))
+
+
+def _skipped(messages: int) -> Children:
+    return element("em", {"className": "gap"}, f"{plural(messages, 'message')} left out") if messages else None

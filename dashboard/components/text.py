@@ -1,0 +1,86 @@
+"""Numbers, times, names and links, written the same way on every page."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from difflib import SequenceMatcher
+from typing import Any
+
+from ..links import href
+from ..view import Children, viewer_zone
+from .elements import element
+
+# Controls and direction overrides would hide, or reorder, the text around them.
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+
+
+def shown(text: str, limit: int | None = None) -> str:
+    """Users' text with its invisible characters spelled out, cut to a limit."""
+    cut = text if limit is None or len(text) <= limit else text[: limit - 1] + "…"
+    return _INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", cut)
+
+
+def name(text: str, blank: str = "(none)") -> Children:
+    """A tool, parameter or value, on one line. A long one is cut, and whole in its tooltip."""
+    title = shown(text, 1000) if len(text) > 20 else None
+    return element("bdi", {"className": "name" if text else "muted", "title": title}, shown(text, 200) or blank)
+
+
+def count(number: float) -> str:
+    return f"{number / 1e6:,.2f}M" if number >= 1e6 else f"{number:,.0f}"
+
+
+def plural(number: int, noun: str, nouns: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """Rounding never turns a few into none, or nearly all into all."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+def duration(milliseconds: float) -> str:
+    for unit, length in (("h", 3_600_000), ("min", 60_000), ("s", 1000)):
+        if milliseconds >= length:
+            return f"{milliseconds / length:,.{1 if milliseconds < 10 * length else 0}f} {unit}"
+    return f"{milliseconds:.0f} ms" if milliseconds >= 1 else "<1 ms"
+
+
+def moment(time: datetime, zone: tzinfo | None = None, *, seconds: bool = False) -> str:
+    """A time in the viewer's zone, with its year unless that is this one."""
+    local = time.astimezone(zone or viewer_zone())
+    year = "" if local.year == datetime.now(UTC).year else f" {local.year}"
+    return f"{local.day} {local:%b}{year}, {local:%H:%M:%S}"[: None if seconds else -3]
+
+
+def link(children: Children, to: str, **properties: Any) -> Children:
+    """A link to a page, followed without reloading."""
+    return element("a", {"href": to, "data-page": "", **properties}, children)
+
+
+def call_link(children: Children, call_id: str, **properties: Any) -> Children:
+    """Opens the call in the drawer, over whatever page is shown."""
+    return element("a", {"href": href("/calls", call=call_id), "data-call": call_id, **properties}, children)
+
+
+def rate(hits: int, total: int, to: str | None = None) -> Children:
+    """A rate with its count, linked to the calls behind it."""
+    if not hits or not total:
+        return element("span", {"className": "faint"}, "–")
+    parts = [percent(hits / total), " ", element("small", {}, count(hits))]
+    properties = {"className": "rate", "title": f"{hits:,} of {total:,}"}
+    return link(parts, to, **properties) if to else element("span", properties, parts)
+
+
+def diff(before: str, after: str) -> Children:
+    """Two texts, line by line, with what went and what came marked by sign as well as colour."""
+    old, new = before.splitlines(), after.splitlines()
+    lines = []
+    for change, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
+        if change != "equal":
+            lines += [element("del", {}, shown(line)) for line in old[old_from:old_to]]
+        lines += [element("span" if change == "equal" else "ins", {}, shown(line)) for line in new[new_from:new_to]]
+    return element("pre", {"className": "diff"}, lines)
