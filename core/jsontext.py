@@ -15,6 +15,10 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 
 
+class TooDeep(ValueError):
+    """The text may be good JSON, but it nests beyond what can be read."""
+
+
 class Verbatim(float):
     """A number that Python cannot hold, or JSON cannot spell, kept as it was written."""
 
@@ -67,7 +71,7 @@ def parse(text: str) -> Json:
         value = _lenient_decoder.decode(text)
         return _storable_value(value) if _UNSTORABLE_ESCAPE.search(text) else value
     except RecursionError:
-        raise ValueError("JSON is nested too deeply") from None
+        raise TooDeep("JSON is nested too deeply") from None
 
 
 def parse_or_text(text: str) -> Json:

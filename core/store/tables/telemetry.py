@@ -33,13 +33,15 @@ facts = Table(
     info=BY_TRACE,
 )
 
-# Traces that await analysis. Rows are only added and removed, so a receiver never waits for a worker.
+# Traces that await analysis. A receiver only appends, so it never waits for a worker.
 queue = Table(
     "queue",
     metadata,
     Column("id", BigInteger, Identity(), primary_key=True),
     Column("trace_id", Name, nullable=False, index=True),
     Column("queued_at", Moment, nullable=False, server_default=func.now()),
+    Column("due_at", Moment, nullable=False, server_default=func.now()),  # a worker's lease pushes it on
+    Column("attempts", Integer, nullable=False, server_default="0"),
     Column("new_facts", Boolean, nullable=False),  # only then are linked traces queued in turn
 )
 

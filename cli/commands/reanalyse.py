@@ -1,0 +1,31 @@
+"""toolwatch reanalyse"""
+
+import typer
+
+app = typer.Typer()
+
+_TRACES_AT_ONCE = 2000  # so that live traffic never waits behind the whole history
+
+
+@app.command()
+def reanalyse() -> None:
+    """Run today's checks on everything stored whose content has not expired. Labels are kept."""
+    from ...collector.worker import drain
+    from ...core.settings import load_settings
+    from ...core.store.backlog import enqueue
+    from ...core.store.database import open_database
+    from ...core.store.facts import trace_ids_after
+    from ..importing import progress_bars
+
+    settings, done, last = load_settings(), 0, ""
+    with open_database(settings) as engine, progress_bars() as progress:
+        task = progress.add_task("Analysing", total=0x10000)
+        while True:
+            with engine.begin() as connection:
+                enqueue(connection, trace_ids := trace_ids_after(connection, last, _TRACES_AT_ONCE))
+            if not trace_ids:
+                break
+            drain(engine, settings)
+            done, last = done + len(trace_ids), trace_ids[-1]
+            progress.update(task, completed=int(last[:4], 16))  # ids are evenly spread
+    print(f"Analysed {done:,} trace{'s' * (done != 1)}.")

@@ -1,0 +1,39 @@
+"""toolwatch register"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def register(
+    files: Annotated[list[Path], typer.Argument(help="Tool definitions, in any provider's form.")],
+    service: Annotated[
+        str, typer.Option(help="The service that has these tools. Unset: all.", show_default=False)
+    ] = "",
+) -> None:
+    """Supply the schemas that an agent's telemetry lacks. Stored calls are checked against them too."""
+    from ...collector.worker import drain
+    from ...core.access import local_user
+    from ...core.filters import checked_text
+    from ...core.settings import load_settings
+    from ...core.store import audit
+    from ...core.store.database import open_database
+    from ...core.store.definitions import register_definitions
+    from ..definition_files import read_definition_file
+
+    tools = [tool for path in files for tool in read_definition_file(path)]
+    settings = load_settings()
+    with open_database(settings) as engine:
+        with engine.begin() as connection:
+            traces = register_definitions(connection, checked_text("--service", service), tools)
+            audit.record(
+                connection, f"command:{local_user()}", "register definitions", {"service": service, "tools": len(tools)}
+            )
+        drain(engine, settings)
+    print(
+        f"Registered {len(tools):,} tool{'s' * (len(tools) != 1)}, and analysed {traces:,} stored trace{'s' * (traces != 1)} again."
+    )

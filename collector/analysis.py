@@ -1,0 +1,131 @@
+"""Analyse a batch of traces, and replace their calls in one transaction."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection
+from datetime import datetime
+from hashlib import blake2b
+
+from sqlalchemy import Connection, Engine
+
+from ..core.checks.analysis import run_checks
+from ..core.settings import Settings
+from ..core.store.backlog import enqueue
+from ..core.store.counters import CounterName, increment
+from ..core.store.erasures import Subject, erased_among
+from ..core.store.facts import StoredFacts, delete_facts, load_facts, move_facts
+from ..core.store.traces import Analysed, continue_in, forget_traces, replace_traces, states_of
+from .assembly.calls import finish
+from .assembly.draft import Draft
+from .assembly.links import claim_key, links_of
+from .bundles import from_bytes, to_bytes
+from .catalogue import StoredDefinitions
+from .neighbours import Neighbours, find_neighbours
+
+logger = logging.getLogger(__name__)
+
+MOST_FACTS = 20_000  # past this a trace is continued under another id, so that no assembly takes over a few seconds
+_MOST_ROWS = 8  # past this a trace's rows are merged, and their histories stored once
+_MERGED = 0  # the digest of a merged row
+
+
+def _nanoseconds(time: datetime) -> int:
+    return round(time.timestamp() * 10**6) * 1000
+
+
+def _subjects(draft: Draft) -> set[Subject]:
+    found: set[Subject] = {("trace", draft.trace_id)}
+    for labels in {fact.labels for fact in draft.bundle.facts}:
+        found |= {("conversation", labels.conversation), ("user", labels.user)}
+    return found
+
+
+class Analyst:
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._engine = engine
+        self._settings = settings
+        self._definitions = StoredDefinitions()
+
+    def analyse(self, connection: Connection, queued: dict[str, bool]) -> dict[str, int]:
+        """`queued` says which traces have new facts, and the caller holds their locks. Returns their sizes in facts."""
+        self._definitions.use(connection)
+        states = states_of(connection, queued)
+        stored = load_facts(connection, queued)
+        unwanted = {trace_id for trace_id, state in states.items() if state.expired}
+        for trace_id, state in states.items():
+            if state.continued_in and trace_id in stored and not state.expired:
+                self._forward(connection, trace_id, stored[trace_id], state.continued_in)
+                if queued[trace_id]:
+                    del stored[trace_id]
+        drafts = {
+            trace_id: Draft(trace_id, from_bytes(row.body for row in rows), _nanoseconds(rows[0].received_at))
+            for trace_id, rows in stored.items()
+            if trace_id not in unwanted
+        }
+        erased = self._erased(connection, drafts.values())
+        delete_facts(connection, unwanted | erased)
+        drafts = {trace_id: draft for trace_id, draft in drafts.items() if trace_id not in erased}
+
+        links = {trace_id: links_of(draft) for trace_id, draft in drafts.items()}
+        neighbours = find_neighbours(self._engine, links, {trace_id for trace_id, new in queued.items() if new})
+        stored |= load_facts(
+            connection, {other for near in neighbours.later.values() for other in near} - stored.keys()
+        )
+        crashes: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
+        analysed = [self._finish(draft, neighbours, stored, erased, crashes) for draft in drafts.values()]
+
+        enqueue(connection, neighbours.waiting)
+        full = [trace_id for trace_id, draft in drafts.items() if self._tidy(connection, draft, stored[trace_id])]
+        forget_traces(connection, erased & states.keys())
+        replace_traces(
+            connection, analysed, [trace_id for trace_id in states if trace_id in drafts or trace_id in erased]
+        )
+        for trace_id in full:
+            continue_in(connection, trace_id, blake2b(trace_id.encode(), digest_size=16).hexdigest())
+        increment(connection, crashes)
+        return {trace_id: len(draft.bundle.facts) for trace_id, draft in drafts.items()}
+
+    def _erased(self, connection: Connection, drafts: Collection[Draft]) -> set[str]:
+        subjects = {draft.trace_id: _subjects(draft) for draft in drafts}
+        erased = erased_among(connection, set[Subject]().union(*subjects.values()))
+        return {trace_id for trace_id, own in subjects.items() if not erased.isdisjoint(own)}
+
+    def _finish(
+        self,
+        draft: Draft,
+        neighbours: Neighbours,
+        stored: dict[str, list[StoredFacts]],
+        erased: set[str],
+        crashes: Counter[tuple[CounterName, tuple[str, ...]]],
+    ) -> Analysed:
+        for call in draft.unrequested if neighbours.claims else ():
+            if requester := neighbours.claims.get(claim_key(call)):
+                draft.moved[call] = requester
+        for other in neighbours.later.get(draft.trace_id, ()):
+            if (rows := stored.get(other)) and other not in erased:
+                draft.join(other, from_bytes(row.body for row in rows), _nanoseconds(rows[0].received_at))
+        trace, labels = finish(draft, self._definitions), draft.own.labels
+        for crash in run_checks(trace, self._settings.date_order_of(labels.service)) if trace.calls else ():
+            logger.error("a check crashed on trace %s", trace.id, exc_info=crash)
+            crashes["refusals", (labels.service, "a check crashed")] += 1
+        trace.calls = [call for call in trace.calls if call.trace_id == trace.id]
+        return Analysed(trace, labels.conversation or None, labels.user or None, stored[trace.id][-1].received_at)
+
+    def _tidy(self, connection: Connection, draft: Draft, rows: list[StoredFacts]) -> bool:
+        """Merge a long trace's rows. True if it has outgrown the limit."""
+        full = len(draft.bundle.facts) > MOST_FACTS
+        if len(rows) > _MOST_ROWS or (full and [row.digest for row in rows] != [_MERGED]):
+            merged = StoredFacts(_MERGED, rows[-1].received_at, to_bytes(from_bytes(row.body for row in rows)))
+            move_facts(connection, draft.trace_id, rows, draft.trace_id, [merged])
+            return full
+        return False
+
+    def _forward(self, connection: Connection, trace_id: str, rows: list[StoredFacts], successor: str) -> None:
+        """Pass a full trace's new facts on."""
+        if new := [row for row in rows if row.digest != _MERGED]:
+            while (state := states_of(connection, [successor]).get(successor)) and state.continued_in:
+                successor = state.continued_in
+            move_facts(connection, trace_id, new, successor, new)
+            continue_in(connection, trace_id, successor)
+            enqueue(connection, [successor], new_facts=True)
+            rows[:] = [row for row in rows if row.digest == _MERGED]

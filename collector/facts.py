@@ -1,0 +1,87 @@
+"""Facts: the little that is kept of each span, log record or transcript.
+
+They are stored as arrays, so a field may be added at the end of a struct, with a default, and never moved.
+"""
+
+from msgspec import Struct
+
+from ..core.model import Role
+
+LONGEST_NAME = 200  # characters of a name or an id; providers allow tool names of 128
+
+
+class Line(Struct, frozen=True, array_like=True, gc=False):
+    """One part of a message: something said, a call that was requested, or its answer."""
+
+    role: Role
+    text: str | None  # a call's arguments; None where the content was not recorded
+    tool: str = ""
+    call_id: str = ""
+    failed: bool = False  # an answer flagged as an error, or a call known to be malformed
+    cut: bool = False
+
+
+class Labels(Struct, frozen=True, array_like=True, gc=False):
+    service: str = ""
+    environment: str = ""
+    release: str = ""
+    process: str = ""  # with the client, where there is one: the stand-in for a session
+    conversation: str = ""
+    user: str = ""
+    agent: str = ""
+    model: str = ""
+
+
+class Tools(Struct, frozen=True, array_like=True, gc=False):
+    """The definitions that a record carried."""
+
+    toolset: str  # the id of those that are stored apart
+    whole: bool  # nothing on offer is missing
+    varying: tuple[str, ...] = ()  # definitions, as JSON, of tools with too many versions to store apart
+
+
+class Fact(Struct, array_like=True, gc=False):
+    span: str
+    parent: str
+    start: int  # nanoseconds; 0 where the record had no usable time
+    end: int
+    labels: Labels
+    tools: Tools | None
+    history: list[Line]  # what was said before
+
+
+class Scope(Fact, tag=0):
+    """A span around others, such as an agent's run or one step of it."""
+
+    exception: str = ""
+    malformed_calls: list[Line] = []  # those that only this span recorded  # noqa: RUF012
+
+
+class Exchange(Fact, tag=1):
+    """A request to a model and its reply, or the part of one that a log record holds."""
+
+    reply: list[Line]
+    whole: bool = True  # the history reaches back to the start
+    cut: bool = False  # attributes were dropped or shortened on the way here
+    log_order: int | None = None  # a log record's place in its request, for those that share a timestamp
+
+
+class Execution(Fact, tag=2):
+    """A tool span."""
+
+    tool: str
+    call_id: str = ""
+    arguments: str | None = None
+    result: str | None = None
+    failed: bool = False
+    exception: str = ""
+    error_type: str = ""
+    cut: bool = False  # the arguments were
+    layer: int = 0  # 0 in the agent, 1 in an MCP client, 2 in an MCP server
+
+
+class Transcript(Fact, tag=3):
+    """An imported conversation, whole in `history`."""
+
+
+AnyFact = Scope | Exchange | Execution | Transcript

@@ -1,0 +1,1 @@
+"""Import: OTLP files and chat transcripts take the same way in as live telemetry."""

@@ -1,0 +1,92 @@
+"""Store what files hold. A bad document costs only itself."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sqlalchemy import Engine
+
+from ...core import jsontext
+from ...core.settings import Settings
+from ..bundles import Bundle, name
+from ..otlp.decoding import Request, Signal, decode, records_of
+from ..otlp.json_form import decode_json
+from ..otlp.refusals import BadData
+from ..receiver import Receiver
+from .documents import Problem, documents_in
+from .transcripts import read_transcript
+
+DEFAULT_SERVICE = "imported"
+_BATCH_CHARACTERS = 4 << 20
+_OTLP_JSON = re.compile(r'\{\s*"resource_?(?:spans|logs|metrics)"', re.IGNORECASE)
+
+
+class Importer:
+    def __init__(self, engine: Engine, settings: Settings, service: str | None) -> None:
+        self.trace_ids: set[str] = set()
+        self._settings = settings
+        self._service = name(service or DEFAULT_SERVICE)
+        self._receiver = Receiver(engine, settings, imported=True, service=service)
+        self._transcripts: list[tuple[str, Bundle]] = []
+        self._characters = 0
+
+    def read(self, file: io.BufferedReader) -> Iterator[Problem | None]:
+        """Yields once or more for each document: its problems, or None."""
+        empty = True
+        for document in documents_in(file, self._settings.max_request_mb << 20):
+            empty = False
+            if isinstance(document, Problem):
+                yield document
+                continue
+            try:
+                rejected = self._take(document.content)
+            except (BadData, ValueError, RecursionError) as error:
+                rejected = [error]
+            yield from [Problem(document.place, _cause(error)) for error in rejected] or [None]
+        self._flush()
+        if empty:
+            yield Problem("", "there is nothing in it")
+
+    def _take(self, content: str | bytes) -> list[BadData]:
+        if isinstance(content, bytes):
+            return self._receive(*_protobuf_request(content))
+        if _OTLP_JSON.match(content):
+            request = decode_json(content.encode())
+            return self._receive("traces", request) + self._receive("logs", request)
+        trace_id, bundle = read_transcript(
+            jsontext.parse(content), self._service, self._settings, self._receiver.catalogue
+        )
+        self._transcripts.append((trace_id, bundle))
+        self.trace_ids.add(trace_id)
+        self._characters += len(content)
+        if self._characters > _BATCH_CHARACTERS:
+            self._flush()
+        return []
+
+    def _receive(self, signal: Signal, request: Request) -> list[BadData]:
+        receipt = self._receiver.receive(signal, request)
+        self.trace_ids.update(receipt.trace_ids)
+        return receipt.rejected
+
+    def _flush(self) -> None:
+        self._receiver.store(self._transcripts)
+        self._transcripts, self._characters = [], 0
+
+
+def _protobuf_request(body: bytes) -> tuple[Signal, Request]:
+    """Protobuf does not name its type, but a log record read as a span has no span id."""
+    with suppress(BadData):
+        request = decode("traces", body, is_json=False)
+        if any(span.span_id for _, spans in records_of("traces", request) for span in spans):
+            return "traces", request
+    return "logs", decode("logs", body, is_json=False)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"not JSON ({error.msg}, at column {error.colno})"
+    if isinstance(error, UnicodeError):
+        return "not UTF-8; save the file as UTF-8"
+    return "nested too deeply" if isinstance(error, RecursionError) else str(error)

@@ -1,0 +1,46 @@
+"""Bring together the traces that continue each other."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import Engine
+
+from ..core.store.links import links_at, post_links
+from .assembly.links import STEPS_AHEAD, Link
+
+_LAST_ID = "~"  # sorts after every trace id
+
+
+class Neighbours(NamedTuple):
+    later: dict[str, list[str]]  # for each trace, those that may continue it, in order
+    claims: dict[int, str]  # for a claim's key, the trace that requested the call
+    waiting: set[str]  # traces that must be assembled again, now that these have changed
+
+
+def find_neighbours(engine: Engine, links: Mapping[str, set[Link]], changed: Collection[str]) -> Neighbours:
+    found = Neighbours({}, {}, set())
+    rows = [(*link, trace_id) for trace_id, own in links.items() for link in own]
+    if not rows:
+        return found
+    # Each side commits before it looks, so of two workers at least one sees the other.
+    with engine.connect() as connection:
+        post_links(connection, rows)
+        connection.commit()
+        posted = links_at(connection, {row[0] for row in rows})
+    later: dict[str, set[tuple[int, str]]] = {}
+    for key, offered, time, trace_id in rows:
+        others = posted.get((key, not offered), [])
+        if offered and trace_id in changed:
+            end = bisect_right(others, (time, _LAST_ID))
+            found.waiting.update(other for _, other in others[max(0, end - STEPS_AHEAD - 1) : end])
+        elif not offered:
+            start = bisect_left(others, (time, ""))
+            nearest = [other for other in others[start : start + STEPS_AHEAD + 1] if other[1] != trace_id][:STEPS_AHEAD]
+            if nearest and not time:
+                found.claims[key] = nearest[0][1]
+            elif nearest:
+                later.setdefault(trace_id, set()).update(nearest)
+    found.later.update({own: list(dict.fromkeys(other for _, other in sorted(near))) for own, near in later.items()})
+    found.waiting.difference_update(links)
+    return found

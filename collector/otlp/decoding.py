@@ -1,0 +1,48 @@
+"""Bytes to a request, and a result back to bytes."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from google.protobuf.message import DecodeError, Message
+from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
+
+from .json_form import decode_json
+from .refusals import BadData
+
+Signal = Literal["traces", "logs"]
+Request = Any  # a protobuf message, or its like from `json_form`
+
+_REQUESTS = {"traces": traces.ExportTraceServiceRequest, "logs": logs.ExportLogsServiceRequest}
+
+
+def decode(signal: Signal, body: bytes, *, is_json: bool) -> Request:
+    if is_json:
+        request = decode_json(body)
+        if request.resource_logs if signal == "traces" else request.resource_spans:
+            raise BadData("wrong signal", "send spans to /v1/traces and logs to /v1/logs")
+        return request
+    try:
+        return _REQUESTS[signal].FromString(body)
+    except DecodeError:
+        raise BadData("not OTLP protobuf", f"the body is not an export request for {signal}") from None
+
+
+def records_of(signal: Signal, request: Request) -> Iterator[tuple[Any, Iterator[Any]]]:
+    """Each resource with its spans or log records. A record that could not be decoded is a `BadData`."""
+    if signal == "traces":
+        for group in request.resource_spans:
+            yield group.resource, (span for scope in group.scope_spans for span in scope.spans)
+    else:
+        for group in request.resource_logs:
+            yield group.resource, (log for scope in group.scope_logs for log in scope.log_records)
+
+
+def response(signal: str, rejected: list[BadData]) -> Message:
+    if not rejected:
+        return traces.ExportTraceServiceResponse()  # empty, so it serves every signal
+    if signal == "traces":
+        spans = traces.ExportTracePartialSuccess(rejected_spans=len(rejected), error_message=str(rejected[0]))
+        return traces.ExportTraceServiceResponse(partial_success=spans)
+    records = logs.ExportLogsPartialSuccess(rejected_log_records=len(rejected), error_message=str(rejected[0]))
+    return logs.ExportLogsServiceResponse(partial_success=records)

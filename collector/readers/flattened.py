@@ -1,0 +1,109 @@
+"""Messages and definitions that were flattened into one attribute for each field."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from ...core.jsontext import dump, parse_or_text
+from ..facts import Line
+from ..shapes.messages import read_messages
+from ..shapes.parts import Object
+from .record import Record
+
+# llm.input_messages.2.message.tool_calls.0.tool_call.function.name, or gen_ai.prompt.2.tool_calls.0.name
+_KEY = re.compile(r"([a-z_.]+)\.(\d+)\.(?:message\.)?(?:(tool_calls|contents)\.(\d+)\.)?(.+)")
+_WRAPPERS = re.compile(r"^(?:tool_call\.|message_content\.|tool\.)?(?:function\.)?")
+_OLD_CALL_FIELDS = {
+    "function_call_name": "name",
+    "function_call.name": "name",
+    "function_call_arguments_json": "arguments",
+    "function_call.arguments": "arguments",
+}
+
+
+@lru_cache(maxsize=16384)
+def _place(key: str) -> tuple[str, int, str, int, str] | None:
+    """The list that a key belongs to, its item, the inner list and item if any, and the field."""
+    found = _KEY.fullmatch(key)
+    if not found:
+        return None
+    if found[5] in _OLD_CALL_FIELDS:
+        return found[1], int(found[2]), "tool_calls", 0, _OLD_CALL_FIELDS[found[5]]
+    return found[1], int(found[2]), found[3] or "", int(found[4] or 0), _WRAPPERS.sub("", found[5])
+
+
+def _lists(record: Record) -> dict[str, dict[int, Object]]:
+    if (lists := record.parsed.get("")) is None:
+        lists = record.parsed[""] = {}
+        for key, value in record.attributes.items():
+            if place := _place(key):
+                name, index, inner, inner_index, field = place
+                item = lists.setdefault(name, {}).setdefault(index, {})
+                if inner:
+                    item = item.setdefault(inner, {}).setdefault(inner_index, {})
+                item[field] = value.string_value
+    return lists
+
+
+def _in_order(items: dict[int, Object]) -> list[Object]:
+    return [items[index] for index in sorted(items)]
+
+
+def _items(record: Record, name: str) -> list[Object]:
+    items = _lists(record).get(name, {})
+    if items and max(items) >= len(items):
+        record.cut = True
+    return _in_order(items)
+
+
+def _message(item: Object) -> Object:
+    if "contents" in item:
+        item["content"] = item.get("content") or _in_order(item["contents"])
+    if "tool_calls" in item:
+        item["tool_calls"] = [call for call in _in_order(item["tool_calls"]) if "name" in call]
+    if "role" not in item and "tool_call_id" in item:
+        item["role"] = "tool"
+    return item
+
+
+def flattened_history(name: str) -> Callable[[Record], list[Line] | None]:
+    def read(record: Record) -> list[Line] | None:
+        items = _items(record, name)
+        return (
+            read_messages(
+                [_message(item) for item in items if "role" in item or "content" not in item or "tool_call_id" in item]
+            )
+            or None
+        )
+
+    return read
+
+
+def flattened_reply(name: str) -> Callable[[Record], list[Line] | None]:
+    def read(record: Record) -> list[Line] | None:
+        lines = read_messages([_message({"role": "assistant", **item}) for item in _items(record, name)])
+        return [
+            Line("call", line.text, line.tool, line.call_id, cut=True)
+            if line.role == "call" and record.is_cut_json(line.text or "")
+            else line
+            for line in lines
+        ] or None
+
+    return read
+
+
+def flattened_tools(name: str) -> Callable[[Record], tuple[str, ...] | None]:
+    def read(record: Record) -> tuple[str, ...] | None:
+        return tuple(map(_definition, _items(record, name))) or None
+
+    return read
+
+
+def _definition(item: Object) -> str:
+    if "json_schema" in item:
+        return item["json_schema"]
+    schema = item.get("parameters") or item.get("input_schema") or item.get("arguments")
+    parameters = parse_or_text(schema) if schema else None
+    if isinstance(parameters, str):
+        return parameters  # cut short, so it will not be read
+    return dump({"name": item.get("name"), "description": item.get("description"), "parameters": parameters})

@@ -1,0 +1,47 @@
+"""Whose call it was: service, session, user, agent and model."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..bundles import name
+from ..facts import Labels
+from .convention import Label
+from .langchain import metadata_session
+from .record import Record
+from .registry import CONVENTIONS
+
+_FIRST_MCP_WITHOUT_SESSIONS = "2026-07-28"  # from then on, servers make up a session id for every call
+_PROCESS_KEYS = ("service.instance.id", "host.name", "process.pid")
+
+# Where two keys give the same label, the standard one wins.
+_LABEL_OF: dict[str, Label] = {
+    key: label for convention in reversed(CONVENTIONS) for label, keys in convention.labels.items() for key in keys
+}
+_RANK = {key: rank for rank, key in enumerate(_LABEL_OF)}
+
+
+def _found(record: Record) -> dict[str, str]:
+    keys = _LABEL_OF.keys() & record.attributes.keys()
+    ranked = sorted(keys, key=_RANK.__getitem__, reverse=True) if len(keys) > 1 else keys
+    return {_LABEL_OF[key]: name(text) for key in ranked if (text := record.text(key))}
+
+
+def resource_labels(resource: Any, service: str | None) -> Labels:
+    record = Record(resource)
+    return Labels(
+        service=name(service or record.text("service.name") or "unknown_service"),
+        process=name(" ".join(filter(None, map(record.text, _PROCESS_KEYS)))),
+        **_found(record),
+    )
+
+
+def record_labels(record: Record, resource: Labels) -> Labels:
+    found = _found(record)
+    if "conversation" not in found and "metadata" in record.attributes and (session := metadata_session(record)):
+        found["conversation"] = name(session)
+    if "mcp.method.name" in record.attributes:
+        lasting = (record.text("mcp.protocol.version") or "") < _FIRST_MCP_WITHOUT_SESSIONS
+        connection = (lasting and record.text("mcp.session.id")) or record.text("client.address") or ""
+        found["process"] = name(f"{connection} {resource.process}")
+    return replace(resource, **found) if found else resource

@@ -1,0 +1,62 @@
+"""OpenInference, from Arize."""
+
+import re
+
+from msgspec.structs import replace
+
+from ..facts import Line
+from ..shapes.messages import read_messages
+from .convention import Convention, kind_by
+from .flattened import flattened_history, flattened_reply, flattened_tools
+from .langchain import MALFORMED_CALL, metadata_call_id
+from .record import Record
+from .sources import definitions_inside
+
+_ERROR_FLAG = re.compile(r'"(?:is_error": ?true|status": ?"error")')
+_flat_history = flattened_history("llm.input_messages")
+_flat_reply = flattened_reply("llm.output_messages")
+
+
+def _payload(record: Record, key: str) -> list[Line]:
+    """The provider's own request or response, which the flattened messages were made from."""
+    payload = record.json(key)
+    messages = isinstance(payload, dict) or (isinstance(payload, list) and payload and isinstance(payload[0], dict))
+    lines = read_messages(payload, "user" if key == "input.value" else "assistant") if messages else []
+    return [] if record.cut or any((line.text or "").startswith("ChatMessage(") for line in lines) else lines
+
+
+def _history(record: Record) -> list[Line] | None:
+    lines = _flat_history(record)
+    if lines is None or record.source.dropped_attributes_count:
+        record.cut = False
+        return _payload(record, "input.value") or lines
+    if any(line.role == "result" for line in lines) and _ERROR_FLAG.search(record.text("input.value") or ""):
+        failed = {line.call_id for line in _payload(record, "input.value") if line.failed}
+        return [
+            replace(line, failed=True) if line.role == "result" and line.call_id in failed else line for line in lines
+        ]
+    return lines
+
+
+def _reply(record: Record) -> list[Line] | None:
+    lines = _flat_reply(record)
+    if record.source.dropped_attributes_count or MALFORMED_CALL.search(record.text("output.value") or ""):
+        return _payload(record, "output.value") or lines
+    return lines
+
+
+OPENINFERENCE = Convention(
+    markers=("openinference.span.kind", "llm.input_messages.0.message.role", "llm.output_messages.0.message.role"),
+    kind=(kind_by("openinference.span.kind", {"llm": "model", "tool": "tool"}), lambda _: "model"),
+    labels={"agent": ("agent.name",), "model": ("llm.model_name",)},
+    history=(_history,),
+    reply=(_reply,),
+    tools=(flattened_tools("llm.tools"), definitions_inside("llm.invocation_parameters", "tools")),
+    tool=("tool.name",),
+    call_id=("tool.id", "tool_call.id", metadata_call_id),
+    arguments=("input.value",),
+    result=("output.value",),
+    description=("tool.description",),
+    schema=("tool.json_schema", "tool.parameters"),
+    task=("input.value",),
+)

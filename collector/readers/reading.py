@@ -1,0 +1,169 @@
+"""A span or a log record, read into a fact by whichever conventions it follows."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ...core.jsontext import dump, parse_or_text
+from ..facts import AnyFact, Exchange, Execution, Labels, Line, Scope, Tools
+from ..shapes.envelopes import bare_arguments, bare_result
+from .convention import Convention, Kind
+from .events import DETAIL_EVENTS, HISTORY_EVENTS, REPLY_EVENT, event_lines
+from .genai import GENAI
+from .labels import record_labels
+from .langchain import malformed_calls
+from .record import Record, plain, usable_time
+from .registry import convention_of
+from .sources import find_definitions, find_lines, find_text
+
+LONGEST_HISTORY = 200  # lines kept of one request's history; each step of a trace adds its own
+_WINDOW_STRIDE = 50  # the window moves in strides, so that successive requests still share a prefix
+_ERROR_STATUS, _SERVER_KIND = 2, 2
+_TRACEBACK = re.compile(r"\s*Traceback \(most recent call last\)")
+
+# Stores a service's definitions, given as JSON texts, and says how a fact refers to them.
+Catalogue = Callable[[str, tuple[str, ...], bool], Tools | None]
+
+
+def read_span(span: Any, resource: Labels, catalogue: Catalogue) -> AnyFact | None:
+    """None for a span that has nothing to do with models or tools."""
+    record = Record(span)
+    convention = convention_of(record)
+    record.quoted = convention is not None and convention.quoted
+    labels = record_labels(record, resource)
+    if convention is None and labels.conversation == resource.conversation:
+        return None
+    start, end = usable_time(span.start_time_unix_nano), usable_time(span.end_time_unix_nano)
+    start = start or end
+    where = span.span_id.hex(), span.parent_span_id.hex(), start, max(start, end), labels
+    if convention is None:
+        return Scope(*where, None, [])
+    kind = _kind(record, convention)
+    if kind == "model":
+        for event in span.events:
+            if event.name in DETAIL_EVENTS:
+                record.adopt(event.attributes)
+        return _exchange(record, convention, where, catalogue)
+    return (_execution if kind == "tool" else _scope)(record, convention, where, catalogue)
+
+
+def read_log(log: Any, order: int, resource: Labels, catalogue: Catalogue) -> Exchange | None:
+    record = Record(log)
+    name = log.event_name or record.text("event.name") or ""
+    if name not in HISTORY_EVENTS and name not in DETAIL_EVENTS and name != REPLY_EVENT:
+        return None
+    time = usable_time(log.time_unix_nano) or usable_time(log.observed_time_unix_nano)
+    where = log.span_id.hex(), "", time, time, record_labels(record, resource)
+    if name in DETAIL_EVENTS:
+        record.source = _WithoutEvents(log.dropped_attributes_count)
+        exchange = _exchange(record, GENAI, where, catalogue)
+    else:
+        body = plain(log.body)
+        lines = event_lines(name, parse_or_text(body) if isinstance(body, str) else body)
+        exchange = Exchange(*where, None, *(([], lines) if name == REPLY_EVENT else (lines, [])))
+    exchange.log_order = order
+    return exchange
+
+
+class _WithoutEvents:
+    """Lets a log record be read as a span."""
+
+    events = ()
+    dropped_events_count = 0
+
+    def __init__(self, dropped_attributes_count: int) -> None:
+        self.dropped_attributes_count = dropped_attributes_count
+
+
+Where = tuple[str, str, int, int, Labels]
+
+
+def _kind(record: Record, convention: Convention) -> Kind:
+    for kind_of in convention.kind:
+        if kind := kind_of(record):
+            return kind
+    return "scope"
+
+
+def _offered(record: Record, convention: Convention, labels: Labels, catalogue: Catalogue) -> Tools | None:
+    record.cut = False
+    texts = find_definitions(record, convention.tools)
+    whole = not (record.cut or record.source.dropped_attributes_count)
+    return catalogue(labels.service, texts, whole) if texts else None
+
+
+def _exchange(record: Record, convention: Convention, where: Where, catalogue: Catalogue) -> Exchange:
+    reply = find_lines(record, convention.reply, "assistant")
+    history = find_lines(record, convention.history, "user")
+    cut = record.cut or bool(record.source.dropped_attributes_count or record.source.dropped_events_count)
+    if reply and not cut and not any(line.role in ("call", "result") for line in (*reply, *history)):
+        history, reply = [], []  # talk without tools; if it matters later, the history will repeat it
+    elif history and history[0].role != "system":
+        history[:0] = find_lines(record, convention.instructions, "system")
+    whole = len(history) <= LONGEST_HISTORY
+    if not whole:
+        opening = next((at + 1 for at, line in enumerate(history[:_WINDOW_STRIDE]) if line.role == "user"), 0)
+        surplus = len(history) - LONGEST_HISTORY
+        del history[opening : opening + surplus + -surplus % _WINDOW_STRIDE]
+    tools = _offered(record, convention, where[-1], catalogue)
+    return Exchange(*where, tools, history, reply, whole, cut or record.cut)
+
+
+def _scope(record: Record, convention: Convention, where: Where, catalogue: Catalogue) -> Scope:
+    span = record.source
+    asked = (
+        _user_lines(record, convention)
+        if not span.parent_span_id or "gen_ai.input.messages" in record.attributes
+        else []
+    )
+    exception = _exception(record)[0] if span.status.code == _ERROR_STATUS else ""
+    state = find_text(record, convention.state)
+    tools = _offered(record, GENAI, where[-1], catalogue)
+    return Scope(*where, tools, asked, exception, malformed_calls(state) if state else [])
+
+
+def _user_lines(record: Record, convention: Convention) -> list[Line]:
+    """For traces that have tool spans but no model requests."""
+    return [line for line in find_lines(record, convention.task, "user") if line.role == "user"][-_WINDOW_STRIDE:]
+
+
+def _exception(record: Record) -> tuple[str, str]:
+    """The text and the class of the span's exception, or else its status message."""
+    event = next((Record(event) for event in record.source.events if event.name == "exception"), None)
+    text = (event and event.text("exception.message")) or record.source.status.message
+    return _TRACEBACK.split(text, 1)[0] or text, (event and event.text("exception.type")) or ""
+
+
+def _execution(record: Record, convention: Convention, where: Where, catalogue: Catalogue) -> Execution:
+    span = record.source
+    tool = find_text(record, convention.tool) or "(unnamed)"
+    asked = _user_lines(record, GENAI) if "gen_ai.input.messages" in record.attributes else []
+    execution = Execution(*where, _own_definition(record, convention, tool, where[-1], catalogue), asked, tool)
+    execution.call_id = find_text(record, convention.call_id) or ""
+    if (arguments := find_text(record, convention.arguments)) is not None:
+        execution.cut = record.is_cut_json(arguments)
+        execution.arguments = arguments if execution.cut else bare_arguments(arguments)
+    if (result := find_text(record, convention.result)) is not None:
+        execution.result, execution.failed = bare_result(result)
+    failure = find_text(record, convention.failure)
+    if failure is not None or span.status.code == _ERROR_STATUS:
+        text, exception_class = _exception(record)
+        execution.failed, execution.exception = True, text or failure or ""
+        execution.error_type = find_text(record, convention.error_type) or exception_class
+    if "mcp.method.name" in record.attributes:
+        execution.layer = 2 if span.kind == _SERVER_KIND else 1
+    return execution
+
+
+def _own_definition(
+    record: Record, convention: Convention, tool: str, labels: Labels, catalogue: Catalogue
+) -> Tools | None:
+    if texts := find_definitions(record, GENAI.tools):
+        return catalogue(labels.service, texts, False)
+    schema = parse_or_text(find_text(record, convention.schema) or "")
+    # Several instrumentations put the arguments, or bare properties, where the schema belongs.
+    if not isinstance(schema, dict) or schema.get("type") not in ("object", "function"):
+        return None
+    if schema["type"] == "object":
+        schema = {"name": tool, "description": find_text(record, convention.description) or "", "parameters": schema}
+    return catalogue(labels.service, (dump(schema),), False)

@@ -1,0 +1,100 @@
+"""A span or log record, whose attributes are decoded only when they are asked for."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import pydantic_core
+
+from ...core.jsontext import Json, dump, parse
+
+_EARLIEST, _LATEST = 10**18, 4 * 10**18  # the years 2001 and 2096, in nanoseconds
+_SHORTEST_LIMIT = 16  # nobody limits attributes to fewer characters
+
+
+def plain(value: Any) -> Json:
+    """An OTLP AnyValue as Python."""
+    if text := value.string_value:
+        return text
+    kind = value.WhichOneof("value")
+    if kind == "kvlist_value":
+        return {item.key: plain(item.value) for item in value.kvlist_value.values}
+    if kind == "array_value":
+        return [plain(item) for item in value.array_value.values]
+    if kind == "bytes_value":
+        return value.bytes_value.decode(errors="replace")
+    return getattr(value, kind) if kind else None
+
+
+def plain_attributes(attributes: Iterable[Any]) -> dict[str, Json]:
+    return {attribute.key: plain(attribute.value) for attribute in attributes}
+
+
+def usable_time(nanoseconds: int) -> int:
+    """0 if it cannot be a time. Hand-written exporters often send seconds, milliseconds or microseconds."""
+    if _EARLIEST <= nanoseconds <= _LATEST:
+        return nanoseconds
+    return next((scaled for unit in (10**3, 10**6, 10**9) if _EARLIEST <= (scaled := nanoseconds * unit) <= _LATEST), 0)
+
+
+class Record:
+    __slots__ = ("attributes", "cut", "parsed", "quoted", "source")
+
+    def __init__(self, source: Any) -> None:
+        self.source = source
+        self.attributes: dict[str, Any] = {attribute.key: attribute.value for attribute in source.attributes}
+        self.parsed: dict[str, Json] = {}
+        self.cut = False  # an attribute that was read turned out to be cut short
+        self.quoted = False  # strings are JSON-encoded
+
+    def text(self, key: str) -> str | None:
+        """The attribute as text, with a structured one as JSON."""
+        if (value := self.attributes.get(key)) is None:
+            return None
+        if not (text := value.string_value):
+            structured = plain(value)
+            return structured if structured is None or isinstance(structured, str) else dump(structured)
+        if self.quoted and text[0] == '"':
+            with suppress(ValueError):
+                return parse(text)
+        return text
+
+    def json(self, key: str) -> Json:
+        """The attribute, parsed if it is JSON text. One that was cut short is read as far as it goes."""
+        if key not in self.parsed:
+            if (value := self.attributes.get(key)) is None:
+                return None
+            text = value.string_value
+            self.parsed[key] = self._parse(text) if text else plain(value)
+        return self.parsed[key]
+
+    def _parse(self, text: str) -> Json:
+        if text[0] not in "{[" and not (self.quoted and text[0] == '"'):
+            return None if text == "__REDACTED__" else text
+        with suppress(ValueError):
+            return parse(text)
+        if not self.may_be_cut(text):
+            return text
+        self.cut = True
+        with suppress(ValueError):
+            return pydantic_core.from_json(text, allow_partial=True)
+        return None
+
+    def may_be_cut(self, text: str) -> bool:
+        """A length limit cuts without a marker, but then no attribute is longer."""
+        longest = max(len(value.string_value) for value in self.attributes.values())
+        return len(text) == longest >= _SHORTEST_LIMIT
+
+    def is_cut_json(self, text: str) -> bool:
+        if not text.startswith(("{", "[")):
+            return False
+        try:
+            parse(text)
+        except ValueError:
+            return self.may_be_cut(text)
+        return False
+
+    def adopt(self, attributes: Iterable[Any]) -> None:
+        """Read an event's attributes as if they were the span's own."""
+        for attribute in attributes:
+            self.attributes.setdefault(attribute.key, attribute.value)

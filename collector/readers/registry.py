@@ -1,0 +1,23 @@
+"""Every convention, the most specific first."""
+
+from functools import cache
+
+from .convention import Convention, combined
+from .genai import GENAI, MCP
+from .openinference import OPENINFERENCE
+from .record import Record
+from .vendors import GOOGLE_ADK, LANGFUSE, LANGSMITH, MLFLOW, OPENLLMETRY, VERCEL
+
+CONVENTIONS = (GOOGLE_ADK, MLFLOW, LANGFUSE, LANGSMITH, VERCEL, OPENINFERENCE, OPENLLMETRY, MCP, GENAI)
+
+_MARKERS = frozenset(marker for convention in CONVENTIONS for marker in convention.markers)
+
+
+@cache
+def _convention_with(markers: frozenset[str]) -> Convention:
+    return combined([each for each in CONVENTIONS if each is GENAI or not markers.isdisjoint(each.markers)])
+
+
+def convention_of(record: Record) -> Convention | None:
+    markers = _MARKERS.intersection(record.attributes)
+    return _convention_with(markers) if markers else None

@@ -1,0 +1,88 @@
+"""Follow a convention's list of places until one has what is wanted."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...core.jsontext import dump
+from ...core.model import Role
+from ..facts import Line
+from ..shapes.messages import read_messages
+from .convention import Definitions, Messages, Text, inside
+from .record import Record, plain
+
+_PLACEHOLDERS = ("__REDACTED__", "<not specified>")
+_REMEMBERED_DEFINITIONS = 64
+
+# Structured definitions cost a hundred times more to convert than to recognise.
+_converted: dict[bytes, tuple[str, ...]] = {}
+
+
+def find_text(record: Record, sources: tuple[Text, ...]) -> str | None:
+    for source in sources:
+        text = record.text(source) if isinstance(source, str) else source(record)
+        if text is not None and text not in _PLACEHOLDERS:
+            return text
+    return None
+
+
+def find_lines(record: Record, sources: tuple[Messages, ...], role: Role) -> list[Line]:
+    for source in sources:
+        if not isinstance(source, str):
+            lines = source(record)
+        elif source in record.attributes:
+            lines = _read_attribute(record, source, role)
+        else:
+            continue
+        if lines:
+            return lines
+    return []
+
+
+def _read_attribute(record: Record, key: str, role: Role) -> list[Line]:
+    cut_before, record.cut = record.cut, False
+    lines = read_messages(record.json(key), role)
+    if record.cut and lines:
+        lines[-1] = replace(lines[-1], text=None, cut=True)
+    record.cut |= cut_before
+    return [line for line in lines if line.tool or line.role != "call"]
+
+
+def find_definitions(record: Record, sources: tuple[Definitions, ...]) -> tuple[str, ...]:
+    """JSON texts, each a definition or a list of them."""
+    for source in sources:
+        if not isinstance(source, str):
+            texts = source(record)
+        elif (value := record.attributes.get(source)) is not None:
+            texts = (text,) if (text := value.string_value) else _structured(value)
+        else:
+            continue
+        if texts:
+            return texts
+    return ()
+
+
+def _structured(value: Any) -> tuple[str, ...]:
+    fingerprint = value.SerializeToString()
+    if (texts := _converted.get(fingerprint)) is None:
+        items = plain(value)
+        texts = (
+            tuple(item if isinstance(item, str) else dump(item) for item in items) if isinstance(items, list) else ()
+        )
+        if len(_converted) >= _REMEMBERED_DEFINITIONS:
+            _converted.clear()
+        _converted[fingerprint] = texts
+    return texts
+
+
+def definitions_inside(key: str, *path: str) -> Callable[[Record], tuple[str, ...] | None]:
+    find = inside(key, *path)
+
+    def read(record: Record) -> tuple[str, ...] | None:
+        if f'"{path[-1]}"' not in (record.text(key) or ""):
+            return None
+        tools = find(record)
+        return (dump(tools),) if tools and not record.cut else None
+
+    return read

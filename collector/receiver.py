@@ -1,0 +1,126 @@
+"""Read a request's records into facts, and commit them."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+from sqlalchemy import Engine
+from sqlalchemy.exc import SQLAlchemyError
+
+from ..core.masking import Masker
+from ..core.settings import Settings
+from ..core.store.counters import CounterName, increment
+from ..core.store.facts import append_facts
+from .bundles import Bundle, Scrubber, digest_of, to_bytes
+from .catalogue import Catalogue
+from .facts import AnyFact, Labels
+from .otlp.decoding import Request, Signal, records_of
+from .otlp.refusals import BadData
+from .readers.labels import resource_labels
+from .readers.reading import read_log, read_span
+
+_NO_TRACE = bytes(16)
+
+
+@dataclass
+class Receipt:
+    rejected: list[BadData]
+    trace_ids: list[str]
+
+
+class Receiver:
+    def __init__(
+        self, engine: Engine, settings: Settings, *, imported: bool = False, service: str | None = None
+    ) -> None:
+        self.catalogue = Catalogue(engine)
+        self._engine = engine
+        self._masker = Masker.load(engine, settings)
+        self._imported = imported
+        self._service = service
+        self._counts: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
+        self._counts_lock = threading.Lock()
+
+    def receive(self, signal: Signal, request: Request) -> Receipt:
+        """When this returns, the facts are committed. A record that cannot be read costs only itself."""
+        traces: dict[str, list[AnyFact]] = {}
+        rejected: list[BadData] = []
+        counts: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
+        for resource, records in records_of(signal, request):
+            labels = resource_labels(resource, self._service)
+            read = ignored = 0
+            for order, record in enumerate(records):
+                try:
+                    found = self._read(signal, record, order, labels)
+                except BadData as refusal:
+                    rejected.append(refusal)
+                    counts["refusals", (labels.service, refusal.reason)] += 1
+                    continue
+                if found:
+                    traces.setdefault(found[0], []).append(found[1])
+                    read += 1
+                else:
+                    ignored += 1
+            counts["records", (labels.service, signal, "read")] += read
+            counts["records", (labels.service, signal, "ignored")] += ignored
+        self.store((trace_id, Bundle(trace_id, self._imported, facts)) for trace_id, facts in traces.items())
+        with self._counts_lock:
+            self._counts += counts
+        return Receipt(rejected, list(traces))
+
+    def _read(self, signal: Signal, record: Any, order: int, labels: Labels) -> tuple[str, AnyFact] | None:
+        if isinstance(record, BadData):
+            raise record
+        trace_id: bytes = record.trace_id
+        traced = len(trace_id) == len(_NO_TRACE) and trace_id != _NO_TRACE
+        if signal == "traces" and not (traced and record.span_id):
+            raise BadData("span without ids", "a span needs a trace id of 16 bytes and a span id; is this a logs body?")
+        try:
+            if signal == "traces":
+                fact = read_span(record, labels, self.catalogue)
+            else:
+                fact = read_log(record, order, labels, self.catalogue)
+        except SQLAlchemyError:
+            raise
+        except Exception as error:
+            raise BadData("unreadable record", type(error).__name__) from error
+        if fact is None:
+            return None
+        if not traced:  # a log record from a program that has no tracer is a trace of its own
+            content = msgspec.msgpack.encode(msgspec.structs.replace(fact, log_order=0))
+            trace_id = blake2b(content, digest_size=len(_NO_TRACE)).digest()
+        return trace_id.hex(), fact
+
+    def store(self, bundles: Iterable[tuple[str, Bundle]]) -> None:
+        """Mask and commit the facts of these traces."""
+        scrubber = Scrubber(self._masker.mask)
+        rows = []
+        for trace_id, bundle in bundles:
+            for fact in bundle.facts:
+                scrubber.scrub(fact)
+            body = to_bytes(bundle)
+            rows.append((trace_id, digest_of(body), body))
+        if rows:
+            with self._engine.begin() as connection:
+                append_facts(connection, rows)
+
+    def count_refusal(self, reason: str) -> None:
+        with self._counts_lock:
+            self._counts["refusals", ("", reason)] += 1
+
+    def save_counts(self) -> None:
+        """Counts are saved apart from facts, so that requests do not queue for one hot row."""
+        with self._counts_lock:
+            counts, self._counts = self._counts, Counter()
+        if not counts:
+            return
+        try:
+            with self._engine.begin() as connection:
+                increment(connection, counts)
+        except SQLAlchemyError:
+            with self._counts_lock:
+                self._counts += counts
+            raise

@@ -1,0 +1,119 @@
+"""Messages, and the requests and responses that hold them, as lines."""
+
+import re
+
+from ...core.jsontext import Json, dump
+from ...core.model import Role
+from ..facts import Line
+from .parts import Object, content_text, flagged_as_error, listed_call, read_part, string, tool_part
+
+ROLES: dict[str, Role] = {
+    **dict.fromkeys(("system", "developer", "SystemMessage"), "system"),
+    **dict.fromkeys(("user", "human", "HumanMessage"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "AIMessage", "AIMessageChunk"), "assistant"),
+    **dict.fromkeys(("tool", "function", "ToolMessage", "tool-response"), "result"),
+}
+
+_INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
+_HOLDERS = ("messages", "contents", "message", "output", "input", "inputs", "prompt", "generations", "content")
+_ALTERNATIVES = ("choices", "candidates")  # an agent acts on the first
+_PROSE_RESULT = re.compile(r"(?:Call id: (\S+)\n)?(?:Observation|(Error)):\n(.*?)(?:\nNow let's retry:.*)?", re.DOTALL)
+
+
+def read_messages(value: Json, role: Role = "user") -> list[Line]:
+    """The lines of a message, a list of them, or a whole request or response. Bare text is said by `role`."""
+    lines: list[Line] = []
+    _read(value, role, lines)
+    return lines
+
+
+def _read(value: Json, role: Role, lines: list[Line]) -> None:
+    if isinstance(value, dict):
+        message = unwrapped(value)
+        if own_role := ROLES.get(string(message.get("role") or message.get("type"))):
+            _read_message(message, own_role, lines)
+        elif line := tool_part(message):
+            lines.append(line)
+        elif message.get("role") is None:
+            _read_holder(message, role, lines)
+    elif isinstance(value, list):
+        for item in value:
+            _read(item, role, lines)
+    elif isinstance(value, str) and value:
+        lines.append(Line(role, value))
+
+
+def unwrapped(message: Object) -> Object:
+    """A LangChain message without the wrapping of either of its serialised forms."""
+    if "lc" in message and isinstance(inner := message.get("kwargs"), dict) and isinstance(message.get("id"), list):
+        return inner if "type" in inner else {"type": message["id"][-1], **inner}
+    if len(message) == 2 and "type" in message and isinstance(inner := message.get("data"), dict):
+        return {"type": message["type"], **inner}
+    return message
+
+
+def _read_holder(holder: Object, role: Role, lines: list[Line]) -> None:
+    if "parts" in holder or "tool_calls" in holder:
+        return _read_message(holder, role, lines)
+    if holder.get("type") in ("text", "input_text", "output_text") or holder.keys() == {"text"}:
+        return _read_content([holder], role, lines)
+    if holder.get("type") == "reasoning":
+        return None
+    config = holder.get("config")
+    for source in (holder, config) if isinstance(config, dict) else (holder,):
+        for key in _INSTRUCTIONS:
+            if role == "user" and source.get(key):
+                _read(source[key], "system", lines)
+    for key in _ALTERNATIVES:
+        if isinstance(alternatives := holder.get(key), list):
+            return _read(alternatives[:1], role, lines)
+    return _read(next((holder[key] for key in _HOLDERS if holder.get(key)), None), role, lines)
+
+
+def _read_message(message: Object, role: Role, lines: list[Line]) -> None:
+    content = message.get("parts") or message.get("content")
+    if role == "result":
+        return _read_result(message, content, lines)
+    before = len(lines)
+    _read_content(content, role, lines)
+    if role == "assistant" and (calls := _listed_calls(message)):
+        # LangChain lists the calls that its content holds too.
+        lines[before:] = [*(line for line in lines[before:] if line.role != "call"), *calls]
+    elif role == "user" and content is None:
+        lines.append(Line(role, None))
+    return None
+
+
+def _read_content(content: Json, role: Role, lines: list[Line]) -> None:
+    if isinstance(content, dict):
+        if "parts" in content:
+            return _read(content, role, lines)
+        content = [content] if "type" in content or "text" in content else dump(content)
+    for part in content if isinstance(content, list) else (content,):
+        if line := read_part(part, role):
+            lines.append(line)
+    return None
+
+
+def _listed_calls(message: Object) -> list[Line]:
+    calls: list[Json] = []
+    for key in ("tool_calls", "invalid_tool_calls"):
+        if isinstance(listed := message.get(key), list):
+            calls += listed
+    calls = calls or [message.get("function_call")]
+    return [listed_call(call) for call in calls if isinstance(call, dict)]
+
+
+def _read_result(message: Object, content: Json, lines: list[Line]) -> None:
+    if isinstance(content, list):
+        parts = [line for part in content if isinstance(part, dict) and (line := tool_part(part))]
+        if parts:
+            return lines.extend(parts)
+        if "parts" in message:
+            content = "\n".join(line.text or "" for part in content if (line := read_part(part, "result")))
+    text = content_text(message.get("content") if content is None else content)
+    call_id = string(message.get("tool_call_id") or (message.get("role") and message.get("id")))
+    failed = flagged_as_error(message)
+    if message.get("role") == "tool-response" and (prose := _PROSE_RESULT.fullmatch(text or "")):  # smolagents
+        call_id, failed, text = prose[1] or "", bool(prose[2]), prose[3]
+    return lines.append(Line("result", text, string(message.get("name")), call_id, failed))
