@@ -1,0 +1,128 @@
+"""How a call ended: judged from its schema, its result and its status together, since each alone misleads."""
+
+import re
+
+from ...jsontext import Json
+from ...model import ArgumentError, Call, Evidence
+from ..similarity import nearest_name
+from ..validation import MOST_ERRORS, Differences, differences, value_text
+from .blame import blamed_arguments
+from .kinds import is_pause_class, is_pause_text, kind_of, says_no_such_tool
+from .reports import Report, failures_of, report_of
+from .returned import Failed
+from .subjects import Subjects
+
+_METHOD_NOT_FOUND = "-32601"
+_SHORT_ANSWER = 1000
+_OPENS_WITH_FAULT = re.compile(r"""(?:Argument |Parameter )?['"`]?([\w.\[\]]+)['"`]? (?:must |is required|should be)""")
+
+
+def judge(call: Call) -> None:
+    """Set the call's outcome, and what explains it, from its evidence."""
+    evidence = call.evidence
+    call.accepted, call.errors, call.failure, call.message, call.suggestion = False, [], None, None, None
+    if _is_paused(evidence):
+        if not evidence.answer or is_pause_text(evidence.answer[:_SHORT_ANSWER]):
+            call.outcome = "unknown"
+            return
+        evidence = Evidence(evidence.arguments, evidence.malformed, evidence.definition, answer=evidence.answer)
+    arguments = {} if call.arguments == "" and evidence.arguments is None else evidence.arguments
+    found = Differences([], [])
+    if evidence.definition is not None and arguments is not None:
+        found = differences(evidence.definition, arguments)
+    failures = failures_of(evidence)
+    if failures is None:
+        failures = _unflagged_rejection(call, evidence.answer or evidence.result or "", arguments)
+    if failures is None:
+        _judge_unfailed(call, found)
+    else:
+        _judge_failed(call, report_of(failures, evidence.error_type), arguments, found)
+
+
+def _is_paused(evidence: Evidence) -> bool:
+    if (evidence.error_type or evidence.exception) and any(
+        map(is_pause_class, (evidence.error_type, evidence.exception))
+    ):
+        return True
+    text = evidence.result or evidence.answer or ""
+    return is_pause_text(evidence.exception[:_SHORT_ANSWER]) or (
+        len(text) < _SHORT_ANSWER and is_pause_text(text) and ("input_required" in text or len(text) < 200)
+    )
+
+
+def _unflagged_rejection(call: Call, answer: str, arguments: Json) -> list[Failed] | None:
+    """A loop may tell the model of a fault in a plain sentence, with no flag and no "Error:"."""
+    if not answer or len(answer) > _SHORT_ANSWER or answer.startswith(("{", "[")):
+        return None
+    if call.tool in answer and says_no_such_tool(answer, call.tool):
+        return [Failed(answer)]
+    if fault := _OPENS_WITH_FAULT.match(answer):
+        subjects = Subjects(call.evidence.definition, arguments)
+        if "_" in fault[1] or (not fault[1].istitle() and subjects.locate(re.sub(r"\[\d+", "[", fault[1]))):
+            return [Failed(answer)]
+    return None
+
+
+def _is_not_offered(call: Call) -> bool:
+    return call.evidence.offered is not None and call.tool not in call.evidence.offered
+
+
+def _is_malformed(call: Call) -> bool:
+    return call.evidence.malformed and call.arguments != ""
+
+
+def _broken_json(call: Call) -> ArgumentError:
+    return ArgumentError("", "json", "the arguments are not valid JSON", call.arguments and value_text(call.arguments))
+
+
+def _mark_unknown_tool(call: Call) -> None:
+    call.outcome = "unknown_tool"
+    call.suggestion = nearest_name(call.tool, call.evidence.offered or {})
+
+
+def _judge_unfailed(call: Call, found: Differences) -> None:
+    evidence = call.evidence
+    finished = evidence.executed or evidence.answer is not None or evidence.result is not None
+    if _is_not_offered(call) and not (evidence.executed or evidence.answer or evidence.result):
+        _mark_unknown_tool(call)
+        return
+    malformed = _is_malformed(call) and not (finished and "cut" in call.gaps)
+    call.errors = [_broken_json(call)] if malformed else found.errors
+    call.outcome = "invalid" if call.errors else "ok" if finished else "unknown"
+    call.accepted = finished and bool(call.errors)
+
+
+def _judge_failed(call: Call, report: Report, arguments: Json, found: Differences) -> None:
+    evidence = call.evidence
+    call.message = report.message or None
+    if evidence.error_type == _METHOD_NOT_FOUND or any(
+        says_no_such_tool(line, call.tool) for line in report.words.split("\n", 4)[:4]
+    ):
+        _mark_unknown_tool(call)
+        return
+    kind = kind_of(report.words)
+    if _is_not_offered(call) and (not evidence.executed or not report.said_anything) and kind in ("other", "not_found"):
+        _mark_unknown_tool(call)
+        return
+    if _is_malformed(call):
+        call.errors = [_broken_json(call)]
+    else:
+        call.errors = _merged(found, blamed_arguments(call, report, kind, Subjects(evidence.definition, arguments)))
+    call.outcome = "invalid" if call.errors else "error"
+    call.failure = None if call.errors else kind
+
+
+def _merged(found: Differences, blamed: list[ArgumentError]) -> list[ArgumentError]:
+    """The schema's account of a parameter comes first; the rejection adds what the schema does not explain."""
+    if any(error.rule == "json" for error in blamed):
+        return blamed  # the arguments on record are a framework's stand-in
+    errors = list(found.errors)
+    for error in blamed:
+        if not any(_covers(known, error) for known in errors):
+            errors.append(next((one for one in found.harmless if one.parameter == error.parameter), error))
+    return errors[:MOST_ERRORS]
+
+
+def _covers(known: ArgumentError, error: ArgumentError) -> bool:
+    one, other = known.parameter, error.parameter
+    return not other or one == other or one.startswith((f"{other}.", f"{other}[")) or one.endswith(f".{other}")

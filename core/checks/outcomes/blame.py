@@ -1,0 +1,148 @@
+"""Decide which arguments a failure blames, if any. A fault inside the tool is not the model's."""
+
+import re
+from collections.abc import Iterator
+
+from ...jsontext import storable
+from ...model import ArgumentError, Call, Failure
+from ..validation import LONGEST_MESSAGE, LONGEST_PATH, LONGEST_VALUE, is_declared, shorten, value_text
+from ..words import content_words
+from .complaints import Complaint, rule_for_value
+from .issue_lists import complaints_in_data
+from .prose import complaints_in_prose
+from .reports import Report
+from .subjects import Subjects, squeezed
+from .validator_texts import complaints_in_text
+
+_EXTRA = "additionalProperties"
+_ABOUT_ARGUMENTS = re.compile(
+    r"invalid[ _]?(?:tool[ _]?)?(?:arg|param|input)|(?:argument|input|parameter)s? (?:pars|valid)|failed for input"
+    r"|for call\[|arguments\n|tool input|did not match expected schema|illegalargument|^validation$"
+)
+_ABOUT_REQUEST = re.compile(r"valueerror|validation|bad request|unprocessable|\b(?:400|422)\b|-32602")
+_ABOUT_OUTPUT = re.compile(
+    r"errors? for \w*(?:response|result|output|settings|config)\n|(?:output|response) (?:validation|schema)"
+    r"|structured content|(?:invalid|parse|parsing|decode|decoding) (?:\w+ ){0,2}(?:response|output)"
+)
+_BROKEN_JSON = re.compile(
+    r"invalid json|json pars|not valid json|jsonparseerror|malformed (?:json|function.call)|arguments as json"
+)
+_CRASH = re.compile(
+    r"(?:attribute|key|index|name|operational|integrity|programming|connection|reference|zerodivision)error|nullpointer"
+    r"|sql|internal (?:server )?error|(?:code|status|http)\W{0,3}5\d\d|unavailable|connection|environment variable"
+    r"|cannot read propert|already|nonetype|conflict"
+)
+_CALLEE = re.compile(r"(\w+)>?\(\) (?:missing \d|got an unexpected)")
+_ENTRY_POINTS = frozenset({"run", "arun", "forward", "lambda", "call", "execute", "invoke", "handler", "wrapper", "fn"})
+_IDENTIFIER = re.compile(r"(?:id|email|name|path|number|key)s?$")
+
+
+def blamed_arguments(call: Call, report: Report, kind: Failure, subjects: Subjects) -> list[ArgumentError]:
+    """Empty unless the failure is a rejection of the arguments."""
+    lower = report.words.lower()
+    if ("output" in lower or "respon" in lower or "error" in lower or "struct" in lower) and _ABOUT_OUTPUT.search(
+        lower
+    ):
+        return []
+    certain = bool(_ABOUT_ARGUMENTS.search(lower)) or call.evidence.error_type.lower() == "validation"
+    complaints = complaints_in_data(report.data) or complaints_in_text(report.words)
+    unparsed = not subjects.sent or subjects.sent.keys() == {"INVALID_JSON"}
+    if unparsed and (any(one.rule == "json" and not one.path for one in complaints) or _BROKEN_JSON.search(lower)):
+        return [ArgumentError("", "json", _short(complaints[0].message if complaints else report.message))]
+    if kind != "other" and not certain:  # {"code": "not_found", "param": "id"}
+        complaints = [one for one in complaints if one.rule != "semantic" or one.message.startswith("Value error")]
+    trusted = certain or (not subjects.has_schema and _is_own_signature(call.tool, report.words))
+    if errors := [error for one in complaints for error in _located(one, subjects, trusted)]:
+        return errors
+    if not complaints or certain:
+        strict = not certain and (kind != "other" or bool(_CRASH.search(lower)))
+        rejected = certain or bool(_ABOUT_REQUEST.search(lower))
+        said = complaints_in_prose(report.words, subjects, strict=strict, rejected=rejected)
+        said = [_as_schema_sees_it(one, subjects) for one in said if not _is_failed_lookup(one)]
+        if errors := [error for one in said for error in _located(one, subjects, True)]:
+            return errors
+    bare_code = call.evidence.error_type in ("-32602", "ValidationError") and not report.said_anything
+    if (certain and kind == "other") or bare_code:
+        return [ArgumentError("", complaints[0].rule if complaints else "semantic", _short(report.message))]
+    return []
+
+
+def _short(message: str) -> str:
+    return storable(shorten(message, LONGEST_MESSAGE))
+
+
+def _is_own_signature(tool: str, text: str) -> bool:
+    """False where the function that lacks an argument is one that the tool calls."""
+    callee = _CALLEE.search(text[:500]) if "() " in text else None
+    return not callee or bool(content_words(callee[1]) & (content_words(tool) | _ENTRY_POINTS))
+
+
+def _is_failed_lookup(complaint: Complaint) -> bool:
+    """An "unknown currency" is a bad value; an "unknown account id" is a record that is not there."""
+    unknown = "unknown " in complaint.message.lower() and complaint.rule == "semantic"
+    return unknown and bool(_IDENTIFIER.search(squeezed(complaint.path or "")))
+
+
+def _as_schema_sees_it(complaint: Complaint, subjects: Subjects) -> Complaint:
+    """A limit that only the tool's own words state is `semantic`: the schema should have had it."""
+    if complaint.rule == "required" and complaint.path in subjects.sent and "[]" not in (complaint.path or ""):
+        return complaint._replace(rule="semantic")
+    if subjects.has_schema and complaint.rule not in ("required", _EXTRA):
+        return complaint._replace(rule="semantic")
+    return complaint
+
+
+def _located(complaint: Complaint, subjects: Subjects, trusted: bool) -> Iterator[ArgumentError]:
+    for path in _paths(complaint, subjects, trusted):
+        rule = rule_for_value(complaint, subjects.sent.get(path))
+        if rule == "json":
+            rule = "semantic"  # a string that should have held JSON
+        if rule == "required":
+            value = None
+        elif path in subjects.sent and "[]" not in path:
+            value = value_text(subjects.sent[path])
+        else:
+            value = _quoted_value(complaint, subjects, path)
+        declared = is_declared(subjects.definition, path) if subjects.definition else rule != _EXTRA
+        yield ArgumentError(storable(shorten(path, LONGEST_PATH)), rule, _short(complaint.message), value, declared)
+
+
+def _quoted_value(complaint: Complaint, subjects: Subjects, path: str) -> str | None:
+    """Which item of an array is meant, or what was sent where arguments are not recorded, only the text can tell."""
+    held = [value for place, value in subjects.values if place == path]
+    if len(held) == 1 or not path:
+        return value_text(held[0]) if held else None
+    text = storable(complaint.value or "")
+    if text.startswith(("'", '"')):
+        return value_text(text[1:-1])
+    plain = {"None": "null", "True": "true", "False": "false"}.get(text, text)
+    return plain[:LONGEST_VALUE] if re.fullmatch(r"null|true|false|-?\d+(?:\.\d+)?", plain) else None
+
+
+def _paths(complaint: Complaint, subjects: Subjects, trusted: bool) -> list[str]:
+    path, rule, recorded = complaint.path, complaint.rule, subjects.arguments is not None
+    if path is None and complaint.value is not None:
+        return subjects.holding(complaint.value, ending=complaint.ending)
+    if not path:
+        if rule == _EXTRA and (definition := subjects.definition):
+            return [name for name in subjects.sent if "." not in name and not is_declared(definition, name)]
+        return [""] if trusted or rule == _EXTRA else []
+    found = subjects.locate(path)
+    if rule == "required":
+        if found is None:
+            return [_without_root(path, subjects)] if trusted else []
+        was_sent = subjects.sent.get(found) not in (None, "", []) and "[]" not in found
+        if was_sent and found != path and not subjects.has_schema and "." in found:
+            return [path] if trusted else []  # it was sent, but inside an extra object
+        return [found] if trusted or not was_sent else []
+    while found is None and rule != _EXTRA and "." in path:  # pydantic appends the member of a union
+        path = path.rpartition(".")[0]
+        found = subjects.locate(path)
+    if found is None:
+        return [_without_root(complaint.path or "", subjects)] if trusted and not recorded else []
+    return [found] if found in subjects.sent or not recorded or trusted else []
+
+
+def _without_root(path: str, subjects: Subjects) -> str:
+    root, _, rest = path.partition(".")
+    return rest if rest and root in ("body", "query") and root not in subjects.sent else path

@@ -1,0 +1,89 @@
+"""Sort failures by their words: a pause, a tool that does not exist, or a kind of error."""
+
+import re
+
+from ...model import Failure
+
+_URL = re.compile(r"://\S+")
+_STATUS = re.compile(r"(?:^|http\S{0,4}|status|code|error|returned|with|response)[\W_]{0,4}([45]\d\d)\b")
+_STATUSES: dict[str, Failure] = {
+    **dict.fromkeys(("408", "504", "524"), "timeout"),
+    **dict.fromkeys(("401", "403"), "permission"),
+    **dict.fromkeys(("404", "410"), "not_found"),
+    "429": "rate_limit",
+}
+# Looked for in lower case, with spaces for underscores. The first kind that fits wins.
+_PHRASES: dict[Failure, tuple[str, ...]] = {
+    "rate_limit": (
+        *("rate limit", "ratelimit", "rate-limit", "too many requests", "toomanyrequests", "throttl", "quota"),
+        *("resource exhausted", "resourceexhausted", "too quickly", "slow down", "频繁"),
+    ),
+    "timeout": ("timeout", "timed out", "timedout", "deadline exceeded", "deadlineexceeded", "took too long", "超时"),
+    "permission": (
+        *("permission denied", "permissiondenied", "permissionerror", "have permission", "insufficient permission"),
+        *("access denied", "accessdenied", "access is denied", "forbidden", "unauthori", "not authori", "eacces"),
+        *("operation not permitted", "authenticat", "credentials", "api key", "token expired", "token has expired"),
+        *("invalid token", "expired token", "invalid auth", "missing scope", "not allowed to", "login required"),
+        *("have access", "权限"),
+    ),
+    "not_found": (
+        *("not found", "notfound", "no such", "nosuch", "not exist", "n't exist", "doesnotexist", "enoent", "不存在"),
+        *("not find", "n't find", "unable to find", "not be found", "no match", "no results", "未找到", "找不到"),
+    ),
+}
+_NOTHING = re.compile(r"""(?:^|: |["'])no (?:\w+ ){1,3}(?:found|exists?|with|for|named|called|match|["'#])""")
+_OUTAGE = ("enotfound", "no such host", "no such table", "no such column", "command not found", "modulenotfound")
+
+_PAUSE_CLASS = re.compile(
+    r"\b(?:(?:Graph|Node)?Interrupt(?:Exception)?|CallDeferred|\w{0,20}(?:Approval|Confirmation|Input)Required\w{0,9}"
+    r"|NeedsApproval\w{0,9})\b"
+)
+_PAUSE_WORDS = re.compile(
+    r"tool(?: call)? (?:requires|needs) (?:\w+ )?(?:confirmation|approval)|(?:awaiting|waiting for|paused for|requires)"
+    r" (?:human|user) (?:approval|confirmation)|^(?:awaiting|pending) approval\W*$|resultType\W+input_required",
+    re.IGNORECASE,
+)
+
+# "@" stands for the name of the tool that was called.
+_NO_SUCH_TOOL = re.compile(
+    r"(?:unknown|unavailable|invalid|unrecogni[sz]ed|unsupported|no such|undefined) (?:tool|function)"
+    r"(?: name| available| call)?(?:\W{0,4}@|\W*$)"
+    r"|(?:tool|function)(?: named| with name)?\W{0,3}(?:@\W{0,3})?(?:is |was )?"
+    r"(?:not found|not registered|not defined|does ?n[o']t exist|unknown)(?:.{0,30}@|(?=.{0,3}$))"
+    r"|(?:tool|function)(?: named| with name)?\W{0,3}@\W{0,3}(?:is |was )?"
+    r"(?:not (?:found|registered|defined|available|recogni)|does ?n[o']t exist|unknown)"
+    r"|@\W{0,3}is not an? (?:valid|known|registered|available) (?:tool|function)"
+    r"|(?:no|not find(?: a| the)?) (?:tool|function)(?:callback)? (?:named|called|with|found|@|\W@).{0,30}"
+    r"|nosuchtool|toolnotfound|unknowntool|tool_not_found|unknown_tool\b"
+)
+
+
+def kind_of(text: str) -> Failure:
+    text = _URL.sub(" ", text.lower()).replace("_", " ")
+    if (status := _STATUS.search(text)) and status[1] in _STATUSES:
+        return _STATUSES[status[1]]
+    for kind, phrases in _PHRASES.items():
+        for phrase in phrases:
+            if phrase in text:
+                return "other" if kind == "not_found" and any(word in text for word in _OUTAGE) else kind
+    if "within" in text and re.search(r"(?:answer|respon|repl|finish|complet)\w* within \d", text):
+        return "timeout"
+    return "not_found" if "no " in text and _NOTHING.search(text) else "other"
+
+
+def is_pause_class(text: str) -> bool:
+    return bool(_PAUSE_CLASS.search(text[:80].partition(" ")[0]))
+
+
+def is_pause_text(text: str) -> bool:
+    return ("approval" in text or "confirmation" in text or "input_required" in text) and bool(
+        _PAUSE_WORDS.search(text)
+    )
+
+
+def says_no_such_tool(text: str, tool: str) -> bool:
+    text = text[:500].lower()
+    if "tool" not in text and "function" not in text:
+        return False
+    text, name = text.replace("@", " "), tool.lower()
+    return bool(_NO_SUCH_TOOL.search(text.replace(name, "@") if name not in "tool function" else text))
