@@ -34,7 +34,7 @@ TOOLS = (
     ),
     Tool(
         "refund_order",
-        "Pay money back to the customer's card. Use for damaged goods. Do not use it above 200: a person approves those.",
+        "Pay money back to a card. Use for damaged goods. Do not use it above 200: a person approves those.",
         closed({"order_id": _ORDER_ID, "amount": typed("number", "The refund in pounds.", minimum=1, maximum=200)}),
         1.1,
     ),

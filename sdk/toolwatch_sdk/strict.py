@@ -1,0 +1,106 @@
+"""Rewrite a schema for a provider's strict mode. What the provider refuses is said in words, and still enforced."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from .schemas import Schema, allows_null, map_children
+
+_STRUCTURE = {
+    "type",
+    "description",
+    "properties",
+    "required",
+    "additionalProperties",
+    "items",
+    "anyOf",
+    "enum",
+    "const",
+}
+_REFERENCES = {"$ref", "$defs"}
+_BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+_FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+_HARD_PATTERN = re.compile(r"\(\?<?[=!]|\(\?P=|\\[1-9bB]|\{\d*,?\d{3,}\}")  # lookaround, backreferences, \b, long runs
+
+_WORDS = {
+    "minimum": "At least {}.",
+    "maximum": "At most {}.",
+    "exclusiveMinimum": "More than {}.",
+    "exclusiveMaximum": "Less than {}.",
+    "multipleOf": "A multiple of {}.",
+    "minLength": "At least {} characters.",
+    "maxLength": "At most {} characters.",
+    "minItems": "At least {} items.",
+    "maxItems": "At most {} items.",
+    "uniqueItems": "No item twice.",
+    "pattern": "Must match the regular expression {}",
+    "format": "In the format {}.",
+    "default": "The default is {}.",
+    "examples": "Examples: {}.",
+    "prefixItems": "The items, in order: {}.",
+}
+
+
+@dataclass(frozen=True)
+class StrictRules:
+    keywords: set[str]
+    formats: set[str]
+    all_required: bool
+    recursion: bool
+
+    def allows(self, keyword: str, value: Any) -> bool:
+        if keyword == "format":
+            return value in self.formats
+        if keyword == "pattern":
+            return not _HARD_PATTERN.search(value)
+        return keyword in self.keywords or (keyword == "minItems" and value <= 1)
+
+
+OPENAI = StrictRules(_STRUCTURE | _REFERENCES | _BOUNDS | {"minItems", "maxItems"}, _FORMATS, True, recursion=True)
+ANTHROPIC = StrictRules(_STRUCTURE | {"default"}, _FORMATS | {"uri"}, all_required=False, recursion=False)
+
+
+def _in_words(keyword: str, value: Any) -> str:
+    shown = value if keyword in ("pattern", "format") else json.dumps(value, ensure_ascii=False)
+    return _WORDS[keyword].format(shown) if keyword in _WORDS else f"{keyword}: {shown}."
+
+
+def _or_null(schema: Schema) -> Schema:
+    rest = {keyword: value for keyword, value in schema.items() if keyword != "description"}
+    description = f"{schema.get('description', '')} Send null to leave it out.".strip()
+    return {"anyOf": [*rest.get("anyOf", [rest]), {"type": "null"}], "description": description}
+
+
+def strict_form(root: Schema, rules: StrictRules) -> Schema:
+    """Raises ValueError for a type that strict mode has no way to express."""
+    if "$defs" in root and not rules.recursion:
+        raise ValueError("a model that contains itself")
+
+    def rewrite(original: Schema) -> Schema:
+        schema = map_children(original, rewrite)
+        if "oneOf" in schema:
+            schema["anyOf"] = schema.pop("oneOf")
+        if "prefixItems" in schema:
+            schema["items"] = {"anyOf": schema["prefixItems"]}
+        if schema.get("type") == "object" and "properties" not in schema:
+            raise ValueError("a dict with keys of the model's choosing")
+        if not schema.keys() & {"type", "anyOf", "enum", "const", "$ref"}:
+            raise ValueError("a value of any type")
+        if rules.all_required and "properties" in schema:
+            for name, child in original["properties"].items():
+                if name not in original["required"] and not allows_null(child, root):
+                    schema["properties"][name] = _or_null(schema["properties"][name])
+            schema["required"] = list(schema["properties"])
+
+        refused = {key: schema.pop(key) for key, value in list(schema.items()) if not rules.allows(key, value)}
+        order = [
+            key for key in (*_WORDS, *(key for key in refused if key not in _WORDS)) if refused.get(key) is not None
+        ]
+        if order:
+            description = schema.get("description", "").rstrip()
+            description += "." if description[-1:].isalnum() else ""
+            schema["description"] = " ".join([description, *(_in_words(key, refused[key]) for key in order)]).strip()
+        return schema
+
+    return rewrite(root)
