@@ -1,0 +1,142 @@
+"""The value that follows a secret's name in anything but whole JSON: sentences, headers, reprs, URLs and cut JSON."""
+
+import re
+from typing import NamedTuple
+
+from .names import Kind, is_secret
+from .shapes import Span
+
+_QUOTE = r"""\\{0,15}["']"""
+_LONGEST_NAME = 64
+
+_NAME_END = re.compile(rf"[\w-]{{0,{_LONGEST_NAME}}}")
+# Both are matched on the reversed text, from a name's end.
+_NAME_BACKWARDS = re.compile(r"(?:[\w-](?!\\))*+(?: (?:[^\W_](?!\\))++)?")
+_LABEL_BACKWARDS = re.compile(r"""[\s"'\\:=#\[]*(?:(?:si|saw) )?""")
+
+_LINK = re.compile(
+    rf"""(?P<key_quote>{_QUOTE})?
+    (?: (?P<assigned> \]?[ ]{{0,8}}(?:=>|:=|=(?!=)) | ,\s{{0,40}}{_QUOTE}value{_QUOTE}: )
+      | (?P<colon> (?:\*\*|\])?[ ]{{0,8}}:(?:\*\*(?=[ ]))? )
+      | (?P<echo> (?:\n|\\+n)[ ][ ][^\n\[]{{1,200}}\[type=\w+,[ ]input_value=(?!\{{) )  # Pydantic repeats the input
+      | (?P<tag> > )
+      | (?P<said> (?:[ ](?:for|on|of|to)(?:[ ]\S{{1,40}}){{1,3}}?)?[ ](?:is|was|ist)(?:[ ]now)?\b:? | [ ]to\b )
+      | (?=[ ])
+    )
+    (?:(?<=\]:)\n)?[ \t]{{0,8}}(?P<list>\[\s{{0,40}}(?={_QUOTE}))?(?:(?:SecretStr\(|b)(?=['"]))?""",
+    re.VERBOSE,
+)
+_OPENING = re.compile(rf"{_QUOTE}|[`“‘]")
+_CLOSING = {"“": "”", "‘": "’"}
+_NEXT_ITEM = re.compile(rf"{_QUOTE},\s{{0,40}}(?={_QUOTE})")
+_SCHEME = re.compile(r"(?:bearer|basic|token) +", re.IGNORECASE)
+_BARE = re.compile(r"""(?![\[{(])(?:[^\s"'`\\<,;&]|[,;&](?![\s"'\\]|[\w-]{1,40}=|$))++""")
+_COOKIES = re.compile(r"""[^\r\n"'\\]++""")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_NOT_A_WORD = re.compile(r"\d|[a-z][A-Z]|[!@#$%^&*+~]")
+_CLAUSE_END = re.compile(r"""[.,;!]?(?:\s*$|\n|\\n|["'])|[.,;!]\s| and\b""")
+_DESCRIBES = re.compile(
+    r"\w+(?:ed|ing|ly|ble|ive|ous|ful|less|ent|ory|ary)|wrong|correct|right|weak|strong|short|long|empty|blank|valid"
+    r"|fine|good|okay|safe|secure|secret|private|lost|gone|stolen|broken|forgotten|unknown|reset|here|there|below"
+    r"|above|ready|optional|same|different|something|that|this|what|mine|yours|string|number|integer|login|access"
+    r"|case-sensitive|falsch",
+    re.IGNORECASE,
+)
+_LONG = 200  # a longer value is not searched again for names, which keeps the work linear
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    quote: str = ""  # to put around the mask, where it replaces a bare number
+
+
+def name_around(text: str, position: int) -> tuple[str, int]:
+    """The name that this position lies in, with the word before it, and where it ends."""
+    end = _NAME_END.match(text, position).end()  # pyright: ignore[reportOptionalMemberAccess]
+    return _name_ending(text[max(0, end - _LONGEST_NAME) : end][::-1], 0), end
+
+
+def _name_ending(backwards: str, start: int) -> str:
+    match = _NAME_BACKWARDS.match(backwards, start)
+    return match[0][::-1] if match else ""
+
+
+def label_before(text: str, position: int) -> str:
+    """What the value at this position is called, as in `order_id=`, `"card": ` or `my card number is`."""
+    backwards = text[max(0, position - _LONGEST_NAME) : position][::-1]
+    gap = _LABEL_BACKWARDS.match(backwards)
+    return _name_ending(backwards, gap.end() if gap else 0)
+
+
+def without_scheme(text: str, start: int) -> int:
+    """Where the token of `Bearer token` begins, so that it gets the mask that it has elsewhere."""
+    scheme = _SCHEME.match(text, start)
+    return scheme.end() if scheme else start
+
+
+def _quoted(text: str, opening: re.Match[str]) -> Span:
+    """Up to the closing quote at the same depth of escaping, or to where the line or the text was cut."""
+    mark = opening[0][-1]
+    escapes = len(opening[0]) - 1
+    for end in re.compile(rf"(?<!\\)(\\*+){_CLOSING.get(mark, mark)}|\n").finditer(text, opening.end()):
+        if end[1] is None:
+            return opening.end(), end.start()
+        if len(end[1]) % (2 * escapes + 2) == escapes:
+            return opening.end(), end.end() - escapes - 1
+    return opening.end(), len(text)
+
+
+def _bare(text: str, start: int, kind: Kind) -> Span:
+    match = (_COOKIES if kind == "cookie" else _BARE).match(text, start)
+    value = match[0].rstrip(".,:?)]}") if match else ""
+    return start, start + len(value)
+
+
+def _reads_as_secret(text: str, span: Span, kind: Kind, link: re.Match[str]) -> bool:
+    """In a sentence, what follows "password is" is more often "wrong" than the password."""
+    value = text[slice(*span)]
+    if value.startswith("/"):
+        return False  # PWD=/home/ann
+    if link["assigned"] or link["echo"] or link["key_quote"] or kind in ("token", "cookie", "code"):
+        return True
+    if link["tag"]:
+        return text.startswith("</", span[1])
+    if _NOT_A_WORD.search(value.rstrip("!*")):
+        return len(value) >= {"key": 8}.get(kind, 4)
+    introduced = link["colon"] or (link["said"] and not link["said"].endswith("to"))
+    is_plain_word = len(value) >= 4 and not _DESCRIBES.fullmatch(value.rstrip("!"))
+    return bool(kind != "key" and introduced and is_plain_word and _CLAUSE_END.match(text, span[1]))
+
+
+def values_after(text: str, name_end: int, kind: Kind) -> tuple[list[Found], int]:
+    """The secrets that follow a name, and the position from which to look for the next name."""
+    link = _LINK.match(text, name_end)
+    if link is None:
+        return [], name_end
+    found: list[Found] = []
+    position = link.end()
+    bound = link["assigned"] or link["colon"] or link["echo"]
+    if link["key_quote"] and not bound:
+        return [], name_end  # 'password' is a required property
+    while opening := _OPENING.match(text, position):
+        start, end = _quoted(text, opening)
+        start = min(without_scheme(text, start), end)
+        if text[start : start + 1] not in (",", "}", "]", ")", " ") and is_secret(kind, text[start:end]):
+            found.append(Found(start, end))
+        if not (link["list"] and (following := _NEXT_ITEM.match(text, end))):
+            return found, end if found or end - name_end > _LONG else name_end
+        position = following.end()
+    start, end = span = _bare(text, without_scheme(text, position), kind)
+    if is_secret(kind, text[start:end]) and _reads_as_secret(text, span, kind, link):
+        return [Found(start, end, (link["key_quote"] or "") if _NUMBER.fullmatch(text, start, end) else "")], end
+    return [], end if end - start > _LONG else name_end
+
+
+def quote_for_number(text: str, span: Span) -> str:
+    """The quotes that keep a repr or a cut JSON text well formed when this number becomes a string."""
+    before, after = text[max(0, span[0] - 24) : span[0]].rstrip(), text[span[1] : span[1] + 1]
+    if key := re.search(rf"({_QUOTE}):$", before):
+        return key[1]
+    in_a_list = before.endswith(("[", ",")) and after in ("]", ",") and text[0] in "[{("
+    return "'" if in_a_list and text[span[0] : span[1]].isdigit() else ""
