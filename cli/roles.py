@@ -11,11 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Literal
 
-from sqlalchemy import Engine
-
 from ..core.logs import start_logging
 from ..core.settings import Settings
 from ..core.store import embedded
+from ..core.store.accounts import first_run_lines
 from ..core.store.database import open_database, with_database
 from .ports import require_free
 
@@ -56,10 +55,6 @@ def exit_on_signals() -> None:
 def database_kept_up(settings: Settings) -> Iterator[None]:
     with nullcontext() if settings.database_url else embedded.revived(settings.data_dir):
         yield
-
-
-def first_run_lines(engine: Engine, settings: Settings) -> list[str]:
-    return []
 
 
 def run_alone(role: Role, settings: Settings) -> None:

@@ -18,9 +18,10 @@ from pathlib import Path
 from ..core.errors import UserError
 from ..core.logs import start_logging
 from ..core.settings import Settings
+from ..core.store.accounts import first_run_lines
 from ..core.store.database import open_database, with_database
 from .ports import is_ready, require_free
-from .roles import PORTS, Role, database_kept_up, exit_on_signals, first_run_lines, run_as_child
+from .roles import PORTS, Role, database_kept_up, exit_on_signals, run_as_child
 
 STOP_SECONDS = 8  # Docker kills after 10
 MOST_DEATHS_A_MINUTE = 5
@@ -109,8 +110,7 @@ def serve(settings: Settings, on_ready: Callable[[Settings], object] | None = No
     multiprocessing.current_process().name = "serve"
     require_free(settings, *PORTS["dashboard"], *PORTS["collector"])
     with open_database(settings) as engine, ExitStack() as stack:
-        welcome = [*_addresses(settings), *first_run_lines(engine, settings)]
-        engine.dispose()
+        engine.dispose()  # a fork must not inherit a connection
         connected = with_database(settings, engine)
         children: list[Child] = []
         stack.callback(_stop, children)
@@ -120,7 +120,8 @@ def serve(settings: Settings, on_ready: Callable[[Settings], object] | None = No
         stack.enter_context(database_kept_up(settings))
         while not is_ready(settings):
             _tend(children, 0.05)
-        print("\n".join(welcome), flush=True)
+        print("\n".join([*_addresses(settings), *first_run_lines(engine, settings)]), flush=True)
+        engine.dispose()
         if on_ready:
             threading.Thread(target=on_ready, args=(connected,), daemon=True).start()
         while True:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import Self
 
+from pydantic_core import SchemaValidator, core_schema
 from sqlalchemy import Engine
 
 from .. import jsontext
@@ -15,7 +16,7 @@ from ..model import MASK_PREFIX
 from ..settings import Settings
 from ..store.mask_key import mask_key
 from . import prose, shapes
-from .names import STEMS, Kind, holds_secret, is_secret, kind_of, words_of
+from .names import SIGNS, STEMS, Kind, holds_secret, is_secret, kind_of, words_of
 from .prose import Found
 
 _DEEPEST_JSON_IN_JSON = 6
@@ -58,6 +59,9 @@ class Masker:
         self._chosen_stems = re.compile("|".join(last_words), re.IGNORECASE) if last_words else None
         # In JSON text, escapes can hide what these would match.
         self._reads_everything = bool(self._patterns) or not "".join(last_words).isascii()
+        # Pydantic lends Rust's regular expressions, which try every sign in one pass, many times faster than `re`.
+        signs = [*SIGNS, *shapes.SIGNS, *(f"(?i:{word})" for word in last_words)]
+        self._shows_a_sign = SchemaValidator(core_schema.str_schema(pattern="|".join(signs))).isinstance_python
 
     @classmethod
     def load(cls, engine: Engine, settings: Settings) -> Self:
@@ -96,6 +100,8 @@ class Masker:
     def _masked(self, text: str, label: Kind, depth: int) -> str:
         """`label` is the kind of the JSON key that the text stands under."""
         narrow = text.encode("ascii", "replace")
+        if not (self._reads_everything or self._shows_a_sign(narrow)):
+            return text
         lower = narrow.lower()
         names = self._names_in(text, lower)
         keys = shapes.keys_in(text, narrow, lower)

@@ -11,6 +11,12 @@ Kind = Literal["chosen", "password", "key", "token", "cookie", "code", "card", "
 
 # Every name of a secret holds one of these, which are far quicker to look for than the names.
 STEMS = (b"pass", b"pwd", b"secret", b"token", b"key", b"authoriz", b"cookie", b"credential", b"cv", b"pin")
+# The same, less the everyday words that hold a stem, such as "shipping", "passenger" and "max_tokens".
+SIGNS = (
+    r"(?i:pass[ _-]?(wor|wd|phrase|code)|pwd|secret|authorization|cookie|credential|cv[vc])",
+    r"(?i:pass|token|keys?)([^a-z]|$)",
+    r"((^|[^a-z]|\\[nrt]|\\u....)pin|P(?i:in))([^a-z]|$)",
+)
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _SAME_THING = {"again", "confirm", "confirmation", "hash", "repeat", "string", "value"}

@@ -34,6 +34,7 @@ _BARE = re.compile(r"""(?![\[{(])(?:[^\s"'`\\<,;&]|[,;&](?![\s"'\\]|[\w-]{1,40}=
 _COOKIES = re.compile(r"""[^\r\n"'\\]++""")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _NOT_A_WORD = re.compile(r"\d|[a-z][A-Z]|[!@#$%^&*+~]")
+_LENGTH_RULE = re.compile(r"\d{1,2}-(?:\d{1,3}$|char|digit)")
 _CLAUSE_END = re.compile(r"""[.,;!]?(?:\s*$|\n|\\n|["'])|[.,;!]\s| and\b""")
 _DESCRIBES = re.compile(
     r"\w+(?:ed|ing|ly|ble|ive|ous|ful|less|ent|ory|ary)|wrong|correct|right|weak|strong|short|long|empty|blank|valid"
@@ -96,15 +97,17 @@ def _bare(text: str, start: int, kind: Kind) -> Span:
 def _reads_as_secret(text: str, span: Span, kind: Kind, link: re.Match[str]) -> bool:
     """In a sentence, what follows "password is" is more often "wrong" than the password."""
     value = text[slice(*span)]
-    if value.startswith("/"):
-        return False  # PWD=/home/ann
+    if value.startswith(("/", "http://", "https://")) or "](" in value:
+        return False  # PWD=/home/ann, or a link to reset a password
     if link["assigned"] or link["echo"] or link["key_quote"] or kind in ("token", "cookie", "code"):
         return True
     if link["tag"]:
         return text.startswith("</", span[1])
-    if _NOT_A_WORD.search(value.rstrip("!*")):
+    if not (link["colon"] or link["said"]):
+        return len(value) >= 6 and any(map(str.isdigit, value)) and not _LENGTH_RULE.match(value)
+    if _NOT_A_WORD.search(value.rstrip("!*")) and not _LENGTH_RULE.match(value):
         return len(value) >= {"key": 8}.get(kind, 4)
-    introduced = link["colon"] or (link["said"] and not link["said"].endswith("to"))
+    introduced = link["colon"] or not link["said"].endswith("to")
     is_plain_word = len(value) >= 4 and not _DESCRIBES.fullmatch(value.rstrip("!"))
     return bool(kind != "key" and introduced and is_plain_word and _CLAUSE_END.match(text, span[1]))
 

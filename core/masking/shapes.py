@@ -2,7 +2,6 @@
 
 import re
 import string
-from collections.abc import Iterator
 
 from .names import Kind
 
@@ -15,6 +14,14 @@ _AS_DIGITS = bytes(ord("0") if byte in b"0123456789" else ord("x") for byte in r
 _CARD_SEPARATORS = b" -?"  # the question mark stands for anything outside ASCII, such as a no-break space
 _SHORTEST_CARD = b"0" * 13
 
+# Whatever the patterns below find also matches one of these.
+SIGNS = (
+    r"(sk|[sr]k_(live|test)|whsec|gh[pousr]|_pat|hf|gsk|npm|shp(at|ss)|lsv2|r8)[_-][A-Za-z0-9_-]{16}",
+    r"(xox.|xapp|glpat|xai|pplx|tvly|pypi)-|A[KS]IA|AIza|ya29\.|SG\.|eyJ|PRIVATE KEY",
+    r"(?i:bearer)|://[^ :/@]*:[^ /]+@",
+    r"[2-6][0-9]{3}([ ?-]?[0-9]){9}",
+)
+
 _KEY = re.compile(
     r"""(?:(?<=\\)(?:[nrt]|u\w{4})|(?<=%)\w\w|\.+|-+)?  # what an escape or a sentence left in front
     (   sk-(?=[\w-]*[A-Z]|[\w-]*[a-z0-9]{20})[\w-]{17,}                     # OpenAI, Anthropic
@@ -24,7 +31,7 @@ _KEY = re.compile(
       | A[KS]IA[A-Z0-9]{16}\b                                               # AWS
       | AIza[\w-]{30,} | ya29\.[\w-]{20,}(?:\.[\w-]+)*                      # Google
       | SG\.[\w-]{16,}\.[\w-]{16,}                                          # SendGrid
-      | eyJ[\w-]{8,}(?:\.[\w-]*){1,3}\.[\w-]+                               # JSON web tokens
+      | eyJ[\w-]{8,}(?:\.eyJ[\w-]*|(?:\.[\w-]*){3})\.[\w-]*                           # JSON web tokens
     )""",
     re.ASCII | re.VERBOSE,
 )
@@ -44,17 +51,13 @@ _ISSUED = re.compile(r"(?:4\d|5[0-8]|2[2-7]|35|6[0-7])\d{14}|3[47]\d{13}|3[068]\
 _IN_AN_IBAN = re.compile(r"[A-Z]{2}\d\d(?: \w{4})* $")
 
 
-def _private_keys(text: str) -> Iterator[Span]:
-    return (match.span() for match in _PRIVATE_KEY.finditer(text))
-
-
 def keys_in(text: str, narrow: bytes, lower: bytes) -> list[Span]:
     """`narrow` is the text with one byte for each character, and `lower` is that in lower case."""
     spans: list[Span] = []
     runs = narrow.translate(_AS_RUNS)
     start = runs.find(_SHORTEST_KEY)
     if start >= 0 and "PRIVATE KEY" in text:
-        spans += _private_keys(text)
+        spans += [match.span() for match in _PRIVATE_KEY.finditer(text)]
     while start >= 0:
         if match := _KEY.match(text, start):
             spans.append(match.span(1))

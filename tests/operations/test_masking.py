@@ -55,6 +55,8 @@ SECRETS = [
 HARMLESS = [
     "I forgot my password. Can you reset my password please?",
     "The password is incorrect. My password is not working, and the password is too short.",
+    "Reset password TechServices. To reset your password: https://example.com/r?id=12, [Password Link](/r/12)",
+    "The password is 8-20 characters long.",
     "password: Field required",
     "password: String should have at least 8 characters",
     "'password' is a required property",
