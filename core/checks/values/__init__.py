@@ -1,0 +1,113 @@
+"""Trace each argument of a call that ran back to where it came from. `docs/values.md` explains the verdicts."""
+
+import logging
+
+from ...jsontext import Json, Verbatim
+from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Trace, Value
+from .arguments import Argument
+from .findings import Finding, shown, unchecked
+from .scene import Conversation, Scene
+from .stored import reported_values
+from .swaps import mark_swaps
+
+_LONGEST_KEPT = 2000  # the call's arguments hold the rest
+
+_NO_REQUEST = unchecked("The user's words were not recorded.")
+_NOT_WHOLE = unchecked("Part of the conversation is missing, or too long to read.")
+_NOT_ENGLISH = unchecked("The conversation is not in English, and the value is not in it literally.")
+_MASKED = unchecked("The value is masked.")
+_DEFAULT = Finding("match", "It is the parameter's default.")
+
+_log = logging.getLogger(__name__)
+
+
+def check_values(trace: Trace, date_order: DateOrder | None) -> None:
+    """Fill `values` of each call that ran."""
+    conversation = Conversation(trace, date_order)
+    for number, call in enumerate(trace.calls):
+        try:
+            call.values = _values(Scene(conversation, number)) if call.ran and call.evidence.arguments else []
+        except Exception:  # a call is worth storing without its values
+            _log.exception("Could not check the values of call %s", call.id)
+            call.values = []
+
+
+def _values(scene: Scene) -> list[Value]:
+    findings = [_find(argument, scene) for argument in scene.arguments]
+    if scene.has_request:
+        mark_swaps(scene, findings)
+    reported = reported_values(scene.call, scene.arguments)
+    return [
+        _with_stored(argument, finding, reported[argument.steps], scene)
+        if argument.steps in reported
+        else _value(argument, finding)
+        for argument, finding in zip(scene.arguments, findings, strict=True)
+    ]
+
+
+def _find(argument: Argument, scene: Scene) -> Finding:
+    """The kind's finding, withdrawn where the evidence is too thin to blame the model."""
+    if not scene.has_request:
+        return _NO_REQUEST
+    finding = argument.kind.check(argument, scene)
+    if finding.verdict == "match":
+        return finding
+    if isinstance(argument.value, str) and MASK_PREFIX in argument.value:
+        return _MASKED
+    if finding.verdict in ("unsupported", "unchecked") and argument.parameter.is_default(argument.value):
+        return _DEFAULT
+    if finding.verdict == "unchecked":
+        return finding
+    if not finding.literal and not scene.english:
+        return _NOT_ENGLISH
+    just_said = finding.quote and finding.quote.line is scene.request and not scene.research
+    return finding if finding.literal or just_said or scene.whole else _NOT_WHOLE
+
+
+def _with_stored(argument: Argument, finding: Finding, report: Argument, scene: Scene) -> Value:
+    """The tool reports something other than what it was sent: say which side changed the meaning, if either did."""
+    changed = report.kind is argument.kind and argument.kind.differ(argument, report)
+    as_stored = _find(report, scene)
+    if not changed:
+        # The stored form is the more exact one where the model passed on "03/04" or "next Friday".
+        finding = (
+            as_stored
+            if finding.verdict not in SUSPECT_VERDICTS
+            and as_stored.verdict in SUSPECT_VERDICTS
+            and report.kind is argument.kind
+            else finding
+        )
+        changed = finding is as_stored and finding.verdict in SUSPECT_VERDICTS
+    elif as_stored.verdict == "match" and as_stored.quote and finding.verdict != "match":
+        finding = as_stored  # the tool put it right
+    elif finding.verdict not in SUSPECT_VERDICTS:
+        reason = f"The model sent {shown(argument.value)}, but the tool stored {shown(report.value)}."
+        finding = Finding("mismatch", reason, finding.quote)
+    else:
+        changed = False
+    value = _value(argument, finding)
+    value.sent, value.stored = value.stored, _kept(report.value)
+    if changed:
+        value.changed_by = "tool"
+    return value
+
+
+def _value(argument: Argument, finding: Finding) -> Value:
+    parameter = argument.parameter
+    value = Value(parameter.path, _kept(argument.value), finding.verdict, None, finding.reason)
+    value.declared = parameter.declared
+    if quote := finding.quote:
+        value.quote, value.source = quote.text, quote.source
+        value.place = (quote.line.index, quote.start, quote.end)
+    elif finding is _DEFAULT:
+        value.source = "default"
+    if finding.verdict in SUSPECT_VERDICTS:
+        value.changed_by = "model"
+    return value
+
+
+def _kept(value: Json) -> Json:
+    """NaN and numbers of thousands of digits are kept as their text, which every store and page can hold."""
+    if isinstance(value, Verbatim):
+        value = value.text
+    return value[:_LONGEST_KEPT] + "…" if isinstance(value, str) and len(value) > _LONGEST_KEPT else value

@@ -1,0 +1,72 @@
+"""What a kind concludes about a value, and the one line that explains it."""
+
+from msgspec import Struct
+
+from ...jsontext import Json, dump
+from ...model import Source, Verdict
+from .lines import Line
+
+_LONGEST_SHOWN = 60
+
+_SOURCES: dict[str, tuple[Source, str]] = {
+    "user": ("user", "The user said"),
+    "assistant": ("assistant", "The user accepted the assistant's"),
+    "result": ("result", "An earlier tool result gave"),
+    "system": ("system", "The system prompt gives"),
+}
+
+
+class Quote(Struct):
+    line: Line
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.line.text[self.start : self.end]
+
+    @property
+    def source(self) -> Source:
+        return _SOURCES[self.line.role][0]
+
+    @property
+    def told(self) -> str:
+        return f"{_SOURCES[self.line.role][1]} {shown(self.text)}"
+
+
+class Finding(Struct):
+    verdict: Verdict
+    reason: str
+    quote: Quote | None = None
+    literal: bool = False  # it rests on digits or spelling alone, so it holds in any language
+
+
+def shown(value: Json) -> str:
+    text = " ".join(value[: 2 * _LONGEST_SHOWN].split()) if isinstance(value, str) else dump(value)
+    text = text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - 1] + "…"
+    return f"“{text}”" if isinstance(value, str) else text
+
+
+def match(quote: Quote) -> Finding:
+    return Finding("match", f"{quote.told}.", quote)
+
+
+def mismatch(quote: Quote, value: Json, *, meaning: str = "", literal: bool = False) -> Finding:
+    gloss = f", which is {meaning}" if meaning else ""
+    return Finding("mismatch", f"{quote.told}{gloss}, but the value is {shown(value)}.", quote, literal)
+
+
+def outdated(later: Quote, earlier: Quote) -> Finding:
+    return Finding("mismatch", f"{later.told}, but the value is the earlier {shown(earlier.text)}.", later)
+
+
+def unsupported(value: Json) -> Finding:
+    return Finding("unsupported", f"Nothing in the conversation accounts for {shown(value)}.")
+
+
+def unchecked(reason: str, quote: Quote | None = None) -> Finding:
+    return Finding("unchecked", reason, quote)
+
+
+CHOSEN = unchecked("The user did not say, so the model chose it.")
+WORKED_OUT = unchecked("The model may have worked it out from other values.")

@@ -1,0 +1,184 @@
+"""Dates named by the calendar: "3 April", "the 12th", "03/04/2026", "March 3-5"."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import date
+
+from msgspec import Struct
+
+from ..lines import Line, Prose
+from .relative_dates import Days, relative_dates
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = {spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])} | {
+    "sept": 9
+}
+
+Parts = tuple[int | None, int | None, int | None]  # year, month and day, as far as they were said
+
+
+class SaidDate(Struct):
+    start: int
+    end: int
+    parts: Parts = (None, None, None)
+    month_first: Parts | None = None  # the other reading of "03/04"
+    days: Days | None = None  # for a date that depends on today
+    weekday: int | None = None  # for "Friday" with no week named
+    period: bool = False  # "in March", "next week": any day in it will do
+    firm: bool = True  # false for what may be no date at all, such as "3/4" or "the first"
+
+
+_MONTH = rf"({'|'.join(sorted(MONTHS, key=len, reverse=True))})\b\.?"
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?:,? (?:of )?((?:19|20)\d\d)\b)?"
+_UNTIL = r"(?: ?- ?| (?:to|and|or|until|till|through|thru) (?:the )?)"
+_NO_CLOCK = r"\b(?![:.]\d| ?[ap]\.?m\b)"
+_NOT_IN_NUMBER = r"(?<![\w:.,/$-])"
+
+_NUMERIC = re.compile(r"(?<![\w./])(?<!\d-)(\d{1,4})([-/.])(\d\d?)(?:\2(\d{4}|\d\d?))?(?![\d/]|[-.]\d)")
+_IDEOGRAPHIC = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]")
+_DAY_FIRST = re.compile(rf"{_NOT_IN_NUMBER}(?:{_DAY}{_UNTIL})?{_DAY}\.?(?: day)?(?: of |[ -]?){_MONTH}{_YEAR}")
+_MONTH_FIRST = re.compile(rf"\b{_MONTH} ?(?:the )?{_DAY}{_NO_CLOCK}(?:{_UNTIL}{_DAY}{_NO_CLOCK})?{_YEAR}")
+_MONTH_ALONE = re.compile(rf"\b{_MONTH}{_YEAR}")
+_ORDINAL = re.compile(r"\b(\d\d?)(?:st|nd|rd|th)\b(?: of (this|next|last) month)?")
+_YEAR_ALONE = re.compile(r"\b(?:in|of|for|since|during|year|until|from|to) ((?:19|20)\d\d)\b")
+_LEADS_TO_DATE = re.compile(r"(?:\b(?:on|for|from|by|until|till|due|date|dated|le|el|am|il|dia)|day),?:? $")
+_ENDS_DATE = re.compile(
+    r"\s*(?:$|[^\w\s-]|(?:of th|at|and|to|for|in|from|please|until|till|with|or|i|is|if|instead)\b)"
+)
+_STARTS_DATE = re.compile(r" \d\d?(?:st|nd|rd|th)?\b(?![:.]\d| ?[ap]\.?m\b)")
+_MODAL = re.compile(r" (?:be|not|have|need|want)\b")
+
+
+def _number(digits: str | None) -> int | None:
+    return int(digits) if digits else None
+
+
+def _possible(year: int | None, month: int, day: int) -> bool:
+    try:
+        date(year or 2000, month, day)
+    except ValueError:
+        return False
+    return True
+
+
+def _numeric(text: str) -> Iterator[SaidDate]:
+    for found in _NUMERIC.finditer(text):
+        first, mark, second, last = found.groups()
+        if len(first) > 2:
+            if len(first) == 4 and _possible(int(first), int(second), int(last or 1)):
+                yield SaidDate(*found.span(), (int(first), int(second), _number(last)), period=not last)
+            continue
+        year = last and int(last) + (2000 if len(last) == 2 else 0)
+        led = _LEADS_TO_DATE.search(text[max(0, found.start() - 8) : found.start()]) is not None
+        if last is None and mark != "/" and not (mark == "." and led) or (last and len(last) == 1):
+            continue
+        orders = [(int(second), int(first)), (int(first), int(second))]
+        readings = list(dict.fromkeys((year or None, *order) for order in orders if _possible(year or None, *order)))
+        if readings:
+            other = readings[1] if len(readings) > 1 and mark != "." else None  # with dots, the day comes first
+            firm = bool(last) or (mark == "/" and (led or len(first + second) == 4))
+            yield SaidDate(*found.span(), readings[0], other, firm=firm)
+
+
+def _ideographic(text: str) -> Iterator[SaidDate]:
+    for found in _IDEOGRAPHIC.finditer(text):
+        yield SaidDate(*found.span(), (_number(found[1]), int(found[2]), int(found[3])))
+
+
+def _day_first(text: str) -> Iterator[SaidDate]:
+    for found in _DAY_FIRST.finditer(text):
+        year, month = _number(found[4]), MONTHS[found[3]]
+        counts_something = found[2] + " " + found[3] in found[0] and _STARTS_DATE.match(text, found.end())
+        if counts_something or (found[3] == "may" and _MODAL.match(text, found.end())):
+            continue  # "for 2 March 5th", "2 may be enough"
+        if found[1]:
+            same_month = int(found[1]) < int(found[2])
+            yield SaidDate(found.start(), found.end(1), (year, month if same_month else None, int(found[1])))
+        yield SaidDate(found.start(2), found.end() - found[0].endswith("."), (year, month, int(found[2])))
+
+
+def _month_first(text: str) -> Iterator[SaidDate]:
+    for found in _MONTH_FIRST.finditer(text):
+        year, month = _number(found[4]), MONTHS[found[1]]
+        if found[3] and int(found[3]) > int(found[2]):
+            yield SaidDate(found.start(3), found.end(), (year, month, int(found[3])))
+        end = found.end(2) + 2 * text.startswith(("st", "nd", "rd", "th"), found.end(2)) if found[3] else found.end()
+        yield SaidDate(found.start(), end, (year, month, int(found[2])))
+
+
+def _month_alone(text: str) -> Iterator[SaidDate]:
+    for found in _MONTH_ALONE.finditer(text):
+        if found[2] or found[1] != "may" or text.endswith(("in ", "of ", "for ", "since ", "until "), 0, found.start()):
+            yield SaidDate(*found.span(), (_number(found[2]), MONTHS[found[1]], None), period=True, firm=False)
+
+
+def _ordinal(text: str) -> Iterator[SaidDate]:
+    for found in _ORDINAL.finditer(text):
+        if not 1 <= (day := int(found[1])) <= 31:
+            continue
+        if found[2]:
+            yield SaidDate(*found.span(), (None, None, day), days=_day_of_month(day, found[2]))
+        else:
+            led = text.endswith(("the ", "on ", "day "), 0, found.start())
+            yield SaidDate(*found.span(), (None, None, day), firm=led and bool(_ENDS_DATE.match(text, found.end())))
+
+
+def _day_of_month(day: int, which: str) -> Days:
+    def days(today: date) -> list[tuple[date, date]]:
+        year, month = divmod(today.year * 12 + today.month - 1 + {"last": -1, "this": 0, "next": 1}[which], 12)
+        return [(date(year, month + 1, day),) * 2] if _possible(year, month + 1, day) else []
+
+    return days
+
+
+def _year_alone(text: str) -> Iterator[SaidDate]:
+    for found in _YEAR_ALONE.finditer(text):
+        yield SaidDate(*found.span(1), (int(found[1]), None, None), period=True, firm=False)
+
+
+def _relative(prose: Prose) -> Iterator[SaidDate]:
+    for start, end, days, weekday, period in relative_dates(prose):
+        yield SaidDate(start, end, days=days, weekday=weekday, period=period)
+
+
+def _rules_for(prose: Prose) -> list[Callable[[str], Iterator[SaidDate]]]:
+    """The rules that could match, the most specific first."""
+    text, has_month = prose.text, not prose.words.isdisjoint(MONTHS)
+    if not prose.has_digits:
+        return [_month_alone] if has_month else []
+    rules: list[Callable[[str], Iterator[SaidDate]]] = [_numeric]
+    if not text.isascii():
+        rules.append(_ideographic)
+    if has_month:
+        rules += _day_first, _month_first, _month_alone
+    if "th" in text or "1st" in text or "2nd" in text or "3rd" in text:
+        rules.append(_ordinal)
+    if " 20" in text or " 19" in text:
+        rules.append(_year_alone)
+    return rules
+
+
+def read_dates(line: Line) -> list[SaidDate]:
+    prose = line.read(Prose)
+    found = [said for rule in _rules_for(prose) for said in rule(prose.text)]
+    kept: list[SaidDate] = []
+    taken: set[int] = set()
+    for said in (*found, *_relative(prose)):
+        if said.start not in taken and said.end - 1 not in taken:
+            taken.update(range(said.start, said.end))
+            said.start, said.end = prose.place(said.start), prose.place(said.end)
+            kept.append(said)
+    if len(kept) > 1:
+        kept.sort(key=lambda said: said.start)
+        _join_weekdays(kept, line)
+    return kept
+
+
+def _join_weekdays(dates: list[SaidDate], line: Line) -> None:
+    """In "Friday, 3 April" the weekday belongs to the date after it, and is no date of its own."""
+    for weekday, said in list(zip(dates, dates[1:], strict=False)):
+        gap = line.folded[weekday.end : said.start].strip(" ,(")
+        if weekday.weekday is not None and said.parts[2] and gap in ("", "the"):
+            said.weekday, said.firm = weekday.weekday, True
+            dates.remove(weekday)

@@ -1,0 +1,106 @@
+"""Times of day: "17:30", "5pm", "quarter past 6 in the evening", "noon"."""
+
+import re
+
+from msgspec import Struct
+
+from ..lines import Line, Prose
+from ..words import FUNCTION_WORDS
+
+DAY = 24 * 60
+
+
+class SaidTime(Struct):
+    start: int
+    end: int
+    minutes: tuple[int, ...]  # since midnight; two where "at 5" leaves the half of the day open
+    firm: bool = True  # false for a bare number that may be no time at all
+
+
+_PART = "morning|afternoon|evening|night|tonight"
+_CLOCK = re.compile(
+    r"(?<![\d:.,/$])(?P<hour>\d\d?)(?:(?P<mark>[:.h]| 0(?=\d\b)| (?=[0-5]\d\b)|(?=\d\d ?[ap]m\b))"
+    r"(?P<minute>[0-5]?\d)(?::\d\d)?)?(?![\d/]|[.,:]\d)(?P<sharp> ?o\W? ?clock| uhr\b|h\b)?"
+    rf"(?: ?(?P<half>[ap])\.? ?m\b|,? (?:in the |at |this |tomorrow |in )?(?P<part>{_PART}|noon)\b)?"
+)
+_NAMED = re.compile(r"\b(?:noon|midday|midnight)\b")
+_LEAD = re.compile(
+    rf"\b(?:(?P<part>{_PART}),? (?:at |around |about )?)?"
+    r"(?:(?:a )?(?P<by>half|quarter|\d\d?)(?P<unit> min\w*)? (?P<way>past|after|to|till|before) |(?P<half>half) )?$"
+)
+_LEAD_ENDINGS = tuple(f"{word} " for word in f"{_PART}|at|around|about|past|after|to|till|before|half|,".split("|"))
+_POINTS_AT_TIME = ("at ", "@", "around ", "by ", "until ", "till ")
+_MAY_POINT = ("from ", "to ", "and ", "between ", "-", "- ", "for ", "it ", "after ", "before ", "about ", "or ")
+_NEXT_WORD = re.compile(r" ?([a-z%]+)")
+_FRACTIONS = {"half": 30, "quarter": 15}
+
+
+def _halves(hour: int, half: str | None, padded: bool) -> tuple[int, ...]:
+    """The hours that a clock reading may mean."""
+    if hour > 12 or hour == 0:
+        return (hour,)
+    if half in ("night", "tonight"):
+        return (hour % 12,) if hour == 12 or hour < 5 else (hour + 12,)
+    if half == "morning" and hour == 12:
+        return (0, 12)
+    if half:
+        return (hour % 12 + (0 if half in ("a", "morning") else 12),)
+    return (hour,) if padded or hour == 12 else (hour, hour + 12)
+
+
+def _lead(text: str, start: int) -> re.Match[str] | None:
+    return _LEAD.search(text, max(0, start - 40), start) if text.endswith(_LEAD_ENDINGS, 0, start) else None
+
+
+def _shifted(lead: re.Match[str], said: SaidTime) -> list[SaidTime]:
+    """Apply "quarter to". "10 to 5" is also two times, so its plain reading is kept."""
+    by = lead["by"] or lead["half"]
+    offset = _FRACTIONS.get(by) or int(by)
+    backwards = lead["way"] in ("to", "till", "before")
+    minutes = tuple((minute + (-offset if backwards else offset)) % DAY for minute in said.minutes)
+    if backwards and by.isdigit() and not lead["unit"]:
+        return [said, SaidTime(lead.start(), said.end, minutes, firm=False)] if offset % 5 == 0 else [said]
+    return [SaidTime(lead.start(), said.end, minutes)]
+
+
+def _clock(found: re.Match[str]) -> list[SaidTime]:
+    text, start = found.string, found.start()
+    hour, minute = int(found["hour"]), int(found["minute"] or 0)
+    if hour > 24 or (start and text[start - 1].isalpha() and text[start - 1] != "t" and text[start - 1].isascii()):
+        return []
+    lead = _lead(text, start)
+    half = found["half"] or found["part"] or (lead and lead["part"])
+    if half == "night" and found[0].endswith(f"{hour} night") and not text.endswith(_POINTS_AT_TIME, 0, start):
+        return []  # "for 1 night"
+    firm = bool(half or found["mark"] == ":" or (found["sharp"] or "h") != "h")
+    if not firm:
+        after = _NEXT_WORD.match(text, found.end())
+        pointed = text.endswith(_POINTS_AT_TIME, 0, start) or bool(lead and (lead["way"] == "past" or lead["half"]))
+        pointed = pointed or bool(lead and lead["by"] in _FRACTIONS)
+        firm = pointed and found["mark"] != "." and (not after or after[1] in FUNCTION_WORDS or "day" in after[1][2:])
+        if not (pointed or found["mark"] or found["sharp"] or not start or text.endswith(_MAY_POINT, 0, start)):
+            if not text.startswith(("-", " -", " to "), found.end()):
+                return []
+        elif not firm and after and text[found.end()] != " ":
+            return []  # "5th"
+    hours = _halves(hour, half, found["hour"][0] == "0")
+    said = SaidTime(start, found.end(), tuple((hour * 60 + minute) % DAY for hour in hours), firm)
+    if lead and (lead["by"] or lead["half"]) and not found["mark"]:
+        return _shifted(lead, said)
+    if lead and lead["part"]:
+        said.start = lead.start()
+    return [said]
+
+
+def read_times(line: Line) -> list[SaidTime]:
+    prose = line.read(Prose)
+    text = prose.text
+    times = [said for found in _CLOCK.finditer(text) for said in _clock(found)] if prose.has_digits else []
+    if "noon" in prose.words or "mid" in text:
+        for found in _NAMED.finditer(text):
+            said = SaidTime(*found.span(), (0 if found[0] == "midnight" else DAY // 2,))
+            lead = _lead(text, said.start)
+            times += _shifted(lead, said) if lead and lead["by"] else [said]
+    for said in times:
+        said.start, said.end = prose.place(said.start), prose.place(said.end)
+    return times

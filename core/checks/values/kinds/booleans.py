@@ -1,0 +1,82 @@
+"""Switches, checked where the user spoke of what the parameter is named after."""
+
+import re
+
+from ....jsontext import Json
+from ..arguments import Argument
+from ..findings import CHOSEN, Finding, Quote, match, mismatch
+from ..lines import MOST_PARSED, Line
+from ..parameters import Parameter
+from ..scene import Scene
+from ..words import stem, stems, vocabulary
+
+RANK = 10
+
+_VAGUE = stems("allow enable include use show want need good option available require set with make should send mode")
+_NEGATIVE_NAMES = vocabulary("no non not disable disabled exclude skip hide without ignore omit suppress dry")
+_TOKEN = re.compile(r"[a-z]+(?:'t)?|[.,;!?]")
+_NEGATIONS = vocabulary(
+    """no not non without never don't dont doesn't can't won't isn't shouldn't wouldn't disable skip exclude avoid stop
+    off mute hide remove"""
+)
+_BREAKS = vocabulary(". , ; ! ? but and with that which")
+_NEGATED_AFTER = re.compile(
+    r"-free| (?:\w+ )?(?:off|disabled|false|(?:is |are )?(?:not|n't)|isn't|aren't)\b|[:=] ?(?:no|false)"
+)
+_INDIFFERENT = re.compile(r"\b(?:matter|mind|care|either|whether|or not|no preference|if|unless|only)\b")
+_ASKS_ABOUT = re.compile(
+    r"\W*(?:and |also,? )?(?:do|does|is|are|was|will|what|how|why)\b(?! there (?:a|any|one|some)\b)"
+)
+
+
+def read(value: Json, parameter: Parameter) -> bool | None:
+    if isinstance(value, str) and len(value) < 6:
+        return {"true": True, "false": False}.get(value.lower())
+    return value if isinstance(value, bool) else None
+
+
+def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
+    """Whether the line is for or against the topic, where it says so plainly."""
+    text = line.folded[:MOST_PARSED]
+    if not any(word[:3] in text.replace("-", "") or word == "child" for word in topic):
+        return None
+    stance, negation, sentence = None, None, 0
+    for token in _TOKEN.finditer(text):
+        word, end = token[0], token.end()
+        if word in _BREAKS:
+            negation, sentence = None, end if word in ".!?" else sentence
+        elif word in _NEGATIONS and not text.startswith((" problem", " worries", " i "), end):
+            negation = token.start()
+        elif stem(word) in topic or (text[end : end + 1] == "-" and word + text[end + 1 : end + 3] in topic):
+            around = text[sentence : end + 30].partition(".")[0]
+            if _INDIFFERENT.search(around) or (line.role == "user" and _ASKS_ABOUT.match(around)):
+                continue
+            after = _NEGATED_AFTER.match(text, end)
+            wanted = negation is None and not after
+            if wanted or topic <= stems(around):  # "no entry fee" is not against `free_entry`
+                stance = (
+                    wanted,
+                    Quote(line, token.start() if negation is None else negation, after.end() if after else end),
+                )
+    return stance
+
+
+def check(argument: Argument, scene: Scene) -> Finding:
+    parameter = argument.parameter
+    topic = parameter.topic - _VAGUE - stems(" ".join(parameter.tool_words))
+    if not topic or not parameter.words.isdisjoint(_NEGATIVE_NAMES):
+        return CHOSEN
+    for line in scene.lines:
+        if line.index <= scene.asked_at and scene.binds(line) and (stance := _stance(line, topic)):
+            wanted, quote = stance
+            if wanted == argument.meaning:
+                return match(quote)
+            shared = sum(
+                peer.kind is argument.kind and not topic.isdisjoint(peer.parameter.topic) for peer in scene.peers
+            )
+            return mismatch(quote, argument.meaning) if shared == 1 else CHOSEN
+    return CHOSEN
+
+
+def differ(sent: Argument, stored: Argument) -> bool:
+    return sent.meaning != stored.meaning

@@ -1,0 +1,116 @@
+"""One of the options that the schema lists. It is suspect only where the user named another."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+
+from ....jsontext import Json
+from ..arguments import Argument
+from ..findings import CHOSEN, Finding, Quote, mismatch
+from ..lines import MOST_PARSED, Line
+from ..parameters import Parameter
+from ..scene import Scene
+from ..spelling import find_loosely, words_of
+from ..trail import Trail, find_literal
+from ..words import FUNCTION_WORDS, fold, name_words, stem, stems, vocabulary
+
+RANK = 50
+
+_MOST_OPTIONS = 100
+_HOW_NOT_WHAT = vocabulary("mode action method operation command op format sort order direction output encoding by")
+_EVERYDAY = vocabulary("none other default auto new first last full find look search get good place make time top")
+_NEGATED = re.compile(r"\b(?:not|no|non|without|n't)\W(?:\w+ ){0,2}$")
+_COMMAND = re.compile(r"(?:^|[.!?,] |\b(?:please|and|then|you|to) )$")
+_OBJECT = re.compile(r" (?:the|an?|my|it|this|that|them|all|me)\b")
+
+
+class _Option(Struct):
+    start: int
+    end: int
+    name: str
+    whole: bool  # false for "premium" standing for "Premium Economy"
+
+
+def _key(option: str) -> str:
+    return " ".join(name_words(option) if option.replace("_", "").isalpha() else words_of(fold(option)))
+
+
+@lru_cache(maxsize=4096)
+def _options(parameter: Parameter) -> tuple[re.Pattern[str], list[tuple[str, bool]]]:
+    """A pattern with a group for each way to name an option, longest first, and the option of each group."""
+    listed = parameter.schema["enum"][:_MOST_OPTIONS]
+    names = sorted(
+        {_key(name[:80]) for name in listed if isinstance(name, str)} - {""}, key=lambda name: (-len(name), name)
+    )
+    ways = [(name, name, True) for name in names]
+    every_word = [word for name in names for word in name.split()]
+    for name in names:
+        telling = [word for word in name.split() if len(word) > 3 and every_word.count(word) == 1]
+        ways += [(word, name, False) for word in telling if word != name and word not in FUNCTION_WORDS | _EVERYDAY]
+    groups = ["(" + r"[\W_]?".join(map(_any_ending, way.split())) + ")" for way, _, _ in ways]
+    starts = "".join({re.escape(way[0]) for way, _, _ in ways})
+    pattern = rf"\b(?=[{starts}])(?:{'|'.join(groups)})\b" if ways else "(?!)"
+    return re.compile(pattern), [(name, whole) for _, name, whole in ways]
+
+
+def _any_ending(word: str) -> str:
+    return f"(?:{word}|{stem(word)}(?:e|y|s|es|ies|ed|ing|ly)?)" if len(word) > 3 else word
+
+
+def read(value: Json, parameter: Parameter) -> str | None:
+    if isinstance(value, str) and isinstance(parameter.schema.get("enum"), list):
+        return _key(value[:80]) or None
+    return None
+
+
+class _OptionTrail(Trail[_Option]):
+    def mentions(self, line: Line) -> Sequence[_Option]:
+        pattern, options = _options(self.argument.parameter)
+        found = pattern.finditer(line.folded, 0, MOST_PARSED)
+        return [_Option(*said.span(), *options[(said.lastindex or 1) - 1]) for said in found]
+
+    def fits(self, argument: Argument, mention: _Option, line: Line) -> bool:
+        return mention.name == argument.meaning
+
+    def competes(self, mention: _Option, line: Line) -> bool:
+        lead, parameter = line.before(mention.start), self.argument.parameter
+        if (
+            mention.name in FUNCTION_WORDS
+            or mention.name in _EVERYDAY
+            or len(mention.name) < 2
+            or _NEGATED.search(lead)
+        ):
+            return False
+        if _COMMAND.search(lead) and _OBJECT.match(line.folded, mention.end):
+            return False  # "open the file" does not ask for the state `open`
+        if mention.whole and parameter.head not in _HOW_NOT_WHAT:
+            return True
+        nearby = stems(line.folded[max(0, mention.start - 20) : mention.end + 20])
+        return not nearby.isdisjoint(parameter.topic) or (not mention.whole and line.text[mention.start].isupper())
+
+    def recorded(self, line: Line) -> Quote | None:
+        return find_literal(line, fold(self.argument.value))
+
+
+def check(argument: Argument, scene: Scene) -> Finding:
+    trail = _OptionTrail(argument, scene)
+    finding = trail.follow()
+    if finding and finding.verdict == "match":
+        return finding
+    since = trail.rival.line.index if trail.rival else 0
+    for line in scene.user_lines[:6]:
+        if line.index >= since and not trail.mentions(line) and (quote := find_loosely(line, argument.meaning.split())):
+            return Finding("match", f"{quote.told}.", quote)
+    return finding or (mismatch(trail.rival, argument.value) if trail.rival else CHOSEN)
+
+
+def differ(sent: Argument, stored: Argument) -> bool:
+    """A status that has moved on is the tool's work, and no change to what it was sent."""
+    options = {name for name, _ in _options(sent.parameter)[1]}
+    return (
+        sent.parameter.head not in ("status", "state")
+        and sent.meaning in options - {stored.meaning}
+        and stored.meaning in options
+    )

@@ -1,0 +1,144 @@
+"""E-mail addresses, phone numbers, account numbers and ids, which are right only if they are exact."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+from rapidfuzz.distance import OSA
+
+from ....jsontext import Json, Verbatim
+from ..arguments import Argument
+from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
+from ..lines import MOST_PARSED, Line, Prose
+from ..parameters import Parameter
+from ..scene import Scene
+from ..spelling import Span
+from ..trail import Trail, corrects, find_literal
+from ..words import fold, vocabulary
+
+RANK = 30
+
+_ID_WORDS = vocabulary("id ids uuid iban sku isbn zip zipcode postcode postal pin")
+_PHONE_WORDS = vocabulary("phone telephone tel mobile fax msisdn")
+_MADE_UP = vocabulary("idempotency request correlation trace nonce version session")
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
+_PHONE = re.compile(r"(?<![\w+])\+?\(?\d(?:[ ().-]{0,2}\d){6,14}(?!\w)")
+_CODE = re.compile(r"(?<![\w-])(?=[a-z_-]{0,20}\d)[a-z\d][\w-]{0,63}(?<!-)")
+_PATTERNS = {"email": _EMAIL, "phone": _PHONE, "code": _CODE}
+_SEPARATORS = re.compile(r"[\W_]+")
+_DIGITS = re.compile(r"\d+")
+_LOCAL_DIGITS = 7  # a phone number without its country and area codes
+
+
+class Identifier(Struct):
+    form: str
+    text: str  # folded
+    bare: str  # without separators
+
+
+def _identifier(form: str, text: str) -> Identifier:
+    return Identifier(form, text, text if form == "email" else _SEPARATORS.sub("", text))
+
+
+def read(value: Json, parameter: Parameter) -> Identifier | None:
+    named = parameter.head in _ID_WORDS
+    if not isinstance(value, str):
+        whole = isinstance(value, int | float) and not isinstance(value, Verbatim) and value % 1 == 0
+        return _identifier("code", str(int(value))) if named and whole else None
+    if len(value) > 100 or "enum" in parameter.schema:
+        return None
+    text = fold(value.strip())
+    if "@" in text and _EMAIL.fullmatch(text):
+        return _identifier("email", text)
+    if parameter.written or parameter.dimension or parameter.schema.get("type") in ("integer", "number") and not named:
+        return None
+    if (text[:1] == "+" or not parameter.words.isdisjoint(_PHONE_WORDS)) and _PHONE.fullmatch(text):
+        return _identifier("phone", text)
+    return _identifier("code", text) if _CODE.fullmatch(text) and (named or len(text) > 4) else None
+
+
+def _same(identifier: Identifier, said: str) -> bool:
+    other = _identifier(identifier.form, said).bare
+    if identifier.form == "phone":
+        shorter, longer = sorted((identifier.bare.lstrip("0"), other.lstrip("0")), key=len)
+        return len(shorter) >= _LOCAL_DIGITS and longer.endswith(shorter)
+    # "Order 42" is ORD-00042.
+    digits = _DIGITS.findall(identifier.bare)
+    return other == identifier.bare or (
+        len(digits) == 1 and other.isdigit() and other.lstrip("0") == digits[0].lstrip("0")
+    )
+
+
+class _IdentifierTrail(Trail[Span]):
+    def mentions(self, line: Line) -> Sequence[Span]:
+        pattern = _PATTERNS[self.argument.meaning.form]
+        if pattern is _EMAIL and "@" not in line.folded:
+            return ()
+        return [Span(*found.span()) for found in pattern.finditer(line.folded, 0, MOST_PARSED)]
+
+    def fits(self, argument: Argument, mention: Span, line: Line) -> bool:
+        said = line.folded[mention.start : mention.end]
+        return said == argument.meaning.text or _same(argument.meaning, said)
+
+    def competes(self, mention: Span, line: Line) -> bool:
+        """Another id is about this parameter if it has the same shape."""
+        own, said = self.argument.meaning, line.folded[mention.start : mention.end]
+        if own.form != "code":
+            return own.form == "email" or len(_SEPARATORS.sub("", said)) > 8
+        return _nearly(own, said) or (not said.isdigit() and _DIGITS.sub("0", said) == _DIGITS.sub("0", own.text))
+
+    def recorded(self, line: Line) -> Quote | None:
+        return find_literal(line, self.argument.meaning.text)
+
+
+def _nearly(own: Identifier, said: str) -> bool:
+    slips = 1 if len(own.bare) < 10 else 2
+    return len(own.bare) > 4 and OSA.distance(own.bare, _identifier(own.form, said).bare, score_cutoff=slips) <= slips
+
+
+def _respelled(own: Identifier, scene: Scene) -> Finding | None:
+    """Spaced out, spoken, or part of something longer."""
+    bare = own.bare[-_LOCAL_DIGITS - 2 :] if own.form == "phone" else _SEPARATORS.sub("", own.bare)
+    for line in scene.lines:
+        if line.role == "assistant" and line.index > scene.asked_at:
+            continue
+        if own.form == "code" and len(bare) > 5 and (at := line.folded.find(own.text)) >= 0 and line.role != "user":
+            return match(Quote(line, at, at + len(own.text)))
+        text = line.read(Prose).text if line.role == "user" else line.folded[: 5 * MOST_PARSED]
+        if own.form == "email":
+            spoken = text.replace(" at ", "@").replace(" dot ", ".")
+            found = line.role == "user" and spoken != text and own.text in spoken and own.text not in text
+        else:
+            found = len(bare) > 4 and bare in _SEPARATORS.sub("", text) and bare not in text
+        if found:
+            return unchecked("It is in the conversation with other spacing or in words.")
+    return None
+
+
+def check(argument: Argument, scene: Scene) -> Finding:
+    own, trail = argument.meaning, _IdentifierTrail(argument, scene)
+    if finding := trail.follow():
+        # An older id may be meant again, so only a correction outdates it.
+        stale = trail.rival and trail.rival.line.read(corrects)
+        return finding if stale or not trail.support else match(trail.support)
+    if finding := _respelled(own, scene):
+        return finding
+    if trail.rival:
+        slip = _nearly(own, fold(trail.rival.text))
+        if slip or not scene.research:
+            return mismatch(trail.rival, argument.value, literal=slip and scene.whole)
+    if scene.masked or own.text in argument.parameter.description:
+        return WORKED_OUT
+    free = own.form == "code" and (argument.parameter.head not in _ID_WORDS and len(own.bare) < 12 or len(own.bare) < 3)
+    return CHOSEN if free or not argument.parameter.words.isdisjoint(_MADE_UP) else unsupported(argument.value)
+
+
+def differ(sent: Argument, stored: Argument) -> bool:
+    """A bare `id` in a result is the new record's own."""
+    if sent.parameter.words == {"id"} or sent.meaning.form != stored.meaning.form:
+        return False
+    if sent.meaning.form == "code":
+        return sent.meaning.bare != stored.meaning.bare and sent.meaning.bare.lstrip("0").startswith(
+            stored.meaning.bare
+        )
+    return not _same(sent.meaning, stored.meaning.text)

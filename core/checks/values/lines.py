@@ -1,0 +1,64 @@
+"""A message, parsed no further than a check asks, and never twice."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ...model import Message
+from .grammar.numerals import NUMBER_WORDS, Shifts, in_digits
+from .words import fold
+
+T = TypeVar("T")
+
+MOST_PARSED = 6000  # characters of one message that the grammars read: about a thousand words
+MOST_SEARCHED = 200_000  # and that are searched for literal text
+
+_LETTERS_ONLY = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
+_DIGIT = re.compile(r"\d")
+
+
+class Line:
+    __slots__ = ("_read", "folded", "index", "message", "role", "text")
+
+    def __init__(self, index: int, message: Message) -> None:
+        self.index = index
+        self.message = message
+        self.role = message.role
+        self.text = message.text
+        self.folded = fold(message.text[:MOST_SEARCHED])
+        self._read: dict[Callable[[Line], Any], Any] = {}
+
+    def read(self, reader: Callable[["Line"], T]) -> T:
+        found = self._read.get(reader)
+        if found is None:
+            found = self._read[reader] = reader(self)
+        return found
+
+    def before(self, start: int, length: int = 40) -> str:
+        return self.folded[max(0, start - length) : start]
+
+
+class Prose:
+    """A line as the grammars see it: folded, with numbers in digits. `words` tells which rules are worth trying."""
+
+    __slots__ = ("_shifts", "has_digits", "text", "words")
+
+    def __init__(self, line: Line) -> None:
+        self.text = line.folded[:MOST_PARSED]
+        self.words = set(self.text.encode(errors="replace").translate(_LETTERS_ONLY).decode().split())
+        self._shifts: Shifts = []
+        if not NUMBER_WORDS.isdisjoint(self.words):
+            self.text, self._shifts = in_digits(self.text)
+        self.has_digits = _DIGIT.search(self.text) is not None
+
+    def place(self, position: int) -> int:
+        """The same position in the message."""
+        for start, shift in reversed(self._shifts):
+            if position >= start:
+                return position + shift
+        return position
+
+
+def line_of(text: str) -> Line:
+    """An argument such as "next Friday", to be read as a user's words are."""
+    return Line(-1, Message("user", text))

@@ -1,0 +1,130 @@
+"""What a parameter's name, description and schema say about its values. Worked out once for each definition."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+
+from ...jsontext import Json
+from ...model import Definition
+from ..by_version import by_version
+from ..schema_paths import schema_at
+from .grammar.units import UNITS, Unit
+from .words import fold, name_words, stem, stems, vocabulary
+
+Side = Literal["from", "to"]
+
+_MOST_PATHS = 500  # a model can invent parameter names without end
+
+_FILLER = stems("number num count total value flag boolean whether indicating name type id amount given specified")
+_GENERIC_NAMES = vocabulary("value values item items name id amount date time datetime")
+_SIDES: dict[str, Side] = {
+    **dict.fromkeys(
+        vocabulary("from origin source src start begin since after min departure pickup checkin old"), "from"
+    ),
+    **dict.fromkeys(
+        vocabulary("to destination dest dst target end until before max return dropoff checkout new"), "to"
+    ),
+    "sender": "from",
+    "recipient": "to",
+    "arrival": "to",
+}
+_WRITTEN = vocabulary(
+    """query q search keyword keywords term terms prompt question answer text body content contents message msg subject
+    title heading label labels caption description summary note notes comment comments reason reasoning thought details
+    instructions task goal topic code script command cmd args sql statement expression pattern regex glob filter
+    selector xpath path paths file files filename filepath dir directory folder cwd url urls uri link html markdown
+    data payload headers string str input output template slug branch tag tags memo reference purpose explanation
+    element style font color colour field fields column columns key cursor token model"""
+)
+_MONEY = vocabulary("amount price cost fee budget balance salary payment fare tip deposit rent")
+_DURATION = vocabulary("duration timeout interval delay ttl")
+_UNIT_IN_PROSE = re.compile(r"(?:\bin |\(|\bnumber of |\bhow many |^)(?:whole |us )?([a-z]{2,}|%)")
+_MINOR_UNIT = re.compile(r"\bcents\b|\bpence\b|(?:smallest|minor|lowest) (?:currency )?(?:unit|denomination)")
+
+
+class Parameter(Struct, frozen=True, eq=False):
+    path: str
+    words: frozenset[str]  # of its name
+    head: str  # the last of them
+    topic: frozenset[str]  # stems by which a user might call it
+    about: frozenset[str]  # stems of its description
+    tool_words: tuple[str, ...]
+    description: str  # folded
+    schema: dict[str, Json]
+    declared: bool
+    unit: Unit | None
+    dimension: str | None  # known even where the unit is not: an `amount` is money
+    side: Side | None  # which end of a journey or a range it is
+    written: bool  # the model is meant to compose it
+
+    def is_default(self, value: Json) -> bool:
+        default = self.schema.get("default", self.schema.get("const"))
+        return default is not None and (default == value or str(default) == value)
+
+
+def _unit(words: tuple[str, ...], description: str) -> Unit | None:
+    if _MINOR_UNIT.search(description) and not re.search(r"\b(?:not|dollars|euros)\b", description):
+        return UNITS["cents"]
+    named = [word for word in reversed(words) if word.endswith("s") or len(words) > 1]
+    for word in (*named, *_UNIT_IN_PROSE.findall(description)):
+        unit = UNITS.get(word)
+        # "day" and "hour" name a part of a date, and "min" is a minimum unless it comes last.
+        calendar = unit and unit.dimension == "time" and stem(unit.name) == stem(word) and not word.endswith("s")
+        if unit and not calendar and (word not in ("min", "m", "s", "h", "d", "w", "l", "g") or word == words[-1]):
+            return unit
+    return None
+
+
+def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
+    root = definition and definition.parameters
+    found = schema_at(root, path) if root else None
+    holder = schema_at(root, path.rstrip("[]")) if root and path.endswith("[]") else None
+    schema = found or {}
+    description = schema.get("description") or (holder or {}).get("description")
+    description = fold(description[:500]) if isinstance(description, str) else ""
+
+    *parents, name = path.split(".")
+    words = name_words(name) or ("",)
+    if parents and _GENERIC_NAMES.issuperset(words):
+        words = name_words(parents[-1]) + words
+    unit = _unit(words, description)
+    implied = "money" if _MONEY.intersection(words) else "time" if _DURATION.intersection(words) else None
+    sides = [_SIDES[word] for word in (*words, "".join(words[:2])) if word in _SIDES]
+    return Parameter(
+        path=path,
+        words=frozenset(words),
+        head=words[-1],
+        topic=stems(" ".join(words)) - _FILLER,
+        about=stems(description) - _FILLER,
+        tool_words=name_words(tool),
+        description=description,
+        schema=schema,
+        declared=not isinstance(root, dict) or found is not None or holder is not None,
+        unit=unit,
+        dimension=unit.dimension if unit else implied,
+        side=sides[0] if sides else None,
+        written=words[-1] in _WRITTEN or (words[-1] in ("name", "names") and not _WRITTEN.isdisjoint(words)),
+    )
+
+
+@by_version
+def _known_parameters(definition: Definition) -> dict[str, Parameter]:
+    return {}
+
+
+@lru_cache(maxsize=4096)
+def _undefined_parameter(tool: str, path: str) -> Parameter:
+    return _describe(tool, path, None)
+
+
+def parameter_at(tool: str, path: str, definition: Definition | None) -> Parameter:
+    if definition is None:
+        return _undefined_parameter(tool, path)
+    known = _known_parameters(definition)
+    if (parameter := known.get(path)) is None:
+        parameter = _describe(tool, path, definition)
+        if len(known) < _MOST_PATHS:
+            known[path] = parameter
+    return parameter

@@ -1,0 +1,106 @@
+"""Find a name as people really write it: shortened, as initials, or with a slip of the finger."""
+
+import re
+
+from msgspec import Struct
+from rapidfuzz.distance import OSA, Prefix
+
+from .findings import Quote
+from .lines import MOST_PARSED, Line
+from .words import FUNCTION_WORDS, stem
+
+_TOKEN = re.compile(r"[^\W_]+")
+_CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w'&-]*(?:\.?(?: (?:of|the|de|la|and))? [A-ZÀ-Þ][\w'&-]*){0,6}")
+_STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n])\W*$")
+
+
+class Span(Struct):
+    start: int
+    end: int
+
+
+def words_of(folded: str) -> list[str]:
+    return _TOKEN.findall(folded)
+
+
+def _tokens(line: Line) -> list[re.Match[str]]:
+    return list(_TOKEN.finditer(line.folded, 0, MOST_PARSED))
+
+
+def proper_names(line: Line) -> list[Span]:
+    """Runs of capitalised words, less the capital that only starts a sentence."""
+    names: list[Span] = []
+    for found in _CAPITALISED.finditer(line.text, 0, MOST_PARSED):
+        start, (first, _, rest) = found.start(), found[0].partition(" ")
+        if first.partition("'")[0] == "I" or (_STARTS_SENTENCE.search(line.before(start, 4)) and not first.isupper()):
+            start += len(first) + 1
+            if not rest[:1].isupper():
+                continue
+        if line.folded[start : found.end()].partition("'")[0] not in FUNCTION_WORDS:
+            names.append(Span(start, found.end()))
+    return names
+
+
+def alike(said: str, word: str) -> bool:
+    """The same word but for its ending or a typo."""
+    if said == word:
+        return True
+    shorter = min(len(said), len(word))
+    if shorter < 4 or said[0] != word[0] or not word.isalpha():
+        return shorter > 2 and stem(said) == stem(word)
+    slips = 0 if shorter < 5 and len(said) == len(word) else 1 if shorter < 9 else 2
+    return stem(said) == stem(word) or OSA.distance(said, word, score_cutoff=slips) <= slips
+
+
+def _shortens(said: str, word: str, capitalised: bool) -> bool:
+    """ "Fran" for Francisco, "Robbie" for Robert, "Italy" for Italian."""
+    shared = Prefix.similarity(said, word)
+    if shared == len(said):
+        return shared >= (3 if capitalised else 4)
+    return shared >= 4 and len(said) - shared <= 2 and said not in FUNCTION_WORDS
+
+
+def _abbreviates(written: str, words: list[str]) -> bool:
+    """Initials, perhaps with a letter more, or letters drawn in order from one word."""
+    said, initials = written.lower(), "".join(word[0] for word in words if word not in ("of", "the", "and"))
+    if len(initials) > 1 and said == initials:
+        return written.isupper() or said not in FUNCTION_WORDS
+    if not 2 <= len(said) <= 4 or said in FUNCTION_WORDS:
+        return False
+    if len(initials) > 1:
+        return (said[:-1] == initials or (written.isupper() and initials.endswith(said))) and (
+            written.isupper() or not set(said[1:-1]) & set("aeiou")
+        )
+    letters = iter(words[0])
+    return written.isupper() and said[0] == initials and all(letter in letters for letter in said)
+
+
+def find_loosely(line: Line, words: list[str]) -> Quote | None:
+    """Where the line names what the words name, without spelling it the same way."""
+    joined, firsts = "".join(words), {word[0] for word in words}
+    telling = [word for word in words if word not in FUNCTION_WORDS] or words
+    tokens = line.read(_tokens)
+    heard: dict[str, re.Match[str]] = {}
+    for number, token in enumerate(tokens):
+        said = token[0]
+        if said[0] not in firsts:
+            continue
+        written = line.text[token.start() : token.end()]
+        if len(said) < 6 and _abbreviates(written, words) or (len(words) > 1 and alike(said, joined)):
+            return Quote(line, *token.span())
+        if number + 1 < len(tokens) and said + tokens[number + 1][0] in (joined, "".join(word[0] for word in words)):
+            return Quote(line, token.start(), tokens[number + 1].end())
+        if said not in FUNCTION_WORDS:
+            for word in telling:
+                if word[0] == said[0] and (alike(said, word) or _shortens(said, word, written[0].isupper())):
+                    heard.setdefault(word, token)
+    if not heard:
+        return None
+    quote = Quote(line, min(token.start() for token in heard.values()), max(token.end() for token in heard.values()))
+    if len(heard) == len(set(telling)):
+        return quote
+    # Part of a name will do ("Vegas"), unless it is part of another name ("San Jose" for San Diego).
+    for name in line.read(proper_names):
+        if name.start < quote.end and quote.start < name.end and name.end - name.start > quote.end - quote.start + 2:
+            return None
+    return quote if 2 * sum(map(len, heard)) >= sum(map(len, telling)) or quote.text[0].isupper() else None

@@ -1,0 +1,111 @@
+"""Find what a tool's result says that it stored for each argument."""
+
+import re
+from functools import lru_cache
+
+from msgspec import structs
+
+from ...jsontext import Json, parse_or_text
+from ...model import MASK_PREFIX, Call
+from .arguments import Argument, Steps, read_argument
+from .grammar.units import UNITS
+from .parameters import parameter_at
+from .words import name_words, vocabulary
+
+_LONGEST_RESULT = 20_000  # a receipt is short; anything longer is a listing
+_MOST_OBJECTS = 8
+
+# What these return describes the world, and is no record of what they were sent.
+_READS = vocabulary("get list search find read fetch query lookup look check count browse view show describe convert")
+_ASIDE = vocabulary("meta metadata pagination previous old before original error usage")
+_OPTIONAL_WORDS = vocabulary("in of at new stored saved actual final date time datetime")
+_PAIR = re.compile(
+    r"""\b([A-Za-z_]{1,40})['"]? ?[:=] ?(?:'([^'\n]{0,80})'|"([^"\n]{0,80})"|([\w:.+-]{1,40})(?=[,;)}\n]|$))"""
+)
+
+
+@lru_cache(maxsize=4096)
+def _essence(name: str) -> frozenset[str]:
+    """What like names share: `duration_minutes` and `durationInSeconds`, `start` and `start_time`."""
+    words = frozenset(name_words(name))
+    return words - _OPTIONAL_WORDS - UNITS.keys() or words
+
+
+def _from_prose(text: str) -> dict[str, Json]:
+    """`name: value` and `name=value`, where the name occurs once."""
+    pairs: dict[str, Json] = {}
+    for name, single, double, bare in _PAIR.findall(text[:1000]):
+        bare = bare.rstrip(".")
+        pairs[name] = None if name in pairs or bare in ("None", "null") else single or double or bare
+    return pairs
+
+
+def _objects(result: str) -> list[dict[str, Json]]:
+    """The result and the objects wrapped in it, outermost first. Rows of a list are other records, and are left out."""
+    objects: list[dict[str, Json]] = []
+    pending = [result]
+    for value in pending:
+        if isinstance(value, str):
+            value = parse_or_text(value)
+            value = _from_prose(value) if isinstance(value, str) else value
+        if isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        if not isinstance(value, dict):
+            continue
+        objects.append(value)
+        for key, inner in value.items():
+            wraps = isinstance(inner, dict) or (key in ("content", "text", "result", "output") and inner)
+            if wraps and key not in _ASIDE and len(pending) < _MOST_OBJECTS:
+                pending.append(inner)
+    return objects
+
+
+def _follow(record: Json, steps: Steps, sent: Json) -> Json:
+    for step in steps:
+        if isinstance(step, int):
+            # Items are compared only where none was added or dropped, and are not plain values that may be reordered.
+            if not (isinstance(record, list) and len(record) == len(sent) and isinstance(record[step], dict)):
+                return None
+            record = record[step]
+        elif isinstance(record, dict):
+            record = record.get(step)
+        else:
+            return None
+        sent = sent[step]
+    return record
+
+
+def _report(argument: Argument, objects: list[dict[str, Json]], call: Call) -> Argument | None:
+    sent, parameter = call.evidence.arguments, argument.parameter
+    found = [value for record in objects if (value := _follow(record, argument.steps, sent)) is not None]
+    if not found and len(argument.steps) == 1:
+        essence = _essence(parameter.path)
+        alike = [(key, value) for record in objects for key, value in record.items() if _essence(key) == essence]
+        if len(alike) != 1 or alike[0][0] in sent:
+            return None
+        named = parameter_at(call.tool, alike[0][0], None)
+        if named.unit or parameter.unit:
+            parameter = structs.replace(parameter, unit=named.unit, dimension=named.dimension or parameter.dimension)
+        found = [alike[0][1]]
+    if not found or (argument.value in found and parameter.unit in (None, argument.parameter.unit)):
+        return None
+    value = found[0]
+    if value is None or isinstance(value, dict | list) or (isinstance(value, str) and MASK_PREFIX in value):
+        return None
+    return read_argument(argument.steps, value, parameter)
+
+
+def reported_values(call: Call, arguments: list[Argument]) -> dict[Steps, Argument]:
+    """Only those that the result gives differently from how they were sent."""
+    result = call.evidence.result or call.evidence.answer
+    if not result or len(result) > _LONGEST_RESULT or not arguments:
+        return {}
+    if not _READS.isdisjoint(arguments[0].parameter.tool_words[:2]):
+        return {}
+    objects = _objects(result)
+    return {
+        argument.steps: report
+        for argument in arguments
+        if not (isinstance(argument.value, str) and MASK_PREFIX in argument.value)
+        and (report := _report(argument, objects, call))
+    }

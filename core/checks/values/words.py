@@ -1,0 +1,71 @@
+"""Compare words regardless of case, accents and endings."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+FUNCTION_WORDS = vocabulary(
+    """a about after all also am an and any are as at be been before but by can could d did do does for from had has
+    have he her here him his how i if in into is it its just ll m may me my no not now of ok okay on one only or our
+    out please re s shall she should so some t than thank thanks that the their them then there these they this those
+    to too until up us ve was we were what when where whether which who will with would yes you your"""
+)
+
+WORD = re.compile(r"[^\W\d_]+")
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "−": "-", "ø": "o", "ł": "l", "ı": "i"}
+_IRREGULAR = {"people": "person", "children": "child", "kid": "child", "kids": "child", "feet": "foot"}
+_ENDING = re.compile(r"(?<=...)(?:ies|ied|ings?|e?ed|(?<![su])s|es|e|y)$")
+
+
+@lru_cache(maxsize=8192)
+def _plain_letter(letter: str) -> str:
+    if letter.isdecimal():
+        return str(int(letter))
+    base = _PLAIN.get(letter) or unicodedata.normalize("NFKD", letter)[0]
+    return base if base.isascii() else letter
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, letter for letter, so that a position holds in both texts."""
+    if text.isascii():
+        return text.lower()
+    return _NOT_ASCII.sub(lambda letter: _plain_letter(letter[0]), text.replace("İ", "i").lower())
+
+
+@lru_cache(maxsize=8192)
+def stem(word: str) -> str:
+    return _ENDING.sub("", _IRREGULAR.get(word, word))
+
+
+def stems(folded: str) -> frozenset[str]:
+    """The stems of the words that carry meaning."""
+    return frozenset(stem(word) for word in WORD.findall(folded) if word not in FUNCTION_WORDS)
+
+
+def name_words(name: str) -> tuple[str, ...]:
+    """`checkInDate` and `check_in_date` are both ("check", "in", "date")."""
+    return tuple(fold(part) for part in _NAME_PART.findall(name[:200]))
+
+
+def _joins(left: str, right: str) -> bool:
+    """Scripts written without spaces have no boundaries to respect."""
+    return left.isalnum() and right.isalnum() and max(left, right) < "\u0e00"
+
+
+def find_phrase(folded: str, phrase: str, start: int = 0) -> int:
+    """Where the phrase stands as whole words, or -1."""
+    for _ in range(200):  # a short phrase can lie inside thousands of longer words
+        if (at := folded.find(phrase, start)) < 0:
+            break
+        end = at + len(phrase)
+        if not (at and _joins(folded[at - 1], phrase[0])) and not _joins(phrase[-1], folded[end : end + 1]):
+            return at
+        start = at + 1
+    return -1
