@@ -91,9 +91,9 @@ def _ids(entries: list[Entry], draft: Draft, aliases: dict[str, str]) -> dict[En
         taken.add(own)
         ids[entry] = own
     for entry, own in ids.items():
-        if entry.owner == draft.trace_id and (run := entry.execution) and run is not entry.fact:
+        for run in draft.own.layers.get(entry.execution.span, ()) if entry.execution else ():
             alone = (run.call_id,) if run.call_id else ("", run.span, 0)
-            if alone != (entry.line.call_id,) and (former := call_id_in(entry.owner, *alone)) not in taken:
+            if alone != (entry.line.call_id,) and (former := call_id_in(draft.trace_id, *alone)) not in taken:
                 aliases[former] = own
     return ids
 

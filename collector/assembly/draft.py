@@ -27,7 +27,7 @@ class Draft:
 
     @property
     def is_bare(self) -> bool:
-        """Only tools were traced, as on an MCP server."""
+        """A tool span with no conversation around it, as on an MCP server."""
         return _is_bare(self.own)
 
     def join(self, trace_id: str, bundle: Bundle, received_ns: int) -> None:
@@ -117,4 +117,4 @@ class Draft:
 
 
 def _is_bare(spans: Spans) -> bool:
-    return bool(spans.executions) and not spans.exchanges and not any(fact.history for fact in spans.facts)
+    return len(spans.executions) == 1 and not spans.exchanges and not any(fact.history for fact in spans.facts)

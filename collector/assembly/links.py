@@ -89,5 +89,5 @@ def _for_executions(draft: Draft) -> Iterator[Link]:
     if draft.is_bare:
         labels = draft.own.labels
         parts = "process", labels.service, labels.conversation or labels.process
-        yield from _windowed(parts, draft.unrequested[0].time, _PROCESS_WINDOW, offered=True)
-        yield from _windowed(parts, draft.unrequested[-1].time, _PROCESS_WINDOW, offered=False)
+        for offered in (True, False):
+            yield from _windowed(parts, draft.unrequested[0].time, _PROCESS_WINDOW, offered=offered)

@@ -28,6 +28,7 @@ class Spans:
         self.transcripts = [fact for fact in self.facts if isinstance(fact, Transcript)]
         self.exchanges = [fact for fact in self.facts if isinstance(fact, Exchange)]
         self.scopes = [fact for fact in self.facts if isinstance(fact, Scope)]
+        self.layers: dict[str, list[Execution]] = {}  # for each of `executions`, all the spans that it stands for
         self.executions = self._outermost([fact for fact in self.facts if isinstance(fact, Execution)])
         self.toolsets = list(dict.fromkeys(fact.tools for fact in self.facts if fact.tools))[:_RECENT]
         self.labels = Labels()  # the first of each that any span has
@@ -66,6 +67,7 @@ class Spans:
                 _absorb(outer, inner)
                 absorbed.add((outer.span, inner.layer))
             merged_into[inner.span] = outer
+            self.layers.setdefault(outer.span, []).append(inner)
         return sorted(kept, key=lambda each: (each.start, each.end, each.span))
 
     def _wrapping_ancestor(self, inner: Execution, merged_into: dict[str, Execution]) -> Execution | None:

@@ -8,7 +8,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from itertools import count
-from typing import BinaryIO, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 _HEAD = 4096
 _CHUNK = 1 << 20
@@ -31,9 +31,7 @@ class Problem(NamedTuple):
 
 def documents_in(file: io.BufferedReader, limit: int) -> Iterator[Document | Problem]:
     try:
-        stream = (
-            io.BufferedReader(gzip.GzipFile(fileobj=file), _CHUNK) if file.peek(2).startswith(b"\x1f\x8b") else file
-        )  # type: ignore[arg-type]
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
         head = stream.peek(_HEAD)[:_HEAD]
         marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         if not marked and _BINARY.search(head[:64]):
@@ -44,7 +42,7 @@ def documents_in(file: io.BufferedReader, limit: int) -> Iterator[Document | Pro
         many_lines = _OPENS_MANY_LINES.match(head.decode(encoding, "ignore"))
         yield from (_json_values if many_lines else _json_lines)(text, limit)
     except (EOFError, gzip.BadGzipFile, zlib.error):
-        yield Problem("", "the gzip stream is damaged or cut short; what came before was read")
+        yield Problem("", "the gzip stream is damaged or cut short")
 
 
 def _too_large(place: str, limit: int) -> Problem:
@@ -90,7 +88,7 @@ def _unreadable(error: json.JSONDecodeError | RecursionError, buffer: str, at: i
     return Problem(f"line {line}", f"not JSON ({error.msg}); nothing after it could be read")
 
 
-def _protobuf_requests(stream: BinaryIO, limit: int) -> Iterator[Document | Problem]:
+def _protobuf_requests(stream: io.BufferedIOBase, limit: int) -> Iterator[Document | Problem]:
     """A request's resources one by one, or the length-prefixed requests that the Collector's file exporter writes."""
     for number in count(1):
         if not (first := stream.read(1)):

@@ -1,0 +1,82 @@
+from datetime import timedelta
+
+from sqlalchemy import func, select, update
+
+from tests.support.telemetry import answers, asks, chat, execution, new_trace, user
+from toolwatch.collector import analysis, worker
+from toolwatch.core.checks import analysis as checks
+from toolwatch.core.store.backlog import backlog
+from toolwatch.core.store.tables.telemetry import facts, queue
+
+
+def three_calls(pipeline):
+    spans = [execution(new_trace(), name, {}) for name in ("before", "bad", "after")]
+    pipeline.send(*spans)
+    return spans[1].trace_id.hex()
+
+
+def test_a_trace_that_cannot_be_stored_costs_only_itself(pipeline):
+    with pipeline.engine.begin() as connection:
+        connection.exec_driver_sql("alter table calls add check (tool <> 'bad')")
+    three_calls(pipeline)
+    assert [call.tool for call in pipeline.calls()] == ["before", "after"]
+    assert pipeline.counted("refusals") == {("", "a trace could not be analysed"): 1}
+
+
+def test_a_check_that_crashes_costs_only_its_findings(pipeline, monkeypatch):
+    monkeypatch.setattr(checks, "find_retries", lambda trace: 1 / (trace.calls[0].tool != "bad"))
+    three_calls(pipeline)
+    assert [call.outcome for call in pipeline.calls()] == ["ok"] * 3
+    assert pipeline.counted("refusals") == {("shop", "a check crashed"): 1}
+
+
+def test_a_trace_that_keeps_killing_workers_is_set_aside(pipeline):
+    bad = three_calls(pipeline)
+    with pipeline.engine.begin() as connection:
+        connection.execute(update(queue).where(queue.c.trace_id == bad).values(attempts=worker.MOST_ATTEMPTS))
+    assert [call.tool for call in pipeline.calls()] == ["before", "after"]
+    assert pipeline.counted("refusals") == {("", "a trace could not be analysed"): 1}
+
+
+def test_a_call_is_counted_once_however_often_it_is_analysed(pipeline):
+    trace = new_trace()
+    spans = [chat(trace, [user("Go")], asks(("1", "book", {}))), execution(trace, "book", {}), chat(trace, [], asks())]
+    for each in spans[::-1]:
+        pipeline.send(each)
+        pipeline.calls()
+    assert pipeline.counted("calls") == {("shop", "book", "ok"): 1}
+
+
+def test_a_long_loop_is_stored_once_and_keeps_all_its_calls(pipeline):
+    trace, history, steps = new_trace(), [user("Read them all")], 150
+    for number in range(steps):
+        reply = asks(("call_0", "read", {"page": number}))
+        pipeline.send(chat(trace, history, reply))
+        history = [*history, reply, answers(("call_0", new_trace().hex() * 2))]
+    calls = pipeline.calls()
+    assert [call.outcome for call in calls] == ["ok"] * (steps - 1) + ["unknown"]
+    assert len(pipeline.find(calls[0].id)[1].messages) == 2 * steps
+    with pipeline.engine.connect() as connection:
+        assert connection.scalar(select(func.sum(func.length(facts.c.body)))) < 150 * steps
+
+
+def test_a_trace_that_never_ends_is_not_reread_whole(pipeline, monkeypatch):
+    monkeypatch.setattr(analysis, "MOST_FACTS", 10)
+    trace = new_trace()
+    for batch in range(8):
+        pipeline.send(*(execution(trace, "poll", {"n": 6 * batch + n}) for n in range(6)))
+        calls = pipeline.calls()
+    assert [call.arguments for call in calls] == [f'{{"n": {n}}}' for n in range(48)]
+    assert len({call.trace_id for call in calls}) == 4
+    assert {pipeline.find(call.id)[1].sent_id for call in calls} == {trace.hex()}
+
+
+def test_a_long_trace_rests_between_analyses_without_holding_up_others(pipeline):
+    trace, running = new_trace(), worker.Worker(pipeline.engine, pipeline.settings)
+    pipeline.send(*(execution(trace, "poll", {}) for _ in range(3000)))
+    soon = timedelta(microseconds=1)
+    assert running.step(soon) == 1
+    pipeline.send(execution(trace, "poll", {}), execution(new_trace(), "other", {}))
+    assert running.step(soon) == 1
+    with pipeline.engine.connect() as connection:
+        assert backlog(connection).pending == 1
