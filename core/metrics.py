@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import get_args
 
 from prometheus_client import REGISTRY, Metric, generate_latest
@@ -10,9 +11,12 @@ from prometheus_client.registry import Collector
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
+from .alerts import Severity
 from .model import Outcome
+from .store.alerts import last_check, list_alerts
 from .store.backlog import backlog
 from .store.counters import LABELS, CounterName
+from .store.deliveries import count_failing
 from .store.series import OTHER, series
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -45,12 +49,29 @@ def _counter(connection: Connection, name: CounterName) -> Metric:
     return family
 
 
+def _alerting(connection: Connection) -> Iterator[Metric]:
+    severities = [alert.severity for alert in list_alerts(connection, firing=True)]
+    firing = GaugeMetricFamily(
+        "toolwatch_alerts_firing", "Alerts that are firing, silenced or not.", labels=["severity"]
+    )
+    for severity in get_args(Severity):
+        firing.add_metric([severity], severities.count(severity))
+    yield firing
+    failing = count_failing(connection, datetime.now(UTC) - timedelta(minutes=15))
+    yield GaugeMetricFamily("toolwatch_notifications_failing", "Notifications that failed and await a retry.", failing)
+    checked = GaugeMetricFamily("toolwatch_alerts_checked_timestamp_seconds", "When the alert rules last ran.")
+    if checked_at := last_check(connection):
+        checked.add_metric([], checked_at.timestamp())
+    yield checked
+
+
 def _totals(connection: Connection) -> Iterator[Metric]:
     for name in _COUNTERS:
         yield _counter(connection, name)
     pending, age_seconds = backlog(connection)
     yield GaugeMetricFamily("toolwatch_backlog_traces", "Traces that await analysis.", pending)
     yield GaugeMetricFamily("toolwatch_backlog_age_seconds", "How long the oldest of them has waited.", age_seconds)
+    yield from _alerting(connection)
 
 
 def exposition(engine: Engine, *, totals: bool) -> bytes:

@@ -7,11 +7,16 @@ from typing import get_args
 from sqlalchemy import Engine
 
 from ..core.access import AccessRole
+from ..core.errors import UserError
 from ..core.settings import Settings
 
 
 class Forbidden(Exception):
     """The person's role does not allow this. The text says which role would."""
+
+
+class Missing(UserError):
+    """What was asked for does not exist. The API answers 404."""
 
 
 @dataclass(frozen=True)

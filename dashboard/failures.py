@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from ..core.errors import UserError
 from .access.answers import DATABASE_DOWN, refusal
-from .context import Forbidden
+from .context import Forbidden, Missing
 
 _TOO_SLOW = "The query took too long. Choose a tool or a shorter period, and try again."
 
@@ -17,6 +17,8 @@ def _answer(request: Request, error: Exception) -> Response:
     match getattr(error, "orig", error):
         case Forbidden():
             return refusal(request, 403, str(error))
+        case Missing():
+            return refusal(request, 404, str(error))
         case UserError():
             return refusal(request, 400, str(error))
         case errors.DataError():

@@ -1,7 +1,5 @@
 """The headers of every answer: what the browser may run, and what it may keep."""
 
-from collections.abc import Sequence
-
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -9,9 +7,10 @@ _STATIC = ("/assets/", "/_dash-component-suites/", "/_favicon.ico")
 
 # Mantine, Plotly and AG Grid write their styles inline, and carry their icons as data: URLs.
 _POLICY = (
-    "default-src 'self'; script-src 'self' {}; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "default-src 'self'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
     "font-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'self'"
 )
+_ALWAYS = {"content-security-policy": _POLICY, "referrer-policy": "same-origin", "x-content-type-options": "nosniff"}
 
 
 def _caching(scope: Scope, status: int, headers: MutableHeaders) -> str:
@@ -22,20 +21,13 @@ def _caching(scope: Scope, status: int, headers: MutableHeaders) -> str:
     return "private, max-age=31536000, immutable" if versioned else "private, no-cache"
 
 
-def with_headers(app: ASGIApp, script_hashes: Sequence[str]) -> ASGIApp:
-    """`script_hashes` are those of Dash's own inline scripts. No other inline script runs."""
-    always = {
-        "content-security-policy": _POLICY.format(" ".join(script_hashes)),
-        "referrer-policy": "same-origin",
-        "x-content-type-options": "nosniff",
-    }
-
+def with_headers(app: ASGIApp) -> ASGIApp:
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["cache-control"] = _caching(scope, message["status"], headers)
-                for name, value in always.items():
+                for name, value in _ALWAYS.items():
                     headers.append(name, value)  # a route's own, stricter policy holds as well
             await send(message)
 

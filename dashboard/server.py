@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-import dash
 import uvicorn
 from a2wsgi import WSGIMiddleware
 from fastapi import FastAPI
@@ -55,7 +54,7 @@ def create_routes(settings: Settings, engine: Engine, listeners: Sequence[int] =
 
 def create_app(settings: Settings, engine: Engine, listeners: Sequence[int] = ()) -> ASGIApp:
     routes = GZipMiddleware(create_routes(settings, engine, listeners), compresslevel=4)
-    return with_headers(Gate(routes, engine, settings), dash.get_app().csp_hashes())
+    return with_headers(Gate(routes, engine, settings))
 
 
 def run(settings: Settings, listeners: Sequence[int] = ()) -> None:

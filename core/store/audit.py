@@ -1,8 +1,8 @@
 """The audit log: who changed or exported what."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import Connection, insert, select
@@ -13,7 +13,8 @@ from .tables.access import audit_log
 _LONGEST_DETAIL = 2000
 
 
-class Entry(NamedTuple):
+@dataclass
+class Entry:
     id: int
     time: datetime
     user: str

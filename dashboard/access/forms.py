@@ -133,6 +133,7 @@ def _account_page(error: UserError | None = None) -> Response:
         fields=[_PASSWORD, _NEW_PASSWORD, _AGAIN],
         button="Change password",
         sign_out=True,
+        audit=context.has("admin"),
         back=True,
     )
 

@@ -18,6 +18,56 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("accounts_pkey")),
     )
     op.create_table(
+        "alert_heartbeats",
+        sa.Column("service", sa.Text(collation="C"), nullable=False),
+        sa.Column("environment", sa.Text(collation="C"), nullable=False),
+        sa.Column("heard_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("service", "environment", name=op.f("alert_heartbeats_pkey")),
+    )
+    op.create_table(
+        "alert_rules",
+        sa.Column("id", sa.Text(collation="C"), nullable=False),
+        sa.Column("body", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("alert_rules_pkey")),
+    )
+    op.create_table(
+        "alert_silences",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("service", sa.Text(collation="C"), nullable=True),
+        sa.Column("environment", sa.Text(collation="C"), nullable=True),
+        sa.Column("tool", sa.Text(collation="C"), nullable=True),
+        sa.Column("until", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("alert_silences_pkey")),
+    )
+    op.create_table(
+        "alert_watch",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("unbroken_since", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("checked_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("alert_watch_pkey")),
+    )
+    op.create_table(
+        "alerts",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("service", sa.Text(collation="C"), nullable=False),
+        sa.Column("environment", sa.Text(collation="C"), nullable=False),
+        sa.Column("tool", sa.Text(collation="C"), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("resolved_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("figures", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("alerts_pkey")),
+    )
+    op.create_index(op.f("alerts_by_resolved_at"), "alerts", ["resolved_at"], unique=False)
+    op.create_index(
+        "firing_alerts",
+        "alerts",
+        ["service", "environment", "tool"],
+        unique=True,
+        postgresql_where=sa.text("resolved_at is null"),
+    )
+    op.create_table(
         "audit_log",
         sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("time", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
@@ -410,6 +460,28 @@ def upgrade() -> None:
     )
     op.create_index(
         "traces_with_content", "traces", ["received_at"], unique=False, postgresql_where=sa.text("not expired")
+    )
+    op.create_table(
+        "alert_deliveries",
+        sa.Column("alert_id", sa.BigInteger(), nullable=False),
+        sa.Column("channel", sa.Text(collation="C"), nullable=False),
+        sa.Column("event", sa.Text(collation="C"), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("sent_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("tried_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("incident", sa.Text(collation="C"), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["alert_id"], ["alerts.id"], name=op.f("alert_deliveries_alert_id_fkey"), ondelete="cascade"
+        ),
+        sa.PrimaryKeyConstraint("alert_id", "channel", "event", name=op.f("alert_deliveries_pkey")),
+    )
+    op.create_index(
+        op.f("alert_deliveries_by_channel_tried_at"), "alert_deliveries", ["channel", "tried_at"], unique=False
+    )
+    op.create_index(
+        "due_deliveries", "alert_deliveries", ["channel"], unique=False, postgresql_where=sa.text("due_at is not null")
     )
     op.create_table(
         "review_draws",
