@@ -6,6 +6,7 @@ import typer
 
 from ..core.discovery import modules_of
 from ..core.errors import UserError
+from ..core.logs import start_logging
 from . import commands
 
 
@@ -24,6 +25,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    start_logging("warning")
     try:
         build_app()()
     except UserError as error:

@@ -20,7 +20,7 @@ class Bundle(Struct, array_like=True):
     sent_id: str  # the trace's id in the user's own tracer
     imported: bool
     facts: list[AnyFact]
-    repeats: list[int] = []  # as stored: how many leading lines each history shares with the one before  # noqa: RUF012
+    repeats: list[int] = []  # as stored: how many leading lines each history shares with the one before
 
 
 _decoder = msgspec.msgpack.Decoder(Bundle)

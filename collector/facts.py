@@ -54,7 +54,7 @@ class Scope(Fact, tag=0):
     """A span around others, such as an agent's run or one step of it."""
 
     exception: str = ""
-    malformed_calls: list[Line] = []  # those that only this span recorded  # noqa: RUF012
+    malformed_calls: list[Line] = []  # those that only this span recorded
 
 
 class Exchange(Fact, tag=1):

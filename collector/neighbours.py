@@ -20,7 +20,7 @@ class Neighbours(NamedTuple):
 
 def find_neighbours(engine: Engine, links: Mapping[str, set[Link]], changed: Collection[str]) -> Neighbours:
     found = Neighbours({}, {}, set())
-    rows = [(*link, trace_id) for trace_id, own in links.items() for link in own]
+    rows = [(key, offered, time, trace_id) for trace_id, own in links.items() for key, offered, time in own]
     if not rows:
         return found
     # Each side commits before it looks, so of two workers at least one sees the other.

@@ -15,7 +15,7 @@ from ..core.masking import Masker
 from ..core.settings import Settings
 from ..core.store.counters import CounterName, increment
 from ..core.store.facts import append_facts
-from .bundles import Bundle, Scrubber, digest_of, to_bytes
+from .bundles import Bundle, Scrubber, digest_of, name, to_bytes
 from .catalogue import Catalogue
 from .facts import AnyFact, Labels
 from .otlp.decoding import Request, Signal, records_of
@@ -49,7 +49,7 @@ class Receiver:
         traces: dict[str, list[AnyFact]] = {}
         rejected: list[BadData] = []
         counts: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
-        for resource, records in records_of(signal, request):
+        for resource, instrumentation, records in records_of(signal, request):
             labels = resource_labels(resource, self._service)
             read = ignored = 0
             for order, record in enumerate(records):
@@ -66,6 +66,7 @@ class Receiver:
                     ignored += 1
             counts["records", (labels.service, signal, "read")] += read
             counts["records", (labels.service, signal, "ignored")] += ignored
+            counts["instrumentations", (labels.service, name(instrumentation))] += read
         self.store((trace_id, Bundle(trace_id, self._imported, facts)) for trace_id, facts in traces.items())
         with self._counts_lock:
             self._counts += counts

@@ -134,7 +134,7 @@ class Settings(BaseSettings):
         return f"[{host}]" if ":" in host else host
 
     def date_order_of(self, service: str) -> DateOrder | None:
-        return self.date_order.get(service, self.date_order.get(""))
+        return self.date_order.get(service) or self.date_order.get("")
 
 
 def load_settings(**flags: Any) -> Settings:

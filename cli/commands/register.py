@@ -19,8 +19,8 @@ def register(
     from ...collector.worker import drain
     from ...core.access import local_user
     from ...core.filters import checked_text
+    from ...core.schemas.phrases import counted
     from ...core.settings import load_settings
-    from ...core.store import audit
     from ...core.store.database import open_database
     from ...core.store.definitions import register_definitions
     from ..definition_files import read_definition_file
@@ -29,11 +29,8 @@ def register(
     settings = load_settings()
     with open_database(settings) as engine:
         with engine.begin() as connection:
-            traces = register_definitions(connection, checked_text("--service", service), tools)
-            audit.record(
-                connection, f"command:{local_user()}", "register definitions", {"service": service, "tools": len(tools)}
+            traces = register_definitions(
+                connection, checked_text("--service", service), tools, by=f"command:{local_user()}"
             )
         drain(engine, settings)
-    print(
-        f"Registered {len(tools):,} tool{'s' * (len(tools) != 1)}, and analysed {traces:,} stored trace{'s' * (traces != 1)} again."
-    )
+    print(f"Registered {counted(len(tools), 'tool')}, and analysed {counted(traces, 'stored trace')} again.")

@@ -149,7 +149,7 @@ class _Builder:
         )
 
     def _find_definition(self, entry: Entry, spans: Spans, evidence: Evidence) -> Tools | None:
-        """What was offered with the request; else what the tool's span says, another span says, or a user registered."""
+        """The one offered with the request; else the tool span's, another span's, or a registered one."""
         tool = entry.line.tool
         offered = entry.fact.tools if not isinstance(entry.fact, Execution) else None
         offered = offered or next((each.tools for each in spans.ancestors(entry.fact) if each.tools), None)

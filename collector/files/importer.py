@@ -79,7 +79,7 @@ def _protobuf_request(body: bytes) -> tuple[Signal, Request]:
     """Protobuf does not name its type, but a log record read as a span has no span id."""
     with suppress(BadData):
         request = decode("traces", body, is_json=False)
-        if any(span.span_id for _, spans in records_of("traces", request) for span in spans):
+        if any(span.span_id for *_, spans in records_of("traces", request) for span in spans):
             return "traces", request
     return "logs", decode("logs", body, is_json=False)
 

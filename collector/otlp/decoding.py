@@ -1,6 +1,6 @@
 """Bytes to a request, and a result back to bytes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 from google.protobuf.message import DecodeError, Message
@@ -28,14 +28,14 @@ def decode(signal: Signal, body: bytes, *, is_json: bool) -> Request:
         raise BadData("not OTLP protobuf", f"the body is not an export request for {signal}") from None
 
 
-def records_of(signal: Signal, request: Request) -> Iterator[tuple[Any, Iterator[Any]]]:
-    """Each resource with its spans or log records. A record that could not be decoded is a `BadData`."""
+def records_of(signal: Signal, request: Request) -> Iterator[tuple[Any, str, Iterable[Any]]]:
+    """A resource, an instrumentation's name, and its records. One that could not be decoded is a `BadData`."""
     if signal == "traces":
         for group in request.resource_spans:
-            yield group.resource, (span for scope in group.scope_spans for span in scope.spans)
+            yield from ((group.resource, scope.scope.name, scope.spans) for scope in group.scope_spans)
     else:
         for group in request.resource_logs:
-            yield group.resource, (log for scope in group.scope_logs for log in scope.log_records)
+            yield from ((group.resource, scope.scope.name, scope.log_records) for scope in group.scope_logs)
 
 
 def response(signal: str, rejected: list[BadData]) -> Message:

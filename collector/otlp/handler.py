@@ -25,7 +25,12 @@ REQUESTS = Counter(
     "toolwatch_collector_requests", "Export requests that this process answered, by HTTP status.", ["status"]
 )
 THREADS = 4  # for each transport: one reads while the others wait for their commits
-_REFUSAL_OF_STATUS = {each.http_status: each for each in (Unauthenticated, Denied, Unavailable)}
+_DATABASE_DOWN = "the database is not available"
+_GUARD_REFUSALS = {
+    401: (Unauthenticated, "no valid ingest token"),
+    403: (Denied, "foreign host or origin"),
+    503: (Unavailable, _DATABASE_DOWN),
+}
 
 
 class Handler:
@@ -40,7 +45,8 @@ class Handler:
     def admit(self, headers: Mapping[str, str], *, grpc: bool) -> None:
         """Refuse what can be refused without reading the body."""
         if refusal := self._guard.refusal(headers, grpc=grpc):
-            raise _REFUSAL_OF_STATUS[refusal[0]](refusal[1])
+            kind, reason = _GUARD_REFUSALS[refusal[0]]
+            raise kind(reason, refusal[1])
         if self._backlogged:
             raise Unavailable("too much awaits analysis", "add workers, or raise TOOLWATCH_MAX_BACKLOG")
 
@@ -52,7 +58,7 @@ class Handler:
         try:
             return response(signal, self._receiver.receive(signal, request).rejected)
         except (SQLAlchemyError, psycopg.Error):
-            raise Unavailable("the database is not available") from None
+            raise Unavailable(_DATABASE_DOWN) from None
 
     @contextmanager
     def counting(self) -> Iterator[None]:
@@ -80,6 +86,6 @@ class Handler:
                 with self._engine.connect() as connection:
                     self._backlogged = backlog(connection).pending >= self._most_pending
             except SQLAlchemyError:
-                logger.debug("the database is not available")
+                logger.debug(_DATABASE_DOWN)
             if stopped:
                 return

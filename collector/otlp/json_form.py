@@ -118,10 +118,15 @@ class LogRecord(_Record):
     body: AnyValue = field(default_factory=AnyValue)
 
 
+class Instrumentation(_Message):
+    name: str = ""
+
+
 class _Scope(_Message, Generic[T]):
     """Records are decoded one by one, so that a bad one costs only itself."""
 
     decoder: ClassVar[msgspec.json.Decoder[Any]]
+    scope: Instrumentation = field(default_factory=Instrumentation)
 
     def records(self, raw_records: tuple[Raw, ...]) -> Iterator[T | BadData]:
         for raw in raw_records:

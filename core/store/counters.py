@@ -9,12 +9,13 @@ from sqlalchemy.dialects.postgresql import insert
 
 from .tables.telemetry import counters
 
-CounterName = Literal["calls", "validation_errors", "records", "refusals"]
+CounterName = Literal["calls", "validation_errors", "records", "instrumentations", "refusals"]
 
 LABELS: dict[CounterName, tuple[str, ...]] = {
     "calls": ("service", "tool", "outcome"),  # live calls, each counted when its outcome is first known
     "validation_errors": ("service", "tool", "parameter", "rule"),
     "records": ("service", "signal", "use"),  # spans and logs accepted; `use` is "read" or "ignored"
+    "instrumentations": ("service", "name"),  # records read, by the library that made them
     "refusals": ("service", "reason"),  # requests and records lost; the service is empty where it is unknown
 }
 

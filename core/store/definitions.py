@@ -9,6 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from .. import jsontext
 from ..model import Definition
+from . import audit
 from .bulk import among
 from .tables.telemetry import calls, definitions, queue, toolsets
 
@@ -34,7 +35,7 @@ def store_definitions(connection: Connection, service: str, tools: Iterable[Defi
         connection.execute(insert(definitions).on_conflict_do_nothing(), rows)
 
 
-def register_definitions(connection: Connection, service: str, tools: Collection[Definition]) -> int:
+def register_definitions(connection: Connection, service: str, tools: Collection[Definition], *, by: str) -> int:
     """Use these, in place of earlier ones of the same names, for calls whose telemetry has no schema.
 
     Stored calls that lacked one are queued for analysis. Returns the number of their traces.
@@ -42,6 +43,7 @@ def register_definitions(connection: Connection, service: str, tools: Collection
     now = {"registered_at": func.now()}
     statement = insert(definitions).values(now).on_conflict_do_update(index_elements=definitions.primary_key, set_=now)
     connection.execute(statement, _rows(service, tools))
+    audit.record(connection, by, "register definitions", {"service": service, "tools": [tool.name for tool in tools]})
     lacking = select(calls.c.trace_id, false()).distinct()
     lacking = lacking.where(among(calls.c.tool_group, (tool.name for tool in tools)), calls.c.gaps.contains(["schema"]))
     if service != ALL_SERVICES:

@@ -161,7 +161,7 @@ def test_a_registered_definition_reaches_stored_calls_that_had_none(pipeline):
     pipeline.send(execution(new_trace(), "book", {"seats": 0}), service="other")
     assert [call.outcome for call in pipeline.calls()] == ["ok", "ok"]
     with pipeline.engine.begin() as connection:
-        assert register_definitions(connection, "shop", read_definitions(BOOK)) == 1
+        assert register_definitions(connection, "shop", read_definitions(BOOK), by="admin") == 1
     assert [call.outcome for call in pipeline.calls()] == ["invalid", "ok"]
 
 

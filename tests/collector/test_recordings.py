@@ -76,7 +76,9 @@ def test_a_conversation_reads_once_and_in_order(recorded):
 def request_of(signal, records):
     scopes, key = ("scope_spans", "spans") if signal == "traces" else ("scope_logs", "log_records")
     groups = [
-        SimpleNamespace(resource=resource, **{scopes: [SimpleNamespace(**{key: [record]})]})
+        SimpleNamespace(
+            resource=resource, **{scopes: [SimpleNamespace(scope=SimpleNamespace(name=""), **{key: [record]})]}
+        )
         for resource, record in records
     ]
     return SimpleNamespace(resource_spans=groups, resource_logs=groups)
@@ -89,7 +91,7 @@ def test_order_batching_repeats_and_lateness_change_nothing(recorded, pipeline, 
         (signal, resource, record)
         for stack in STACKS
         for signal, request in requests_of(stack)
-        for resource, each in records_of(signal, request)
+        for resource, _, each in records_of(signal, request)
         for record in each
     ]
     records += chance.sample(records, len(records) // 5)

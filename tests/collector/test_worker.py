@@ -10,7 +10,7 @@ from toolwatch.core.store.tables.telemetry import facts, queue
 
 
 def three_calls(pipeline):
-    spans = [execution(new_trace(), name, {}) for name in ("before", "bad", "after")]
+    spans = [execution(new_trace(), name, {}, more={"session.id": name}) for name in ("before", "bad", "after")]
     pipeline.send(*spans)
     return spans[1].trace_id.hex()
 
