@@ -41,6 +41,12 @@ def folder_in(data_dir: Path) -> Path:
     return data_dir / "postgres"
 
 
+def folder_of(url: URL) -> Path | None:
+    """Where the files are, if this URL leads to an embedded database."""
+    host = Path(str(url.query.get("host", "")))
+    return host if host.is_absolute() and (host / "PG_VERSION").exists() else None
+
+
 def _start_keeper(folder: Path) -> subprocess.Popen[bytes] | None:
     """Start one, unless there is one."""
     with os.fdopen(open_lock(folder / KEEPER_LOCK)) as lock:

@@ -1,0 +1,44 @@
+"""toolwatch db"""
+
+import typer
+
+from ..options import DatabaseUrl, DataDir
+
+app = typer.Typer()
+database = typer.Typer(help="Look after the database.", no_args_is_help=True)
+app.add_typer(database, name="db")
+
+
+@database.command()
+def size(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+    """Show how much disk the database takes, and how fast that grows."""
+    from rich.filesize import decimal
+
+    from ...core.settings import load_settings
+    from ...core.store.database import open_database
+    from ...core.store.disk import disk_use
+
+    with open_database(load_settings(data_dir=data_dir, database_url=database_url)) as engine:
+        with engine.connect() as connection:
+            use = disk_use(connection)
+        lines = {"Database": decimal(use.bytes)} | {f"  {part}": decimal(size) for part, size in use.parts.items()}
+    if use.bytes_per_day is None:
+        lines["Growth"] = "known once the dashboard has run for an hour"
+    else:
+        lines["Growth"] = f"{decimal(use.bytes_per_day)} a day" if use.bytes_per_day > 0 else "none"
+    if use.free_bytes is not None:
+        lasting = "" if use.days_left is None else f", enough for {use.days_left:,} days"
+        lines["Free"] = decimal(use.free_bytes) + lasting
+    for name, figure in lines.items():
+        typer.echo(f"{name:<17}{figure}")
+
+
+@database.command()
+def upgrade(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+    """Apply the migrations now. Every other command also does so when it starts."""
+    from ...core.settings import load_settings
+    from ...core.store.database import open_database
+    from ...core.store.migrate import known_formats
+
+    with open_database(load_settings(data_dir=data_dir, database_url=database_url)):
+        typer.echo(f"The database has format {known_formats()[-1]}.")

@@ -1,0 +1,50 @@
+"""toolwatch erase"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..options import DatabaseUrl, DataDir
+
+if TYPE_CHECKING:
+    from ...core.store.erasing import Extent
+
+app = typer.Typer()
+
+
+def _described(extent: "Extent") -> str:
+    counts = {"trace": extent.traces, "call": extent.calls, "review item": extent.review_items}
+    listed = ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+    if extent.first_call and extent.last_call:
+        return f"{listed}, from {extent.first_call:%Y-%m-%d} to {extent.last_call:%Y-%m-%d}"
+    return listed
+
+
+@app.command()
+def erase(
+    conversation: Annotated[str | None, typer.Option(help="The session id, or a transcript's id.")] = None,
+    user: Annotated[str | None, typer.Option(help="The user's id, as the agent sent it.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
+    data_dir: DataDir = None,
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Remove a conversation or a user from every table, after showing what will go."""
+    from ...collector.worker import drain
+    from ...core.access import local_user
+    from ...core.settings import load_settings
+    from ...core.store import erasing
+    from ...core.store.database import open_database
+
+    kind, name = erasing.subject_of(conversation, user)
+    settings = load_settings(data_dir=data_dir, database_url=database_url)
+    with open_database(settings) as engine:
+        drain(engine, settings)  # whose a trace is, is known only once it is analysed
+        typer.echo(f"This {kind} has {_described(erasing.preview(engine, kind, name))}.")
+        if dry_run:
+            return
+        if not yes:
+            typer.confirm(f"Erase them for good, and refuse all later traffic of this {kind}?", abort=True)
+        extent = erasing.erase(engine, kind, name, by=local_user())
+        drain(engine, settings)
+        typer.echo(f"Erased {_described(extent)}.")
