@@ -1,15 +1,31 @@
 """Figures and names as they read in a sentence."""
 
+from collections.abc import Sequence
+
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def code(name: str) -> str:
+    """A name inside a sentence. Whatever it holds, it cannot end the backticks."""
+    return f"`{printable(name).replace('`', 'ˋ') or ' '}`"
+
+
+def split_code(sentence: str) -> list[tuple[str, bool]]:
+    """The pieces of a sentence, each with whether it stood in backticks."""
+    return [(piece, at % 2 == 1) for at, piece in enumerate(sentence.split("`")) if piece]
 
 
 def percent(rate: float) -> str:
     """A rate that is not 0 or 1 never reads as either."""
-    if 0 < rate < 0.0005:
+    if 0 < rate < 0.001:
         return "<0.1%"
-    if 0.9995 <= rate < 1:
+    if 0.999 < rate < 1:
         return ">99.9%"
     return f"{rate:.0%}" if rate in (0, 1) else f"{rate:.1%}"
 

@@ -255,6 +255,16 @@ def upgrade() -> None:
         info={"shard_key": "trace_id"},
     )
     op.create_table(
+        "inspections",
+        sa.Column("service", sa.Text(collation="C"), nullable=False),
+        sa.Column("tool", sa.Text(collation="C"), nullable=False),
+        sa.Column("version", sa.Text(collation="C"), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("inspected_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("service", "tool", name=op.f("inspections_pkey")),
+    )
+    op.create_table(
         "invitations",
         sa.Column("digest", sa.Text(collation="C"), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
@@ -317,6 +327,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("queue_pkey")),
     )
     op.create_index(op.f("queue_by_trace_id"), "queue", ["trace_id"], unique=False)
+    op.create_table(
+        "reports",
+        sa.Column("week", sa.Text(collation="C"), nullable=False),
+        sa.Column("service", sa.Text(collation="C"), nullable=False),
+        sa.Column("made_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("headline", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("send_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("delivery", sa.Text(), server_default="{}", nullable=False),
+        sa.PrimaryKeyConstraint("week", "service", name=op.f("reports_pkey")),
+    )
     op.create_table(
         "retry_counts",
         sa.Column("grain", sa.Integer(), nullable=False),

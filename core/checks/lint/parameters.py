@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..schema_paths import Parameter
 from .rule import Hits, rule
 from .subject import Subject, is_bare_string
-from .words import Quantity, is_english, lacking, quantity_of, words_of
+from .words import Quantity, is_english, is_free_text, lacking, quantity_of
 
 _TYPING = {"type", "enum", "const", "anyOf", "oneOf", "properties", "items"}
 _EXAMPLE = r"\d|\be\.g\b|example|such as|\blike\b|['\"`][^'\"`\s]+['\"`]|例|格式"
@@ -33,10 +33,6 @@ _CLOSED_SETS = [
 ]
 _OPEN_SET = re.compile(
     r"\be\.?g\b|\betc\b|example|such as|\blike\b|\.\.\.|…|separated|format:|[/\\]\w+[/\\.]|等|如", re.I
-)
-_FREE_TEXT = frozenset(
-    "body command content description expression file filename filepath html input message path paths "
-    "dir directory pattern prompt query script selector sql text uri url urls xml".split()
 )
 _STATED_LIMIT = re.compile(r"(?:max|up to|at most|between|\d ?(?:-|–|to) ?)\D{0,20}\d", re.IGNORECASE)
 
@@ -150,7 +146,7 @@ def enum_in_prose(tool: Subject) -> Hits:
         prose = tool.prose(parameter)[:500] if is_bare_string(parameter.schema) else ""
         if not prose or _OPEN_SET.search(prose) or quantity_of(parameter.name) in ("date", "id"):
             continue
-        if not _FREE_TEXT.isdisjoint(words_of(parameter.name)[-1:]):
+        if is_free_text(parameter.name):
             continue
         for match in filter(None, (pattern.search(prose) for pattern in _CLOSED_SETS)):
             options = [option for option in re.findall(_OPTION, match[1]) if option not in ("or", "and")]
@@ -199,7 +195,7 @@ def unbounded_string(tool: Subject) -> Hits:
     if tool.provider == "openai":  # its strict mode may refuse `maxLength`
         return ()
     paths = _unbounded(tool, ("string",), "maxLength", "pattern", "format")
-    return lacking([path for path in paths if _FREE_TEXT.isdisjoint(words_of(path))], "no limit on length")
+    return lacking([path for path in paths if not is_free_text(path)], "no limit on length")
 
 
 @rule("note", reason="One call can ask for any amount of work.", fix="Add `maxItems`.")

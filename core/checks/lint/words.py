@@ -30,6 +30,10 @@ _QUANTITIES: dict[Quantity, set[str]] = {
     "amount": {"amount", "price", "cost", "fee", "budget", "salary", "balance", "subtotal"},
     "id": {"id", "ids", "uuid", "sku"},
 }
+_FREE_TEXT = frozenset(
+    "body command content description expression file filename filepath html input message path paths "
+    "dir directory pattern prompt query script selector sql text uri url urls xml".split()
+)
 _QUALIFIERS = {"from", "to", "start", "end", "min", "max", "before", "after", "str", "string", "utc"}
 
 
@@ -61,6 +65,11 @@ def quantity_of(name: str) -> Quantity | None:
         return "date"
     last = next((word for word in reversed(words) if word not in _QUALIFIERS), "")
     return next((quantity for quantity, names in _QUANTITIES.items() if last in names), None)
+
+
+def is_free_text(name: str) -> bool:
+    """Whether a parameter's name says that it holds prose, code or a location, of no set length."""
+    return not _FREE_TEXT.isdisjoint(words_of(name)[-1:])
 
 
 def lacking(paths: list[str], what: str) -> list[tuple[str, str]]:

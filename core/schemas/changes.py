@@ -1,0 +1,122 @@
+"""What differs between two versions of a tool. A change is breaking if a call that was valid may no longer be."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .. import jsontext
+from ..checks.lint.subject import list_at
+from ..checks.schema_paths import Parameter, Schema, parameters_of, resolve
+from ..model import Definition
+from .phrases import code, counted
+
+_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+_UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
+_OTHER_RULES = (
+    *("format", "pattern", "const", "multipleOf", "uniqueItems", "contains", "prefixItems", "not", "if", "then"),
+    *("else", "dependentRequired", "dependentSchemas", "propertyNames", "patternProperties", "unevaluatedProperties"),
+)
+
+Difference = tuple[str, bool]  # what happened to the parameter, and whether that is breaking
+
+
+@dataclass(frozen=True)
+class Change:
+    """`text` quotes no enum value, default or description: schemas made for one user can hold that user's data."""
+
+    parameter: str
+    text: str
+    breaking: bool
+
+
+def _parameters(definition: Definition) -> dict[str, Parameter]:
+    root = Parameter("", "", resolve(definition.parameters, definition.parameters), True, 0)
+    return {parameter.path: parameter for parameter in (root, *parameters_of(definition.parameters))}
+
+
+def _parent(parameter: Parameter) -> str:
+    path = parameter.path
+    return path.removesuffix("[]") if path.endswith("[]") else path.removesuffix(parameter.name).removesuffix(".")
+
+
+def changes_between(before: Definition, after: Definition) -> list[Change]:
+    """The breaking ones first."""
+    old, new = _parameters(before), _parameters(after)
+    found = []
+    for path, parameter in (old | new).items():
+        differences: list[Difference] = []
+        if path in old and path in new:
+            differences += _differences(old[path], new[path])
+        elif _parent(parameter) in old and _parent(parameter) in new:  # else its parent's change says it all
+            differences.append(_added(parameter) if path in new else ("was removed", not path.endswith("[]")))
+        subject = code(path) if path else "The schema"
+        found += [Change(path, f"{subject} {what}.", breaking) for what, breaking in differences]
+    whole = {
+        "The description changed.": before.description != after.description,
+        f"Strict mode is {'on' if after.strict else 'off'}.": before.strict != after.strict,
+        "The annotations changed.": before.annotations != after.annotations,
+    }
+    found += [Change("", text, False) for text, changed in whole.items() if changed]
+    return sorted(found, key=lambda change: not change.breaking)
+
+
+def _added(parameter: Parameter) -> Difference:
+    if parameter.path.endswith("[]"):
+        return "has rules", bool(parameter.schema)
+    return f"was added, and is {'required' if parameter.required else 'optional'}", parameter.required
+
+
+def _types(schema: Schema) -> set[str]:
+    named = list_at(schema, "type") or ([schema["type"]] if "type" in schema else [])
+    return {*map(str, named), *(["null"] if named and schema.get("nullable") else [])}
+
+
+def _differences(before: Parameter, after: Parameter) -> Iterator[Difference]:
+    old, new = before.schema, after.schema
+    if before.required != after.required:
+        yield f"is now {'required' if after.required else 'optional'}", after.required
+    if (was := _types(old)) != (now := _types(new)):
+        allowed = now | ({"integer"} if "number" in now else set())
+        names = (" or ".join(sorted(types)) or "any type" for types in (was, now))
+        yield "changed from {} to {}".format(*names), bool(now) and not (was and was <= allowed)
+    for keyword, noun in (("enum", "enum value"), ("anyOf", "alternative"), ("oneOf", "alternative")):
+        yield from _choices(old, new, keyword, noun)
+    for keyword in (*_LOWER_BOUNDS, *_UPPER_BOUNDS, *_OTHER_RULES):
+        yield from _rule(old, new, keyword)
+    was_open, is_open = (schema.get("additionalProperties", True) for schema in (old, new))
+    if was_open != is_open:
+        verb = "allows" if is_open in (True, {}) else "refuses" if is_open is False else "has new rules for"
+        yield f"{verb} undeclared parameters", verb != "allows" and was_open is not False
+    for keyword in ("description", "default"):
+        if old.get(keyword) != new.get(keyword):
+            yield f"has a new {keyword}" if keyword in new else f"lost its {keyword}", False
+
+
+def _choices(old: Schema, new: Schema, keyword: str, noun: str) -> Iterator[Difference]:
+    was, now = ({_without_prose(one, keyword) for one in list_at(schema, keyword)} for schema in (old, new))
+    if now and not was:
+        yield f"is limited to {counted(len(now), noun)}", True
+    elif was and not now:
+        yield f"lost its `{keyword}`", False
+    else:
+        yield from [(f"lost {counted(len(was - now), noun)}", True)] if was - now else []
+        yield from [(f"gained {counted(len(now - was), noun)}", False)] if now - was else []
+
+
+def _without_prose(choice: object, keyword: str) -> str:
+    if keyword != "enum" and isinstance(choice, dict):  # properties and items are compared under their own paths
+        choice = {key: choice[key] for key in sorted(choice.keys() - {"description", "title", "properties", "items"})}
+    return jsontext.dump(choice)
+
+
+def _rule(old: Schema, new: Schema, keyword: str) -> Iterator[Difference]:
+    was, now = old.get(keyword), new.get(keyword)
+    if was == now:
+        return
+    if now is None or now is False:
+        yield f"lost its `{keyword}`", False
+    elif keyword in _OTHER_RULES or not isinstance(now, int | float):
+        yield f"has a new `{keyword}`", True
+    elif isinstance(was, int | float):
+        yield f"has a `{keyword}` of {now}, from {was}", (now > was) == (keyword in _LOWER_BOUNDS)
+    else:
+        yield f"has a `{keyword}` of {now}", not (keyword in ("minLength", "minItems") and now == 0)

@@ -1,0 +1,118 @@
+"""Change a definition at a parameter's path, and write it out as a diff or in a provider's form."""
+
+import json
+from copy import deepcopy
+from difflib import unified_diff
+from typing import Literal
+
+from ..checks.schema_paths import Schema, referred_to
+from ..definitions import make_definition
+from ..jsontext import Json
+from ..model import Definition
+from .model import Fix
+
+Form = Literal["openai", "openai-responses", "anthropic", "gemini", "mcp"]
+
+_MOST_PARTS = 64
+_SCHEMA_KEYS: dict[Form, str] = {"anthropic": "input_schema", "gemini": "parametersJsonSchema", "mcp": "inputSchema"}
+
+
+def as_json(definition: Definition) -> dict[str, Json]:
+    """Toolwatch's own form, which every command reads."""
+    fields = ("name", "description", "parameters", "strict", "annotations")
+    return {name: value for name in fields if (value := getattr(definition, name)) not in (None, "")}
+
+
+def in_form(tool: dict[str, Json], form: Form) -> dict[str, Json]:
+    dropped = {"annotations": form != "mcp", "strict": form in ("mcp", "gemini")}
+    renamed = {"parameters": _SCHEMA_KEYS.get(form, "parameters")}
+    body = {renamed.get(key, key): value for key, value in tool.items() if not dropped.get(key)}
+    if form == "openai":
+        return {"type": "function", "function": body}
+    return {"type": "function", **body} if form == "openai-responses" else body
+
+
+def pretty(value: Json) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def diff_of(before: Definition, after: Definition) -> str:
+    """A unified diff. Keys that only moved make no difference."""
+    old, new = as_json(before), as_json(after)
+    lines = (pretty(one).splitlines() for one in (_ordered_like(old, new), new))
+    return "\n".join(unified_diff(*lines, before.version, after.version, lineterm=""))
+
+
+def _ordered_like(value: Json, other: Json) -> Json:
+    if not (isinstance(value, dict) and isinstance(other, dict)):
+        return value
+    shared = iter([key for key in other if key in value])
+    keys = [next(shared) if key in other else key for key in value]
+    return {key: _ordered_like(value[key], other.get(key)) for key in keys}
+
+
+class Editor:
+    """A copy of a definition. Each change lands where the schema says such things, behind any `$ref` or union."""
+
+    def __init__(self, definition: Definition) -> None:
+        self._original = definition
+        self._description = definition.description
+        self._root = deepcopy(definition.parameters)
+
+    def set(self, path: str, keyword: str, value: Json) -> "Editor":
+        parts = self._parts(self._find(self._root, path))
+        marks = (keyword, "properties", "type")
+        if owner := next((part for mark in marks for part in parts if mark in part), parts[0] if parts else None):
+            nullable = isinstance(owner.get("type"), list) and "null" in owner["type"]
+            if nullable and keyword == "enum" and None not in value:
+                value = [*value, None]
+            owner[keyword] = [value, "null"] if nullable and keyword == "type" else value
+        return self
+
+    def remove(self, path: str, *keywords: str) -> "Editor":
+        for part in self._parts(self._find(self._root, path)):
+            for keyword in keywords:
+                part.pop(keyword, None)
+        return self
+
+    def say(self, path: str, sentence: str) -> "Editor":
+        """Add a sentence to the description of a parameter, or of the tool."""
+        if not path:
+            self._description = _with_sentence(self._description, sentence)
+        elif parts := self._parts(self._find(self._root, path.removesuffix("[]"))):
+            said = next((part["description"] for part in parts if isinstance(part.get("description"), str)), "")
+            parts[0]["description"] = _with_sentence(said, sentence)
+        return self
+
+    def fix(self, summary: str, *, from_values: bool = False) -> Fix | None:
+        """None if nothing changed."""
+        old = self._original
+        new = make_definition(old.name, self._description, self._root, old.strict, old.annotations)
+        return Fix(summary, diff_of(old, new), as_json(new), from_values) if new.version != old.version else None
+
+    def _parts(self, schema: Json) -> list[Schema]:
+        parts = [schema] if isinstance(schema, dict) else []
+        for part in parts:
+            unions = (part[key] for key in ("allOf", "anyOf", "oneOf") if isinstance(part.get(key), list))
+            for inner in (referred_to(self._root, part.get("$ref")), *(one for union in unions for one in union)):
+                if isinstance(inner, dict) and inner.get("type") != "null" and len(parts) < _MOST_PARTS:
+                    parts.append(inner)
+        return parts
+
+    def _find(self, schema: Json, path: str) -> Json:
+        if not path:
+            return schema
+        for part in self._parts(schema):
+            properties = part["properties"] if isinstance(part.get("properties"), dict) else {}
+            for step, inner in (("[]", part.get("items")), *properties.items()):
+                rest = path.removeprefix(step)
+                if rest != path and rest[:1] in ("", ".", "[") and inner is not None:
+                    return self._find(inner, rest.removeprefix("."))
+        return None
+
+
+def _with_sentence(text: str, sentence: str) -> str:
+    if sentence in text:
+        return text
+    text = text.rstrip()
+    return f"{text}{'.' if text[-1:].isalnum() else ''} {sentence}".lstrip()

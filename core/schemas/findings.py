@@ -1,0 +1,47 @@
+"""Everything that one version's traffic shows, ranked by the calls affected."""
+
+from dataclasses import replace
+
+from .answer_findings import flawed_errors, seldom_recovered, slow_calls
+from .model import Finding
+from .parameter_findings import (
+    accepts_forbidden,
+    broken_rule,
+    confused_tool,
+    invented_parameter,
+    missing_parameter,
+    suspect_values,
+)
+from .traffic import Traffic
+from .value_findings import date_formats, duration_formats, enum_drift, few_values
+
+_CAUSES = (date_formats, duration_formats, enum_drift, few_values)
+_SYMPTOMS = (broken_rule, suspect_values)
+_OTHERS = (
+    *(invented_parameter, missing_parameter, accepts_forbidden, confused_tool),
+    *(seldom_recovered, flawed_errors, slow_calls),
+)
+# The rules, or "" for suspect values, whose breaking each cause accounts for.
+_EXPLAINS = {
+    "date-formats": ("format", "pattern", "semantic", ""),
+    "duration-formats": ("semantic", ""),
+    "enum-drift": ("enum",),
+    "few-values": ("semantic",),
+}
+
+
+def findings_in(traffic: Traffic) -> list[Finding]:
+    causes = [finding for find in _CAUSES for finding in find(traffic)]
+    explained = {(cause.parameter, rule) for cause in causes for rule in _EXPLAINS[cause.kind]}
+    symptoms = (finding for find in _SYMPTOMS for finding in find(traffic))
+    found = [
+        *causes,
+        *(symptom for symptom in symptoms if (symptom.parameter, symptom.filter.get("rule", "")) not in explained),
+        *(finding for find in _OTHERS for finding in find(traffic)),
+    ]
+    return sorted(found, key=lambda finding: -finding.calls)
+
+
+def without_content(finding: Finding) -> Finding:
+    """What a viewer may see."""
+    return replace(finding, examples=[], fix=None if finding.fix and finding.fix.from_values else finding.fix)

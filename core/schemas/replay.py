@@ -1,0 +1,127 @@
+"""Try an edited definition on stored calls, beside the definition that is current."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from .. import jsontext
+from ..checks.validation import schema_problem, shorten, validate
+from ..errors import UserError
+from ..filters import Filter
+from ..jsontext import Json
+from ..model import MASK_PREFIX, UNDECLARED, VARYING_VERSION, ArgumentError, Definition
+from ..store.schemas import versions_by_tool
+from ..store.schemas_calls import Replayable, replayable_calls
+from .history import current_definitions
+from .inspection import latest_week
+
+MOST_CALLS = 250_000
+_MOST_EXAMPLES = 3
+_MOST_REASONS = 50
+
+
+@dataclass(frozen=True)
+class ReplayedCall:
+    call: str
+    arguments: str
+    message: str
+
+
+@dataclass
+class Reason:
+    parameter: str
+    rule: str
+    calls: int = 0
+    examples: list[ReplayedCall] = field(default_factory=list)
+
+
+@dataclass
+class Replay:
+    tool: str
+    start: datetime | None
+    end: datetime | None
+    replayed: int = 0
+    skipped: int = 0  # their arguments were not recorded, were cut, or have expired
+    limited: bool = False  # only the newest calls were read
+    newly_rejected: int = 0  # the tool took them, and only the edit refuses them
+    suspect: int = 0  # of those, the ones with a suspect value: refusing them is the point
+    newly_accepted: int = 0
+    caught_earlier: int = 0  # the tool refused them by a rule of its own, which the edit now states
+    superseded: int = 0  # valid under an older version; the current one refuses them too
+    rejections: list[Reason] = field(default_factory=list)
+    acceptances: list[Reason] = field(default_factory=list)  # by the rule that they break today
+
+    @property
+    def rejected_share(self) -> float:
+        return self.newly_rejected / self.replayed if self.replayed else 0.0
+
+
+def _errors(definition: Definition, arguments: Json) -> list[ArgumentError]:
+    return [error for error in validate(definition, arguments) if MASK_PREFIX not in (error.value or "")]
+
+
+def _note(reasons: dict[tuple[str, str], Reason], call: Replayable, errors: list[ArgumentError]) -> None:
+    for key, error in {(one.parameter if one.declared else UNDECLARED, one.rule): one for one in errors}.items():
+        reason = reasons.get(key) or reasons.setdefault(key, Reason(*key))
+        reason.calls += 1
+        if len(reason.examples) < _MOST_EXAMPLES and all(one.message != error.message for one in reason.examples):
+            reason.examples.append(ReplayedCall(call.id, shorten(call.arguments or "", 300), error.message))
+
+
+def _ranked(reasons: dict[tuple[str, str], Reason]) -> list[Reason]:
+    return sorted(reasons.values(), key=lambda reason: -reason.calls)[:_MOST_REASONS]
+
+
+def _today(call: Replayable, current: Definition | None, arguments: Json) -> list[ArgumentError]:
+    """Why the current schema refuses the call. Nothing, where none is known or it varies."""
+    if current is None or call.version == VARYING_VERSION:
+        return []
+    return [] if call.version == current.version and call.outcome == "ok" else _errors(current, arguments)
+
+
+def replay(connection: Connection, edited: Definition, where: Filter, limit: int = MOST_CALLS) -> Replay:
+    """Without a period in the filter, it is the tool's latest week of traffic."""
+    if problem := schema_problem(edited) or ("it has no schema" if edited.parameters is None else None):
+        raise UserError(f"{edited.name} cannot be replayed: {problem}")
+    tools = versions_by_tool(connection, Filter(service=where.service, tool=edited.name))
+    current = {key.service: definition for key, definition in current_definitions(connection, tools).items()}
+    last_days = [version.last_day for versions in tools.values() for version in versions if version.last_day]
+    if last_days and not (where.start or where.end):
+        start, end = latest_week(max(last_days))
+        where = replace(where, start=start, end=end)
+
+    count, rejections, acceptances = Counter[str](), {}, {}
+    for call in replayable_calls(connection, replace(where, tool=edited.name), limit):
+        if call.arguments is None or call.cut:
+            count["skipped"] += 1
+            continue
+        count["replayed"] += 1
+        try:
+            arguments = jsontext.parse(call.arguments.strip() or "{}")
+        except ValueError:
+            continue  # no schema accepts it
+        before, after = _today(call, current.get(call.service), arguments), _errors(edited, arguments)
+        was_refused = call.outcome == "invalid" and not call.accepted
+        if before and after:
+            count["superseded"] += call.outcome != "invalid"
+        elif before:
+            count["newly_accepted"] += 1
+            _note(acceptances, call, before)
+        elif after and was_refused:
+            count["caught_earlier"] += 1
+        elif after:
+            count["newly_rejected"] += 1
+            count["suspect"] += call.suspect
+            _note(rejections, call, after)
+    return Replay(
+        edited.name,
+        where.start,
+        where.end,
+        **count,
+        limited=count["replayed"] + count["skipped"] == limit,
+        rejections=_ranked(rejections),
+        acceptances=_ranked(acceptances),
+    )

@@ -1,0 +1,102 @@
+"""What a finding is made from: one version's exact counts, and a sample of its calls."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from .. import jsontext
+from ..checks.schema_paths import Parameter, leaves, parameters_of, resolve
+from ..checks.validation import shorten
+from ..jsontext import Json
+from ..model import MASK_PREFIX, Definition, Message
+from ..store.schemas_calls import Sampled
+from .edits import Editor
+from .model import Counts, Example, Figures
+
+FEWEST_CALLS = 3
+SMALLEST_SHARE = 0.005
+_MOST_LEAVES = 200
+_MOST_EXAMPLES = 8
+
+Sent = tuple[Json, Sampled]
+
+
+@dataclass
+class Traffic:
+    definition: Definition  # without parameters where the telemetry has no schema
+    counts: Counts
+    sample: list[Sampled]
+    failures: list[Sampled]  # a second sample, of invalid calls and other errors
+    messages: Mapping[str, list[Message]]  # of the failures' traces
+
+    @cached_property
+    def figures(self) -> Figures:
+        return self.counts.figures
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """By path. "" is the root."""
+        schema = self.definition.parameters
+        root = Parameter("", "", resolve(schema, schema), True, 0)
+        return {parameter.path: parameter for parameter in (root, *parameters_of(schema))}
+
+    @cached_property
+    def sent(self) -> dict[str, list[Sent]]:
+        """The sample's values, by path."""
+        return _by_path(self.sample)
+
+    @cached_property
+    def sent_in_failures(self) -> dict[str, list[Sent]]:
+        return _by_path(self.failures)
+
+    @cached_property
+    def readable(self) -> int:
+        return sum(call.arguments is not None for call in self.sample)
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.readable < self.figures.calls
+
+    def scaled(self, calls: Iterable[Sampled]) -> int:
+        """How many of all the calls these of the sample stand for."""
+        return round(len({call.id for call in calls}) * self.figures.calls / max(1, self.readable))
+
+    def is_often(self, calls: int) -> bool:
+        return calls >= max(FEWEST_CALLS, SMALLEST_SHARE * self.figures.calls)
+
+    def faults(self, path: str, *rules: str) -> int:
+        return max((self.counts.faults.get((path, rule), Counter())["calls"] for rule in rules), default=0)
+
+    def offending(self, path: str, *rules: str) -> list[tuple[str, Sampled]]:
+        """The values of the failures that broke one of these rules, as JSON text."""
+        return [
+            (error.value, call)
+            for call in self.failures
+            for error in call.errors
+            if error.parameter == path and error.rule in rules and error.value is not None
+        ]
+
+    def editor(self) -> Editor:
+        return Editor(self.definition)
+
+
+def _by_path(calls: Iterable[Sampled]) -> dict[str, list[Sent]]:
+    found = defaultdict(list)
+    for call in calls:
+        with suppress(ValueError):
+            for path, value in islice(leaves(jsontext.parse(call.arguments or "{}")), _MOST_LEAVES):
+                if not (isinstance(value, str) and MASK_PREFIX in value):
+                    found[path].append((value, call))
+    return dict(found)
+
+
+def examples_of(seen: Iterable[tuple[str, Sampled]], length: int = 100) -> list[Example]:
+    """The commonest texts, each with one call that has it."""
+    calls = defaultdict(list)
+    for text, call in seen:
+        calls[shorten(text, length)].append(call.id)
+    commonest = sorted(calls.items(), key=lambda item: -len(item[1]))[:_MOST_EXAMPLES]
+    return [Example(text, len(ids), ids[0]) for text, ids in commonest]

@@ -1,0 +1,219 @@
+"""Findings in the values that models send: closed sets, dates and durations."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from rapidfuzz.fuzz import ratio
+
+from .. import jsontext
+from ..checks.lint.subject import is_bare_string, list_at
+from ..checks.lint.words import is_free_text, quantity_of
+from ..checks.schema_paths import Parameter
+from ..store.schemas_calls import Sampled
+from .model import Example, Finding
+from .phrases import code, counted, joined
+from .privacy import is_personal, may_suggest
+from .traffic import Traffic, examples_of
+
+_FEWEST_VALUES = 20
+_MOST_CHOICES = 8
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_ISO = {"date": "YYYY-MM-DD", "date-time": "YYYY-MM-DDThh:mm"}
+_DATE_FORMATS = {
+    name: re.compile(pattern, re.IGNORECASE)
+    for name, pattern in {
+        _ISO["date"]: r"\d{4}-\d\d-\d\d",
+        _ISO["date-time"]: r"\d{4}-\d\d-\d\dT\d\d:\d\d\S*",
+        "YYYY-MM-DD hh:mm": r"\d{4}-\d\d-\d\d \d\d?:\d\d.*",
+        "year first, in another form": r"\d{4}[/.-]\d\d?[/.-]\d\d?(?:[ T].*)?|(?:19|20)\d\d[01]\d[0-3]\d",
+        "day and month in either order": r"\d\d?/\d\d?(?: .*)?|\d\d?[/.-]\d\d?[/.-]\d{2,4}(?: .*)?",
+        "the month by name": rf"(?:\w+,? )?(?:\d\d?\w{{0,2}}[ -](?:of )?{_MONTH}|{_MONTH}\.? \d\d?)\b.*",
+        "words": r".*\b(?:today|tomorrow|yesterday|tonight|next|last|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b.*",
+    }.items()
+}
+_DATE_HINTS = {
+    "date": "Write it as YYYY-MM-DD, such as 2027-04-30.",
+    "date-time": "Write it in ISO 8601, such as 2027-04-30T14:00:00Z.",
+}
+
+Texts = list[tuple[str, Sampled]]
+
+
+def _texts(traffic: Traffic, path: str, *, failures: bool = False) -> Texts:
+    sent = (traffic.sent_in_failures if failures else traffic.sent).get(path, ())
+    return [(value, call) for value, call in sent if isinstance(value, str) and value and len(value) <= 60]
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())
+
+
+def _grouped(seen: Texts) -> dict[str, Texts]:
+    groups = defaultdict(list)
+    for text, call in seen:
+        groups[_plain(text)].append((text, call))
+    return groups
+
+
+def _usual(group: Texts) -> str:
+    return Counter(text for text, _ in group).most_common(1)[0][0]
+
+
+def _suggestible(parameter: Parameter, groups: dict[str, Texts]) -> list[str]:
+    usual = ((_usual(group), group) for group in groups.values())
+    return sorted(text for text, group in usual if may_suggest(parameter.name, text, (call for _, call in group)))
+
+
+def _went_wrong(path: str, call: Sampled) -> bool:
+    return path in call.suspects or any(error.parameter == path for error in call.errors)
+
+
+def _suspects(traffic: Traffic, path: str) -> str:
+    suspects = traffic.counts.suspects[path]
+    return f" In {counted(suspects, 'call')} the stored value looks wrong." if suspects else ""
+
+
+def _one_of_each(kinds: dict[str, Texts]) -> list[Example]:
+    ordered = sorted(kinds.values(), key=len, reverse=True)[:8]
+    return [Example(jsontext.dump(seen[0][0]), len(seen), seen[0][1].id) for seen in ordered]
+
+
+def few_values(traffic: Traffic) -> Iterator[Finding]:
+    for path, parameter in traffic.parameters.items():
+        name, seen = parameter.name, _texts(traffic, path)
+        if not is_bare_string(parameter.schema) or quantity_of(name) or is_personal(name) or is_free_text(name):
+            continue
+        groups = _grouped(seen)
+        # The share of values seen once estimates the chance that the next one is new.
+        once = sum(len(group) == 1 for group in groups.values())
+        is_closed = once <= 0.02 * len(seen) and len(seen) >= 0.98 * len(traffic.sent.get(path, ()))
+        if len({call.trace_id for _, call in seen}) < _FEWEST_VALUES or not is_closed:
+            continue
+        if not 2 <= len(groups) <= _MOST_CHOICES or any(map(_date_format, (text for text, _ in seen[:5]))):
+            continue
+        usual = {_usual(group) for group in groups.values()}
+        spellings = len({text for text, _ in seen})
+        choices = _suggestible(parameter, groups)
+        covered = sum(len(groups[_plain(choice)]) for choice in choices)
+        editor = traffic.editor().set(path, "enum", choices)
+        yield Finding(
+            "few-values",
+            path,
+            traffic.scaled(call for text, call in seen if text not in usual or _went_wrong(path, call)),
+            f"{code(path)} is a free string that takes only {len(groups)} values"
+            + (f", spelled in {spellings} ways." if spellings > len(groups) else "."),
+            "List them in an `enum`, so that the model cannot make up another.",
+            traffic.is_sampled,
+            examples=examples_of((jsontext.dump(text), call) for text, call in seen),
+            fix=editor.fix("List the values in an enum", from_values=True) if covered >= 0.95 * len(seen) else None,
+        )
+
+
+def enum_drift(traffic: Traffic) -> Iterator[Finding]:
+    for path, parameter in traffic.parameters.items():
+        calls, options = traffic.faults(path, "enum"), list_at(parameter.schema, "enum")
+        if not options or not traffic.is_often(calls):
+            continue
+        known = [_plain(option) for option in options if isinstance(option, str) and _plain(option)]
+        failed = {call.id for _, call in traffic.offending(path, "enum")}
+        sent = _texts(traffic, path, failures=True)
+        groups = _grouped([(text, call) for text, call in sent if call.id in failed and text not in options])
+        new = {key: group for key, group in groups.items() if not any(_is_near(key, one) for one in known)}
+        fix, advice = None, "Name the choices in the description, and say which one each usual wording means."
+        if additions := _suggestible(parameter, new):
+            advice = "If the tool can serve them, add them to the `enum`. If not, say which choice each one means."
+            editor = traffic.editor().set(path, "enum", [*options, *additions])
+            fix = editor.fix("Add what models send to the enum", from_values=True)
+        elif len(options) <= 20:
+            editor = traffic.editor().say(path, f"Use exactly one of: {', '.join(map(jsontext.dump, options))}.")
+            fix = editor.fix("Spell the choices out")
+        kinds = {"near miss": len(groups) - len(new), "other value": len(new)}
+        what = joined([counted(count, kind) for kind, count in kinds.items() if count]) or "values"
+        yield Finding(
+            "enum-drift",
+            path,
+            calls,
+            f"The enum of {code(path)} is out of step: models send {what} that it lacks.",
+            advice,
+            filter={"parameter": path, "rule": "enum"},
+            examples=examples_of(traffic.offending(path, "enum")),
+            fix=fix,
+        )
+
+
+def _is_near(sent: str, option: str) -> bool:
+    return ratio(sent, option) >= 80 or (len(option) >= 3 and sent.startswith(option))
+
+
+def _date_format(text: str) -> str | None:
+    return next((name for name, pattern in _DATE_FORMATS.items() if pattern.fullmatch(text)), None)
+
+
+def date_formats(traffic: Traffic) -> Iterator[Finding]:
+    for path, parameter in traffic.parameters.items():
+        schema, seen = parameter.schema, _texts(traffic, path)
+        declared = schema.get("format") if schema.get("format") in ("date", "date-time") else None
+        is_date = declared or quantity_of(parameter.name) == "date"
+        if schema.get("type") != "string" or "enum" in schema or not (is_date or _look_like_dates(seen)):
+            continue
+        ids = {call.id for _, call in seen}
+        formats: dict[str, Texts] = defaultdict(list)
+        for text, call in (*seen, *(one for one in _texts(traffic, path, failures=True) if one[1].id not in ids)):
+            if name := _date_format(text):
+                formats[name].append((text, call))
+        if len(formats) < 2:
+            continue
+        worked = Counter({name: sum(call.outcome == "ok" for _, call in sent) for name, sent in formats.items()})
+        usual = _ISO[declared] if declared else worked.most_common(1)[0][0]
+        odd = traffic.scaled(
+            call for name, sent in formats.items() if name != usual for _, call in sent if call.id in ids
+        )
+        rejected = traffic.faults(path, "format", "pattern", "semantic")
+        calls = rejected if declared else max(odd, rejected)
+        if traffic.is_often(calls):
+            kind = declared or ("date-time" if "hh:mm" in usual else "date")
+            editor = traffic.editor().say(path, _DATE_HINTS[kind]).set(path, "format", kind)
+            has_own_format = "pattern" in schema or (usual not in _ISO.values() and rejected)
+            yield Finding(
+                "date-formats",
+                path,
+                calls,
+                f"{code(path)} arrives in {len(formats)} date formats: {'; '.join(formats)}.{_suspects(traffic, path)}",
+                "Show the format in the description, with an example."
+                if declared or has_own_format
+                else f'Declare `"format": "{kind}"`, show an example, and have the tool refuse anything else.',
+                traffic.is_sampled and calls != rejected,
+                {"parameter": path} if calls == rejected else {},
+                _one_of_each(formats),
+                None if has_own_format else editor.fix("Ask for one format"),
+            )
+
+
+def _look_like_dates(seen: Texts) -> bool:
+    return sum(_date_format(text) not in (None, "words") for text, _ in seen[:40]) >= 0.6 * min(40, len(seen)) > 0
+
+
+def duration_formats(traffic: Traffic) -> Iterator[Finding]:
+    for path, parameter in traffic.parameters.items():
+        if not is_bare_string(parameter.schema) or quantity_of(parameter.name) != "duration":
+            continue
+        shapes: dict[str, Texts] = defaultdict(list)
+        for text, call in _texts(traffic, path):
+            shapes[re.sub(r"\d+", "9", text.lower()).removesuffix("s")].append((text, call))
+        usual = max(shapes, key=lambda shape: len(shapes[shape]), default="")
+        calls = traffic.scaled(call for shape, sent in shapes.items() if shape != usual for _, call in sent)
+        if traffic.is_often(calls):
+            editor = traffic.editor().remove(path, "default", "examples", "minLength", "maxLength")
+            editor.set(path, "type", "integer").set(path, "minimum", 0).say(path, "Whole minutes: 90 for 1h30.")
+            in_minutes = re.search(r"\d ?(?:min|m$|h)", usual)
+            yield Finding(
+                "duration-formats",
+                path,
+                calls,
+                f"{code(path)} is a length of time that arrives in {len(shapes)} spellings.{_suspects(traffic, path)}",
+                "Make it an integer in one unit, and change the tool to match.",
+                traffic.is_sampled,
+                examples=_one_of_each(shapes),
+                fix=editor.fix("Take whole minutes") if in_minutes else None,
+            )
