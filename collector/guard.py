@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
 
-from ..core.access import bearer_token, digest_of, is_cross_origin, names_this_machine, needs_ingest_token
+from ..core.access import TokenRole, bearer_token, digest_of, is_cross_origin, names_this_machine, needs_ingest_token
 from ..core.settings import Settings
 from ..core.store.tokens import find_token
 
@@ -22,12 +22,13 @@ class Guard:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine = engine
         self._needs_token = needs_ingest_token(settings)
-        self._trusted_until: dict[str, float] = {}
+        self._trusted: dict[str, tuple[TokenRole, float]] = {}
 
-    def refusal(self, headers: Mapping[str, str], *, grpc: bool) -> tuple[int, str] | None:
+    def refusal(self, headers: Mapping[str, str], *, grpc: bool, scrape: bool = False) -> tuple[int, str] | None:
         """The status and the reason, or None to let the request in. Header names are in lower case.
 
         A token that cannot be checked, because the database is down, gives 503: exporters never retry a 401.
+        A `scrape` of this process's health takes a token of any role, so Prometheus needs only one.
         """
         if not self._needs_token:
             # Browsers cannot speak gRPC. A token is ignored here: it may be meant for another back end.
@@ -39,7 +40,8 @@ class Guard:
                 return None
         token = bearer_token(headers)
         try:
-            if token and self._is_valid(token):
+            role = token and self._role_of(token)
+            if role == "ingest" or (role and scrape):
                 return None
         except SQLAlchemyError:
             return 503, "The database is not answering."
@@ -47,13 +49,13 @@ class Guard:
             return 403, _FOREIGN_HOST
         return 401, _BAD_TOKEN if token else _NO_TOKEN
 
-    def _is_valid(self, secret: str) -> bool:
+    def _role_of(self, secret: str) -> TokenRole | None:
         digest = digest_of(secret)
-        if time.monotonic() < self._trusted_until.get(digest, 0):
-            return True
+        role, until = self._trusted.get(digest, (None, 0))
+        if time.monotonic() < until:
+            return role
         with self._engine.connect() as connection:
             token = find_token(connection, secret)
-        if token is None or token.role != "ingest":
-            return False
-        self._trusted_until[digest] = time.monotonic() + TRUST_SECONDS
-        return True
+        if token:
+            self._trusted[digest] = token.role, time.monotonic() + TRUST_SECONDS
+        return token and token.role

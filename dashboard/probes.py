@@ -3,10 +3,11 @@
 import socket
 from collections.abc import Sequence
 
-from fastapi import APIRouter
 from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
 
 from ..core import metrics
 from ..core.settings import Settings
@@ -25,20 +26,15 @@ def _not_ready(engine: Engine, host: str, listeners: Sequence[int]) -> str | Non
     return None
 
 
-def probes(engine: Engine, settings: Settings, listeners: Sequence[int]) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
-
-    @router.api_route("/healthz", methods=["GET", "HEAD"])
-    async def alive() -> Response:
+def probes(engine: Engine, settings: Settings, listeners: Sequence[int]) -> list[Route]:
+    async def alive(_: Request) -> Response:  # on the event loop, so it answers while every thread is busy
         return PlainTextResponse("ok")
 
-    @router.api_route("/readyz", methods=["GET", "HEAD"])
-    def ready() -> Response:
+    def ready(_: Request) -> Response:
         problem = _not_ready(engine, settings.reachable_host.strip("[]"), listeners)
         return PlainTextResponse(problem or "ok", 503 if problem else 200)
 
-    @router.get("/metrics")
-    def scrape() -> Response:
+    def scrape(_: Request) -> Response:
         return Response(metrics.exposition(engine, totals=True), media_type=metrics.CONTENT_TYPE)
 
-    return router
+    return [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", scrape)]

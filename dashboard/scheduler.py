@@ -1,8 +1,7 @@
 """Run the scheduled jobs. Each has a thread of its own, so a slow or failing one holds up no other."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from threading import Event, Thread
 from types import ModuleType
@@ -34,13 +33,7 @@ def _repeat(job: ModuleType, engine: Engine, settings: Settings, stop: Event) ->
         stop.wait(wait)
 
 
-@contextmanager
-def scheduled(jobs: Sequence[ModuleType], engine: Engine, settings: Settings) -> Iterator[None]:
+def start(jobs: Sequence[ModuleType], engine: Engine, settings: Settings, stop: Event) -> None:
     """Jobs work in transactions, so one that is cut off at exit is not waited for."""
-    stop = Event()
     for job in jobs:
         Thread(target=_repeat, args=(job, engine, settings, stop), name=job.__name__, daemon=True).start()
-    try:
-        yield
-    finally:
-        stop.set()

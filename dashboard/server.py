@@ -1,7 +1,10 @@
 """The dashboard's process: pages, API, probes and scheduled jobs behind one port."""
 
+import asyncio
 from collections.abc import Sequence
+from concurrent.futures import Future
 from importlib.metadata import version
+from threading import Event, Thread
 from typing import Any
 
 import uvicorn
@@ -9,6 +12,7 @@ from a2wsgi import WSGIMiddleware
 from fastapi import FastAPI
 from sqlalchemy import Engine
 from starlette.middleware.gzip import GZipMiddleware
+from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..core.discovery import modules_of
@@ -22,8 +26,8 @@ from .headers import with_headers
 from .probes import probes
 
 
-def create_routes(settings: Settings, engine: Engine, listeners: Sequence[int] = ()) -> FastAPI:
-    """Everything behind the gate."""
+def create_routes(settings: Settings, engine: Engine) -> FastAPI:
+    """The API and the pages. Importing them takes seconds."""
     from .app import create_pages
 
     app = FastAPI(
@@ -37,7 +41,6 @@ def create_routes(settings: Settings, engine: Engine, listeners: Sequence[int] =
     answer_failures(app)
     for module in modules_of(api):
         app.include_router(module.router, prefix="/api/v1")
-    app.include_router(probes(engine, settings, listeners))
     app.include_router(forms.router)
 
     wsgi: Any = create_pages()
@@ -52,9 +55,21 @@ def create_routes(settings: Settings, engine: Engine, listeners: Sequence[int] =
     return app
 
 
+def _guarded(settings: Settings, engine: Engine, listeners: Sequence[int], routes: Future[FastAPI]) -> ASGIApp:
+    """The probes answer at once. Other requests wait until `routes` have loaded."""
+
+    async def once_loaded(scope: Scope, receive: Receive, send: Send) -> None:
+        app = await asyncio.wrap_future(routes)
+        await app(scope, receive, send)
+
+    router = Router(probes(engine, settings, listeners), redirect_slashes=False, default=once_loaded)
+    return with_headers(Gate(GZipMiddleware(router, compresslevel=4), engine, settings))
+
+
 def create_app(settings: Settings, engine: Engine, listeners: Sequence[int] = ()) -> ASGIApp:
-    routes = GZipMiddleware(create_routes(settings, engine, listeners), compresslevel=4)
-    return with_headers(Gate(routes, engine, settings))
+    routes = Future[FastAPI]()
+    routes.set_result(create_routes(settings, engine))
+    return _guarded(settings, engine, listeners, routes)
 
 
 def run(settings: Settings, listeners: Sequence[int] = ()) -> None:
@@ -62,15 +77,34 @@ def run(settings: Settings, listeners: Sequence[int] = ()) -> None:
     assert settings.database_url is not None
     engine = engine_for(settings.database_url, timeout_seconds=settings.query_timeout_seconds)
     patient_engine = engine_for(settings.database_url, timeout_seconds=scheduler.QUERY_SECONDS)
-    app = create_app(settings, engine, listeners)
-    with scheduler.scheduled(modules_of(jobs), patient_engine, settings):
-        # No access log: addresses hold searched text and the first admin's link.
-        uvicorn.run(
-            app,
-            host=settings.host,
-            port=settings.port,
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            timeout_graceful_shutdown=3,
-        )
+    routes, stopping = Future[FastAPI](), Event()
+    routes.set_running_or_notify_cancel()  # so that a request that is dropped cannot cancel it
+    config = uvicorn.Config(
+        _guarded(settings, engine, listeners, routes),
+        host=settings.host,
+        port=settings.port,
+        log_config=None,
+        access_log=False,  # addresses hold searched text and the first admin's link
+        server_header=False,
+        timeout_graceful_shutdown=3,
+    )
+    server = uvicorn.Server(config)
+
+    def load() -> None:
+        while not server.started:  # imports on two threads would only slow each other down
+            stopping.wait(0.02)
+        try:
+            app = create_routes(settings, engine)
+            scheduler.start(modules_of(jobs), patient_engine, settings, stopping)
+            routes.set_result(app)
+        except Exception as error:
+            routes.set_exception(error)
+            server.should_exit = True
+
+    Thread(target=load, daemon=True).start()
+    try:
+        server.run()
+    finally:
+        stopping.set()
+    if routes.done():
+        routes.result()  # raises what stopped the loading

@@ -60,12 +60,12 @@ def _signal(
         return None
 
     usual = _usual(traffic, place, subject, start)
-    if rule.kind == "change":
-        if usual is None or traffic.count(place, subject, *_history_before(start)).calls:
-            return None
-    elif usual is None and (young := _usual(traffic, place, subject, short_start)) and recent.rate > young.rate:
-        if rule.times_usual and recent.rate >= _threshold(rule, young):
-            start, count, usual = short_start, recent, young  # all of its history lies inside the long window
+    if rule.kind == "change" and (usual is None or traffic.count(place, subject, *_history_before(start)).calls):
+        return None  # nothing to compare with, or nothing new
+    if usual is None and rule.times_usual:
+        young = _usual(traffic, place, subject, short_start)  # all of its history lies inside the long window
+        if young and recent.rate >= _threshold(rule, young):
+            start, count, usual = short_start, recent, young
     if count.failures < rule.min_count or min(count.rate, recent.rate) < _threshold(rule, usual):
         return None
 

@@ -154,11 +154,11 @@ def condition(rule: Rule) -> str:
     window = span(rule.window)
     if rule.kind == "silence":
         return f"No calls for {window}, when there are usually {rule.min_count:,} or more."
-    rate = f"{rule.threshold * 100:g}%"
     what = {
-        "burn": f"{rate} of a tool's calls fail ({rule.burn_rate:g}× the budget of a {rule.objective_percent:g}% objective)",
-        "parameter": f"{rate} of a tool's calls fail on one parameter",
-        "change": f"{rate} of calls fail under a new schema or model",
+        "burn": f"of a tool's calls fail ({rule.burn_rate:g}× the budget of a {rule.objective_percent:g}% objective)",
+        "parameter": "of a tool's calls fail on one parameter",
+        "change": "of calls fail under a new schema or model",
     }[rule.kind]
+    windows = window if rule.window == rule.short_window else f"both {window} and {span(rule.short_window)}"
     usual = f" and {rule.times_usual:g}× the usual odds" if rule.times_usual else ""
-    return f"{what} over both {window} and {span(rule.short_window)}, with at least {plural(rule.min_count, 'failure')}{usual}."
+    return f"{rule.threshold * 100:g}% {what} over {windows}, with {plural(rule.min_count, 'failure')} or more{usual}."
