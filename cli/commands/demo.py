@@ -1,5 +1,7 @@
 """Try Toolwatch without an agent."""
 
+from typing import Annotated
+
 import typer
 
 from ..options import DataDir, Host, OtlpGrpcPort, OtlpHttpPort, Port, PublicUrl
@@ -15,9 +17,10 @@ def demo(
     otlp_http_port: OtlpHttpPort = None,
     otlp_grpc_port: OtlpGrpcPort = None,
     public_url: PublicUrl = None,
+    scale: Annotated[float, typer.Option(min=0.01, max=100, help="Multiply the example traffic by this.")] = 1,
 ) -> None:
     """Run everything on separate data, filled with four weeks of example traffic."""
-    flags = dict(locals())
+    flags = {name: value for name, value in locals().items() if name != "scale"}
     from ..demo.run import isolated_settings, run
 
-    run(isolated_settings(**flags))
+    run(isolated_settings(**flags), scale)

@@ -6,22 +6,29 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import partial
+from pkgutil import iter_modules
 from typing import Any
 
 from sqlalchemy import Engine
 
 from ...core.access import needs_ingest_token
+from ...core.discovery import modules_of
 from ...core.errors import UserError
+from ...core.model import Call
+from ...core.review.examples import add_example_labels
 from ...core.settings import Settings, load_settings
 from ...core.store.backlog import backlog
 from ...core.store.database import open_database, reach_database
-from ...core.store.demo import empty_database
+from ...core.store.demo import empty_database, hold_jobs, release_jobs
+from ...core.store.migrate import migrate
 from ...core.store.tokens import create_token
+from ...dashboard import jobs
 from .. import supervisor
 from ..ports import require_free
 from ..roles import PORTS, exit_on_signals
-from .traffic import send_history, send_trickle
+from .traffic import Truth, send_history, send_trickle
 
 FOLDER = "example-data"
 
@@ -65,7 +72,24 @@ def _await_analysis(engine: Engine) -> None:
         time.sleep(0.2)
 
 
-def _fill(settings: Settings) -> None:
+def _catch_up(engine: Engine, settings: Settings, truth: Truth) -> None:
+    """Label, alert, sample and report, now that there is something to look at."""
+
+    def wrong_parameter(call: Call) -> str | None:
+        return truth[call.call_id].wrong if call.call_id in truth else None
+
+    def was_wrong_tool(call: Call) -> bool:
+        return call.call_id in truth and truth[call.call_id].replaced
+
+    try:
+        add_example_labels(engine, settings, wrong_parameter, was_wrong_tool)
+        for job in modules_of(jobs):
+            job.run(engine, settings, datetime.now(UTC))
+    finally:
+        release_jobs(engine)
+
+
+def _fill(settings: Settings, scale: float) -> None:
     print("Sending four weeks of example traffic...", flush=True)
     now = datetime.now(settings.time_zone)
     collector = f"http://{settings.reachable_host}:{settings.otlp_http_port}"
@@ -73,19 +97,23 @@ def _fill(settings: Settings) -> None:
         with open_database(settings) as engine:
             with engine.begin() as connection:
                 token = create_token(connection, "demo", "ingest", by="demo") if needs_ingest_token(settings) else None
-            truth = send_history(collector, now, token=token)
+            truth = send_history(collector, now, scale, token)
             _await_analysis(engine)
+            _catch_up(engine, settings, truth)
         print(f"The demo is ready, with {len(truth):,} example calls: {settings.url}", flush=True)
-        send_trickle(collector, now, token)
+        send_trickle(collector, now, scale, token)
     except UserError as error:
         log.error("the example traffic has stopped: %s", error)
 
 
-def run(settings: Settings) -> None:
+def run(settings: Settings, scale: float = 1.0) -> None:
     """Run until SIGTERM. The story is set back from the present, so each start begins with an empty database."""
     exit_on_signals()
     require_free(settings, *PORTS["dashboard"], *PORTS["collector"])
     with reach_database(settings) as engine, _only_demo(settings):
         empty_database(engine)
+        migrate(engine)
+        # A report or a sample is made once, and must not be made of half the history.
+        hold_jobs(engine, (job.name for job in iter_modules(jobs.__path__)))
         engine.dispose()
-        supervisor.serve(settings, _fill)
+        supervisor.serve(settings, partial(_fill, scale=scale))

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
@@ -10,14 +11,16 @@ from random import Random
 
 from .agents.billing import BILLING
 from .agents.scheduler import SCHEDULER
-from .agents.shop import SHOP
-from .script import LARGE_MODEL, SMALL_MODEL, Agent, Script
+from .agents.shop import SHOP, track_parcel
+from .script import LARGE_MODEL, SMALL_MODEL, Agent, Scene, Script
 
 HISTORY = timedelta(weeks=4)
 INCIDENT_AGE = timedelta(minutes=100)
 _SALE_AGE = timedelta(hours=30)
 _PERIOD = timedelta(minutes=2)
 _SEED = 7
+
+_Stream = tuple[Agent, Scene | None]  # without a scene, the agent's usual mix
 
 
 @dataclass
@@ -53,33 +56,36 @@ class Story:
         """Every conversation from four weeks ago, oldest first and without end."""
         random = Random(_SEED)
         # Arrivals are spread more evenly than chance would, so that no five minutes of the incident are quiet.
-        owed = dict.fromkeys(self._releases, 0.0)
+        owed = defaultdict[_Stream, float](float)
         for period in count():
             start = self.now - HISTORY + period * _PERIOD
-            arrivals: list[tuple[datetime, Agent]] = []
-            for agent, rate in self._hourly_rates(start).items():
-                owed[agent] += rate * self._scale * (_PERIOD / timedelta(hours=1))
-                while owed[agent] >= 1:
-                    owed[agent] -= random.uniform(0.4, 1.6)
-                    arrivals.append((start + random.random() * _PERIOD, agent))
-            for ended, agent in sorted(arrivals, key=lambda arrival: arrival[0]):
-                yield self._conversation(agent, ended, random)
+            arrivals: list[tuple[datetime, _Stream]] = []
+            for stream, rate in self._hourly_rates(start).items():
+                owed[stream] += rate * self._scale * (_PERIOD / timedelta(hours=1))
+                while owed[stream] >= 1:
+                    owed[stream] -= random.uniform(0.4, 1.6)
+                    arrivals.append((start + random.random() * _PERIOD, stream))
+            for ended, stream in sorted(arrivals, key=lambda arrival: arrival[0]):
+                yield self._conversation(*stream, ended, random)
 
-    def _hourly_rates(self, moment: datetime) -> dict[Agent, float]:
+    def _hourly_rates(self, moment: datetime) -> dict[_Stream, float]:
         local = moment.astimezone(self._zone)
         hour, weekend = local.hour + local.minute / 60, local.weekday() > 4
         office = 0.04 + (_bump(hour, 10.5, 1.8) + 0.8 * _bump(hour, 15, 1.8)) * (0.12 if weekend else 1)
         shoppers = 0.45 + 0.6 * _bump(hour, 12.5, 3) + _bump(hour, 20, 2.5) * (1.3 if weekend else 1)
-        # A sale builds up before the incident, and then customers whose tracking fails keep coming back.
         sale = min(1.0, max(0.0, 1 - (self.now - moment) / _SALE_AGE))
-        rush = 60 * sale**2 + (110 if moment >= self.incident_at else 0)
-        return {SCHEDULER: 16 * office, BILLING: 8 * office, SHOP: 10 * shoppers + rush}
+        return {
+            (SCHEDULER, None): 16 * office,
+            (BILLING, None): 8 * office,
+            (SHOP, None): 10 * shoppers + 60 * sale**2,
+            (SHOP, track_parcel): 110 if moment >= self.incident_at else 0,  # those turned away keep coming back
+        }
 
-    def _conversation(self, agent: Agent, ended: datetime, random: Random) -> Conversation:
+    def _conversation(self, agent: Agent, scene: Scene | None, ended: datetime, random: Random) -> Conversation:
         model = SMALL_MODEL if random.random() < 0.45 else LARGE_MODEL
         changed = agent in self._changes and ended >= self._changes[agent]
         script = Script(random, ended.date(), model, changed)
-        script.weighted(agent.scenes)(script)
+        (scene or script.weighted(agent.scenes))(script)
         names, dates = self._releases[agent]
         return Conversation(
             agent,

@@ -88,10 +88,10 @@ def send_history(otlp_http_url: str, now: datetime, scale: float = 1.0, token: s
         return sender.send(history)
 
 
-def send_trickle(otlp_http_url: str, now: datetime, token: str | None = None) -> None:
+def send_trickle(otlp_http_url: str, now: datetime, scale: float = 1.0, token: str | None = None) -> None:
     """Carry the story on from `now`, in real time and for ever."""
     with closing(Sender(otlp_http_url, f"trickle {now.timestamp()}", token)) as sender:
-        for conversation in _when_due(Story(now)):
+        for conversation in _when_due(Story(now, scale)):
             sender.send([conversation])
 
 

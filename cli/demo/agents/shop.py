@@ -144,7 +144,7 @@ def _refund(script: Script) -> None:
     script.assistant("I'm sorry about that. The refund is on its way to your card.")
 
 
-def _track(script: Script) -> None:
+def track_parcel(script: Script) -> None:
     second_carrier = script.chance(0.6)
     digits = script.number(10**8, 10**9 - 1)
     number = f"JD-{digits // 10**5}-{digits % 10**5:05}" if second_carrier else f"RM{digits}GB"
@@ -198,7 +198,7 @@ SHOP = Agent(
     tools=TOOLS,
     changed_tools=(TIGHTENED_TRACKING,),
     scenes={
-        _track: 36,
+        track_parcel: 36,
         _search_orders: 20,
         _order_status: 14,
         _answer_question: 10,
