@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Engine, func, select
 
 from ...export import record_of
 from ...filters import Filter
-from ...review.model import Queue
+from ...review.model import Queue, Snapshot
 from ..tables.review import draws, items, labels
 from .items import item_conditions, present_ids
 from .labels import Item, PastLabel, load_items
@@ -22,22 +22,23 @@ LABEL_FIELDS = (
 _BATCH = 50  # labels; each brings a conversation
 
 
-def _content(item: Item) -> dict[str, Any]:
-    if item.snapshot is None:
-        return {}
-    call, definition = record_of(item.snapshot.call), item.snapshot.definition
-    return {
-        **{
-            name: call[name]
-            for name in ("conversation", "call_id", "model", "tool", "arguments", "values", "replacement")
-        },
-        "messages": [
-            {"role": line.role, "text": line.text, "tool": line.tool or None, "reviewed": line.call == item.call}
-            for line in item.snapshot.messages
-        ],
-        "schema": definition
-        and {"name": definition.name, "description": definition.description, "parameters": definition.parameters},
-    }
+def messages_of(snapshot: Snapshot) -> list[dict[str, Any]]:
+    """`reviewed` marks the call itself and its result."""
+    return [
+        {"role": line.role, "text": line.text, "tool": line.tool or None, "reviewed": line.call == snapshot.call.id}
+        for line in snapshot.messages
+    ]
+
+
+def schema_of(snapshot: Snapshot) -> dict[str, Any] | None:
+    tool = snapshot.definition
+    return tool and {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+
+
+def _content(snapshot: Snapshot) -> dict[str, Any]:
+    call = record_of(snapshot.call)
+    copied = ("conversation", "call_id", "model", "tool", "arguments", "values", "replacement")
+    return {**{name: call[name] for name in copied}, "messages": messages_of(snapshot), "schema": schema_of(snapshot)}
 
 
 def _record(item: Item, label: PastLabel, call: str, chance: float | None, weight: float) -> dict[str, Any]:
@@ -69,7 +70,7 @@ def _record(item: Item, label: PastLabel, call: str, chance: float | None, weigh
         "hand_picked": item.picked,
         "chance": chance,
         "weight": weight / (1 if settled else len(standing)) if counts else 0,
-        **_content(item),
+        **(_content(item.snapshot) if item.snapshot else {}),
     }
 
 

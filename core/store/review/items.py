@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Text, any_, bindparam, delete, func, insert, select, update
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from ...filters import Filter, narrowing
-from ...model import Trace
+from ...model import Call, Trace
 from ...review.model import Queue, Snapshot, is_flagged, parameters_of, scope_of
+from ..bulk import among
 from ..calls import tool_group
 from ..locks import lock_traces
 from ..packing import pack, unpack
@@ -45,10 +45,6 @@ def item_conditions(where: Filter) -> list[ColumnElement[bool]]:
     ]
 
 
-def _among(column: ColumnElement[str], trace_ids: Collection[str]) -> ColumnElement[bool]:
-    return column == any_(bindparam("trace_ids", list(trace_ids), type_=ARRAY(Text)))
-
-
 def _row(queue: Queue, candidate: Candidate, received_at: datetime) -> dict[str, Any]:
     call = candidate.snapshot.call
     return {
@@ -74,10 +70,10 @@ def add_items(connection: Connection, queue: Queue, candidates: Sequence[Candida
     trace_ids = {candidate.snapshot.call.trace_id for candidate in candidates}
     lock_traces(connection, trace_ids)
     arrivals = select(traces.c.trace_id, traces.c.received_at).where(
-        _among(traces.c.trace_id, trace_ids), ~traces.c.expired
+        among(traces.c.trace_id, trace_ids), ~traces.c.expired
     )
     received = {trace_id: time for trace_id, time in connection.execute(arrivals)}
-    known = select(items.c.call, items.c.id).where(items.c.queue == queue, _among(items.c.trace_id, trace_ids))
+    known = select(items.c.call, items.c.id).where(items.c.queue == queue, among(items.c.trace_id, trace_ids))
     existing = {call: item for call, item in connection.execute(known)}
     found, rows = {}, []
     for candidate in candidates:
@@ -96,27 +92,29 @@ def put_first(connection: Connection, item: int) -> None:
     connection.execute(update(items).where(items.c.id == item).values(picked_at=func.now(), skipped_by=[]))
 
 
-def items_of_call(connection: Connection, trace: Trace, call_id: str) -> list[int]:
-    ids = [call_id, *(former for former, present in trace.aliases.items() if present == call_id)]
-    query = select(items.c.id).where(items.c.trace_id == trace.id, items.c.call.in_(ids)).order_by(items.c.id)
-    return list(connection.scalars(query))
+def items_of_call(connection: Connection, call: Call) -> list[int]:
+    """Under its present id or an earlier one."""
+    query = select(items.c.id, items.c.call).where(items.c.trace_id == call.trace_id).order_by(items.c.id)
+    found = connection.execute(query).all()
+    renamed = present_ids(connection, [call.trace_id]) if found else {}
+    return [item for item, call_id in found if renamed.get(call_id, call_id) == call.id]
 
 
 def present_ids(connection: Connection, trace_ids: Collection[str]) -> dict[str, str]:
     """For each call of these traces whose id has changed, its id today."""
-    bodies = select(traces.c.body).where(_among(traces.c.trace_id, trace_ids), traces.c.body.is_not(None))
+    bodies = select(traces.c.body).where(among(traces.c.trace_id, trace_ids), traces.c.body.is_not(None))
     found = (unpack(body, _trace_decoder).aliases for body in connection.scalars(bodies))
     return {former: present for aliases in found for former, present in aliases.items()}
 
 
 def count_items(connection: Connection, trace_ids: Collection[str]) -> int:
     """How many items `erase_items` would remove."""
-    return connection.execute(select(func.count()).where(_among(items.c.trace_id, trace_ids))).scalar_one()
+    return connection.execute(select(func.count()).where(among(items.c.trace_id, trace_ids))).scalar_one()
 
 
 def erase_items(connection: Connection, trace_ids: Collection[str]) -> int:
     """Remove these traces' items with their labels, and return how many there were. Hold the traces' locks."""
-    return connection.execute(delete(items).where(_among(items.c.trace_id, trace_ids))).rowcount
+    return connection.execute(delete(items).where(among(items.c.trace_id, trace_ids))).rowcount
 
 
 def expire_items(connection: Connection, before: datetime, limit: int = 500) -> int:

@@ -10,8 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, exists, func, insert, sel
 
 from ...errors import UserError
 from ...filters import Filter
-from ...jsontext import storable
-from ...review.model import Action, Queue, Snapshot, Vote, is_disputed
+from ...review.model import Action, Judgement, Queue, Snapshot, Vote, is_disputed
 from ..tables.review import items, labels
 from .items import item_conditions, snapshot_from
 
@@ -106,9 +105,30 @@ def load_items(connection: Connection, ids: Sequence[int]) -> list[Item]:
     return [found[item] for item in ids if item in found]
 
 
-def disagreements(connection: Connection, scope: Filter, *, after: int = 0, limit: int = 100) -> list[Item]:
-    query = select(items.c.id).where(items.c.disputed, items.c.id > after, *item_conditions(scope))
-    return load_items(connection, connection.scalars(query.order_by(items.c.id).limit(limit)).all())
+def labelled_items(
+    connection: Connection,
+    reviewer: str,
+    scope: Filter,
+    *,
+    queue: Queue | None = None,
+    judgement: Judgement | None = None,
+    disputed: bool = False,
+    before: int | None = None,
+    limit: int = 50,
+) -> tuple[list[Item], int | None]:
+    """The most recently labelled first, without those that await this reviewer's opinion; and the next `before`."""
+    latest = func.max(labels.c.id)
+    query = (
+        select(labels.c.item, latest)
+        .join_from(labels, items)
+        .where(labels.c.stands, ~items.c.open | items.c.labelled_by.contains([reviewer]), *item_conditions(scope))
+        .where(*([items.c.queue == queue] if queue else []), *([items.c.disputed] if disputed else []))
+        .where(*([labels.c.action == judgement] if judgement else []))
+        .group_by(labels.c.item)
+        .having(*([latest < before] if before else []))
+    )
+    rows = connection.execute(query.order_by(latest.desc()).limit(limit + 1)).all()
+    return load_items(connection, [row[0] for row in rows[:limit]]), rows[limit - 1][1] if len(rows) > limit else None
 
 
 def _check(label: Label, item: Row[Any]) -> None:
@@ -154,7 +174,7 @@ def save_label(
         # There is one settlement, whoever made it. A reviewer who changes their own label reopens the question.
         outdated = labels.c.settles if label.settles else labels.c.settles | (labels.c.reviewer == reviewer)
         connection.execute(update(labels).where(labels.c.item == item_id, outdated).values(stands=False))
-    texts = {str(row): storable(value) for row, value in label.right_values.items() if item.has_text}
+    texts = {str(row): value for row, value in label.right_values.items() if item.has_text}
     connection.execute(
         insert(labels).values(
             item=item_id,
@@ -165,7 +185,7 @@ def save_label(
             stands=label.action not in ("skip", "undo"),
             rows=sorted(set(label.rows)),
             right_values=texts,
-            note=storable(label.note) if item.has_text else "",
+            note=label.note if item.has_text else "",
         )
     )
     _refresh(connection, item, reviewer, skipped=label.action == "skip")

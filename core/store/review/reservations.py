@@ -1,6 +1,6 @@
 """Hand items to desks, each to one desk at a time, in the order that keeps a half-finished sample random."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal, NamedTuple
@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Select, and_, exists, func, null, or_, select, tuple_, update
 
 from ...filters import Filter
-from ...review.model import Origin, Queue, Unit
+from ...review.model import Origin, Unit
 from ..tables.review import draws, items, samples
 from .items import item_conditions
 
@@ -118,22 +118,17 @@ def take(connection: Connection, desk: Desk, line: Line, scope: Filter, count: i
     return list(turns.values())
 
 
-def progress(
-    connection: Connection, reviewer: str, queue: Queue, scope: Filter, sample_ids: Sequence[int]
-) -> list[SampleProgress]:
-    """How much of each sample, as far as the filter shows it, no longer waits for this reviewer."""
+def progress(connection: Connection, desk: Desk, line: Line, scope: Filter) -> list[SampleProgress]:
+    """For each sample that the desk is at: how much of it, within the filter, no longer waits for this reviewer."""
+    held = connection.scalars(select(draws.c.sample).join(items).where(items.c.held_by == desk.id).distinct()).all()
     about = (samples.c.id, samples.c.origin, samples.c.unit, samples.c.week)
     query = (
-        select(*about, func.count().filter(~_awaits(queue, reviewer)), func.count())
+        select(*about, func.count().filter(~_awaits(line, desk.reviewer)), func.count())
         .select_from(samples.join(draws).join(items))
-        .where(samples.c.id.in_(sample_ids), *item_conditions(scope))
+        .where(samples.c.id.in_(held), *item_conditions(scope))
         .group_by(samples.c.id)
     )
     return [SampleProgress(*row) for row in connection.execute(query)]
-
-
-def samples_held(connection: Connection, desk: Desk) -> list[int]:
-    return list(connection.scalars(select(draws.c.sample).join(items).where(items.c.held_by == desk.id).distinct()))
 
 
 def waiting(connection: Connection, reviewer: str, scope: Filter) -> Waiting:

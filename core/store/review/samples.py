@@ -93,10 +93,12 @@ def load_draws(connection: Connection, sample_ids: Sequence[int]) -> list[Draw]:
 
 
 def summaries(
-    connection: Connection, queue: Queue, *, before: int | None = None, limit: int = 50
+    connection: Connection, *, queue: Queue | None = None, before: int | None = None, limit: int = 50
 ) -> list[SampleSummary]:
     """Newest first, with how far each has come."""
-    ids = select(samples.c.id).where(samples.c.queue == queue, *([samples.c.id < before] if before else []))
+    ids = select(samples.c.id).where(
+        *([samples.c.queue == queue] if queue else []), *([samples.c.id < before] if before else [])
+    )
     found = load_samples(connection, samples.c.id.in_(ids.order_by(samples.c.id.desc()).limit(limit)))
     progress = (
         select(draws.c.sample, func.count(), func.count().filter(HAS_LABEL))

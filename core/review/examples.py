@@ -1,0 +1,52 @@
+"""Labels for the demo, given from its script's own truth, so that the results have something to show."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from random import Random
+
+from sqlalchemy import Engine
+
+from ..filters import Filter
+from ..model import Call
+from ..settings import Settings
+from ..store.review.labels import Label, load_items, save_label
+from ..store.review.reservations import Desk, keep, take
+from .model import Queue
+from .sampling import LARGEST_SAMPLE, draw_sample
+
+_NOTE = "An example label, taken from the demo's script."
+_SECOND_DOUBTS = 0.12  # the share of double items on which the second opinion differs
+
+
+def _label_sample(engine: Engine, settings: Settings, queue: Queue, size: int, judge: Callable[[Call], Label]) -> None:
+    sample = draw_sample(engine, settings, queue, Filter(), size=size, seed=1, origin="example")
+    random = Random(1)
+    for reviewer, doubts in (("example-1", 0), ("example-2", _SECOND_DOUBTS)):
+        desk = Desk(reviewer, reviewer, timedelta(minutes=1))
+        with engine.begin() as connection:
+            turns = take(connection, desk, queue, Filter(), LARGEST_SAMPLE)
+            for item in load_items(connection, [turn.item for turn in turns if sample and turn.sample == sample]):
+                if item.snapshot:
+                    label = Label("unclear", note=_NOTE) if random.random() < doubts else judge(item.snapshot.call)
+                    save_label(connection, item.id, reviewer, label)
+            keep(connection, desk, [])
+
+
+def add_example_labels(
+    engine: Engine,
+    settings: Settings,
+    truth: Callable[[Call], str | None],
+    wrong_tool: Callable[[Call], bool] | None = None,
+) -> None:
+    """`truth` names a call's wrong parameter, or None. With `wrong_tool`, the retry queue gets labels too."""
+
+    def judge_values(call: Call) -> Label:
+        wrong = truth(call)
+        rows = [row for row, value in enumerate(call.values) if value.parameter == wrong]
+        return Label("correct" if wrong is None else "wrong", rows, note=_NOTE)
+
+    _label_sample(engine, settings, "values", 300, judge_values)
+    if wrong_tool is not None:
+        _label_sample(
+            engine, settings, "retries", 120, lambda c: Label("wrong" if wrong_tool(c) else "correct", note=_NOTE)
+        )

@@ -1,0 +1,200 @@
+"""One item as the desk draws it. It is sent ahead of its turn, so the browser has only to show it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import tzinfo
+from itertools import pairwise
+from typing import Any
+
+from dash import html
+
+from ...core.checks.schema_paths import schema_at
+from ...core.model import SUSPECT_VERDICTS, Call, Definition, Trace, Value
+from ...core.review.model import Snapshot
+from ...core.store.review.labels import Item
+from ..components import (
+    Highlight,
+    badge,
+    call_link,
+    conversation,
+    markup,
+    name,
+    outcome_badge,
+    shown,
+    verdict_badge,
+)
+from ..components.conversation import indented
+from ..view import Children
+from .history import history
+from .readable import as_written, readable
+
+_INKS = 6  # highlighter colours in review.css
+_SOURCES = {
+    "user": "User said",
+    "result": "From a result",
+    "assistant": "Assistant proposed",
+    "system": "System prompt",
+    "default": "Default",
+}
+
+
+def _inks(call: Call) -> dict[int, str]:
+    """A colour for each row that has words in the conversation. Rows that quote the same words share it."""
+    places = list(dict.fromkeys(value.place for value in call.values if value.place))
+    order = {place: index for index, place in enumerate(places)}
+    return {row: f"var(--ink-{order[value.place] % _INKS})" for row, value in enumerate(call.values) if value.place}
+
+
+def _stretches(call: Call) -> list[tuple[int, int, int, list[int]]]:
+    """The quoted words, cut where quotes overlap: message, start, end and the rows that quote them."""
+    by_message = defaultdict(list)
+    for row, value in enumerate(call.values):
+        if value.place:
+            by_message[value.place[0]].append((*value.place[1:], row))
+    return [
+        (message, start, end, rows)
+        for message, quotes in sorted(by_message.items())
+        for start, end in pairwise(sorted({edge for *edges, _ in quotes for edge in edges}))
+        if (rows := [row for first, last, row in quotes if first <= start and end <= last])
+    ]
+
+
+def _marks(node: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(node, list):
+        if node[0] == "mark":
+            yield node[1]
+        for child in node[2:]:
+            yield from _marks(child)
+
+
+def _conversation(snapshot: Snapshot, with_quotes: bool) -> list[Any]:
+    call = snapshot.call
+    stretches, inks = _stretches(call) if with_quotes else [], _inks(call)
+    highlights = [Highlight(*place, title=str(index)) for index, (*place, _) in enumerate(stretches)]
+    trace = Trace(id=call.trace_id, messages=snapshot.messages, calls=[call, *filter(None, [snapshot.successor])])
+    tree = markup(conversation(trace, call, highlights)).tree
+    for mark in _marks(tree[0]):
+        rows = stretches[int(mark["title"])][3]
+        mark["title"] = ", ".join(dict.fromkeys(shown(call.values[row].parameter, 60) for row in rows))
+        mark |= {"data-rows": " ".join(map(str, rows)), "style": {"--tone": inks[rows[0]]}}
+    return tree
+
+
+def _value(value: Any, parameter: str, snapshot: Snapshot) -> Children:
+    text, spoken = as_written(value), readable(value, parameter, snapshot.call.time.date())
+    if spoken:
+        return html.Div([html.Strong(spoken), html.Code(text)], className="value")
+    if len(text) > 80 or "\n" in text:
+        return html.Div(shown(indented(text), 5000), className="value long", dir="auto")
+    return html.Div(html.Strong(html.Bdi(shown(text))), className="value")
+
+
+def _said(title: str, content: Children) -> Children:
+    return html.Div([html.Small(title), content], className="said")
+
+
+def _row(value: Value, snapshot: Snapshot) -> Children:
+    schema = schema_at(snapshot.definition.parameters, value.parameter) if snapshot.definition else None
+    about = schema.get("description") if schema else None
+    about = (
+        html.Bdi(shown(about, 160), title=shown(about, 1000), className="about clip")
+        if isinstance(about, str)
+        else None
+    )
+    stored = _value(value.stored, value.parameter, snapshot)
+    if value.sent is not None or value.changed_by == "tool":
+        stored = [_said("Tool stored", stored), _said("Model sent", _value(value.sent, value.parameter, snapshot))]
+    quote = value.quote and html.Span(html.Mark(html.Bdi(shown(value.quote, 160))))
+    return [
+        html.Header([name(value.parameter), about, verdict_badge(value.verdict)]),
+        stored,
+        _said(_SOURCES.get(value.source or "", "Quote"), quote) if quote else None,
+        html.P(shown(value.reason, 400), className="reason") if value.reason and value.verdict != "match" else None,
+    ]
+
+
+def _description(definition: Definition | None) -> Children:
+    text = definition.description if definition else ""
+    return html.P(shown(text, 400), className="description", title=shown(text, 2000), dir="auto") if text else None
+
+
+def _arguments(call: Call) -> Children:
+    text = "The arguments were not recorded." if call.arguments is None else shown(indented(call.arguments), 5000)
+    return html.Pre(text, dir="ltr")
+
+
+def _step(title: str, call: Call, definition: Definition | None, snapshot: Snapshot) -> Children:
+    answer = next(
+        (line.text for line in snapshot.messages if line.role == "result" and line.call == call.id), call.message
+    )
+    head = html.Header([html.Small(title), name(call.tool), outcome_badge(call)])
+    told = answer is not None and _said("Answer", html.Bdi(shown(answer, 300) or "(empty)", className="answer"))
+    return html.Div([head, _description(definition), _arguments(call), told], className="step")
+
+
+def _evidence(item: Item, snapshot: Snapshot) -> Children:
+    """What stands in place of the rows: the two calls of a retry, or a call whose values were not checked."""
+    call = snapshot.call
+    if item.queue == "values":
+        problems = [html.P(shown(error.message, 300), className="reason") for error in call.errors[:10]]
+        return None if call.values else [_step("Called", call, None, snapshot), problems]
+    verdict = badge("Wrong-tool retry", "replaced") if call.replaced_by else badge("Not flagged", "unknown")
+    return [
+        _step("First", call, snapshot.definition, snapshot),
+        snapshot.successor and _step("Then", snapshot.successor, snapshot.successor_definition, snapshot),
+        html.Div([verdict, html.Span(shown(call.retry_reason or "", 400), className="reason")], className="row"),
+    ]
+
+
+def _heading(item: Item, snapshot: Snapshot, zone: tzinfo) -> Children:
+    call, time = snapshot.call, snapshot.call.time.astimezone(zone)
+    facts = [
+        f"{time:%A} {time.day} {time:%B %Y, %H:%M} {time.tzname()}",
+        *(html.Bdi(shown(fact, 40)) for fact in (call.service, call.model) if fact),
+        *(["Hand-picked"] if item.picked else []),
+        *([] if snapshot.whole else ["Parts of the conversation are missing"]),
+    ]
+    return [
+        html.H2(call_link(name(call.tool), call.id, title="Open the call")),
+        html.Div([html.Span(fact) for fact in facts], className="facts"),
+        _description(snapshot.definition) if item.queue == "values" else None,
+    ]
+
+
+def _preselected(call: Call) -> list[int]:
+    """The values that contradict the user, or else the first suspect, or the only value that there is."""
+    contradicting = [row for row, value in enumerate(call.values) if value.verdict == "mismatch"]
+    suspect = [row for row, value in enumerate(call.values) if value.verdict in SUSPECT_VERDICTS]
+    return contradicting or suspect[:1] or ([0] if len(call.values) == 1 else [])
+
+
+def screen_of(item: Item, sample: int | None, reviewer: str, zone: tzinfo) -> dict[str, Any]:
+    snapshot = item.snapshot
+    assert snapshot is not None
+    call, of_values = snapshot.call, item.queue == "values"
+    inks, past = _inks(call), item.history_for(reviewer)
+    own = next((label for label in reversed(past) if label.stands and label.reviewer == reviewer), None)
+    asked = [line.text for line in snapshot.messages[: call.position] if line.role == "user"]
+    rows = [
+        {"parameter": shown(value.parameter, 60), "ink": inks.get(row), "tree": markup(_row(value, snapshot)).tree}
+        for row, value in enumerate(call.values if of_values else ())
+    ]
+    return {
+        "id": item.id,
+        "queue": item.queue,
+        "sample": sample,
+        "call": call.id,
+        "tool": shown(call.tool, 60),
+        "shared": item.wanted > 1,
+        "asked": shown(asked[-1], 400) if asked else "",
+        "conversation": _conversation(snapshot, of_values),
+        "heading": markup(_heading(item, snapshot, zone)).tree,
+        "rows": rows,
+        "evidence": markup(_evidence(item, snapshot)).tree,
+        "history": markup(history(past) if any(label.stands for label in past) else None).tree,
+        "draft": {
+            "rows": own.rows if own and own.rows else _preselected(call) if of_values else [],
+            "rightValues": own.right_values if own else {},
+            "note": own.note if own else "",
+        },
+    }
