@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import pytest
 from pydantic import BaseModel, Field, NaiveDatetime, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 GOOD = {"date": "2027-04-03", "duration_minutes": 90, "room": "oak"}
 
@@ -156,6 +157,14 @@ def test_parameters_may_have_names_that_pydantic_keeps_for_itself(tools):
 
     assert tools.run("odd", {"schema": "a", "_id": 1})["data"] == ["a", 1, 3]
     assert list(problems(tools.run("odd", {"schema": "a", "_id": 1, "model_config": 0}))) == ["model_config"]
+
+
+def test_a_field_hidden_from_the_schema_cannot_be_set(tools):
+    @tools.tool
+    def pay(amount: int, approved: SkipJsonSchema[bool] = False):
+        return approved
+
+    assert list(problems(tools.run("pay", {"amount": 1, "approved": True}))) == ["approved"]
 
 
 def test_a_long_list_of_problems_is_cut_and_says_so(tools):

@@ -79,6 +79,13 @@ def test_openai_strict_requires_everything_and_null_gives_the_default(tools):
     assert tools.run("book_meeting", arguments)["data"] == "oak"
 
 
+def test_a_constant_with_a_default_is_never_null_in_strict_form(tools):
+    @tools.tool
+    def take(kind: Literal["cat"] = "cat"): ...
+
+    assert not jsonschema_rs.is_valid(openai_schema(tools, True), {"kind": None})
+
+
 def test_a_refused_constraint_moves_into_the_description_and_still_holds(tools):
     tools.tool(book_meeting)
     properties = tools.definitions("anthropic", strict=True)[0]["input_schema"]["properties"]

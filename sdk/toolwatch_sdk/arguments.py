@@ -72,7 +72,7 @@ def _misfit(value: Any, form: Schema) -> str | None:
     """What the value should have been, if it is not of this form's type and spelling."""
     actual, wanted = _TYPES.get(type(value), "null"), form.get("type")
     spelling, words = _spelling_of(form) or (None, wanted)
-    if wanted not in (None, actual) and (actual, wanted) != ("integer", "number"):
+    if isinstance(wanted, str) and wanted != actual and (actual, wanted) != ("integer", "number"):
         return words
     return words if spelling and actual == "string" and not spelling.fullmatch(value) else None
 
@@ -104,10 +104,13 @@ def _screen(value: Any, schemas: Sequence[Schema], root: Schema, path: Path, pro
             for index, item in enumerate(value)
         ]
     elif isinstance(value, dict):
+        # Pydantic would also take a field that is hidden from the schema, or a name in place of its alias.
+        extra = {key for key in value if fitting and not _property(fitting, key)}
+        problems |= {(*path, key): "Extra inputs are not permitted" for key in value if key in extra}
         return {
             key: _screen(item, _property(fitting, key), root, (*path, key), problems)
             for key, item in value.items()
-            if item is not None or not _is_left_out(fitting, key, root)
+            if key not in extra and (item is not None or not _is_left_out(fitting, key, root))
         }
     return value
 
@@ -115,7 +118,7 @@ def _screen(value: Any, schemas: Sequence[Schema], root: Schema, path: Path, pro
 def _plain_items(forms: Sequence[Schema]) -> type | None:
     """The type whose values need no screening in this list, which makes a long one many times cheaper."""
     items = forms[0].get("items", {}) if len(forms) == 1 and "prefixItems" not in forms[0] else {}
-    return None if _spelling_of(items) else {"integer": int, "string": str}.get(items.get("type", ""))
+    return None if _spelling_of(items) else {"integer": int, "string": str}.get(str(items.get("type")))
 
 
 def _item(form: Schema, index: int) -> Schema:

@@ -66,9 +66,14 @@ def _in_words(keyword: str, value: Any) -> str:
     return _WORDS[keyword].format(shown) if keyword in _WORDS else f"{keyword}: {shown}."
 
 
+def _described(schema: Schema, *sentences: str) -> str:
+    description = schema.get("description", "").rstrip()
+    return " ".join([description + ("." if description[-1:].isalnum() else ""), *sentences]).strip()
+
+
 def _or_null(schema: Schema) -> Schema:
     rest = {keyword: value for keyword, value in schema.items() if keyword != "description"}
-    description = f"{schema.get('description', '')} Send null to leave it out.".strip()
+    description = _described(schema, "Send null to leave it out.")
     return {"anyOf": [*rest.get("anyOf", [rest]), {"type": "null"}], "description": description}
 
 
@@ -89,7 +94,8 @@ def strict_form(root: Schema, rules: StrictRules) -> Schema:
             raise ValueError("a value of any type")
         if rules.all_required and "properties" in schema:
             for name, child in original["properties"].items():
-                if name not in original["required"] and not allows_null(child, root):
+                # A constant may be what tells the members of a union apart.
+                if name not in original["required"] and "const" not in child and not allows_null(child, root):
                     schema["properties"][name] = _or_null(schema["properties"][name])
             schema["required"] = list(schema["properties"])
 
@@ -98,9 +104,7 @@ def strict_form(root: Schema, rules: StrictRules) -> Schema:
             key for key in (*_WORDS, *(key for key in refused if key not in _WORDS)) if refused.get(key) is not None
         ]
         if order:
-            description = schema.get("description", "").rstrip()
-            description += "." if description[-1:].isalnum() else ""
-            schema["description"] = " ".join([description, *(_in_words(key, refused[key]) for key in order)]).strip()
+            schema["description"] = _described(schema, *(_in_words(key, refused[key]) for key in order))
         return schema
 
     return rewrite(root)
