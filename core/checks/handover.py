@@ -18,6 +18,7 @@ _LONGEST_RESULT = 20_000
 _LONGEST_SAID = 2000
 _SHORT_RESULT = 400
 
+_IDENTIFIER = re.compile(r"(?:(?:^|[_.])id|Id|ID|[pP]ath|[nN]umber)s?(?:\[\])?$")
 _NOTHING = re.compile(
     r"""\W*(?:none|null)?\W*$|\W*(?:no|0|zero) (?:\w+ ){0,4}(?:found|results?|match\w*|returned|available)\b"""
     r"|\W*(?:nothing (?:was )?(?:found|match)|found (?:no|0) |(?:未|没有)找到)"
@@ -29,6 +30,10 @@ _FULL_PART = re.compile(r"""\[\s*[^\]\s]""")
 _EMPTY_KEY = re.compile(r"""(?<![\w])["'](?!error|warning)\w+["']: ?(?:\[\]|\{\}|null|none|false|0\b)""")
 _FILLED_KEY = re.compile(r"""["'](\w+)["']: ?(?:["'][^"']|[1-9])""")
 _ENVELOPE = re.compile(r"status|message|query|q$|page|limit|offset|took|time|code|request|cursor|type|object|size")
+
+
+def is_identifier(parameter: str) -> bool:
+    return bool(_IDENTIFIER.search(parameter))
 
 
 class Sent(NamedTuple):
@@ -78,14 +83,15 @@ class Attempt:
 
     @cached_property
     def values(self) -> list[Sent]:
-        """The values that could tell one goal from another: no flags, small numbers or defaults."""
+        """The values that could tell one goal from another: no flags, options, small numbers or defaults."""
         declared = declared_paths(self.definition)
         return [
             Sent(path, text.lower(), text)
             for path, value in islice(leaves(self.call.evidence.arguments), _MOST_VALUES)
-            if (isinstance(value, str) or (type(value) in (int, float) and abs(value) > 100))
-            and value != declared.get(path, {}).get("default")
-            and len(text := str(value)[:_LONGEST_VALUE].strip()) > 1
+            if (isinstance(value, str) or (type(value) in (int, float) and (abs(value) > 100 or is_identifier(path))))
+            and value != (schema := declared.get(path, {})).get("default")
+            and "enum" not in schema
+            and (text := str(value)[:_LONGEST_VALUE].strip())
         ]
 
     @cached_property
@@ -93,18 +99,30 @@ class Attempt:
         return content_words(" ".join(sent.text for sent in self.values))
 
 
+def steps_of(trace: Trace) -> list[list[Call]]:
+    """The calls, grouped as the model made them together."""
+    steps: list[list[Call]] = []
+    for call in trace.calls:
+        if steps and steps[-1][0].step == call.step:
+            steps[-1].append(call)
+        else:
+            steps.append([call])
+    return steps
+
+
 def carried_value(first: Attempt, second: Attempt) -> Carried | None:
     """A value of the first call that the second repeats, whole if possible, or else half of its words."""
     repeated = {sent.text: sent for sent in second.values}
     if whole := [Carried(sent, repeated[sent.text]) for sent in first.values if sent.text in repeated]:
         return max(whole, key=lambda carried: len(carried.before.text))
-    if not any(not word.isdigit() for word in first.words & second.words):
+    if first.words.isdisjoint(second.words):
         return None
     later = [(sent, content_words(sent.text)) for sent in second.values]
     for before in first.values:
         words = content_words(before.text)
         for after, others in later:
-            shared = [word for word in words & others if not word.isdigit()]
+            numbers = sum(word.isdigit() for word in words | others)  # two dates share a year; two ids, their number
+            shared = [word for word in words & others if not word.isdigit() or (numbers == 1 and len(word) > 2)]
             if shared and len(shared) * 2 >= min(len(words), len(others)) and "@" not in after.text:
                 return Carried(before, after)
     return None

@@ -1,8 +1,11 @@
 """What the model did after a call was rejected: fixed it, gave up, or looped."""
 
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..model import Call, Recovery, Trace
+from .handover import Talk, steps_of
 
 _LOOP = 2  # repeats of the very same failing call; one repeat may be a fair second try
 _MOST_PARALLEL = 50
@@ -14,50 +17,58 @@ class _Sequel(NamedTuple):
     repeats: int
 
 
-def steps_of(trace: Trace) -> list[list[Call]]:
-    """The calls, grouped as the model made them together."""
-    steps: list[list[Call]] = []
-    for call in trace.calls:
-        if steps and steps[-1][0].step == call.step:
-            steps[-1].append(call)
-        else:
-            steps.append([call])
-    return steps
-
-
 def follow_recovery(trace: Trace) -> None:
     """Set `recovery` and `attempts` on each rejected call. They stay None where the trace does not show the end."""
-    if not any(map(_was_rejected, trace.calls)):
+    rejected = [call for call in trace.calls if _was_rejected(call)]
+    if not rejected:
         return
-    last_reply = max((at for at, message in enumerate(trace.messages) if message.role == "assistant"), default=-1)
-    went_on = bool(trace.messages) and trace.messages[-1].role in ("assistant", "user")
+    attempts = _next_attempts(trace)
+    last_reply = _last_reply(trace)
     sequels: dict[str, _Sequel] = {}
-    upcoming: dict[str, list[Call]] = {}  # for each tool, its calls in the nearest later step
-    following: list[Call] = []
-    for step in reversed(steps_of(trace)):
-        for call in filter(_was_rejected, step):
-            if attempt := _next_attempt(call, upcoming, following):
-                sequel = _through(call, attempt, sequels)
-            else:
-                sequel = _Sequel("gave_up" if went_on and last_reply > call.position else None, 0, 0)
-            sequels[call.id] = sequel
-            call.recovery = "looped" if sequel.repeats >= _LOOP and sequel.ending != "fixed" else sequel.ending
-            call.attempts = sequel.attempts if call.recovery else None
-        following = step[:_MOST_PARALLEL]
-        upcoming |= {call.tool: [] for call in step}
-        for call in following:
-            upcoming[call.tool].append(call)
+    for call in reversed(rejected):
+        if attempt := attempts.get(call.id):
+            sequels[call.id] = _through(call, attempt, sequels)
+        else:
+            sequels[call.id] = _Sequel("gave_up" if last_reply > call.position else None, 0, 0)
+    in_loop: set[str] = set()
+    for call in rejected:
+        ending, count, repeats = sequels[call.id]
+        if ending != "fixed" and (repeats >= _LOOP or call.id in in_loop):
+            ending = "looped"
+            in_loop.add(attempts.get(call.id, call).id)
+        call.recovery, call.attempts = ending, count if ending else None
 
 
 def _was_rejected(call: Call) -> bool:
     return call.outcome == "unknown_tool" or (call.outcome == "invalid" and not call.accepted)
 
 
-def _next_attempt(call: Call, upcoming: dict[str, list[Call]], following: list[Call]) -> Call | None:
-    if replacement := next((later for later in following if later.id == call.replaced_by), None):
-        return replacement
-    candidates = upcoming.get(call.tool) or upcoming.get(call.suggestion or "") or []
-    return max(candidates, key=lambda later: _shared_arguments(call, later), default=None)
+def _last_reply(trace: Trace) -> int:
+    """Where the model last ended a turn, as against speaking on its way to a call that was not recorded."""
+    roles = [message.role for message in trace.messages] + ["user"]
+    return max((at for at, pair in enumerate(pairwise(roles)) if pair == ("assistant", "user")), default=-1)
+
+
+def _next_attempts(trace: Trace) -> dict[str, Call]:
+    """For each rejected call, the next try at the same thing. The user may answer one question in between."""
+    talk, attempts = Talk(trace), {}
+    upcoming: dict[str, list[Call]] = {}  # for each tool, its calls in the nearest later step
+    following: list[Call] = []
+    for step in reversed(steps_of(trace)):
+        for call in filter(_was_rejected, step):
+            candidates = (
+                [later for later in following if later.id == call.replaced_by]
+                or upcoming.get(call.tool)
+                or upcoming.get(call.suggestion or "")
+                or (following if call.outcome == "unknown_tool" else [])
+            )
+            if candidates and talk.turn_of(candidates[0]) - talk.turn_of(call) <= 1:
+                attempts[call.id] = max(candidates, key=partial(_shared_arguments, call))
+        following = step[:_MOST_PARALLEL]
+        upcoming |= {call.tool: [] for call in following}
+        for call in following:
+            upcoming[call.tool].append(call)
+    return attempts
 
 
 def _shared_arguments(call: Call, later: Call) -> int:

@@ -4,8 +4,7 @@ import re
 from typing import NamedTuple
 
 from ..model import Call, Trace
-from .handover import Attempt, Carried, Talk, carried_value, uses_result
-from .recovery import steps_of
+from .handover import Attempt, Carried, Talk, carried_value, is_identifier, steps_of, uses_result
 from .similarity import are_opposed, likeness
 from .validation import shorten
 from .words import content_words
@@ -14,9 +13,9 @@ _MOST_PARALLEL = 20  # calls of the next step that are weighed, which keeps the 
 _INFERRED_SECONDS = 60
 _INFERRED_CONFIDENCE = 0.7
 _ALIKE = 0.6
+_CLOSE = 0.45
 _RELATED = 0.3
 
-_IDENTIFIER = re.compile(r"(?:(?:^|[_.])id|Id|ID|[pP]ath)s?(?:\[\])?$")
 _DISAPPOINTED = re.compile(
     r"(?:did|does|do)(?: not|n't) (?:\w+ )?(?:provide|contain|include|return|show|give|appear|help|work|list)"
     r"|(?:can(?:not|'t)|could(?: not|n't)) be (?:read|used|parsed|opened)|wrong (?:tool|function)|not what (?:i|we|you)"
@@ -41,24 +40,24 @@ class Finding(NamedTuple):
 
 
 def find_retries(trace: Trace) -> None:
-    """Mark each call that was replaced. Run it after `judge`, and before `follow_recovery`."""
+    """Mark each call that was replaced."""
     if len({call.tool for call in trace.calls}) < 2:
         return
     talk = Talk(trace)
     steps = [[Attempt(call) for call in step] for step in steps_of(trace)]
     for at, step in enumerate(steps[:-1]):
         tools, following = {attempt.call.tool for attempt in step}, steps[at + 1][:_MOST_PARALLEL]
-        again = {attempt.call.tool for attempt in following}
+        if not (candidates := [second for second in following if second.call.tool not in tools]):
+            continue
+        again = {second.call.tool for second in following}
         later = [attempt for step in steps[at + 2 : at + 4] for attempt in step[:_MOST_PARALLEL]]
+        # A tool that answered for other values in the same step was the right one.
         helped = {one.call.tool for one in step if len(step) > 1 and not _ending(one)}
         for first in step:
-            if first.call.tool in again or first.call.outcome == "unknown":
+            tool = first.call.tool
+            if tool in again or first.call.outcome == "unknown" or (tool in helped and _ending(first) == "empty"):
                 continue
-            candidates = [second for second in following if second.call.tool not in tools]
-            found = [(finding, one.call) for one in candidates if (finding := _weigh(first, one, later, talk))]
-            if first.call.tool in helped and _ending(first) == "empty":
-                continue  # the tool answered for other values, so it was the right one
-            if found:
+            if found := [(finding, one.call) for one in candidates if (finding := _weigh(first, one, later, talk))]:
                 _mark(first.call, *max(found, key=lambda pair: pair[0].confidence), inferred=trace.inferred)
 
 
@@ -82,7 +81,7 @@ def _ending(attempt: Attempt) -> str:
     call = attempt.call
     if call.ran or call.outcome == "unknown":
         return "empty" if attempt.is_empty else ""
-    return call.failure or call.outcome if call.outcome != "error" or call.failure else "other"
+    return (call.failure or "other") if call.outcome == "error" else call.outcome
 
 
 def _weigh(first: Attempt, second: Attempt, later: list[Attempt], talk: Talk) -> Finding | None:
@@ -95,7 +94,9 @@ def _weigh(first: Attempt, second: Attempt, later: list[Attempt], talk: Talk) ->
             return None
     if ending == "unknown_tool":
         return _after_invented_name(first, second)
-    finding = _after_miss(first, second, ending, talk) if ending else _after_success(first, second, talk)
+    if not ending:
+        return _after_success(first, second, talk)
+    finding = _after_miss(first, second, ending, talk)
     return None if finding is None or _was_prerequisite(first, second, later, talk) else finding
 
 
@@ -132,45 +133,60 @@ def _was_prerequisite(first: Attempt, second: Attempt, later: list[Attempt], tal
 
 
 def _after_invented_name(first: Attempt, second: Attempt) -> Finding | None:
-    ending, carried = _ENDINGS["unknown_tool"], carried_value(first, second)
-    alike = first.call.suggestion == second.call.tool or likeness(first.definition, second.definition) >= _RELATED
-    if carried or alike:
-        return Finding(0.95 if carried and alike else 0.85, ending, carried)
+    said, carried = _ENDINGS["unknown_tool"], carried_value(first, second)
+    if first.call.suggestion == second.call.tool or likeness(first.definition, second.definition) >= _RELATED:
+        return Finding(0.95 if carried else 0.85, said, carried)
+    if carried and (carried.whole or second.purpose.reads):
+        return Finding(0.85, said, carried)
     # With no arguments to compare, the next call is still the likeliest stand-in for one that never ran.
     unrecorded = first.call.arguments is None or second.call.arguments is None
-    return Finding(0.6, ending) if unrecorded and _same_action(first, second) else None
+    return Finding(0.6, said) if unrecorded else None
 
 
 def _after_miss(first: Attempt, second: Attempt, ending: str, talk: Talk) -> Finding | None:
     """The first call failed or had nothing."""
-    carried, same_subject = carried_value(first, second), _same_subject(first, second)
-    whole, said = carried is not None and carried.whole, _ENDINGS[ending]
-    found_nothing = ending in ("empty", "not_found")
-    if not _same_action(first, second):  # as from "create" to "update"
-        return Finding(0.7, said, carried) if whole and same_subject and ending not in _OUTAGES else None
-    if not whole and first.purpose.action == "get" and second.purpose.action == "search" and ending != "empty":
-        if any(_IDENTIFIER.search(sent.parameter) for sent in first.values):
-            return None  # it is looking for the id that the first tool needs
-    if carried is None:
-        if not (same_subject and found_nothing and first.purpose.reads) or _asked_for_both(first, second, talk):
-            return None
-        changed = {sent.parameter for sent in first.values} & {sent.parameter for sent in second.values}
-        return None if changed or uses_result(first, second, "") else Finding(0.65, said)
-    if ending in _OUTAGES:
-        return Finding(0.5, said, carried) if same_subject else None
-    if same_subject:
-        return Finding(0.95 if whole else 0.85, said, carried)
-    if not whole:
+    carried = carried_value(first, second)
+    if ending != "empty" and not (carried and carried.whole) and _looks_for_id(first, second):
         return None
+    if carried:
+        confidence = _with_carried_value(first, second, ending, carried, talk)
+    else:
+        confidence = 0.65 if ending in ("empty", "not_found") and _looks_again(first, second, ending, talk) else 0
+    return Finding(confidence, _ENDINGS[ending], carried) if confidence else None
+
+
+def _looks_for_id(first: Attempt, second: Attempt) -> bool:
+    """A get failed, and a search follows for the id or path that it needs."""
+    get_then_search = (first.purpose.action, second.purpose.action) == ("get", "search")
+    return get_then_search and any(is_identifier(sent.parameter) for sent in first.values)
+
+
+def _looks_again(first: Attempt, second: Attempt, ending: str, talk: Talk) -> bool:
+    """The same kind of thing is sought in another way, with no value in common."""
+    close = ending == "not_found" and likeness(first.definition, second.definition) >= _CLOSE
+    if not (first.purpose.reads and (close or _same_subject(first, second))) or _asked_for_both(first, second, talk):
+        return False
+    other_target = {sent.parameter for sent in first.values} & {sent.parameter for sent in second.values}
+    return not other_target and not uses_result(first, second, "")
+
+
+def _with_carried_value(first: Attempt, second: Attempt, ending: str, carried: Carried, talk: Talk) -> float:
+    """The confidence, or 0 where it is no retry."""
+    same_subject, same_action = _same_subject(first, second), _same_action(first, second)
     moved = carried.before.parameter != carried.after.parameter
+    if ending in _OUTAGES:
+        return 0.5 if same_subject and same_action else 0
+    if same_subject and same_action:
+        return 0.95 if carried.whole else 0.85
+    if not same_action:  # from "create" to "update", or to the write that takes this kind of id
+        misplaced = moved and ending == "not_found" and first.purpose.reads is second.purpose.reads
+        return 0.7 if carried.whole and (same_subject or misplaced) else 0
+    related = likeness(first.definition, second.definition) >= _RELATED
+    if ending == "not_found" and (carried.whole or related) and (moved or not _ending(second)):
+        return 0.85 if moved else 0.7
     searching = first.purpose.action == second.purpose.action == "search"
-    if ending == "not_found" and (moved or not _ending(second)):
-        return Finding(0.85 if moved else 0.7, said, carried)
-    if (searching or moved or (ending != "empty" and likeness(first.definition, second.definition) >= _RELATED)) and (
-        not _asked_for_both(first, second, talk)
-    ):
-        return Finding(0.7, said, carried)
-    return None
+    alternative = searching or moved or (related and ending != "empty")
+    return 0.7 if carried.whole and alternative and not _asked_for_both(first, second, talk) else 0
 
 
 def _after_success(first: Attempt, second: Attempt, talk: Talk) -> Finding | None:

@@ -33,6 +33,7 @@ _NAMESPACE = re.compile(r".*(?:[./:]|__)(?=.)")
 _LONGEST_NAME = 200
 _LONGEST_DESCRIPTION = 300  # the purpose comes first; usage notes follow
 _NEAR_SPELLING = 85
+_NEAR_PURPOSE = 0.4
 
 
 class Purpose(NamedTuple):
@@ -99,10 +100,14 @@ def nearest_name(tool: str, offered: Mapping[str, Definition]) -> str | None:
     if spelled := process.extractOne(_bare(tool).lower(), names, scorer=fuzz.ratio, score_cutoff=_NEAR_SPELLING):
         return str(spelled[2])
     invented = named_only(tool[:_LONGEST_NAME])
-    words = purpose_of(invented).name
-    scores = [(likeness(invented, offered[name]), name) for name in names if words & purpose_of(offered[name]).name]
-    score, name = max(scores, default=(0.0, None))
-    return name if score >= 0.4 else None
+    meant = purpose_of(invented)
+    scores = [
+        (likeness(invented, offered[name]), real.action == meant.action, name)
+        for name in names
+        if meant.name & (real := purpose_of(offered[name])).name
+    ]
+    score, _, name = max(scores, default=(0.0, False, None))
+    return name if score >= _NEAR_PURPOSE else None
 
 
 @lru_cache(maxsize=4096)

@@ -59,7 +59,7 @@ def differences(definition: Definition, arguments: Json) -> Differences:
     if spelled:  # "90" is harmless for an integer, but must still be in range
         _add(found.harmless, (error for problem in spelled for error in _errors(definition, problem, arguments)))
         problems = _problems(validator, _rebuilt(arguments, [], {tuple(one.instance_path) for one in spelled}))
-    for problem in problems:
+    for problem in sorted(problems, key=lambda problem: problem.kind.name == "pattern"):
         harmless = _is_harmless(definition, problem)
         _add(found.harmless if harmless else found.errors, _errors(definition, problem, arguments))
     return found
@@ -248,6 +248,6 @@ def _add(known: list[ArgumentError], errors: Iterable[ArgumentError]) -> None:
 
 
 def _says_as_much(known: ArgumentError, error: ArgumentError) -> bool:
-    return known.parameter == error.parameter and (
-        known.rule == error.rule or (known.rule, error.rule) in (("format", "pattern"), ("pattern", "format"))
-    )
+    """zod writes a date as both a format and a pattern, and it is one fault."""
+    repeated = known.rule == error.rule or (known.rule, error.rule) == ("format", "pattern")
+    return repeated and known.parameter == error.parameter

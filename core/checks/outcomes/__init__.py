@@ -7,7 +7,7 @@ from ...model import ArgumentError, Call, Evidence
 from ..similarity import nearest_name
 from ..validation import MOST_ERRORS, Differences, differences, value_text
 from .blame import blamed_arguments
-from .kinds import is_pause_class, is_pause_text, kind_of, says_no_such_tool
+from .kinds import is_pause_class, is_pause_text, kind_of, kind_once_cleared, says_no_such_tool
 from .reports import Report, failures_of, report_of
 from .returned import Failed
 from .subjects import Subjects
@@ -95,12 +95,10 @@ def _judge_unfailed(call: Call, found: Differences) -> None:
 def _judge_failed(call: Call, report: Report, arguments: Json, found: Differences) -> None:
     evidence = call.evidence
     call.message = report.message or None
-    if evidence.error_type == _METHOD_NOT_FOUND or any(
-        says_no_such_tool(line, call.tool) for line in report.words.split("\n", 4)[:4]
-    ):
+    if _METHOD_NOT_FOUND in report.words or says_no_such_tool(report.words, call.tool):
         _mark_unknown_tool(call)
         return
-    kind = kind_of(report.words)
+    kind = kind_of(report.words, call.tool)
     if _is_not_offered(call) and (not evidence.executed or not report.said_anything) and kind in ("other", "not_found"):
         _mark_unknown_tool(call)
         return
@@ -109,7 +107,7 @@ def _judge_failed(call: Call, report: Report, arguments: Json, found: Difference
     else:
         call.errors = _merged(found, blamed_arguments(call, report, kind, Subjects(evidence.definition, arguments)))
     call.outcome = "invalid" if call.errors else "error"
-    call.failure = None if call.errors else kind
+    call.failure = None if call.errors else kind_once_cleared(kind, report.words)
 
 
 def _merged(found: Differences, blamed: list[ArgumentError]) -> list[ArgumentError]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from ...jsontext import storable
 from ...model import ArgumentError, Call, Failure
-from ..validation import LONGEST_MESSAGE, LONGEST_PATH, LONGEST_VALUE, is_declared, shorten, value_text
+from ..validation import LONGEST_MESSAGE, LONGEST_PATH, LONGEST_VALUE, MOST_ERRORS, is_declared, shorten, value_text
 from ..words import content_words
 from .complaints import Complaint, rule_for_value
 from .issue_lists import complaints_in_data
+from .kinds import without_name
 from .prose import complaints_in_prose
 from .reports import Report
 from .subjects import Subjects, squeezed
@@ -39,32 +40,43 @@ _IDENTIFIER = re.compile(r"(?:id|email|name|path|number|key)s?$")
 
 def blamed_arguments(call: Call, report: Report, kind: Failure, subjects: Subjects) -> list[ArgumentError]:
     """Empty unless the failure is a rejection of the arguments."""
-    lower = report.words.lower()
-    if ("output" in lower or "respon" in lower or "error" in lower or "struct" in lower) and _ABOUT_OUTPUT.search(
-        lower
-    ):
+    lower = without_name(report.words, call.tool)
+    if _ABOUT_OUTPUT.search(lower):
         return []
-    certain = bool(_ABOUT_ARGUMENTS.search(lower)) or call.evidence.error_type.lower() == "validation"
     complaints = complaints_in_data(report.data) or complaints_in_text(report.words)
     unparsed = not subjects.sent or subjects.sent.keys() == {"INVALID_JSON"}
     if unparsed and (any(one.rule == "json" and not one.path for one in complaints) or _BROKEN_JSON.search(lower)):
         return [ArgumentError("", "json", _short(complaints[0].message if complaints else report.message))]
-    if kind != "other" and not certain:  # {"code": "not_found", "param": "id"}
+    certain = bool(_ABOUT_ARGUMENTS.search(lower)) or call.evidence.error_type.lower() == "validation"
+    if kind != "other" and not certain:  # {"code": "not_found", "param": "id"} is no complaint about the id's form
         complaints = [one for one in complaints if one.rule != "semantic" or one.message.startswith("Value error")]
     trusted = certain or (not subjects.has_schema and _is_own_signature(call.tool, report.words))
-    if errors := [error for one in complaints for error in _located(one, subjects, trusted)]:
+    if errors := [error for one in complaints for error in _from_validator(one, subjects, trusted)]:
         return errors
-    if not complaints or certain:
+    if certain or not complaints:
         strict = not certain and (kind != "other" or bool(_CRASH.search(lower)))
         rejected = certain or bool(_ABOUT_REQUEST.search(lower))
-        said = complaints_in_prose(report.words, subjects, strict=strict, rejected=rejected)
-        said = [_as_schema_sees_it(one, subjects) for one in said if not _is_failed_lookup(one)]
-        if errors := [error for one in said for error in _located(one, subjects, True)]:
+        if errors := _from_prose(report.words, subjects, strict=strict, rejected=rejected):
             return errors
     bare_code = call.evidence.error_type in ("-32602", "ValidationError") and not report.said_anything
     if (certain and kind == "other") or bare_code:
         return [ArgumentError("", complaints[0].rule if complaints else "semantic", _short(report.message))]
     return []
+
+
+def _from_validator(complaint: Complaint, subjects: Subjects, trusted: bool) -> list[ArgumentError]:
+    if complaint.path == "" and complaint.rule == "semantic":  # a check across fields may name one in its message
+        named = _from_prose(complaint.message.removeprefix("Value error, "), subjects, strict=False, rejected=True)
+        return named or list(_located(complaint, subjects, trusted))
+    return list(
+        _located(_as_schema_sees_it(complaint, subjects) if complaint.own_words else complaint, subjects, trusted)
+    )
+
+
+def _from_prose(text: str, subjects: Subjects, *, strict: bool, rejected: bool) -> list[ArgumentError]:
+    said = complaints_in_prose(text, subjects, strict=strict, rejected=rejected)
+    said = [_as_schema_sees_it(one, subjects) for one in said if not _is_failed_lookup(one)]
+    return [error for one in said for error in _located(one, subjects, trusted=True)]
 
 
 def _short(message: str) -> str:
@@ -122,15 +134,16 @@ def _quoted_value(complaint: Complaint, subjects: Subjects, path: str) -> str | 
 def _paths(complaint: Complaint, subjects: Subjects, trusted: bool) -> list[str]:
     path, rule, recorded = complaint.path, complaint.rule, subjects.arguments is not None
     if path is None and complaint.value is not None:
-        return subjects.holding(complaint.value, ending=complaint.ending)
+        holders = subjects.holding(complaint.value, ending=complaint.ending)
+        return holders if recorded or not trusted else [""]
     if not path:
-        if rule == _EXTRA and (definition := subjects.definition):
-            return [name for name in subjects.sent if "." not in name and not is_declared(definition, name)]
+        if rule == _EXTRA and (definition := subjects.definition) and isinstance(subjects.arguments, dict):
+            return [name for name in subjects.arguments if not is_declared(definition, name)][:MOST_ERRORS] or [""]
         return [""] if trusted or rule == _EXTRA else []
     found = subjects.locate(path)
     if rule == "required":
         if found is None:
-            return [_without_root(path, subjects)] if trusted else []
+            return [path] if trusted else []
         was_sent = subjects.sent.get(found) not in (None, "", []) and "[]" not in found
         if was_sent and found != path and not subjects.has_schema and "." in found:
             return [path] if trusted else []  # it was sent, but inside an extra object
@@ -139,10 +152,5 @@ def _paths(complaint: Complaint, subjects: Subjects, trusted: bool) -> list[str]
         path = path.rpartition(".")[0]
         found = subjects.locate(path)
     if found is None:
-        return [_without_root(complaint.path or "", subjects)] if trusted and not recorded else []
+        return [complaint.path or ""] if trusted and not recorded else []
     return [found] if found in subjects.sent or not recorded or trusted else []
-
-
-def _without_root(path: str, subjects: Subjects) -> str:
-    root, _, rest = path.partition(".")
-    return rest if rest and root in ("body", "query") and root not in subjects.sent else path

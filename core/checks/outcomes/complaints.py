@@ -12,12 +12,17 @@ class Complaint(NamedTuple):
     message: str
     value: str | None = None  # as the text quotes it
     ending: bool = False  # only the end of the value is quoted
+    own_words: bool = False  # from the tool's code, not from a validator
 
 
 _STEP = re.compile(r"""[^\s./\[\]'"`,#]+""")
 _ITEMS, _LENGTH = r"(?:items?|elements?|entries)", r"(?:char|byte|letter)"
-_LEAST = r"(?:at least|fewer than|shorter than|>=?) ?\d+ "
-_MOST = r"(?:at most|more than|longer than|exceed|<=?) ?\d+ "
+_LEAST = r"(?:at least|(?:fewer|shorter) than|(?:longer|greater) than or equal to|>=?) ?\d+ "
+_MOST = r"(?:at most|(?:more|longer) than|(?:shorter|less) than or equal to|exceed|<=?) ?\d+ "
+_ABOVE, _BELOW = r"(?:greater|bigger|larger|more|higher) than", r"(?:less|smaller|lower) than"
+_NUMBER = r" ?-?\d+(?![\d:-])"
+_TYPE = r"(?:int|num|str|bool|array|list|object|dict|float)"
+_FORMAT = r"(?:date|time|e-?mail|url|uri|uuid|duration)"
 
 # The first that fits wins. Each has words of which one must be there, which spares most of the patterns.
 _WORDINGS = [
@@ -28,50 +33,41 @@ _WORDINGS = [
             "additionalProperties",
             "extra|additional|unrecogni|unexpected|unknown|not allowed|not exist",
             r"extra (?:inputs|fields)|additional propert|(?:unrecogni[sz]ed|unexpected|unknown) "
-            r"(?:key|field|param|arg|propert)|^is not allowed$|should not exist",
-        ),
-        (
-            "required",
-            "required|missing|undefined|blank|not present",
-            r"required|missing|received undefined|blank|not present",
-        ),
-        ("minItems", "item|element|entries", _LEAST + _ITEMS),
-        ("maxItems", "item|element|entries", _MOST + _ITEMS),
-        ("minLength", "char|byte|letter|short", rf"{_LEAST}{_LENGTH}|too short$|^is too short"),
-        ("maxLength", "char|byte|letter|long", rf"{_MOST}{_LENGTH}|is too long"),
-        ("uniqueItems", "unique|duplicate", r"unique (?:items|elements)|duplicate items"),
-        (
-            "enum",
-            "one of|enum|option|be '|choice|the list",
-            r"one of|enum|invalid option|should be '|valid choice|in the list",
+            r"(?:key|field|param|arg|propert)|^\W*is not allowed$|should not exist",
         ),
         ("pattern", "pattern|regex|regular", r"pattern|regex|regular expression"),
         (
-            "format",
-            "format|valid|is not a",
-            r"format|valid (?:iso )?(?:date|time|e-?mail|url|uri|uuid|duration)|is not a '",
+            "required",
+            "required|missing|undefined|be ",
+            r"required|missing|received undefined|be (?:blank|given|provided)",
         ),
+        ("minItems", "item|element|entries", _LEAST + _ITEMS),
+        ("maxItems", "item|element|entries", _MOST + _ITEMS),
+        ("minLength", "char|byte|letter|short|empty", rf"{_LEAST}{_LENGTH}|^is too short|minimum length|be non-empty"),
+        ("maxLength", "char|byte|letter|long", rf"{_MOST}{_LENGTH}|is too long|maximum length"),
+        ("uniqueItems", "unique|duplicate", r"unique (?:items|elements)|duplicate items"),
+        ("enum", "one of|enum|option|be '|choice|list", r"one of|enum|invalid option|be '|valid choice|in the list"),
+        ("format", "format|valid|not a|be ", rf"format|(?:valid|be)(?: an?)?(?: iso)? {_FORMAT}|is not a '"),
         ("multipleOf", "multiple", r"multiple of"),
+        ("exclusiveMinimum", "the minimum", r"or equal to the minimum"),
+        ("exclusiveMaximum", "the maximum", r"or equal to the maximum"),
         (
             "minimum",
-            "than|least|>=|small",
-            r"greater than or equal|less than the minimum|at least -?\d|>= ?-?\d|too small",
+            "than|least|>=",
+            rf"than the minimum|(?:{_ABOVE} or equal to|not be {_BELOW}|at least|>=){_NUMBER}",
         ),
         (
             "maximum",
-            "than|most|<=|big|exceed",
-            r"less than or equal|greater than the maximum|at most -?\d|<= ?-?\d|too big|exceed \d",
+            "than|most|<=|exceed",
+            rf"than the maximum|(?:{_BELOW} or equal to|not be {_ABOVE}|at most|<=|exceed){_NUMBER}",
         ),
-        ("maximum", "not be", r"not be (?:greater|more|larger) than -?\d"),
-        ("minimum", "not be", r"not be (?:less|smaller) than -?\d"),
-        ("exclusiveMinimum", "greater|>|positive", r"be (?:greater than|>) -?\d|be positive"),
-        ("exclusiveMaximum", "less|<", r"be (?:less than|<) -?\d"),
+        ("exclusiveMinimum", "than|>|positive", rf"be (?:{_ABOVE}|>){_NUMBER}|be positive"),
+        ("exclusiveMaximum", "than|<", rf"be (?:{_BELOW}|<){_NUMBER}"),
         ("anyOf", "any", r"any of the given|in anyof"),
         (
             "type",
             "type|be |expected|not a",
-            r"of type|has type|(?:invalid|wrong) type|(?:be|expected|not)(?: an?)?(?: valid)? "
-            r"(?:int|num|str|bool|array|list|object|dict|float)",
+            rf"of type|has type|(?:invalid|wrong) type|not be null|(?:be|expected|not)(?: an?)?(?: valid)? {_TYPE}",
         ),
     )
 ]

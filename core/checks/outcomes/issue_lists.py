@@ -9,25 +9,31 @@ from ...jsontext import Json
 from ..schema_paths import path_of
 from ..validation import MOST_ERRORS
 from .complaints import Complaint, path_in, rule_of
-from .returned import parse_data, plain_keys
+from .returned import parse_data, plain_key, plain_keys
 
 _PLACES = (
     *("loc", "instancepath", "datapath", "field", "fieldname", "param", "parameter", "argument", "property"),
     *("propertyname", "pointer", "path"),
 )
 _MESSAGES = ("msg", "message", "problem", "reason", "detail", "description", "issue", "error", "errormessage")
-_BY_FIELD = frozenset({"errors", "fielderrors", "fields", "details", "validationerrors", "error"})
+# Keys of an object that may map names to faults, and whether it surely does.
+_BY_FIELD = dict.fromkeys(("errors", "fielderrors", "validationerrors"), True)
+_BY_FIELD |= dict.fromkeys(("", "error", "details", "fields"), False)
 _LISTS_BY_NAME = frozenset({"invalidparams", "invalidparameters"})
-_NOT_FIELDS = frozenset({"code", "type", "status", "name", "hint", "stack", "formerrors", *_MESSAGES, *_PLACES})
-_KEY_LISTS = {"missing": "required", "missingfields": "required", "missingparameters": "required"}
-_EMBEDDED = re.compile(r"""\[\s*\{\s*["']|\{\s*["']""")
-_DEEPEST = 6
+_MISSING_KEYS = frozenset({"missing", "missingfields", "missingparameters"})
+_ECHOES = frozenset({"input", "arguments", "args", "request", "schema"})
+_NOT_FIELDS = frozenset(
+    {"code", "type", "status", "title", "hint", "stack", *_MESSAGES, *_PLACES, *_BY_FIELD, *_ECHOES}
+)
+_READS_AS_FAULT = re.compile(r"(?i)(?:this field |input |value )?(?:must |should |is |can't |required|invalid|not a )")
+_EMBEDDED = re.compile(r"""(?:^|(?<=[:-] )|(?<=\n))(?:\[\s*)?\{\s*["']""")
+_DEEPEST = 8
 _decoder = json.JSONDecoder()
 
 
 def embedded_data(text: str) -> Json:
     """The first JSON or repr inside a sentence, as in `Invalid arguments for tool x: [{...}]`."""
-    if "{" not in text or not (start := _EMBEDDED.search(text)):
+    if "{" not in text or "[type=" in text or "\nOn instance" in text or not (start := _EMBEDDED.search(text)):
         return None
     rest = text[start.start() :]
     try:
@@ -37,7 +43,7 @@ def embedded_data(text: str) -> Json:
 
 
 def complaints_in_data(data: Json) -> list[Complaint]:
-    return list(islice(_walk(data, "", _DEEPEST), MOST_ERRORS))
+    return list(dict.fromkeys(islice(_walk(data, "", _DEEPEST), MOST_ERRORS)))
 
 
 def sentences_in(data: Json, levels: int = _DEEPEST) -> Iterator[str]:
@@ -58,36 +64,38 @@ def sentences_in(data: Json, levels: int = _DEEPEST) -> Iterator[str]:
 def _walk(data: Json, under: str, levels: int) -> Iterator[Complaint]:
     if isinstance(data, list) and levels:
         for item in data[:MOST_ERRORS]:
-            yield from _walk(item, under, levels - 1)
+            yield from _walk(item, "item" if under and under in _BY_FIELD else under, levels - 1)
     elif isinstance(data, dict) and levels:
         fields = plain_keys(data)
         if isinstance(source := fields.get("source"), dict):  # JSON:API
             fields |= plain_keys(source)
         if under in _LISTS_BY_NAME:
             fields.setdefault("field", fields.get("name"))
+        if under == "detail" and isinstance(place := fields.get("loc"), list) and len(place) > 1:
+            fields["loc"] = place[1:] if place[0] in ("body", "query", "path") else place  # FastAPI
         if found := list(_issue(fields)):
             yield from found
             return
-        for name, value in islice(data.items(), MOST_ERRORS):
-            key = str(name).lower().replace("_", "").replace("-", "")
-            texts = [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)]
-            if key in _KEY_LISTS and isinstance(value, list):
-                yield from (Complaint(path_in(text), _KEY_LISTS[key], f"{text} is missing") for text in texts)
-            elif texts and key not in _BY_FIELD and _holds_messages(key, value, under):
-                yield Complaint(path_in(str(name)), rule_of(texts[0]), texts[0])
-            elif key not in ("input", "arguments", "args", "request", "schema"):
+        if under in _BY_FIELD:
+            yield from _by_field(data, [], surely=_BY_FIELD[under])
+        for key, value in islice(fields.items(), MOST_ERRORS):
+            if key in _MISSING_KEYS and isinstance(value, list):
+                names = (name for name in value if isinstance(name, str))
+                yield from (Complaint(path_in(name), "required", f"{name} is missing") for name in names)
+            elif key not in _ECHOES:
                 yield from _walk(value, key, levels - 1)
 
 
-def _holds_messages(key: str, value: Json, under: str) -> bool:
-    """`{"errors": {"age": ["must be a number"]}}`. A lone string may be an echoed value, so it must read as a fault."""
-    if isinstance(value, list):
-        return (under in _BY_FIELD or not under) and key not in _MESSAGES and " " in str(value[0])
-    if under not in _BY_FIELD or key in _NOT_FIELDS:
-        return False
-    return under not in ("error", "details") or value.lower().startswith(
-        ("must ", "should ", "is ", "required", "invalid")
-    )
+def _by_field(data: Json, steps: list[str | int], *, surely: bool) -> Iterator[Complaint]:
+    """`{"age": ["must be a number"]}`, perhaps nested. Unless it surely lists faults, each text must read as one."""
+    if isinstance(data, dict) and len(steps) < _DEEPEST:
+        for name, value in islice(data.items(), MOST_ERRORS):
+            if plain_key(name) not in _NOT_FIELDS or (surely and isinstance(value, list)):
+                yield from _by_field(value, [*steps, str(name)], surely=surely)
+        return
+    text = data[0] if isinstance(data, list) and data else data
+    if isinstance(text, str) and (_READS_AS_FAULT.match(text) or (surely and " " in text)):
+        yield Complaint(path_in(path_of(steps)), rule_of(text), text)
 
 
 def _issue(fields: dict[str, Json]) -> Iterator[Complaint]:
@@ -106,7 +114,9 @@ def _issue(fields: dict[str, Json]) -> Iterator[Complaint]:
     keyword = fields.get("keyword")
     known = isinstance(keyword, str) and keyword.isalpha() and len(keyword) < 22 and "schemapath" in fields
     rule = str(keyword) if known else rule_of(message, code)
-    if rule == "type" and fields.get("received") == "undefined":
+    if fields.get("validation") == "regex":
+        rule = "pattern"
+    elif rule == "type" and fields.get("received") == "undefined":
         rule = "required"
     elif rule in ("minimum", "maximum") and fields.get("inclusive") is False:
         rule = f"exclusive{rule.title()}"

@@ -32,6 +32,7 @@ _PHRASES: dict[Failure, tuple[str, ...]] = {
     ),
 }
 _NOTHING = re.compile(r"""(?:^|: |["'])no (?:\w+ ){1,3}(?:found|exists?|with|for|named|called|match|["'#])""")
+_UNKNOWN_THING = re.compile(r"""[uU]nknown (?!error)\w+(?: \w+)?(?::? ['"]|: )""")
 _OUTAGE = ("enotfound", "no such host", "no such table", "no such column", "command not found", "modulenotfound")
 
 _PAUSE_CLASS = re.compile(
@@ -44,22 +45,28 @@ _PAUSE_WORDS = re.compile(
     re.IGNORECASE,
 )
 
+_DENIALS = ("no", "n't", "unavailable", "invalid", "unrecogni", "unsupported", "undefined")
 # "@" stands for the name of the tool that was called.
 _NO_SUCH_TOOL = re.compile(
     r"(?:unknown|unavailable|invalid|unrecogni[sz]ed|unsupported|no such|undefined) (?:tool|function)"
     r"(?: name| available| call)?(?:\W{0,4}@|\W*$)"
-    r"|(?:tool|function)(?: named| with name)?\W{0,3}(?:@\W{0,3})?(?:is |was )?"
-    r"(?:not found|not registered|not defined|does ?n[o']t exist|unknown)(?:.{0,30}@|(?=.{0,3}$))"
+    r"|(?:^|: )(?:requested )?(?:tool|function) (?:is |was )?(?:not found|not registered|does ?n[o']t exist)"
+    r"(?:.{0,30}@|\W*$)"
     r"|(?:tool|function)(?: named| with name)?\W{0,3}@\W{0,3}(?:is |was )?"
     r"(?:not (?:found|registered|defined|available|recogni)|does ?n[o']t exist|unknown)"
     r"|@\W{0,3}is not an? (?:valid|known|registered|available) (?:tool|function)"
-    r"|(?:no|not find(?: a| the)?) (?:tool|function)(?:callback)? (?:named|called|with|found|@|\W@).{0,30}"
+    r"|(?:no|not find(?: a| the)?) (?:tool|function)(?:callback)? (?:with that name|(?:named|called|with|found)[^@]{0,24}@|\W?@)"
     r"|nosuchtool|toolnotfound|unknowntool|tool_not_found|unknown_tool\b"
 )
 
 
-def kind_of(text: str) -> Failure:
-    text = _URL.sub(" ", text.lower()).replace("_", " ")
+def without_name(text: str, tool: str) -> str:
+    """In lower case, and without a tool's name such as `set_timeout`, which says nothing of the failure."""
+    return text.lower() if tool.isalpha() and tool.islower() else text.lower().replace(tool.lower() or "@", "@")
+
+
+def kind_of(text: str, tool: str) -> Failure:
+    text = _URL.sub(" ", without_name(text, tool)).replace("_", " ")
     if (status := _STATUS.search(text)) and status[1] in _STATUSES:
         return _STATUSES[status[1]]
     for kind, phrases in _PHRASES.items():
@@ -69,6 +76,11 @@ def kind_of(text: str) -> Failure:
     if "within" in text and re.search(r"(?:answer|respon|repl|finish|complet)\w* within \d", text):
         return "timeout"
     return "not_found" if "no " in text and _NOTHING.search(text) else "other"
+
+
+def kind_once_cleared(kind: Failure, text: str) -> Failure:
+    """With no argument at fault, an "unknown order 'O-7'" is one that was not found."""
+    return "not_found" if kind == "other" and _UNKNOWN_THING.search(text) else kind
 
 
 def is_pause_class(text: str) -> bool:
@@ -83,7 +95,8 @@ def is_pause_text(text: str) -> bool:
 
 def says_no_such_tool(text: str, tool: str) -> bool:
     text = text[:500].lower()
-    if "tool" not in text and "function" not in text:
+    if ("tool" not in text and "function" not in text) or not any(word in text for word in _DENIALS):
         return False
     text, name = text.replace("@", " "), tool.lower()
-    return bool(_NO_SUCH_TOOL.search(text.replace(name, "@") if name not in "tool function" else text))
+    text = text if name in "tool function" else text.replace(name, "@")
+    return any(_NO_SUCH_TOOL.search(line) for line in text.split("\n", 4)[:4])

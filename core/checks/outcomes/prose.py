@@ -12,6 +12,8 @@ _TOKEN = re.compile(r"[\w$]+(?:[.-]\w+|\[\d*\])*", re.ASCII)
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^'\n]{1,200}'|"[^"\n]{1,200}"|`[^`\n]{1,200}`)""")
 _CODE_LIKE = re.compile(r"[a-z](?:_|[A-Z]|\[|\.[a-z])")
 _JOINING = re.compile(r"""['"`]?(?:,|,? (?:and|or)) ['"`]?""")
+# A word that may be a name; one that can only be a name; a name with its fault right beside it.
+_MENTIONED, _NAMED, _ACCUSED = 1, 2, 3
 _QUOTES = ("'", '"', "`")
 
 # Words of a rejection anywhere in a clause, and those that tie it to the name just after or before them.
@@ -28,11 +30,11 @@ _BEFORE_NAME = re.compile(
 )
 _AFTER_NAME = re.compile(
     r"""['"`]?:? (?:(?:parameter|argument|field|value) )?(?:['"][^'"]{0,60}['"] )?"""
-    r"(?:must|should|needs to|has to|has type|can(?:not|'t| not) be|may not|expects?|exceeds the max|out of range"
+    r"(?:(?:length )?must|should|needs to|has to|has type|can(?:not|'t| not) be|may not|expects?|exceeds the max|out of range"
     r"|(?:is |are |was )?(?:required|missing|invalid|mandatory|malformed|empty|too \w+|out of range|in the (?:past|future)"
     r"|not (?:an? |valid|allowed|supported)))"
 )
-_LABEL = re.compile(r"""(?:parameter|param|argument|field|property)s?:? ['"`]?$""")
+_LABEL = re.compile(r"""(?:parameter|param|argument|field|property)s?(?: for)?:? ['"`]?$""")
 _NOT_NAMES = frozenset(
     """it this that you there value values input inputs argument arguments parameter parameters field fields request
     response body data json the a an required error and or which they tool call result output property key""".split()  # noqa: SIM905
@@ -48,7 +50,7 @@ def complaints_in_prose(text: str, subjects: Subjects, *, strict: bool, rejected
         rejects = bool(_REJECTS.search(lower))
         if len(lower) != len(clause) or (strict and not rejects):
             continue
-        named = _named(clause, lower, subjects, 3 if strict else 1 if rejects or rejected else 2)
+        named = _named(clause, lower, subjects, _ACCUSED if strict else _MENTIONED if rejects or rejected else _NAMED)
         found += (Complaint(path, rule_of(lower.replace(name, " ").strip()), clause) for path, name in named)
         if not named and not strict and (rejects or rejected) and not found:
             found += _by_value(clause, subjects)
@@ -77,21 +79,19 @@ def _mentions(clause: str, subjects: Subjects) -> Iterator[tuple[int, int, str, 
 
 
 def _weight(clause: str, lower: str, start: int, end: int, known: bool) -> int:
-    """3 for a name with its fault beside it, 2 for one that can only be a name, 1 for a word that may be one."""
+    """How surely the words at this place name the parameter at fault."""
     before = lower[max(0, start - 50) : start]
-    marked = before.endswith(_QUOTES) or bool(_CODE_LIKE.search(clause, start, end))
+    code_like, labelled = bool(_CODE_LIKE.search(clause, start, end)), bool(_LABEL.search(before))
+    opens = not (lead := before.rstrip("'\"`")) or lead.endswith(": ")
+    heads_line = opens and lower.startswith(": ", end)
+    follows = bool(_AFTER_NAME.match(lower, end)) or (heads_line and rule_of(lower[end + 2 :]) != "semantic")
     if not known:
-        opens = not before or before.endswith(": ")
-        if not (marked or opens or before.endswith(("parameter ", "argument ", "field ", "property "))):
-            return 0
-        labelled = bool(_LABEL.search(before))
-        if before.endswith(_QUOTES) and not labelled and not opens and not _CODE_LIKE.search(clause, start, end):
-            opens = len(before) == 1 or before[:-1].endswith(": ")
-            return 3 if opens and _AFTER_NAME.match(lower, end) else 0
-        return 3 if _AFTER_NAME.match(lower, end) or (labelled and _BEFORE_NAME.search(before)) else 0
-    if _AFTER_NAME.match(lower, end) or _BEFORE_NAME.search(before):
-        return 4 if marked else 3
-    return 2 if marked or _LABEL.search(before) or (not before and lower.startswith(": ", end)) else 1
+        introduced = (labelled or code_like) and bool(_BEFORE_NAME.search(before))
+        return _ACCUSED if introduced or (follows and (opens or labelled or code_like)) else 0
+    marked = code_like or labelled or before.endswith(_QUOTES)
+    if follows or _BEFORE_NAME.search(before):
+        return _ACCUSED + marked
+    return _NAMED if marked or heads_line else _MENTIONED
 
 
 def _named(clause: str, lower: str, subjects: Subjects, least: int) -> list[tuple[str, str]]:
@@ -99,7 +99,7 @@ def _named(clause: str, lower: str, subjects: Subjects, least: int) -> list[tupl
     mentions = list(_mentions(clause, subjects))
     weights = [_weight(clause, lower, start, end, known) for start, end, _, known in mentions]
     best = max(weights, default=0)
-    if best < least or (best == 1 and _QUOTED.search(clause) and _by_value(clause, subjects)):
+    if best < least or (best == _MENTIONED and _QUOTED.search(clause) and _by_value(clause, subjects)):
         return []
     first = last = weights.index(best)
     while first and _JOINING.fullmatch(clause, mentions[first - 1][1], mentions[first][0]):

@@ -35,15 +35,17 @@ def failures_of(evidence: Evidence) -> list[Failed] | None:
     texts = [text for text in dict.fromkeys((evidence.result, evidence.answer)) if text]
     found = [failed for text in texts if (failed := failure_in(text))]
     if not found:
-        if evidence.failed:
-            if _BARE_CODE.fullmatch(evidence.exception) and any(map(claims_success, texts)):
-                return None
-            found = [as_failure(text) for text in texts]
-        elif not (evidence.exception or evidence.error_type) or (evidence.result and evidence.executed):
+        if not _is_flagged(evidence, texts):
             return None
-        else:
-            found = [as_failure(text) for text in texts]
+        found = [as_failure(text) for text in texts]
     return [as_failure(evidence.exception), *found] if evidence.exception else found
+
+
+def _is_flagged(evidence: Evidence, texts: list[str]) -> bool:
+    if evidence.failed:
+        return not (_BARE_CODE.fullmatch(evidence.exception) and any(map(claims_success, texts)))
+    # A span that ends well with a result may still record an exception that the tool got over.
+    return bool(evidence.exception or evidence.error_type) and not (evidence.executed and evidence.result)
 
 
 def report_of(failures: list[Failed], error_type: str) -> Report:
@@ -53,7 +55,7 @@ def report_of(failures: list[Failed], error_type: str) -> Report:
         text = _without_noise(failed.text) if failed.data is None else _words_of(failed)
         if text and not any(text in known for known in texts):
             texts.append(text)
-        data += filter(None, (failed.data, embedded_data(text) if text is not failed.text or not failed.data else None))
+        data += filter(None, (failed.data, embedded_data(text)))
     telling = [failed for failed in failures if not _BARE_CODE.fullmatch(failed.text)]
     shown = next(iter(telling or failures), Failed(error_type))
     message = shown.text if shown.data is not None or _TRACEBACK not in shown.text else _without_noise(shown.text)

@@ -39,11 +39,12 @@ _OPENING = re.compile(
     r"|(?:Tool (?:call |execution )?|Validation |Request )failed|json: cannot |错误[:：]|✖ )"
 )
 _SHORT_FAILURE = re.compile(
-    r"[\W_]{0,4}(?:(?:failed to|unable to|could ?n[o']t|cannot|can't|invalid|unsupported|missing required) "
+    r"[\W_]{0,4}(?:(?:failed to|unable to|could ?n[o']t|invalid|unsupported|missing required) "
+    r"|can(?:not|'t) (?:find|read|open|parse|connect|access|create|update|delete|process|convert|resolve) "
     r"|(?:HTTP\S* )?[45]\d\d:? (?:bad |not |unauth|forbid|too many|internal|service|gateway|unproc|conflict|client e)"
     r"|(?:permission|access) denied|unauthori[sz]ed\W*(?:$|:)|forbidden\W*$|rate limit (?:exceeded|reached)"
     r"|too many requests|no such (?:file|tool|\w+:)|time data |unconverted data"
-    r"|(?!no )(?:\S+ ){0,5}(?:not found|does not exist|timed out)(?:[.!]?$|:| after \d|\. (?:please|try)))",
+    r"|(?!no |\d)(?:\S+ ){0,5}(?:not found|does not exist|timed out)(?:[.!]?$|:| after \d|\. (?:please|try)))",
     re.IGNORECASE,
 )
 _LOG_LINE = re.compile(r"\n\W?(?:\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|INFO|WARN|DEBUG)")
@@ -53,6 +54,7 @@ _ERROR_KEYS = ("error", "errormessage", "errormsg", "errmsg", "err", "exception"
 _NO_ERROR = frozenset({"", "0", "none", "null", "ok", "no", "false", "success", "n/a", "no error", "no errors"})
 _STATE_KEYS = ("status", "state", "level", "severity", "conclusion")
 _FAILED_STATES = frozenset({"error", "failed", "failure", "fail", "invalid", "not_found"})
+_FAILED_CODE = re.compile(r"[45]\d\d|-32\d\d\d")
 _WRAPPING = frozenset({"result", "output", "response", "structuredcontent"})
 _ENVELOPE = frozenset(
     """code status statuscode httpstatus statustext message msg detail details title type reason description errors
@@ -123,8 +125,12 @@ def claims_success(text: str) -> bool:
     return data.get("success") is True or any(key in data and not data[key] for key in ("error", "errors"))
 
 
+def plain_key(key: Json) -> str:
+    return str(key).lower().replace("_", "").replace("-", "")
+
+
 def plain_keys(data: dict[Json, Json]) -> dict[str, Json]:
-    return {str(key).lower().replace("_", "").replace("-", ""): value for key, value in data.items()}
+    return {plain_key(key): value for key, value in data.items()}
 
 
 def _repr_text(text: str) -> str:
@@ -185,11 +191,9 @@ def _says_failed(fields: dict[str, Json]) -> bool:
         return bool(_SHORT_FAILURE.match(detail[:_ONE_LINER]))
     explained = any(fields.get(key) for key in ("message", "msg", "detail", "title", "body", "reason", "statustext"))
     codes = (str(fields.get(key)) for key in ("status", "statuscode", "httpstatus", "code"))
-    return (
-        _is_pydantic_list(detail)
-        or (not _FAILED_STATES.isdisjoint(states) if explained else states == ["error"])
-        or (explained and any(re.fullmatch(r"[45]\d\d|-32\d\d\d", code) for code in codes))
-    )
+    if not explained:
+        return states == ["error"]
+    return _is_pydantic_list(detail) or not _FAILED_STATES.isdisjoint(states) or any(map(_FAILED_CODE.fullmatch, codes))
 
 
 def _is_error(value: Json, fields: dict[str, Json]) -> bool:

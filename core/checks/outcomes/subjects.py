@@ -73,7 +73,7 @@ class Subjects:
             return list(dict.fromkeys(path for length, path in dates if length == max(dates)[0]))
         bare = quoted[1:-1] if len(quoted) > 1 and quoted[0] == quoted[-1] and quoted[0] in "'\"`" else quoted
         spellings = (bare, {"null": "None", "true": "True", "false": "False"}.get(bare))
-        scalars = ((path, value) for path, value in self.values if not isinstance(value, dict | list))
+        scalars = ((path, value) for path, value in self.values if not (value and isinstance(value, dict | list)))
         return list(dict.fromkeys(path for path, value in scalars if str(value) in spellings))
 
 

@@ -50,6 +50,12 @@ _WORDINGS = (
         rf"not a multiple of|not valid under|(?:less|greater) than (?:or equal to )?the m)[^\n]{{0,200}}){_INSTANCE}",
     ),
     Wording("' does not match '", rf"{_START}{_QUOTED} does not match '[^\n]{{0,200}}{_INSTANCE}", "pattern"),
+    Wording("be non-empty", rf"{_START}(?P<value>''|\[\]) (?P<message>should be non-empty){_INSTANCE}"),
+    # fastjsonschema
+    Wording("must contain [", rf"\bdata(?P<path>[.\[]{_PATH})? must contain \[(?P<names>[^\]]{{1,500}})\]", "required"),
+    Wording(
+        "not contain {", rf"\bdata(?P<path>[.\[]{_PATH})? must not contain \{{(?P<names>[^}}]{{1,500}})\}}", _EXTRA
+    ),
     # Ajv 8 and 6
     Wording(
         "have required property",
@@ -60,8 +66,8 @@ _WORDINGS = (
     Wording("NOT have additional", r"(?:must|should) NOT have additional properties", _EXTRA),
     Wording(
         " must ",
-        rf"(?:\b(?:data|params|body|arguments|args|input|instance)|(?<!\S))(?P<path>/{_PATH}) "
-        r"(?P<message>must (?!have required|NOT have additional)[^,;\n]{1,200})",
+        rf"(?:\b(?:data|params|body|arguments|args|input|instance)|(?<!\S))(?P<path>[/.]{_PATH}) "
+        r"(?P<message>must (?!have required|NOT have additional|contain \[|not contain \{)[^,;\n]{1,200})",
     ),
     # zod's prettifyError, and the MCP TypeScript SDK's "message at path"
     Wording("→ at ", r"✖ (?P<message>[^\n]{1,300})\n +→ at (?P<path>[^\n]{1,200})"),
@@ -98,35 +104,42 @@ _WORDINGS = (
     Wording("Path: $", r"could not be converted to \S+ Path: (?P<path>\$\S+)", "type"),
     Wording("missing keyword", r"missing keywords?: (?P<names>(?::\w+(?:, )?)+)", "required"),
     Wording("unknown keyword", r"unknown keywords?: (?P<names>(?::\w+(?:, )?)+)", _EXTRA),
-    # Conversions that fail inside a tool
+    # Google ADK
+    Wording("mandatory input", r"mandatory input parameters are not present:\n(?P<names>(?:\w+(?:\n|$))+)", "required"),
+)
+_CONVERSIONS = (  # these fail inside a tool
     Wording("time data", rf"time data {_QUOTED} does(?: not|n't) match format[^\n]{{0,100}}", "format"),
     Wording("unconverted data", r"unconverted data remains: (?P<ending>[^\n]{1,100})", "format"),
     Wording("isoformat", rf"Invalid isoformat string: {_QUOTED}", "format"),
     Wording("invalid literal", rf"invalid literal for int\(\) with base \d+: {_QUOTED}", "type"),
     Wording("convert string", rf"could not convert string to float: {_QUOTED}", "type"),
-    # Google ADK
-    Wording("mandatory input", r"mandatory input parameters are not present:\n(?P<names>(?:\w+(?:\n|$))+)", "required"),
 )
-_COMPILED = [(needle, re.compile(pattern, re.MULTILINE), rule) for needle, pattern, rule in _WORDINGS]
+_COMPILED = [
+    (one.needle, re.compile(one.pattern, re.MULTILINE), one.rule, one in _CONVERSIONS)
+    for one in _WORDINGS + _CONVERSIONS
+]
+_UNION_MEMBER = re.compile(  # pydantic appends the type that it tried
+    r"\.(?:(?:str|int|float|bool|constrained-\w+)$|(?:function-\w+|literal|list|dict|tuple|(?:\w+-)?enum)\[[^\d].*\])"
+)
 _NAME = re.compile(r"""['"`]([^'"`]+)['"`]|(?<=:)(\w+)|^(\w+)$""", re.MULTILINE)
 
 
 def complaints_in_text(text: str) -> list[Complaint]:
     found: list[Complaint] = []
-    for needle, pattern, rule in _COMPILED:
+    for needle, pattern, rule, own_words in _COMPILED:
         if needle in text:
             for match in islice(pattern.finditer(text), MOST_ERRORS):
-                found += _complaints(match, rule)
+                found += _complaints(match, rule, own_words)
             if found and needle == "[type=":  # its messages quote the tool's own words
                 break
     return found
 
 
-def _complaints(match: re.Match[str], rule: str) -> Iterator[Complaint]:
+def _complaints(match: re.Match[str], rule: str, own_words: bool) -> Iterator[Complaint]:
     groups = match.groupdict()
     place = groups.get("path") or groups.get("tagged") or (groups.get("arrows") or "").replace(" -> ", ".") or None
     if place is not None:
-        place = "" if " validation error" in place else path_in(place)
+        place = "" if " validation error" in place else path_in(_UNION_MEMBER.sub("", place))
     message = groups.get("message") or match[0].partition("\n\n")[0].strip()
     code = groups.get("code") or ""
     rule = rule or ("required" if code == "required" else rule_of(groups.get("message") or "", code))
@@ -135,4 +148,4 @@ def _complaints(match: re.Match[str], rule: str) -> Iterator[Complaint]:
             yield Complaint(".".join(filter(None, (place, "".join(name)))), rule, message)
     elif rule != _EXTRA or "Unrecognized key" not in message:
         value = groups.get("value") or groups.get("ending")
-        yield Complaint("" if place is None and code else place, rule, message, value, "ending" in groups)
+        yield Complaint("" if place is None and code else place, rule, message, value, "ending" in groups, own_words)

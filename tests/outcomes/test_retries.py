@@ -1,0 +1,227 @@
+import pytest
+
+from tests.support.judging import called, played, tool
+from toolwatch.core.checks.similarity import likeness
+from toolwatch.core.model import Message
+
+MISSING = {"success": False, "error": "not found"}
+FOUND = {"id": "B-204", "title": "Dune"}
+DONE = Message("assistant", "Sorry, that did not work.")
+
+RETRIES = {
+    "the value belonged elsewhere": lambda: (
+        "Where is parcel JD0142?",
+        called("get_order", {"order_id": "JD0142"}, MISSING),
+        called("track_shipment", {"tracking_number": "JD0142"}, {"at": "Lyon"}),
+    ),
+    "the same action on another kind of thing": lambda: (
+        "Cancel SUB-9.",
+        called("cancel_order", {"id": "SUB-9"}, MISSING),
+        called("cancel_subscription", {"id": "SUB-9"}, "Cancelled."),
+    ),
+    "another action on the same thing": lambda: (
+        "Set up the page Holidays.",
+        called("create_page", {"title": "Holidays"}, "Error: it already exists"),
+        called("update_page", {"title": "Holidays"}, "Saved."),
+    ),
+    "writes with unlike verbs": lambda: (
+        "Give me my money back for INV-31.",
+        called("refund_payment", {"payment_id": "INV-31"}, MISSING),
+        called("create_credit_note", {"invoice": "INV-31"}, "Done."),
+    ),
+    "rejected, then the tool that takes such values": lambda: (
+        "Weather in Porto?",
+        called("weather_by_postcode", {"postcode": "Porto"}, "Error: postcode must be digits"),
+        called("weather_by_city", {"city": "Porto"}, "Sunny"),
+    ),
+    "a search for the same words elsewhere": lambda: (
+        "What is our leave policy?",
+        called("search_wiki", {"query": "leave policy"}, {"results": [], "total": 0, "query": "leave policy"}),
+        called("search_drive", {"query": "leave policy"}, [FOUND]),
+    ),
+    "an empty MCP result, then a listing": lambda: (
+        "Do we have Dune?",
+        called("find_books", {"author": "Dune"}, {"content": [{"type": "text", "text": "No books found"}]}),
+        called("list_books", {}, [FOUND]),
+    ),
+    "an invented name": lambda: (
+        "Do we have Dune?",
+        called("catalogue", {"q": "Dune"}, "Unknown tool: catalogue"),
+        called("find_books", {"title": "Dune"}, [FOUND]),
+    ),
+    "an invented name, nothing recorded": lambda: (
+        called("get_novel", failed=True, exception="Unknown tool: get_novel"),
+        called("find_books", executed=True),
+    ),
+    "a success that lacked what was asked": lambda: (
+        "Does the Aurora have a sauna?",
+        called("get_ship_cabins", {"ship": "Aurora"}, ["inside", "balcony"]),
+        called("get_ship_facilities", {"ship": "Aurora"}, ["pool", "sauna"]),
+    ),
+    "a listing that lacked it, then a search": lambda: (
+        "Find the ticket about the printer.",
+        called("list_recent_tickets", {}, ["VPN is down"]),
+        called("search_tickets", {"query": "printer"}, ["Printer jams"]),
+    ),
+    "the model says that it did not help": lambda: (
+        "Summarise a.pdf",
+        called("read_file", {"path": "a.pdf"}, "%PDF-1.7"),
+        Message("assistant", "That file can't be read as text."),
+        called("extract_pdf_text", {"file": "a.pdf"}, "Annual report"),
+    ),
+}
+
+NOT_RETRIES = {
+    "the same step": lambda: (
+        [called("get_order", {"order_id": "JD0142"}, MISSING), called("get_parcel", {"code": "JD0142"}, FOUND)],
+    ),
+    "the same tool again": lambda: (
+        called("find_books", {"title": "Doon"}, []),
+        called("find_books", {"title": "Dune"}, [FOUND]),
+    ),
+    "a search, then a get": lambda: (
+        "Do we have Dune?",
+        called("find_books", {"title": "Dune"}, [FOUND]),
+        called("get_book", {"id": "B-204"}, FOUND),
+    ),
+    "looking for an id": lambda: (
+        called("get_book", {"book_id": "dune-1"}, MISSING),
+        called("list_books", {}, [FOUND]),
+    ),
+    "a prerequisite": lambda: (
+        "What did Ada borrow?",
+        called("search_loans", {"borrower": "Ada"}, []),
+        called("search_readers", {"name": "Ada"}, [{"card": "R-551"}]),
+        called("search_loans", {"borrower": "R-551"}, [FOUND]),
+    ),
+    "a prerequisite that is set up": lambda: (
+        called("add_team_member", {"email": "ada@example.com"}, MISSING),
+        called("create_account", {"email": "ada@example.com"}, "Created."),
+        called("add_team_member", {"email": "ada@example.com"}, "Added."),
+    ),
+    "not there, so it is made": lambda: (
+        called("find_page", {"title": "Holidays"}, []),
+        called("create_page", {"title": "Holidays"}, "Created."),
+    ),
+    "an empty answer, then the next question": lambda: (
+        called("list_ship_faults", {"ship": "Aurora"}, []),
+        called("get_ship_crew", {"ship": "Aurora"}, ["Ada"]),
+    ),
+    "both were asked for": lambda: (
+        "Show my open and closed tickets.",
+        called("list_open_tickets", {}, []),
+        called("list_closed_tickets", {}, ["VPN"]),
+    ),
+    "two facts about one thing": lambda: (
+        "Does the Aurora have a balcony and a sauna?",
+        called("get_ship_cabins", {"ship": "Aurora"}, ["inside", "balcony"]),
+        called("get_ship_facilities", {"ship": "Aurora"}, ["pool", "sauna"]),
+    ),
+    "an outage, then other work": lambda: (
+        called("get_weather", {"city": "Porto"}, "Error: timed out"),
+        called("get_local_time", {"city": "Porto"}, "10:00"),
+    ),
+    "a failure, then a report of it": lambda: (
+        called("track_shipment", {"code": "JD0142"}, MISSING),
+        called("create_ticket", {"subject": "JD0142"}, "Created."),
+    ),
+    "a failure, then the final answer": lambda: (
+        called("get_novel", {"title": "Dune"}, "Unknown tool: get_novel"),
+        called("final_answer", {"answer": "I could not look up Dune."}, "I could not look up Dune."),
+    ),
+    "the user moved on": lambda: (
+        "Do we have Dune?",
+        called("find_books", {"title": "Dune"}, []),
+        "Then show me all that you have.",
+        called("list_books", {}, [FOUND]),
+    ),
+    "a write that returns nothing": lambda: (
+        called("send_text_message", {"body": "Running late"}, "None"),
+        called("send_chat_message", {"body": "Running late"}, "None"),
+    ),
+    "the tool answered for other values": lambda: (
+        [called("find_books", {"title": "Doon"}, []), called("find_books", {"title": "Dune"}, [FOUND])],
+        called("list_books", {}, [FOUND]),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RETRIES)
+def test_a_replaced_call_points_at_its_replacement(name):
+    first, second = played(*RETRIES[name]())
+    assert (first.replaced_by, first.replacement, second.replaced_by) == (second.id, second.tool, None)
+    assert first.tool in first.retry_reason and second.tool in first.retry_reason
+    assert 0.5 <= first.retry_confidence <= 1
+
+
+@pytest.mark.parametrize("name", NOT_RETRIES)
+def test_other_sequences_are_not_retries(name):
+    assert [call.retry_reason for call in played(*NOT_RETRIES[name]()) if call.replaced_by] == []
+
+
+def test_a_chain_is_followed_link_by_link():
+    calls = played(*(called(f"search_{place}", {"query": "Leave"}, []) for place in ("wiki", "drive", "mail")))
+    assert [call.replaced_by for call in calls] == [calls[1].id, calls[2].id, None]
+    assert (
+        calls[0].retry_reason == "search_wiki came back empty, then search_drive was called with the same value “Leave”"
+    )
+    assert calls[0].wasted_ms == 2000
+
+
+def test_the_replacement_is_picked_from_parallel_calls():
+    first, _, right = played(
+        called("search_wiki", {"query": "leave"}, []),
+        [called("get_time", {}, "10:00"), called("search_drive", {"query": "leave"}, [FOUND])],
+    )
+    assert first.replaced_by == right.id
+
+
+def test_calls_linked_by_time_alone_count_for_less_and_only_when_close():
+    turns = RETRIES["the value belonged elsewhere"]
+    sure, guessed = played(*turns())[0], played(*turns(), inferred=True)[0]
+    assert guessed.retry_confidence < sure.retry_confidence
+    assert played(*turns(), inferred=True, seconds_apart=600)[0].replaced_by is None
+
+
+def test_tools_are_alike_by_purpose_not_by_spelling():
+    reader = tool("fetch_reader", "Fetch a reader's library card details.", reader_id="string")
+    patron = tool("lookup_patron", "Look up a patron's library card details.", email="string")
+    remove = tool("delete_reader", "Delete a reader's library card details.", reader_id="string")
+    weather = tool("fetch_weather", "Fetch the forecast for a city.", city="string")
+    assert likeness(reader, reader) == 1
+    assert likeness(reader, patron) == likeness(patron, reader) > 0.45
+    assert likeness(reader, remove) < 0.35
+    assert likeness(reader, weather) == 0
+
+
+def berth(metres, answer="Error: metres must be even"):
+    return called("book_berth", {"metres": metres}, answer)
+
+
+@pytest.mark.parametrize(
+    ("turns", "expected"),
+    [
+        (lambda: [berth(1), berth(3), berth(4, "Booked.")], [("fixed", 2), ("fixed", 1), (None, None)]),
+        (
+            lambda: [berth(1), called("get_rules", {}, "Even."), berth(4, "Booked.")],
+            [("fixed", 1), *[(None, None)] * 2],
+        ),
+        (lambda: [berth(1), berth(4, "Error: timed out")], [("fixed", 1), (None, None)]),
+        (lambda: [berth(1), berth(3), DONE], [("gave_up", 1), ("gave_up", 0)]),
+        (lambda: [berth(1), berth(1), berth(1), DONE], [("looped", 2), ("looped", 1), ("looped", 0)]),
+        (lambda: [[berth(1) for _ in range(9)], DONE], [("gave_up", 0)] * 9),
+        (lambda: [berth(1)], [(None, None)]),
+        (lambda: [berth(1), berth(4, None)], [(None, None)] * 2),
+        (
+            lambda: [berth(1), DONE, "Thanks.", DONE, "Now book another.", berth(4, "Booked.")],
+            [("gave_up", 0), (None, None)],
+        ),
+        (lambda: [berth(1), DONE, "Make it 4.", berth(4, "Booked.")], [("fixed", 1), (None, None)]),
+        (
+            lambda: [called("berth", {"metres": 400}, "Unknown tool: berth"), berth(400, "Ok")],
+            [("fixed", 1), (None, None)],
+        ),
+    ],
+)
+def test_recovery_from_a_rejected_call(turns, expected):
+    assert [(call.recovery, call.attempts) for call in played("Book a berth.", *turns())] == expected
