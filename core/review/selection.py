@@ -68,7 +68,7 @@ def select_calls(
 
 
 def select_conversations(frame: Frame, scope: Filter, calls: int, size: int, random: Random) -> Selection:
-    """Draw calls, and take the conversation of each that is the first in its own. Long or short, all have one chance."""
+    """Draw calls, and take each conversation whose first call is drawn. Long or short, all have one chance."""
     ranks = random.sample(range(calls), min(calls, max(_MOST_TRIES, size)))
     runs: list[list[Candidate]] = []
     tried = 0

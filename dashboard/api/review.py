@@ -77,7 +77,7 @@ class PairMark(_Body):
 
 @dataclass
 class ItemRecord:
-    """A call as it was when it came up for review. `call`, `messages` and `schema` are null once its text has expired."""
+    """A call as it came up for review. `call`, `messages` and `schema` are null once its text has expired."""
 
     id: int
     queue: Queue

@@ -72,9 +72,9 @@ def add_items(connection: Connection, queue: Queue, candidates: Sequence[Candida
     arrivals = select(traces.c.trace_id, traces.c.received_at).where(
         among(traces.c.trace_id, trace_ids), ~traces.c.expired
     )
-    received = {trace_id: time for trace_id, time in connection.execute(arrivals)}
+    received = dict(connection.execute(arrivals).all())
     known = select(items.c.call, items.c.id).where(items.c.queue == queue, among(items.c.trace_id, trace_ids))
-    existing = {call: item for call, item in connection.execute(known)}
+    existing = dict(connection.execute(known).all())
     found, rows = {}, []
     for candidate in candidates:
         call = candidate.snapshot.call
@@ -84,7 +84,7 @@ def add_items(connection: Connection, queue: Queue, candidates: Sequence[Candida
             rows.append(_row(queue, candidate, received[call.trace_id]))
     if rows:
         made = connection.execute(insert(items).returning(items.c.call, items.c.id), rows)
-        found |= {call: item for call, item in made}
+        found |= dict(made.all())
     return found, len(rows)
 
 

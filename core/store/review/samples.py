@@ -37,7 +37,7 @@ def lock_drawing(connection: Connection, queue: Queue) -> None:
 
 def load_samples(connection: Connection, *conditions: ColumnElement[bool]) -> list[Sample]:
     rows = connection.execute(select(samples).where(*conditions).order_by(samples.c.id)).mappings()
-    return [msgspec.convert(dict(row), Sample) for row in rows]
+    return [msgspec.convert({name: row[name] for name in Sample.__struct_fields__}, Sample) for row in rows]
 
 
 def newest_sample(connection: Connection, queue: Queue) -> int | None:
