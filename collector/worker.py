@@ -14,7 +14,7 @@ from sqlalchemy import Engine, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from ..core.settings import Settings
-from ..core.store import leases
+from ..core.store import leases, retention
 from ..core.store.counters import increment
 from ..core.store.database import engine_for
 from ..core.store.leases import Lease
@@ -110,14 +110,6 @@ def drain(engine: Engine, settings: Settings, progress: Callable[[int], None] = 
                 time.sleep(_IDLE_SECONDS)
 
 
-def _expire(engine: Engine, settings: Settings) -> int:
-    try:
-        from ..core.store import retention
-    except ImportError:
-        return 0
-    return retention.expire(engine, settings)
-
-
 def run(settings: Settings, probes: bool = False) -> None:
     """Work until SIGTERM. What is left stays in the queue."""
     assert settings.database_url is not None
@@ -137,7 +129,7 @@ def run(settings: Settings, probes: bool = False) -> None:
         try:
             busy = worker.step() >= BATCH // 2
             if time.monotonic() >= next_expiry:
-                expired = _expire(engine, settings)
+                expired = retention.expire(engine, settings)
                 next_expiry = 0 if expired else time.monotonic() + _EXPIRY_SECONDS
                 busy |= bool(expired)
         except (SQLAlchemyError, psycopg.Error) as error:

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Text, bindparam, extract, func, insert, literal, select
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import Connection, extract, func, insert, literal, select
 
+from .bulk import array_of
 from .tables.telemetry import queue
 
 
@@ -22,5 +22,5 @@ def backlog(connection: Connection) -> Backlog:
 
 def enqueue(connection: Connection, trace_ids: Collection[str], *, new_facts: bool = False) -> None:
     if trace_ids:
-        ids = func.unnest(bindparam("ids", list(trace_ids), type_=ARRAY(Text)))
+        ids = func.unnest(array_of(queue.c.trace_id, trace_ids))
         connection.execute(insert(queue).from_select(["trace_id", "new_facts"], select(ids, literal(new_facts))))

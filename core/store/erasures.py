@@ -4,9 +4,9 @@ from collections.abc import Collection
 from hashlib import sha256
 from typing import Literal
 
-from sqlalchemy import Connection, Text, any_, bindparam, select
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import Connection, select
 
+from .bulk import among
 from .tables.telemetry import erasures
 
 Subject = tuple[Literal["conversation", "user", "trace"], str]
@@ -20,5 +20,5 @@ def erased_among(connection: Connection, subjects: Collection[Subject]) -> set[S
     if connection.scalar(select(erasures.c.digest).limit(1)) is None:
         return set()
     by_digest = {digest_of(subject): subject for subject in subjects}
-    wanted = erasures.c.digest == any_(bindparam("digests", list(by_digest), type_=ARRAY(Text)))
+    wanted = among(erasures.c.digest, by_digest)
     return {by_digest[digest] for digest in connection.scalars(select(erasures.c.digest).where(wanted))}
