@@ -48,7 +48,12 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     agent: str | None = None
     user: str | None = None
     conversation: str | None = None
-    text: str | None = None  # in the arguments or the failure's message, whatever the case
+    id: str | None = None
+    trace: str | None = None
+    call_id: str | None = None  # the model's
+    text: str | None = (
+        None  # in the tool's name, the arguments or the failure's message, whatever the case; or a span id
+    )
 
 
 FIELD_TYPES: dict[str, Any] = {field.name: get_args(field.type)[0] for field in fields(Filter)}

@@ -33,3 +33,10 @@ def axis_of(start: datetime, end: datetime, step: int | None = None) -> Axis:
     step = step or next((step for longest, step in _STEPS if end - start <= longest), weeks)
     first, length = floor_time(start, step), timedelta(seconds=step)
     return Axis(start, end, step, [first + index * length for index in range(ceil((end - first) / length))])
+
+
+def coarser(axis: Axis) -> Axis:
+    """The same period in days or hours where it is long enough, for many small trends at once."""
+    length = axis.end - axis.start
+    step = 86400 if length >= timedelta(days=5) else 3600 if length >= timedelta(hours=5) else 0
+    return axis_of(axis.start, axis.end, max(axis.step, step))

@@ -8,6 +8,7 @@ from flask import Flask
 
 from . import shell
 from .actions import notify
+from .panels import drawer
 from .states import trouble_of
 from .view import all_pages
 
@@ -45,5 +46,5 @@ def create_pages() -> Flask:
         add_log_handler=False,
         enable_mcp=False,
     )
-    app.layout = shell.frame()
+    app.layout = shell.frame(drawer.FRAME)
     return app.server

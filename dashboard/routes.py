@@ -26,7 +26,9 @@ _ABOUT = {
     "rule": "Of a validation error.",
     "suspect_parameter": "A parameter whose value is suspect.",
     "replacement": "The tool that was called instead, in a wrong-tool retry.",
-    "text": "In the tool's name, the arguments or the failure's message, whatever the case.",
+    "id": "Toolwatch's own id of a call.",
+    "call_id": "The id that the model gave a call.",
+    "text": "In the tool's name, the arguments or the failure's message, whatever the case; or a span id.",
 }
 _MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
 

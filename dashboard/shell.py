@@ -21,14 +21,14 @@ _THEME = {
 }
 
 
-def frame() -> Children:
+def frame(drawer: Children) -> Children:
     waiting = html.Div([html.Div(className="skeleton") for _ in range(3)], className="content", role="progressbar")
     parts = [
         *(dcc.Store(id=name) for name in ("address", "open-call", "redraw", "destination")),
         dcc.Location(id="location", refresh=False),
         html.Nav(id="navigation", className="sidebar"),
         html.Main(waiting, id="page"),
-        html.Aside(id="drawer"),
+        drawer,
         html.Div(id="notice", role="status"),
         html.Div("Toolwatch cannot be reached. Trying again…", className="notice failed offline"),
     ]

@@ -65,6 +65,10 @@ class View:
         """The calls behind a number: all of this view's filters, narrowed by more."""
         return self.link("/calls", **{name: self.query[name] for name in self.filters if name in self.query} | changes)
 
+    def api(self, route: str, **parameters: object) -> str:
+        """A route of the API with this view's filter, for a download."""
+        return href(f"/api/v1{route}", self.where, **parameters)
+
 
 def _changed(path: str, query: Mapping[str, str], changes: Mapping[str, object]) -> str:
     dropped = PERIOD if changes.keys() & PERIOD else ()

@@ -1,7 +1,5 @@
 """toolwatch export"""
 
-import getpass
-import os
 import sys
 from typing import Annotated, Literal
 
@@ -29,11 +27,14 @@ def export(
     where: Annotated[list[str] | None, _narrow("Any filter of the API, such as suspect=true. Repeat for more.")] = None,
 ) -> None:
     """Write calls or labels to standard output, oldest first."""
+    from ...core.access import local_user
     from ...core.export import CALL_FIELDS, record_of, written
-    from ...core.filters import FIELD_TYPES, filter_from, query_of
+    from ...core.filters import FIELD_TYPES, filter_from, without_content
     from ...core.settings import load_settings
+    from ...core.store import audit
     from ...core.store.database import open_database
     from ...core.store.listing import stream_calls
+    from ...core.store.review import LABEL_FIELDS, export_labels
 
     flags = {"range": range, "start": start, "end": end, "service": service, "tool": tool, "outcome": outcome}
     query = {name: text for name, text in flags.items() if text is not None}
@@ -47,8 +48,8 @@ def export(
         if what == "calls":
             chunks = written(map(record_of, stream_calls(engine, wanted)), form, CALL_FIELDS)
         else:
-            from ...core.store.review import export_labels
-
-            chunks = written(export_labels(engine, wanted), form)
+            chunks = written(export_labels(engine, wanted), form, LABEL_FIELDS)
+        with engine.begin() as connection:
+            audit.record(connection, local_user(), f"export {what}", without_content(wanted))
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.buffer.flush()

@@ -1,12 +1,14 @@
 """A filter as SQL conditions on the calls."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import ColumnElement, cast, func, literal
+from sqlalchemy import ColumnElement, cast, func, literal, or_
 from sqlalchemy.dialects.postgresql import JSONPATH
 
 from ..filters import Filter, narrowing
+from ..model import trace_id_of
 from .tables.telemetry import FAILED, REPLACED, SUSPECT, calls
 
 
@@ -16,6 +18,13 @@ def _has_fault(where: Filter) -> ColumnElement[bool]:
         "parameter", cast(where.parameter, calls.c.message.type), "rule", cast(where.rule, calls.c.message.type)
     )
     return FAILED & func.jsonb_path_exists(calls.c.faults, cast(literal(path), JSONPATH), wanted)
+
+
+def _has_text(text: str) -> ColumnElement[bool]:
+    # Arguments are kept as they were sent, where "é" may be spelled "\u00e9".
+    spellings = {text, json.dumps(text)[1:-1]}
+    places = [(calls.c.tool, text), (calls.c.message, text), *((calls.c.arguments, one) for one in sorted(spellings))]
+    return or_(calls.c.span_id == text, *(column.icontains(one, autoescape=True) for column, one in places))
 
 
 _CONDITIONS: dict[str, Callable[[Any], ColumnElement[bool]]] = {
@@ -39,9 +48,10 @@ _CONDITIONS: dict[str, Callable[[Any], ColumnElement[bool]]] = {
     "agent": lambda agent: calls.c.agent == agent,
     "user": lambda user: calls.c.user_id == user,
     "conversation": lambda conversation: calls.c.conversation == conversation,
-    "text": lambda text: (
-        calls.c.arguments.icontains(text, autoescape=True) | calls.c.message.icontains(text, autoescape=True)
-    ),
+    "id": lambda call: (calls.c.trace_id == trace_id_of(call)) & (calls.c.id == call),
+    "trace": lambda trace: calls.c.trace_id == trace,
+    "call_id": lambda call_id: calls.c.call_id == call_id,
+    "text": _has_text,
 }
 
 

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
 from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time
@@ -32,8 +33,17 @@ def axis_for(connection: Connection, where: Filter, step: int | None = None) -> 
     return axis_of(start, end, step)
 
 
+def _days(where: Filter) -> Filter:
+    return Filter(start=where.start and floor_time(where.start, DAY), end=where.end and ceil_time(where.end, DAY))
+
+
 def names_in(connection: Connection, where: Filter) -> dict[str, list[str]]:
     """The services, environments and models with calls on the days of the filter's period."""
-    days = Filter(start=where.start and floor_time(where.start, DAY), end=where.end and ceil_time(where.end, DAY))
-    rows = tally(connection, call_counts, days, by=_NAMED, measures=["calls"])
+    rows = tally(connection, call_counts, _days(where), by=_NAMED, measures=["calls"])
     return {dimension: sorted({row[dimension] for row in rows}) for dimension in _NAMED}
+
+
+def tools_in(connection: Connection, where: Filter) -> list[str]:
+    """Likewise the tools, of the filter's service if it has one."""
+    rows = tally(connection, call_counts, replace(_days(where), service=where.service), by=["tool"], measures=["calls"])
+    return [row["tool"] for row in rows]

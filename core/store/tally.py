@@ -1,6 +1,6 @@
 """Exact counts for any period: whole buckets from a rollup, and the minutes at either edge from the calls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -76,11 +76,12 @@ def tally(
     by: Sequence[str] = (),
     step: int | None = None,
     measures: Sequence[str] = (),
+    tools: Collection[str] | None = None,
 ) -> list[dict[str, Any]]:
     """The measures (by default all), summed for each combination of `by`, and for each `bucket` if given a step.
 
     With nothing to group by there is exactly one row. A filter that the rollup lacks is counted from the calls,
-    which is slow over a long period.
+    which is slow over a long period. `tools` narrows to several tools at once.
     """
     rows = counted(rollup, where, step)
     groups = [*([bucket_of(rows.c.bucket, step).label("bucket")] if step else []), *(rows.c[name] for name in by)]
@@ -89,4 +90,6 @@ def tally(
         cast(func.coalesce(func.sum(rows.c[name]), 0), BigInteger).label(name) for name in measures or rollup.measures
     ]
     query = select(*groups, *sums).group_by(*positions).order_by(*positions)
-    return [dict(row) for row in connection.execute(query).mappings()]
+    result = connection.execute(query if tools is None else query.where(rows.c.tool.in_(tools)))
+    names = tuple(result.keys())
+    return [dict(zip(names, row, strict=True)) for row in result.all()]

@@ -114,6 +114,7 @@ def time_chart(
     *,
     lines: bool = False,
     marks: Sequence[Mark] = (),
+    legend: bool = True,
     height: int = 260,
 ) -> Children:
     """Stacked bars, or lines. Dragging sets the page's period, and a click leads to a bucket's calls."""
@@ -129,7 +130,7 @@ def time_chart(
     layout = {
         "barmode": "stack",
         "hovermode": "x unified",
-        "showlegend": True,
+        "showlegend": legend,
         "legend": {
             "orientation": "h",
             "yref": "container",

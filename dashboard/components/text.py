@@ -5,6 +5,7 @@ from datetime import UTC, datetime, tzinfo
 from difflib import SequenceMatcher
 from typing import Any
 
+from ...core.schemas.phrases import counted, percent
 from ..links import href
 from ..view import Children, viewer_zone
 from .elements import element
@@ -30,16 +31,7 @@ def count(number: float) -> str:
 
 
 def plural(number: int, noun: str, nouns: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
-
-
-def percent(share: float) -> str:
-    """Rounding never turns a few into none, or nearly all into all."""
-    if share in (0, 1):
-        return f"{share:.0%}"
-    if 0 < share < 0.001:
-        return "<0.1%"
-    return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+    return f"{number:,} {nouns}" if nouns and number != 1 else counted(number, noun)
 
 
 def duration(milliseconds: float) -> str:

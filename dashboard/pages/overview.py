@@ -1,21 +1,44 @@
-"""The overview."""
+"""The overview: what is going wrong, where, and since when."""
 
+from ...core.figures.attention import needs_attention
+from ...core.figures.counts import Counts, counts_by_tool, counts_over_time, faults_of, previous_counts, summed
 from ...core.store.extent import axis_for
-from ...core.store.tables.rollups import call_counts
-from ...core.store.tally import tally
-from ..components import COLOURS, Series, card, heading, over_time, table, time_chart
+from ..components import button_link, card, grid, heading
 from ..context import current
+from ..panels.findings import attention_card
+from ..panels.headline import headline_tiles, outcomes_card
+from ..panels.nothing import no_calls
+from ..panels.tool_list import ToolLinks, heat_map_card, tool_table
 from ..view import Children, Page, View
+
+_FINDINGS, _TOOLS = 6, 10
 
 
 def layout(view: View) -> Children:
+    where = view.where
     with current().engine.connect() as connection:
-        axis = axis_for(connection, view.where)
-        rows = tally(connection, call_counts, view.where, step=axis.step, measures=["calls"])
-    series = [Series("Calls", COLOURS["ok"], list(over_time(rows, axis, ["calls"])["calls"]), view.calls())]
+        tools = counts_by_tool(connection, where)
+        if not tools:
+            return [heading("Overview"), no_calls(connection, view)]
+        totals = {(tool.service, tool.tool): tool.calls for tool in tools}
+        axis = axis_for(connection, where)
+        buckets = counts_over_time(connection, where, axis)
+        before = previous_counts(connection, where, view.now)
+        faults = faults_of(connection, where, totals)
+        findings = needs_attention(connection, where, axis, tools, faults, _FINDINGS)
+    tool_link = ToolLinks(view, totals)
+    causes = [finding.change for finding in findings if finding.change]
+    all_tools = button_link(f"All {len(tools):,} tools" if len(tools) > 1 else "All tools", view.link("/tools"))
     return [
-        heading("Overview"),
-        card("Calls", time_chart(view, "calls", axis, series), table(["Buckets"], [[len(rows)]])),
+        heading("Overview", actions=button_link("CSV", view.api("/timeseries", format="csv"), download=True)),
+        headline_tiles(view, Counts(**summed(map(vars, tools))), before, buckets),
+        grid(
+            attention_card(view, findings, tool_link),
+            outcomes_card(view, axis, buckets, causes, height=330),
+            widths="5fr 6fr",
+        ),
+        heat_map_card(faults, tool_link),
+        card("Tools", tool_table(tools[:_TOOLS], tool_link), about="The worst first.", actions=all_tools),
     ]
 
 

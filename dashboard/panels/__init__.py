@@ -1,0 +1,1 @@
+"""The panels of the overview, tool, calls and retries pages, and the drawer."""

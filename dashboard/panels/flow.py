@@ -1,0 +1,55 @@
+"""Confused pairs as a flow picture: first tools on the left, their replacements on the right."""
+
+from collections.abc import Sequence
+
+from dash import html
+
+from ...core.figures.retries import Pair
+from ..components import element, link, name, plural
+from ..view import Children
+from .tool_list import ToolLinks
+
+_MOST_PAIRS = 8
+_HEIGHT, _LABEL = 240, 22  # pixels: of the picture, and the least that a tool's name needs
+
+
+def _side(
+    tools: Sequence[tuple[str, str]], widths: Sequence[float]
+) -> tuple[dict[tuple[str, str], tuple[float, float]], list[float]]:
+    """Each tool's top and height, and where each pair's band meets it."""
+    heights = {tool: sum(width for other, width in zip(tools, widths, strict=True) if other == tool) for tool in tools}
+    gap = (_HEIGHT - sum(heights.values())) / len(heights)
+    nodes, top = {}, gap / 2
+    for tool, height in heights.items():
+        nodes[tool], top = (top, height), top + height + gap
+    filled = {tool: top for tool, (top, _) in nodes.items()}
+    meetings = []
+    for tool, width in zip(tools, widths, strict=True):
+        meetings.append(filled[tool])
+        filled[tool] += width
+    return nodes, meetings
+
+
+def flow(pairs: Sequence[Pair], tool_link: ToolLinks) -> Children:
+    pairs = pairs[:_MOST_PAIRS]
+    scale = (_HEIGHT - _LABEL * len(pairs)) / sum(pair.calls for pair in pairs)
+    widths = [max(2, pair.calls * scale) for pair in pairs]
+    left, starts = _side([(pair.service, pair.tool) for pair in pairs], widths)
+    right, ends = _side([(pair.service, pair.replacement) for pair in pairs], widths)
+    bands = []
+    for pair, width, start, end in zip(pairs, widths, starts, ends, strict=True):
+        path = f"M0 {start:.1f}C50 {start:.1f} 50 {end:.1f} 100 {end:.1f}v{width:.1f}C50 {end + width:.1f} 50 {start + width:.1f} 0 {start + width:.1f}z"
+        to = tool_link(pair.service, pair.tool, "/retries", replacement=pair.replacement)
+        about = element("title", {}, f"{pair.tool} → {pair.replacement}: {plural(pair.calls, 'retry', 'retries')}")
+        bands.append(element("a", {"href": to, "data-to": to}, element("path", {"d": path}, about)))
+    first, then = (
+        html.Div(
+            [
+                link(name(tool[1]), tool_link(*tool), style={"top": top, "height": height})
+                for tool, (top, height) in nodes.items()
+            ]
+        )
+        for nodes in (left, right)
+    )
+    picture = element("svg", {"viewBox": f"0 0 100 {_HEIGHT}", "preserveAspectRatio": "none"}, bands)
+    return html.Div([first, picture, then], className="flow", style={"height": _HEIGHT})

@@ -1,0 +1,90 @@
+"""One tool's page."""
+
+from dash import html
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from ...core.figures.changes import changes_of
+from ...core.figures.counts import Counts, counts_by, counts_over_time, faults_of, previous_counts, suspects_of
+from ...core.figures.failures import errors_by_kind, failures_of
+from ...core.figures.latency import latencies_of
+from ...core.figures.retries import pairs_around
+from ...core.filters import Filter, filter_from
+from ...core.model import UNKNOWN_TOOL
+from ...core.store.definitions import load_definitions
+from ...core.store.extent import axis_for
+from ...core.store.history import current_definition
+from ...core.store.tables.rollups import error_counts
+from ...core.store.tally import tally
+from ..components import button_link, grid, heading, name, shown
+from ..context import current
+from ..view import Children, View
+from .headline import headline_tiles, outcomes_card
+from .tool_errors import error_rates_card, faults_card, invented_names_card, recovery_card, values_card
+from .tool_facts import COMPARED, changes_line, comparison_card, latency_card, other_problems_card, schema_card
+
+
+def _focused(view: View, where: Filter) -> Filter:
+    """The parameter and rule that the URL picks out. They narrow the chart and the values, not the whole page."""
+    focus = filter_from({field: view.query[field] for field in ("parameter", "rule") if field in view.query})
+    return replace(where, parameter=focus.parameter, rule=focus.rule)
+
+
+def tool_page(connection: Connection, view: View, service: str, tool: str, counts: Counts) -> Children:
+    where = replace(view.where, service=service)
+    focus = _focused(view, where)
+    axis = axis_for(connection, where)
+    buckets = counts_over_time(connection, where, axis)
+    changes = changes_of(connection, where)
+    definition = current_definition(connection, where)
+    dimension = next((one for one in COMPARED if one == view.query.get("by")), "model")
+    comparison = comparison_card(view, dimension, counts_by(connection, where, dimension))
+    totals = {(service, tool): counts.calls}
+    others = other_problems_card(
+        view,
+        counts.calls,
+        errors_by_kind(connection, where),
+        suspects_of(connection, where, totals),
+        pairs_around(connection, where, totals),
+        tool,
+    )
+
+    description = html.Bdi(shown(definition.description, 240)) if definition and definition.description else None
+    actions = [
+        button_link("See the calls", view.calls()),
+        button_link("CSV", view.api("/errors", format="csv"), download=True),
+    ]
+    top = [
+        heading(name(tool), [html.Strong(shown(service, 80)), description and " · ", description], actions),
+        changes_line(view, changes),
+        headline_tiles(view, counts, previous_counts(connection, where, view.now), buckets),
+    ]
+    outcomes = outcomes_card(view, axis, buckets, changes, height=220)
+    if tool == UNKNOWN_TOOL:
+        return [
+            top[0],
+            grid(invented_names_card(failures_of(connection, where)), outcomes),
+            grid(others, widths="1fr"),
+            comparison,
+        ]
+
+    failures = failures_of(connection, focus) if current().sees_content else None
+    if faults := faults_of(connection, where, totals):
+        chosen = [one for one in faults if focus.parameter in (None, one.parameter) and focus.rule in (None, one.rule)]
+        rows = tally(connection, error_counts, focus, by=["parameter", "rule"], step=axis.step, measures=["calls"])
+        errors = [
+            grid(error_rates_card(view, axis, buckets, chosen, rows, changes), values_card(view, failures)),
+            grid(faults_card(view, faults), outcomes),
+        ]
+    else:
+        errors = outcomes
+    before = [change.previous for change in changes if definition and change.name == definition.version]
+    previous = next(iter(load_definitions(connection, before).values()), None)
+    return [
+        top,
+        errors,
+        recovery_card(failures),
+        comparison,
+        grid(others, latency_card(view, latencies_of(connection, where))),
+        schema_card(view, service, definition, previous),
+    ]
