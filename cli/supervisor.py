@@ -60,6 +60,7 @@ class Child:
         start = multiprocessing.get_context("fork").Process if forks else multiprocessing.get_context("spawn").Process
         process = start(target=run_as_child, args=(self.role, self.settings, os.getpid()), name=self.role)
         process.start()
+        log.debug("the %s runs as process %s", self.role, process.pid)
         return process
 
     def restart_if_dead(self) -> None:

@@ -8,8 +8,10 @@ from .errors import UserError
 
 
 def _kind(error: BaseException) -> str:
-    if isinstance(error, UserError) or (isinstance(error, OSError) and error.errno):
-        return f"{type(error).__name__}: {getattr(error, 'strerror', error)}"
+    if isinstance(error, UserError | ImportError | NameError):
+        return f"{type(error).__name__}: {error}"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{type(error).__name__}: {error.strerror}"
     state = getattr(getattr(error, "orig", error), "sqlstate", None)
     return type(error).__name__ + (f" (SQLSTATE {state})" if state else "")
 

@@ -1,10 +1,9 @@
 """Back up and restore the embedded database with its own dump tools."""
 
-import os
 import subprocess
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO, Any
+from typing import IO
 
 from sqlalchemy import URL, Connection, Engine, inspect, select, text
 
@@ -20,10 +19,10 @@ _DRAFT, _REPLACED = f"{embedded.DATABASE}_draft", f"{embedded.DATABASE}_replaced
 _MAGIC = b"PGDMP"
 
 
-def _run(program: str, url: URL, *options: str, **streams: IO[Any]) -> None:
+def _run(program: str, url: URL, *options: str, stdin: IO[bytes] | None = None) -> None:
     address = url.set(drivername="postgresql").render_as_string().replace("+", "%20")
     command = [embedded.programs() / program, "--no-owner", "--no-privileges", "--dbname", address, *options]
-    done = subprocess.run(command, stdin=streams.get("stdin"), stdout=streams.get("stdout"), stderr=subprocess.PIPE)
+    done = subprocess.run(command, stdin=stdin, capture_output=True)
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise UserError(complaint or f"{program} stopped with status {done.returncode}")
@@ -34,8 +33,7 @@ def back_up(engine: Engine, path: Path) -> None:
     try:
         with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
             try:
-                _run("pg_dump", engine.url, "--format=custom", "--compress=1", stdout=draft)
-                os.fsync(draft.fileno())
+                _run("pg_dump", engine.url, "--format=custom", "--compress=1", f"--file={draft.name}")
                 Path(draft.name).replace(path)
             finally:
                 Path(draft.name).unlink(missing_ok=True)

@@ -7,14 +7,13 @@ from typing import Literal
 
 import msgspec
 from sqlalchemy import Connection, Engine, delete, func, select, text, update
-from sqlalchemy.dialects.postgresql import insert
 
 from ..errors import UserError
 from ..jsontext import storable
 from ..model import Trace
 from . import audit
 from .backlog import backlog, enqueue
-from .bulk import among, as_select
+from .bulk import among, by_column, insert_many
 from .erasures import Subject, digest_of
 from .facts import delete_facts
 from .links import links_at
@@ -27,6 +26,7 @@ from .traces import replace_traces, span_of_calls
 Kind = Literal["conversation", "user"]
 
 BATCH = 300  # traces in one transaction, so that workers are not held up
+_LONGEST_ID = 200  # the collector stores no more of one
 _LABELS: dict[Kind, str] = {"conversation": "conversation", "user": "user_id"}
 _trace_decoder = msgspec.msgpack.Decoder(Trace)
 
@@ -52,7 +52,7 @@ class _Found:
 def subject_of(conversation: str | None, user: str | None) -> tuple[Kind, str]:
     if (conversation is None) == (user is None) or not (name := conversation or user or "").strip():
         raise UserError("name either one conversation or one user")
-    return "user" if conversation is None else "conversation", storable(name)
+    return "user" if conversation is None else "conversation", storable(name[:_LONGEST_ID])
 
 
 def _be_patient(connection: Connection) -> None:
@@ -115,8 +115,9 @@ def preview(engine: Engine, kind: Kind, name: str) -> Extent:
 
 
 def remember(connection: Connection, digests: Collection[str]) -> None:
-    rows = as_select([erasures.c.digest], [(digest,) for digest in sorted(digests)])
-    connection.execute(insert(erasures).from_select(["digest"], rows).on_conflict_do_nothing())
+    if digests:
+        rows = by_column((digest,) for digest in sorted(digests))
+        connection.execute(insert_many([erasures.c.digest]).on_conflict_do_nothing(), rows)
 
 
 def _locked_batches(engine: Engine, trace_ids: Collection[str]) -> Iterator[tuple[Connection, list[str]]]:
