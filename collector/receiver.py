@@ -105,8 +105,7 @@ class Receiver:
             body = to_bytes(bundle)
             rows.append((trace_id, digest_of(body), body))
         if rows:
-            with self._engine.begin() as connection:
-                append_facts(connection, rows)
+            append_facts(self._engine, rows)
 
     def count_refusal(self, reason: str) -> None:
         with self._counts_lock:

@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import Connection, extract, func, insert, literal, select
+from sqlalchemy import Connection, extract, func, select
 
-from .bulk import array_of
+from .bulk import by_column, insert_many
 from .tables.telemetry import queue
+
+_ENQUEUE = insert_many([queue.c.trace_id, queue.c.new_facts])
 
 
 class Backlog(NamedTuple):
@@ -22,5 +24,4 @@ def backlog(connection: Connection) -> Backlog:
 
 def enqueue(connection: Connection, trace_ids: Collection[str], *, new_facts: bool = False) -> None:
     if trace_ids:
-        ids = func.unnest(array_of(queue.c.trace_id, trace_ids))
-        connection.execute(insert(queue).from_select(["trace_id", "new_facts"], select(ids, literal(new_facts))))
+        connection.execute(_ENQUEUE, by_column((trace_id, new_facts) for trace_id in trace_ids))

@@ -1,13 +1,13 @@
 """Many rows in one statement, whose text does not depend on how many there are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import psycopg
 from psycopg.types.array import ListBinaryDumper
-from sqlalchemy import Column, ColumnElement, Select, Text, any_, bindparam, cast, func, select
-from sqlalchemy.dialects.postgresql import ARRAY
-from sqlalchemy.types import NullType
+from sqlalchemy import Column, ColumnElement, Dialect, Text, any_, bindparam, cast, func, select
+from sqlalchemy.dialects.postgresql import ARRAY, Insert, insert
+from sqlalchemy.types import UserDefinedType
 
 
 class _BinaryList(list[Any]):
@@ -17,17 +17,37 @@ class _BinaryList(list[Any]):
 psycopg.adapters.register_dumper(_BinaryList, ListBinaryDumper)
 
 
-def array_of(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[Any]:
-    items = _BinaryList(values)
-    typed = any(item is not None for item in items)  # the binary form takes its type from an item
-    value = bindparam(None, items if typed else list(items), type_=NullType())
-    return cast(value, ARRAY(Text if isinstance(column.type, Text) else column.type))
+class _Array(UserDefinedType[Iterable[Any]]):
+    cache_ok = True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], list[Any]]:
+        def process(values: Iterable[Any]) -> list[Any]:
+            items = _BinaryList(values)
+            typed = any(item is not None for item in items)  # the binary form takes its type from an item
+            return items if typed else list(items)
+
+        return process
 
 
-def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
-    return column == any_(array_of(column, values))
+def _cast(parameter: ColumnElement[Any], like: ColumnElement[Any]) -> ColumnElement[Any]:
+    return cast(parameter, ARRAY(Text if isinstance(like.type, Text) else like.type))
 
 
-def as_select(columns: Sequence[Column[Any]], rows: Sequence[Sequence[Any]]) -> Select[Any]:
-    """For `insert(...).from_select(columns, ...)`. The rows keep their order."""
-    return select(*(func.unnest(array_of(column, (row[at] for row in rows))) for at, column in enumerate(columns)))
+def among(column: ColumnElement[Any], values: Iterable[Any], name: str | None = None) -> ColumnElement[bool]:
+    """With a name, a statement that is built once can be given other values."""
+    return column == any_(_cast(bindparam(name, list(values), type_=_Array()), column))
+
+
+def insert_many(columns: Sequence[Column[Any]]) -> Insert:
+    """Build it once, and execute it with `by_column(rows)`. The rows are inserted in their order."""
+    arrays = (_cast(bindparam(f"column_{at}", type_=_Array()), column) for at, column in enumerate(columns))
+    return insert(columns[0].table).from_select(columns, select(*map(func.unnest, arrays)))
+
+
+def by_column(rows: Iterable[Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    return {f"column_{at}": values for at, values in enumerate(zip(*rows, strict=True))}
+
+
+def as_select(columns: Sequence[Column[Any]], rows: Sequence[Sequence[Any]]) -> Any:
+    arrays = (bindparam(None, [row[at] for row in rows], type_=_Array()) for at in range(len(columns)))
+    return select(*(func.unnest(_cast(array, column)) for array, column in zip(arrays, columns, strict=True)))

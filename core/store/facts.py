@@ -4,12 +4,11 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, Engine, delete, select, true
 from sqlalchemy.dialects.postgresql import insert
 
-from .backlog import enqueue
-from .bulk import among, as_select
-from .tables.telemetry import facts
+from .bulk import among, by_column, insert_many
+from .tables.telemetry import facts, queue
 
 
 class StoredFacts(NamedTuple):
@@ -18,13 +17,20 @@ class StoredFacts(NamedTuple):
     body: bytes
 
 
-def append_facts(connection: Connection, rows: Sequence[tuple[str, int, bytes]]) -> None:
-    """Store rows of trace id, digest and body, and queue the traces of those that are new."""
-    columns = facts.c.trace_id, facts.c.digest, facts.c.body
-    # In key order, or two copies of a request deadlock.
-    statement = insert(facts).from_select(columns, as_select(columns, sorted(rows))).on_conflict_do_nothing()
-    changed = connection.scalars(statement.returning(facts.c.trace_id)).all()
-    enqueue(connection, changed, new_facts=True)
+_new = (
+    insert_many([facts.c.trace_id, facts.c.digest, facts.c.body])
+    .on_conflict_do_nothing()
+    .returning(facts.c.trace_id)
+    .cte()
+)
+_APPEND = insert(queue).from_select(["trace_id", "new_facts"], select(_new.c.trace_id, true()))
+
+
+def append_facts(engine: Engine, rows: Sequence[tuple[str, int, bytes]]) -> None:
+    """Commit rows of trace id, digest and body, and queue the traces of those that are new."""
+    # One statement is its own transaction, which halves the round trips of a small request.
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.execute(_APPEND, by_column(sorted(rows)))  # in key order, or two copies of a request deadlock
 
 
 def load_facts(connection: Connection, trace_ids: Collection[str]) -> dict[str, list[StoredFacts]]:

@@ -3,17 +3,18 @@
 from collections.abc import Collection
 
 from sqlalchemy import Connection, select
-from sqlalchemy.dialects.postgresql import insert
 
-from .bulk import among, as_select
+from .bulk import among, by_column, insert_many
 from .tables.telemetry import links
 
 LinkRow = tuple[int, bool, int, str]  # key, offered, time, trace id
 
 
+_POST = insert_many(list(links.c)).on_conflict_do_nothing()
+
+
 def post_links(connection: Connection, rows: Collection[LinkRow]) -> None:
-    columns = list(links.c)
-    connection.execute(insert(links).from_select(columns, as_select(columns, sorted(rows))).on_conflict_do_nothing())
+    connection.execute(_POST, by_column(sorted(rows)))
 
 
 def links_at(connection: Connection, keys: Collection[int]) -> dict[tuple[int, bool], list[tuple[int, str]]]:

@@ -13,7 +13,6 @@ from sqlalchemy import (
     Select,
     Text,
     Uuid,
-    any_,
     bindparam,
     cast,
     column,
@@ -24,8 +23,9 @@ from sqlalchemy import (
     true,
     tuple_,
 )
-from sqlalchemy.dialects.postgresql import ARRAY, JSON, insert
+from sqlalchemy.dialects.postgresql import JSON, insert
 
+from .bulk import among
 from .tables import Moment
 from .tables.rollups import ROLLUPS, Rollup
 from .tables.telemetry import calls
@@ -55,7 +55,7 @@ def recount(rollup: Rollup, seconds: int) -> Select[Any]:
 @cache
 def _share_query(index: int) -> Select[Any]:
     rollup = ROLLUPS[index]
-    return recount(rollup, rollup.grains[0]).where(calls.c.trace_id == any_(bindparam("ids", type_=ARRAY(Text))))
+    return recount(rollup, rollup.grains[0]).where(among(calls.c.trace_id, (), "ids"))
 
 
 def share_of(connection: Connection, trace_ids: Sequence[str]) -> Share:

@@ -6,11 +6,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, select, update
-from sqlalchemy.dialects.postgresql import insert
 
 from ..model import Call, Trace
 from . import rollups
-from .bulk import among, as_select
+from .bulk import among, by_column, insert_many
 from .calls import faults, insert_calls, packed, tool_group
 from .counters import CounterName, increment
 from .tables.telemetry import calls, traces
@@ -91,9 +90,11 @@ def _remove_calls(connection: Connection, trace_ids: Sequence[str]) -> set[str]:
 def _store_rows(connection: Connection, analysed: Sequence[Analysed]) -> None:
     columns = traces.c.trace_id, traces.c.conversation, traces.c.user_id, traces.c.received_at, traces.c.body
     rows = [(trace.id, *rest, packed(trace) if trace.calls or trace.aliases else None) for trace, *rest in analysed]
-    statement = insert(traces).from_select(columns, as_select(columns, rows))
+    statement = insert_many(columns)
     changes = {column.name: statement.excluded[column.name] for column in columns[1:]}
-    connection.execute(statement.on_conflict_do_update(index_elements=traces.primary_key, set_=changes))
+    connection.execute(
+        statement.on_conflict_do_update(index_elements=traces.primary_key, set_=changes), by_column(rows)
+    )
 
 
 def _counters_of(call: Call) -> Iterator[tuple[CounterName, tuple[str, ...]]]:
