@@ -91,15 +91,17 @@ def resolve(root: Json, schema: Json) -> Schema:
                     pending.append(others[0])
                 else:
                     flat.setdefault(keyword, others[0] if len(others) == 1 else others or value)
-            elif keyword in ("properties", "required") and type(known := flat.get(keyword)) is type(value):
-                flat[keyword] = value | known if isinstance(value, dict) else _joined(known, value)
+            elif keyword in ("properties", "required") and keyword in flat:
+                flat[keyword] = _joined(flat[keyword], value)
             else:
                 flat.setdefault(keyword, value)
     return flat
 
 
 def _joined(known: Json, more: Json) -> Json:
-    return known + [name for name in more if name not in known] if isinstance(known, list) else known
+    if isinstance(known, list) and isinstance(more, list):
+        return known + [name for name in more if name not in known]
+    return more | known if isinstance(known, dict) and isinstance(more, dict) else known
 
 
 def _is_null(option: Json) -> bool:

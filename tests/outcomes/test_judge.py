@@ -228,6 +228,22 @@ def test_the_schema_and_the_rejection_are_read_together(arguments, answer, expec
     assert faults(judged(SHIP, arguments, answer, failed=True)) == expected
 
 
+def test_a_quoted_value_that_two_parameters_hold_blames_the_one_that_breaks_the_schema():
+    call = judged(SHIP, {"port": "Riga", "crates": 99, "limit": 99}, "Error: 99 is greater than the maximum of 40")
+    assert faults(call) == [("crates", "maximum")]
+
+
+def test_advice_after_a_rejection_blames_nothing_more():
+    call = judged(SHIP, SENT, "Invalid arguments: crates must be even. Ask the port for a valid count.")
+    assert faults(call) == [("crates", "semantic")]
+
+
+def test_a_name_is_no_evidence_of_how_its_tool_failed():
+    assert judged("set_timeout", {}, "Error calling tool 'set_timeout': disk full").failure == "other"
+    text = "1 validation error for save_settings\ntheme\n  Field required [type=missing]"
+    assert faults(judged("save_settings", {}, text)) == [("theme", "required")]
+
+
 def test_what_is_left_over_after_a_date_points_at_the_longer_value():
     arguments = {"port": "Bay :00", "load_date": "2030-05-06 10:00", "unload_date": "2030-05-06 11:00:00"}
     call = judged(SHIP.name, arguments, "ValueError: unconverted data remains: :00")

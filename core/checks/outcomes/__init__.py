@@ -105,7 +105,8 @@ def _judge_failed(call: Call, report: Report, arguments: Json, found: Difference
     if _is_malformed(call):
         call.errors = [_broken_json(call)]
     else:
-        call.errors = _merged(found, blamed_arguments(call, report, kind, Subjects(evidence.definition, arguments)))
+        subjects = Subjects(evidence.definition, arguments, {error.parameter for error in found.errors})
+        call.errors = _merged(found, blamed_arguments(call, report, kind, subjects))
     call.outcome = "invalid" if call.errors else "error"
     call.failure = None if call.errors else kind_once_cleared(kind, report.words)
 

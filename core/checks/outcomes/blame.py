@@ -54,7 +54,7 @@ def blamed_arguments(call: Call, report: Report, kind: Failure, subjects: Subjec
     if errors := [error for one in complaints for error in _from_validator(one, subjects, trusted)]:
         return errors
     if certain or not complaints:
-        strict = not certain and (kind != "other" or bool(_CRASH.search(lower)))
+        strict = bool(subjects.faulty) or (not certain and (kind != "other" or bool(_CRASH.search(lower))))
         rejected = certain or bool(_ABOUT_REQUEST.search(lower))
         if errors := _from_prose(report.words, subjects, strict=strict, rejected=rejected):
             return errors

@@ -17,7 +17,7 @@ _PLACES = (
 )
 _MESSAGES = ("msg", "message", "problem", "reason", "detail", "description", "issue", "error", "errormessage")
 # Keys of an object that may map names to faults, and whether it surely does.
-_BY_FIELD = dict.fromkeys(("errors", "fielderrors", "validationerrors"), True)
+_BY_FIELD: dict[str, bool] = dict.fromkeys(("errors", "fielderrors", "validationerrors"), True)
 _BY_FIELD |= dict.fromkeys(("", "error", "details", "fields"), False)
 _LISTS_BY_NAME = frozenset({"invalidparams", "invalidparameters"})
 _MISSING_KEYS = frozenset({"missing", "missingfields", "missingparameters"})

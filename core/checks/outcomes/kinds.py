@@ -53,9 +53,10 @@ _NO_SUCH_TOOL = re.compile(
     r"|(?:^|: )(?:requested )?(?:tool|function) (?:is |was )?(?:not found|not registered|does ?n[o']t exist)"
     r"(?:.{0,30}@|\W*$)"
     r"|(?:tool|function)(?: named| with name)?\W{0,3}@\W{0,3}(?:is |was )?"
-    r"(?:not (?:found|registered|defined|available|recogni)|does ?n[o']t exist|unknown)"
+    r"(?:not (?:found|registered|defined|recogni)|does ?n[o']t exist|unknown)"
     r"|@\W{0,3}is not an? (?:valid|known|registered|available) (?:tool|function)"
-    r"|(?:no|not find(?: a| the)?) (?:tool|function)(?:callback)? (?:with that name|(?:named|called|with|found)[^@]{0,24}@|\W?@)"
+    r"|(?:no|not find(?: a| the)?) (?:tool|function)(?:callback)? "
+    r"(?:with that name|(?:named|called|with|found)[^@]{0,24}@|\W?@)"
     r"|nosuchtool|toolnotfound|unknowntool|tool_not_found|unknown_tool\b"
 )
 

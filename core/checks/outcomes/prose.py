@@ -18,21 +18,22 @@ _QUOTES = ("'", '"', "`")
 
 # Words of a rejection anywhere in a clause, and those that tie it to the name just after or before them.
 _REJECTS = re.compile(
-    r"invalid|valid\b|must|should|expect|require|missing|malformed|illegal|unsupported|unrecogni|unknown|incorrect|wrong"
-    r"|\bbad |not (?:be|an?|allowed|supported|permitted|accept|in the)\b|cannot be|can't be|too (?:l|s|m|f|b|h|e)|exceed"
-    r"|out of (?:range|bounds)|format|pars(?:e|ing)|convert|understand|recogni[sz]e|in the (?:past|future)|needs? to be"
-    r"|has to be|at (?:least|most)|is (?:before|after|empty)|(?:earlier|later|greater|less) than|precede|无效|必须|格式|缺少"
+    r"valid\b|must|should|expect|require|missing|malformed|illegal|unsupported|unknown|incorrect|wrong|\bbad "
+    r"|not (?:be|an?|allowed|supported|permitted|accepted|in the)\b|can't be|too [lsmfbhe]|exceed|format|mandatory"
+    r"|out of (?:range|bounds)|pars(?:e|ing)|convert|understand|recogni[sz]e|in the (?:past|future)|needs? to be"
+    r"|has t(?:o be|ype)|at (?:least|most)|is (?:before|after|empty)|(?:earlier|later|greater|less) than|precede"
+    r"|无效|必须|格式|缺少"
 )
 _BEFORE_NAME = re.compile(
     r"(?:invalid|missing|required|malformed|illegal|bad|unsupported|unrecogni[sz]ed|unexpected|incorrect|unknown)"
-    r"(?: (?:required |value |type |format |input )?(?:for|of|in))?(?: (?:parameter|param|argument|field|property|key)s?)?"
-    r"""[:\s]+['"`\[]*$"""
+    r"(?: (?:required |value |type |format |input )?(?:for|of|in))?"
+    r"""(?: (?:parameter|param|argument|field|property|key)s?)?[:\s]+['"`\[]*$"""
 )
 _AFTER_NAME = re.compile(
-    r"""['"`]?:? (?:(?:parameter|argument|field|value) )?(?:['"][^'"]{0,60}['"] )?"""
-    r"(?:(?:length )?must|should|needs to|has to|has type|can(?:not|'t| not) be|may not|expects?|exceeds the max|out of range"
-    r"|(?:is |are |was )?(?:required|missing|invalid|mandatory|malformed|empty|too \w+|out of range|in the (?:past|future)"
-    r"|not (?:an? |valid|allowed|supported)))"
+    r"""['"`]?:? (?:(?:parameter|argument|field|value|length) )?(?:(?:with value )?['"][^'"]{0,60}['"] )?"""
+    r"(?:must|should|needs to|has to|has type|can(?:not|'t| not) be|may not|expects?|exceeds the max|fails to match"
+    r"|(?:is |are |was )?(?:required|missing|invalid|mandatory|malformed|empty|too \w+|out of range"
+    r"|in the (?:past|future)|not (?:an? |valid|allowed|supported)))"
 )
 _LABEL = re.compile(r"""(?:parameter|param|argument|field|property)s?(?: for)?:? ['"`]?$""")
 _NOT_NAMES = frozenset(
@@ -42,19 +43,26 @@ _NOT_NAMES = frozenset(
 
 
 def complaints_in_prose(text: str, subjects: Subjects, *, strict: bool, rejected: bool) -> list[Complaint]:
-    """`strict` takes only a name with its fault right beside it. `rejected` means that arguments are known to be at fault."""
+    """With `strict`, a name needs its fault right beside it. With `rejected`, the arguments are surely at fault."""
     found: list[Complaint] = []
+    guesses: list[Complaint] = []
     for clause in _CLAUSE.split(text[:1500])[:MOST_ERRORS]:
         clause = clause.strip()[:400]
-        lower = clause.lower()
+        lower = clause.replace("İ", "I").lower()  # the one letter that grows in lower case
         rejects = bool(_REJECTS.search(lower))
-        if len(lower) != len(clause) or (strict and not rejects):
+        if strict and not rejects:
             continue
-        named = _named(clause, lower, subjects, _ACCUSED if strict else _MENTIONED if rejects or rejected else _NAMED)
-        found += (Complaint(path, rule_of(lower.replace(name, " ").strip()), clause) for path, name in named)
-        if not named and not strict and (rejects or rejected) and not found:
-            found += _by_value(clause, subjects)
-    return found
+        weight, names = _named(clause, lower, subjects)
+        named = [Complaint(path, rule_of(lower.replace(name, " ").strip()), clause) for path, name in names]
+        if weight >= _ACCUSED:
+            found += named
+        elif strict or guesses:
+            continue
+        elif weight == _NAMED:
+            guesses = named
+        elif rejects or rejected:
+            guesses = _by_value(clause, subjects) or named
+    return found or guesses
 
 
 def _mentions(clause: str, subjects: Subjects) -> Iterator[tuple[int, int, str, bool]]:
@@ -94,19 +102,18 @@ def _weight(clause: str, lower: str, start: int, end: int, known: bool) -> int:
     return _NAMED if marked or heads_line else _MENTIONED
 
 
-def _named(clause: str, lower: str, subjects: Subjects, least: int) -> list[tuple[str, str]]:
-    """The subject of a clause: in "end must be after start", only the end. A list of names counts whole."""
+def _named(clause: str, lower: str, subjects: Subjects) -> tuple[int, list[tuple[str, str]]]:
+    """The subject of a clause, with its weight: in "end must be after start", the end. A list of names counts whole."""
     mentions = list(_mentions(clause, subjects))
     weights = [_weight(clause, lower, start, end, known) for start, end, _, known in mentions]
-    best = max(weights, default=0)
-    if best < least or (best == _MENTIONED and _QUOTED.search(clause) and _by_value(clause, subjects)):
-        return []
+    if not (best := max(weights, default=0)):
+        return 0, []
     first = last = weights.index(best)
     while first and _JOINING.fullmatch(clause, mentions[first - 1][1], mentions[first][0]):
         first -= 1
     while last + 1 < len(mentions) and _JOINING.fullmatch(clause, mentions[last][1], mentions[last + 1][0]):
         last += 1
-    return [(path, lower[start:end]) for start, end, path, _ in mentions[first : last + 1]]
+    return best, [(path, lower[start:end]) for start, end, path, _ in mentions[first : last + 1]]
 
 
 def _by_value(clause: str, subjects: Subjects) -> list[Complaint]:

@@ -18,10 +18,12 @@ class Failed(NamedTuple):
     data: Json = None  # the text parsed, where it is JSON or a Python repr
 
 
+# Data with none of these is not parsed, which is the usual case.
 _TELLING_KEY = re.compile(
-    r"""["'](?:[eE]rr\w{0,12}["']: ?+(?!null|None|\[\])|(?:success\w{0,3}|Success|succeeded|ok)\\?["']: ?[fF]"""
-    r"""|is_?[eE]rror|status\w{0,5}\\?["']: ?\\?["']?(?:[45]\d\d\b|(?i:err|fail|inval|not.?found))|code["']: ?-?[1-9]"""
-    r"""|detail["']|loc["']|text["']|exception["']|result["']: ?["']|(?:output|message)["']: ?["']|error\\)"""
+    r"""["'](?:[eE]rr\w{0,12}\\?["']: ?+(?!null|None|\[\])|(?:[sS]uccess\w{0,3}|succeeded|ok)\\?["']: ?[fF]"""
+    r"""|status\w{0,5}\\?["']: ?\\?["']?(?:[45]\d\d\b|(?i:err|fail|inval|not.?found))|code["']: ?(?:[45]\d\d\b|-32)"""
+    r"""|is_?[eE]rror["']: ?[tT]|(?:detail|loc|exception)["']|type["']: ?["']text"""
+    r"""|(?:result|output|message)["']: ?["'])"""
 )
 _OPENS_AS_FAILURE = re.compile(
     r"""\{\s*["'](?:error["']: ?(?:\{\s*["']|["'][^"'])|(?:success|ok)["']: ?[fF]alse|is_?[eE]rror["']: ?[tT]rue)"""
@@ -31,9 +33,11 @@ _REPR_TEXT = re.compile(r"""\btext=('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 _REPR_OPENINGS = ("CallToolResult(", "meta=", "content=[", "[TextContent(")
 
 _OPENING = re.compile(
-    r"[\W_]{0,4}(?:(?:[\w.$]{0,80}(?:Error|Exception)|(?i:error|fatal|exception|failed|failure))(?: ?[:：\]>]| - |\(|!|\.?$)"
+    r"[\W_]{0,4}(?:(?:[\w.$]{0,80}(?:Error|Exception|Timeout)|(?i:error|fatal|exception|failed|failure))"
+    r"(?: ?[:：\]>]| - |\(|!|\.?$)"
     r"|Error (?:[a-z]+ing|while|when|in tool|from|code|-?\d+:)(?<!handling)(?<!reporting)(?<!tracking)(?<!logging)"
-    r"|(?:MCP|HTTP|API|Tool|Input validation|Validation|Internal|Server|Execution|Unexpected) (?i:error)(?::| -?\d|\.?$)"
+    r"|(?:MCP|HTTP|API|Tool|Input validation|Validation|Internal|Server|Execution|Unexpected) "
+    r"(?i:error)(?::| -?\d|\.?$)"
     r"|An? (?:unexpected )?(?:error|exception) (?:has )?occurred|Traceback \(most recent|tool_use_error>"
     r"|\d+ validation errors?(?: for|:)|Invalid (?:input|arguments?|param\w+|request|JSON)\b(?::| for|\.?$)"
     r"|(?:Tool (?:call |execution )?|Validation |Request )failed|json: cannot |错误[:：]|✖ )"
@@ -68,11 +72,17 @@ def parse_data(text: str) -> Json:
     if not text.startswith(("{", "[")) or len(text) > LONGEST_READ:
         return None
     try:
-        if text[1:3].lstrip("{[")[:1] != "'":
-            return jsontext.parse(text)
+        return jsontext.parse(text if '"' in text or "\\" in text else _repr_as_json(text))
     except ValueError:
-        pass
-    return _literal(text)
+        return _literal(text)
+
+
+def _repr_as_json(text: str) -> str:
+    """For a repr with no quote or escape in its strings. Python's own parser is twenty times as slow."""
+    pieces = text.split("'")
+    between = "'".join(pieces[::2]).replace("None", "null").replace("True", "true").replace("False", "false")
+    pieces[::2] = between.split("'")
+    return '"'.join(pieces)
 
 
 def _literal(text: str) -> Json:
@@ -136,7 +146,7 @@ def plain_keys(data: dict[Json, Json]) -> dict[str, Json]:
 def _repr_text(text: str) -> str:
     if not text.startswith(_REPR_OPENINGS):
         return ""
-    return "\n".join(str(_literal(quoted) or "") for quoted in _REPR_TEXT.findall(text))
+    return "\n".join(str(_literal(quoted) or "") for quoted in _REPR_TEXT.findall(text)[:20])
 
 
 def _mcp_text(data: Json) -> str:

@@ -1,5 +1,6 @@
 """What a rejection can be about: the parameters that were sent or declared, and their values."""
 
+from collections.abc import Collection
 from functools import cached_property
 from itertools import islice
 
@@ -29,10 +30,11 @@ def _declared_by_name(definition: Definition) -> dict[str, str]:
 
 
 class Subjects:
-    def __init__(self, definition: Definition | None, arguments: Json) -> None:
+    def __init__(self, definition: Definition | None, arguments: Json, faulty: Collection[str] = ()) -> None:
         self.definition = definition if definition and isinstance(definition.parameters, dict) else None
         self.has_schema = self.definition is not None
         self.arguments = arguments
+        self.faulty = faulty  # the paths that break the schema
 
     @cached_property
     def values(self) -> list[tuple[str, Json]]:
@@ -74,7 +76,8 @@ class Subjects:
         bare = quoted[1:-1] if len(quoted) > 1 and quoted[0] == quoted[-1] and quoted[0] in "'\"`" else quoted
         spellings = (bare, {"null": "None", "true": "True", "false": "False"}.get(bare))
         scalars = ((path, value) for path, value in self.values if not (value and isinstance(value, dict | list)))
-        return list(dict.fromkeys(path for path, value in scalars if str(value) in spellings))
+        holders = list(dict.fromkeys(path for path, value in scalars if str(value) in spellings))
+        return [path for path in holders if path in self.faulty] or holders
 
 
 def _is_date_ending(value: Json, ending: str) -> bool:

@@ -46,7 +46,8 @@ _WORDINGS = (
     ),
     Wording(
         " is ",
-        rf"{_START}(?:{_QUOTED}|[\[{{][^\n]{{0,300}}?[\]}}]) (?P<message>is (?:not of type|not one of \[|not a '|too long|too short|"
+        rf"{_START}(?:{_QUOTED}|[\[{{][^\n]{{0,300}}?[\]}}]) "
+        r"(?P<message>is (?:not of type|not one of \[|not a '|too long|too short|"
         rf"not a multiple of|not valid under|(?:less|greater) than (?:or equal to )?the m)[^\n]{{0,200}}){_INSTANCE}",
     ),
     Wording("' does not match '", rf"{_START}{_QUOTED} does not match '[^\n]{{0,200}}{_INSTANCE}", "pattern"),
@@ -78,8 +79,9 @@ _WORDINGS = (
     ),
     Wording(
         " at ",
-        rf"(?:^|(?<=[:;] ))(?P<message>Required|(?:Invalid (?:input:|option|enum|string|ISO|email|date|url|uuid)|Too (?:big|small)|"
-        rf"""Expected \w+,|(?:Number|String|Array) must)[^\n;]{{0,200}}?) at "?(?P<path>{_PATH})"?(?=;|$)""",
+        rf"(?:^|(?<=[:;] ))(?P<message>Required|(?:Invalid (?:input:|option|enum|string|ISO|email|date|url|uuid)|"
+        rf"""Too (?:big|small)|Expected \w+,|(?:Number|String|Array) must)[^\n;]{{0,200}}?) """
+        rf"""at "?(?P<path>{_PATH})"?(?=;|$)""",
     ),
     # Go
     Wording(
