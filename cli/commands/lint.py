@@ -35,8 +35,6 @@ def lint(
     rules: Annotated[bool, typer.Option("--rules", help="List the rules, and check nothing.")] = False,
 ) -> None:
     """Check tool definitions. Needs no database. Exits with 1 on errors."""
-    from msgspec.structs import asdict
-
     from ...core import jsontext
     from ...core.checks import lint as linter
     from ..definition_files import read_definition_file
@@ -62,7 +60,7 @@ def lint(
         tools += len(definitions)
         by_file[str(file)] = linter.lint(definitions, provider, ignored)
 
-    problems = [{"file": jsontext.storable(file), **asdict(one)} for file, found in by_file.items() for one in found]
+    problems = [{"file": jsontext.storable(file), **vars(one)} for file, found in by_file.items() for one in found]
     counts = {severity: sum(one["severity"] == severity for one in problems) for severity in linter.SEVERITIES}
     if form == "json":
         totals = {f"{severity}s": count for severity, count in counts.items()}

@@ -31,6 +31,10 @@ class Answer(NamedTuple):
     text: str
     repeated: bool  # it made the same call again before the user spoke
 
+    @property
+    def left_stuck(self) -> bool:
+        return self.repeated or self.call.recovery in ("gave_up", "looped")
+
 
 def answers_of(traffic: Traffic) -> list[Answer]:
     found = []
@@ -72,7 +76,7 @@ class _Flaw(NamedTuple):
     summary: str
     advice: str
     fewest: int = FEWEST_CALLS
-    harmless_if_fixed: bool = False
+    harms_only_the_stuck: bool = False
 
 
 _FLAWS = {
@@ -86,7 +90,7 @@ _FLAWS = {
         _names_no_parameter,
         "{share} of this tool's errors refuse the arguments without naming the parameter.",
         "Name each field and its problem, so that the model can put it right.",
-        harmless_if_fixed=True,
+        harms_only_the_stuck=True,
     ),
     "retried-not-retriable": _Flaw(
         _retried_in_vain,
@@ -97,7 +101,7 @@ _FLAWS = {
         _lacks_guidance,
         "{share} of this tool's errors lack `retriable` or `suggestion`.",
         "Return both with every error, so that the model knows whether to try again, and how.",
-        harmless_if_fixed=True,
+        harms_only_the_stuck=True,
     ),
 }
 
@@ -108,13 +112,15 @@ def flawed_errors(traffic: Traffic) -> Iterator[Finding]:
     for kind, flaw in _FLAWS.items():
         flawed = [answer for answer in answers if flaw.has(answer)]
         if len(flawed) >= flaw.fewest:
-            affected = sum(not (flaw.harmless_if_fixed and answer.call.recovery == "fixed") for answer in flawed)
+            affected = sum(not flaw.harms_only_the_stuck or answer.left_stuck for answer in flawed)
+            share = "all" if len(flawed) == len(answers) else percent(len(flawed) / len(answers))
+            summary = flaw.summary.format(share=share)
             outcomes = {answer.call.outcome for answer in flawed}
             yield Finding(
                 kind,
                 "",
                 round(affected * max(1, failed / len(answers))),
-                flaw.summary.format(share=percent(len(flawed) / len(answers))),
+                f"{summary[0].upper()}{summary[1:]}",
                 flaw.advice,
                 len(answers) < failed,
                 {"outcome": outcomes.pop()} if len(outcomes) == 1 else {},

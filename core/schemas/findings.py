@@ -1,7 +1,5 @@
 """Everything that one version's traffic shows, ranked by the calls affected."""
 
-from dataclasses import replace
-
 from .answer_findings import flawed_errors, seldom_recovered, slow_calls
 from .model import Finding
 from .parameter_findings import (
@@ -40,8 +38,3 @@ def findings_in(traffic: Traffic) -> list[Finding]:
         *(finding for find in _OTHERS for finding in find(traffic)),
     ]
     return sorted(found, key=lambda finding: -finding.calls)
-
-
-def without_content(finding: Finding) -> Finding:
-    """What a viewer may see."""
-    return replace(finding, examples=[], fix=None if finding.fix and finding.fix.from_values else finding.fix)

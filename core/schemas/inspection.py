@@ -28,6 +28,7 @@ _SECONDS_PER_ROUND = 5  # the job shares its process with the pages
 class Inspection:
     """The current version's latest week of traffic."""
 
+    version: str
     start: datetime
     end: datetime
     figures: Figures
@@ -60,7 +61,7 @@ def inspect(connection: Connection, key: ToolKey, version: Version, definition: 
     where = Filter(start=start, end=end, service=key.service, tool=key.tool, version=version.id)
     counts = counts_by_version(connection, where).get(key, {}).get(version.id, Counts())
     findings = findings_in(sampled(connection, where, unsampled(key, definition, counts)))
-    return Inspection(start, end, counts.figures, findings)
+    return Inspection(version.id, start, end, counts.figures, findings)
 
 
 def kept_inspections(connection: Connection, service: str | None) -> dict[tuple[ToolKey, str], Inspection]:

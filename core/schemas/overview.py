@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 
 from sqlalchemy import Connection
@@ -11,9 +11,9 @@ from ..checks.lint import Problem, Provider, lint_each
 from ..filters import Filter
 from ..jsontext import Json
 from ..model import Definition
-from ..store.definitions import load_definitions
+from ..store.definitions import ALL_SERVICES, load_definitions
 from ..store.schemas import versions_by_tool
-from .edits import as_json
+from .edits import as_json, diff_of
 from .grades import Grade, grade_of
 from .history import Step, current_definitions, current_of, steps_of, successions
 from .inspection import Inspection, inspect, kept_inspections
@@ -40,9 +40,11 @@ class Summary:
 
 @dataclass(frozen=True)
 class Detail(Summary):
+    services: list[str]  # all that have a tool of this name, busiest first
     definition: dict[str, Json] | None
     history: list[Version]  # newest first
     steps: list[Step]
+    diffs: dict[str, str]  # for each step, by its version
 
 
 def lint_tools(
@@ -99,29 +101,40 @@ def summaries(
     return sorted(found, key=_worst_first)
 
 
-def services_of(connection: Connection, tool: str) -> list[str]:
-    """The services that have a tool of this name, busiest first."""
-    tools = versions_by_tool(connection, Filter(tool=tool))
-    return [key.service for key in sorted(tools, key=lambda key: -sum(version.calls for version in tools[key]))]
-
-
-def detail(connection: Connection, key: ToolKey, provider: Provider | None, ignore: Collection[str]) -> Detail | None:
-    """One tool, with findings read from its calls now."""
-    tools = versions_by_tool(connection, Filter(service=key.service))
-    if key not in tools:
+def detail(
+    connection: Connection, tool: str, service: str | None, provider: Provider | None, ignore: Collection[str]
+) -> Detail | None:
+    """One tool, with findings read from its calls now. Without a service, in the one that calls it most."""
+    namesakes = versions_by_tool(connection, Filter(tool=tool))
+    services = [key.service for key in sorted(namesakes, key=lambda key: -sum(one.calls for one in namesakes[key]))]
+    if services and (service is None or services == [ALL_SERVICES]):
+        service = services[0]
+    if service is None or service not in services:
         return None
-    versions, definitions = tools[key], current_definitions(connection, tools)
+    key, tools = ToolKey(service, tool), versions_by_tool(connection, Filter(service=service))
+    versions = tools[key] = namesakes[key]
+    definitions = current_definitions(connection, tools)
     definition = definitions.get(key)
     problems = lint_tools(definitions, provider, ignore).get(key, [])
     summary = _summary(key, versions, definition, problems, inspect(connection, key, current_of(versions), definition))
+    steps = steps_of(connection, key, successions(versions)[-MOST_STEPS:])
+    compared = load_definitions(connection, {version for step in steps for version in (step.previous, step.version)})
     return Detail(
         **vars(summary),
+        services=services,
         definition=definition and as_json(definition),
         history=versions[::-1],
-        steps=steps_of(connection, key, successions(versions)[-MOST_STEPS:]),
+        steps=steps,
+        diffs={step.version: diff_of(compared[step.previous], compared[step.version]) for step in steps},
     )
 
 
-def definitions_of(connection: Connection, found: Detail) -> dict[str, Definition]:
-    """Each version that the steps compare."""
-    return load_definitions(connection, {version for step in found.steps for version in (step.previous, step.version)})
+def for_viewers(found: Detail) -> Detail:
+    """Without examples, and without the fixes that hold values."""
+    if found.traffic is None:
+        return found
+    findings = [
+        replace(one, examples=[], fix=None if one.fix and one.fix.from_values else one.fix)
+        for one in found.traffic.findings
+    ]
+    return replace(found, traffic=replace(found.traffic, findings=findings))

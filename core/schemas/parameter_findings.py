@@ -8,27 +8,28 @@ from ..checks.lint.subject import list_at, properties_of
 from ..model import UNDECLARED, UNKNOWN_TOOL
 from ..store.schemas_calls import Sampled
 from .model import Finding
-from .phrases import code, counted, percent
+from .phrases import code, percent
 from .traffic import Traffic, examples_of
 
+# For each rule, how a value breaks it and how a description would state it.
 _LIMITS = {
-    "minimum": "At least {}.",
-    "maximum": "At most {}.",
-    "exclusiveMinimum": "More than {}.",
-    "exclusiveMaximum": "Less than {}.",
-    "multipleOf": "A multiple of {}.",
-    "minLength": "At least {} characters.",
-    "maxLength": "At most {} characters.",
-    "minItems": "At least {} items.",
-    "maxItems": "At most {} items.",
-    "type": "Send it as a JSON {}.",
-    "format": "Write it in the {} format.",
+    "minimum": ("is below its minimum of {}", "At least {}."),
+    "maximum": ("is above its maximum of {}", "At most {}."),
+    "exclusiveMinimum": ("is not above {}", "More than {}."),
+    "exclusiveMaximum": ("is not below {}", "Less than {}."),
+    "multipleOf": ("is not a multiple of {}", "A multiple of {}."),
+    "minLength": ("is shorter than {} characters", "At least {} characters."),
+    "maxLength": ("is longer than {} characters", "At most {} characters."),
+    "minItems": ("has fewer than {} items", "At least {} items."),
+    "maxItems": ("has more than {} items", "At most {} items."),
+    "type": ("is not sent as a JSON {}", "Send it as a JSON {}."),
+    "format": ("is not in the {} format", "Write it in the {} format."),
 }
 _ADVICE = {
     "pattern": "Check that the pattern allows every real value, and show an example in the description.",
     "semantic": "Put the tool's own rule into the schema, or into the description.",
     "json": "Turn on the provider's strict mode, and leave the model enough output tokens to finish.",
-    "type": "Show an example in the description, or turn on the provider's strict mode.",
+    "type": "Turn on the provider's strict mode, which enforces types, or name the type in the description.",
 }
 _HAVE_OWN_FINDINGS = ("required", "additionalProperties", "unevaluatedProperties")
 
@@ -134,12 +135,15 @@ def broken_rule(traffic: Traffic) -> Iterator[Finding]:
             continue
         schema = traffic.parameters[path].schema if path in traffic.parameters else {}
         limit, editor = schema.get(rule), traffic.editor()
-        if path and rule in _LIMITS and isinstance(limit, str | int | float):
-            editor.say(path, _LIMITS[rule].format(limit))
         what = {
             "json": "The arguments are not JSON",
             "semantic": f"The tool refuses {code(path) if path else 'the arguments'} by a rule that the schema lacks",
-        }.get(rule, f"{code(path)} breaks its `{rule}`" if path else f"The arguments break `{rule}`")
+        }.get(rule, f"{code(path)} breaks its {code(rule)}" if path else f"The arguments break {code(rule)}")
+        if path and rule in _LIMITS and isinstance(limit, str | int | float):
+            broken, stated = (text.format(limit) for text in _LIMITS[rule])
+            what = f"{code(path)} {broken}"
+            if not re.search(rf"\b{re.escape(str(limit))}\b", str(schema.get("description"))):
+                editor.say(path, stated)
         yield Finding(
             "broken-rule",
             path,
@@ -174,8 +178,7 @@ def confused_tool(traffic: Traffic) -> Iterator[Finding]:
                 "confused-tool",
                 "",
                 calls,
-                f"The model picks this tool and then switches to {code(other)}: {counted(calls, 'time')}, or "
-                f"{_share(traffic, calls)}.",
+                f"The model picks this tool and then switches to {code(other)} in {_share(traffic, calls)}.",
                 "Have each description name the other tool and say which is for what, or merge the two.",
                 filter={"replacement": other},
             )

@@ -1,6 +1,8 @@
 """Try an edited definition on stored calls, beside the definition that is current."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -10,13 +12,14 @@ from sqlalchemy import Connection
 from .. import jsontext
 from ..checks.validation import schema_problem, shorten, validate
 from ..errors import UserError
-from ..filters import Filter
+from ..filters import EARLIEST, Filter, filter_from
 from ..jsontext import Json
 from ..model import MASK_PREFIX, UNDECLARED, VARYING_VERSION, ArgumentError, Definition
 from ..store.schemas import versions_by_tool
 from ..store.schemas_calls import Replayable, replayable_calls
 from .history import current_definitions
 from .inspection import latest_week
+from .phrases import printable
 
 MOST_CALLS = 250_000
 _MOST_EXAMPLES = 3
@@ -82,10 +85,29 @@ def _today(call: Replayable, current: Definition | None, arguments: Json) -> lis
     return [] if call.version == current.version and call.outcome == "ok" else _errors(current, arguments)
 
 
-def replay(connection: Connection, edited: Definition, where: Filter, limit: int = MOST_CALLS) -> Replay:
-    """Without a period in the filter, it is the tool's latest week of traffic."""
-    if problem := schema_problem(edited) or ("it has no schema" if edited.parameters is None else None):
-        raise UserError(f"{edited.name} cannot be replayed: {problem}")
+def replay_filter(query: Mapping[str, str]) -> Filter:
+    """Without a period it means each tool's latest week of traffic, so `all` has to name one."""
+    where = filter_from(query)
+    return replace(where, start=EARLIEST) if query.get("range") == "all" else where
+
+
+def replay_tools(
+    connection: Connection, edited: Sequence[Definition], where: Filter, limit: int = MOST_CALLS
+) -> list[Replay]:
+    for tool in edited:
+        if problem := schema_problem(tool):  # what is broken would be passed over, and the result look harmless
+            raise UserError(printable(f"{tool.name} cannot be replayed: {problem}"))
+    return [_replay(connection, tool, where, limit) for tool in edited]
+
+
+def without_examples(result: Replay) -> Replay:
+    bare = deepcopy(result)
+    for reason in (*bare.rejections, *bare.acceptances):
+        reason.examples = []
+    return bare
+
+
+def _replay(connection: Connection, edited: Definition, where: Filter, limit: int) -> Replay:
     tools = versions_by_tool(connection, Filter(service=where.service, tool=edited.name))
     current = {key.service: definition for key, definition in current_definitions(connection, tools).items()}
     last_days = [version.last_day for versions in tools.values() for version in versions if version.last_day]

@@ -24,6 +24,10 @@ _MOST_EXAMPLES = 8
 Sent = tuple[Json, Sampled]
 
 
+def is_often(hits: int, calls: int) -> bool:
+    return hits >= max(FEWEST_CALLS, SMALLEST_SHARE * calls)
+
+
 @dataclass
 class Traffic:
     definition: Definition  # without parameters where the telemetry has no schema
@@ -65,7 +69,7 @@ class Traffic:
         return round(len({call.id for call in calls}) * self.figures.calls / max(1, self.readable))
 
     def is_often(self, calls: int) -> bool:
-        return calls >= max(FEWEST_CALLS, SMALLEST_SHARE * self.figures.calls)
+        return is_often(calls, self.figures.calls)
 
     def faults(self, path: str, *rules: str) -> int:
         return max((self.counts.faults.get((path, rule), Counter())["calls"] for rule in rules), default=0)

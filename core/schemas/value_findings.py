@@ -11,7 +11,7 @@ from ..checks.lint.subject import is_bare_string, list_at
 from ..checks.lint.words import is_free_text, quantity_of
 from ..checks.schema_paths import Parameter
 from ..store.schemas_calls import Sampled
-from .model import Example, Finding
+from .model import Example, Finding, Fix
 from .phrases import code, counted, joined
 from .privacy import is_personal, may_suggest
 from .traffic import Traffic, examples_of
@@ -20,16 +20,17 @@ _FEWEST_VALUES = 20
 _MOST_CHOICES = 8
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _ISO = {"date": "YYYY-MM-DD", "date-time": "YYYY-MM-DDThh:mm"}
+_SPACED = "YYYY-MM-DD hh:mm"
 _DATE_FORMATS = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
         _ISO["date"]: r"\d{4}-\d\d-\d\d",
         _ISO["date-time"]: r"\d{4}-\d\d-\d\dT\d\d:\d\d\S*",
-        "YYYY-MM-DD hh:mm": r"\d{4}-\d\d-\d\d \d\d?:\d\d.*",
-        "year first, in another form": r"\d{4}[/.-]\d\d?[/.-]\d\d?(?:[ T].*)?|(?:19|20)\d\d[01]\d[0-3]\d",
-        "day and month in either order": r"\d\d?/\d\d?(?: .*)?|\d\d?[/.-]\d\d?[/.-]\d{2,4}(?: .*)?",
-        "the month by name": rf"(?:\w+,? )?(?:\d\d?\w{{0,2}}[ -](?:of )?{_MONTH}|{_MONTH}\.? \d\d?)\b.*",
-        "words": r".*\b(?:today|tomorrow|yesterday|tonight|next|last|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b.*",
+        _SPACED: r"\d{4}-\d\d-\d\d \d\d?:\d\d.*",
+        "YYYY/MM/DD": r"\d{4}[/.-]\d\d?[/.-]\d\d?(?:[ T].*)?|(?:19|20)\d\d[01]\d[0-3]\d",
+        "DD/MM or MM/DD": r"\d\d?/\d\d?(?: .*)?|\d\d?[/.-]\d\d?[/.-]\d{2,4}(?: .*)?",
+        "month names": rf"(?:\w+,? )?(?:\d\d?\w{{0,2}}[ -](?:of )?{_MONTH}|{_MONTH}\.? \d\d?)\b.*",
+        "relative words": r".*\b(?:today|tomorrow|yesterday|tonight|next|last|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b.*",
     }.items()
 }
 _DATE_HINTS = {
@@ -46,7 +47,7 @@ def _texts(traffic: Traffic, path: str, *, failures: bool = False) -> Texts:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return re.sub(r"[\W_]+", "", text.casefold()) or text
 
 
 def _grouped(seen: Texts) -> dict[str, Texts]:
@@ -129,12 +130,12 @@ def enum_drift(traffic: Traffic) -> Iterator[Finding]:
             editor = traffic.editor().say(path, f"Use exactly one of: {', '.join(map(jsontext.dump, options))}.")
             fix = editor.fix("Spell the choices out")
         kinds = {"near miss": len(groups) - len(new), "other value": len(new)}
-        what = joined([counted(count, kind) for kind, count in kinds.items() if count]) or "values"
+        what = ": " + joined([counted(count, kind) for kind, count in kinds.items() if count]) if groups else ""
         yield Finding(
             "enum-drift",
             path,
             calls,
-            f"The enum of {code(path)} is out of step: models send {what} that it lacks.",
+            f"The enum of {code(path)} is out of step with what models send{what}.",
             advice,
             filter={"parameter": path, "rule": "enum"},
             examples=examples_of(traffic.offending(path, "enum")),
@@ -172,26 +173,49 @@ def date_formats(traffic: Traffic) -> Iterator[Finding]:
         rejected = traffic.faults(path, "format", "pattern", "semantic")
         calls = rejected if declared else max(odd, rejected)
         if traffic.is_often(calls):
-            kind = declared or ("date-time" if "hh:mm" in usual else "date")
-            editor = traffic.editor().say(path, _DATE_HINTS[kind]).set(path, "format", kind)
-            has_own_format = "pattern" in schema or (usual not in _ISO.values() and rejected)
+            advice, fix = _one_date_format(traffic, parameter, usual, is_enforced=bool(rejected))
+            commonest = sorted(formats, key=lambda name: -len(formats[name]))
             yield Finding(
                 "date-formats",
                 path,
                 calls,
-                f"{code(path)} arrives in {len(formats)} date formats: {'; '.join(formats)}.{_suspects(traffic, path)}",
-                "Show the format in the description, with an example."
-                if declared or has_own_format
-                else f'Declare `"format": "{kind}"`, show an example, and have the tool refuse anything else.',
+                f"{code(path)} arrives in {len(formats)} date formats: {', '.join(commonest)}.{_suspects(traffic, path)}",
+                advice,
                 traffic.is_sampled and calls != rejected,
                 {"parameter": path} if calls == rejected else {},
                 _one_of_each(formats),
-                None if has_own_format else editor.fix("Ask for one format"),
+                fix,
             )
 
 
+def _one_date_format(
+    traffic: Traffic, parameter: Parameter, usual: str, *, is_enforced: bool
+) -> tuple[str, Fix | None]:
+    schema, path, editor = parameter.schema, parameter.path, traffic.editor()
+    is_shown = re.search(r"yyyy|\d{4}-\d\d-\d\d", str(schema.get("description")), re.IGNORECASE)
+    if schema.keys() & {"format", "pattern"}:
+        if is_shown:
+            return "The schema is clear. Turn on strict mode, and have the model ask when a date is ambiguous.", None
+        if str(schema.get("format")) in _DATE_HINTS:
+            editor.say(path, _DATE_HINTS[schema["format"]])
+        return "Models read descriptions more closely than keywords: show the format there.", editor.fix(
+            "Show the format"
+        )
+    if is_enforced and usual not in _ISO.values():  # the tool has a format of its own
+        if usual == _SPACED:
+            editor.set(path, "pattern", r"^\d{4}-\d{2}-\d{2} \d{2}:\d{2}$").say(path, "Such as 2027-04-30 14:00.")
+        return "Have the tool take ISO 8601, or state its own format as a `pattern`.", editor.fix("State the format")
+    kind = "date-time" if "hh:mm" in usual else "date"
+    editor.set(path, "format", kind)
+    if not is_shown:
+        editor.say(path, _DATE_HINTS[kind])
+    return f'Declare `"format": "{kind}"`, and have the tool refuse anything else.', editor.fix("Ask for one format")
+
+
 def _look_like_dates(seen: Texts) -> bool:
-    return sum(_date_format(text) not in (None, "words") for text, _ in seen[:40]) >= 0.6 * min(40, len(seen)) > 0
+    return (
+        sum(_date_format(text) not in (None, "relative words") for text, _ in seen[:40]) >= 0.6 * min(40, len(seen)) > 0
+    )
 
 
 def duration_formats(traffic: Traffic) -> Iterator[Finding]:

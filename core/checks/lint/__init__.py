@@ -1,10 +1,9 @@
 """Static checks of tool definitions."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import get_args
-
-from msgspec import Struct
 
 from ...errors import UserError
 from ...model import Definition
@@ -18,7 +17,8 @@ __all__ += ["parameters", "providers", "structure", "tools"]  # importing them r
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
-class Problem(Struct, frozen=True):
+@dataclass(frozen=True)
+class Problem:
     tool: str
     parameter: str  # "" for the whole tool
     rule: str

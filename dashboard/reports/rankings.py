@@ -1,0 +1,126 @@
+"""The report's lists. Rates are ranked by the low end of their interval, so that a handful of calls cannot lead."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from ...core.checks.lint import Problem
+from ...core.model import UNDECLARED, UNKNOWN_TOOL
+from ...core.schemas.effects import FEWEST_COMPARED_CALLS, compare
+from ...core.schemas.grades import grade_of
+from ...core.schemas.model import Counts, Finding, ToolKey
+from ...core.schemas.phrases import code
+from ...core.schemas.traffic import is_often
+from ...core.statistics import wilson
+from .model import ConfusedPair, GradedTool, Recommendation, Trend, WeakParameter
+
+RECOMMENDATIONS = 5
+LONGEST_LIST = 10
+_MOST_FOR_ONE_TOOL = 2
+_PRECISE = ("error-seldom-recovered", "error-names-no-parameter", "error-leaks-stack")
+
+ByTool = Mapping[ToolKey, Counts]
+Problems = Mapping[ToolKey, list[Problem]]
+
+
+def recommendations(
+    findings: Mapping[ToolKey, list[Finding]], problems: Problems, week: ByTool
+) -> list[Recommendation]:
+    """Findings by calls affected, then lint errors, harmless findings and lint warnings, for the busiest tools first."""
+    ranked: list[tuple[int, int, Recommendation]] = []
+    for key, found in findings.items():
+        has_precise_advice = any(one.calls and one.kind in _PRECISE for one in found)
+        for one in found:
+            if has_precise_advice and one.kind == "error-lacks-guidance":
+                continue
+            entry = Recommendation(*key, one.parameter, one.kind, one.calls, one.estimated, one.summary, one.advice)
+            ranked.append((0, -one.calls, entry) if one.calls else (2, -week[key].totals["calls"], entry))
+        for problem in problems.get(key, ()):
+            if problem.severity != "note":
+                # The problem's own message can quote a default or an example.
+                summary = f"{code(problem.parameter) if problem.parameter else 'It'} fails lint: `{problem.rule}`."
+                entry = Recommendation(*key, problem.parameter, problem.rule, 0, False, summary, problem.fix)
+                ranked.append((1 if problem.severity == "error" else 3, -week[key].totals["calls"], entry))
+    ranked.sort(key=lambda item: item[:2])
+
+    chosen: dict[tuple[str, ...], tuple[int, bool, Recommendation]] = {}
+    taken = Counter[tuple[str, str]]()
+    for tier, _, entry in ranked:
+        # One entry for each parameter, and one for all that is wrong with a tool's errors.
+        about = "errors" if entry.kind.startswith("error-") else entry.parameter or entry.kind
+        subject = entry.service, entry.tool, about
+        if subject not in chosen:
+            taken[subject[:2]] += 1
+            chosen[subject] = tier, taken[subject[:2]] > _MOST_FOR_ONE_TOOL, entry
+    best = sorted(chosen.values(), key=lambda item: item[:2])[:RECOMMENDATIONS]
+    return [entry for _, _, entry in sorted(best, key=lambda item: (item[0], -item[2].calls))]
+
+
+def graded_tools(week: ByTool, before: ByTool, problems: Problems, problems_before: Problems) -> list[GradedTool]:
+    tools = []
+    for key, counts in week.items():
+        own, figures = problems.get(key, []), counts.figures
+        severities = Counter(problem.severity for problem in own)
+        previous = grade_of(before[key].figures, problems_before.get(key, [])) if key in before else None
+        tools.append(
+            GradedTool(*key, grade_of(figures, own), previous, figures, severities["error"], severities["warning"])
+        )
+    return sorted(tools, key=lambda tool: (tool.grade.score if tool.grade else 101, -tool.figures.calls))
+
+
+def weak_parameters(week: ByTool) -> list[WeakParameter]:
+    found = []
+    for key, counts in week.items():
+        rules: dict[str, Counter[str]] = {path: Counter() for path in counts.suspects}
+        for (path, rule), measures in counts.faults.items():
+            rules.setdefault(path, Counter())[rule] = measures["calls"]
+        for path, broken in rules.items():
+            calls, names = counts.totals["calls"], [rule for rule, _ in broken.most_common(3)]
+            found.append(WeakParameter(*key, path, names, min(calls, broken.total()), counts.suspects[path], calls))
+    return sorted(found, key=lambda one: -wilson(one.invalid + one.suspect, one.calls).low)[:LONGEST_LIST]
+
+
+def _problems(counts: Counts) -> Counter[str]:
+    def name(path: str) -> str:
+        return "An undeclared parameter" if path == UNDECLARED else code(path) if path else "The call"
+
+    return Counter(
+        {f"{name(path)} breaks {code(rule)}": measures["calls"] for (path, rule), measures in counts.faults.items()}
+        | {f"{name(path)} holds suspect values": calls for path, calls in counts.suspects.items()}
+        | {f"It is mistaken for {code(other)}": calls for other, calls in counts.replacements.items()}
+    )
+
+
+def _appeared(week: ByTool, other: ByTool, *, needs_both: bool) -> Iterable[Trend]:
+    """Problems that are frequent in one week, and clearly less than a quarter as frequent in the other."""
+    for key, counts in week.items():
+        other_counts = other.get(key, Counts())
+        calls, other_calls, others = counts.totals["calls"], other_counts.totals["calls"], _problems(other_counts)
+        for problem, hits in _problems(counts).items():
+            rates = compare(others[problem], other_calls, hits, calls)
+            is_unused = not needs_both and other_calls < FEWEST_COMPARED_CALLS and not others[problem]
+            if is_often(hits, calls) and (is_unused or (rates.verdict == "worse" and rates.before < rates.after / 4)):
+                yield Trend(*key, problem, hits, calls, others[problem], other_calls)
+
+
+def new_problems(week: ByTool, before: ByTool) -> list[Trend]:
+    found = _appeared(week, before, needs_both=False) if before else ()
+    return sorted(found, key=lambda trend: -trend.now)[:LONGEST_LIST]
+
+
+def fixed_problems(week: ByTool, before: ByTool) -> list[Trend]:
+    """A tool that was not called has not been fixed."""
+    found = (
+        Trend(one.service, one.tool, one.problem, one.before, one.before_calls, one.now, one.now_calls)
+        for one in _appeared(before, week, needs_both=True)
+    )
+    return sorted(found, key=lambda trend: -trend.before)[:LONGEST_LIST]
+
+
+def confused_pairs(week: ByTool, before: ByTool) -> list[ConfusedPair]:
+    found = (
+        ConfusedPair(*key, other, retries, counts.totals["calls"], before.get(key, Counts()).replacements[other])
+        for key, counts in week.items()
+        for other, retries in counts.replacements.items()
+        if other != UNKNOWN_TOOL
+    )
+    return sorted(found, key=lambda pair: -pair.retries)[:LONGEST_LIST]

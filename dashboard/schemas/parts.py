@@ -1,0 +1,64 @@
+"""Small pieces that the list of schemas and a tool's schema share."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from dash import html
+
+from ...core.checks.lint import SEVERITIES, Problem
+from ...core.errors import UserError
+from ...core.schemas.grades import FEWEST_GRADED_CALLS, Grade
+from ...core.schemas.inspection import Inspection
+from ...core.schemas.model import Finding
+from ...core.schemas.overview import Summary
+from ...core.schemas.phrases import split_code
+from ..components import count, link, plural, shown, url_select
+from ..links import href
+from ..view import Children, View
+
+Choice = TypeVar("Choice", bound=str)
+
+PROVIDERS = {"openai": "OpenAI strict mode", "anthropic": "Anthropic strict mode", "gemini": "Gemini", "mcp": "MCP"}
+
+
+def chosen(view: View, parameter: str, choices: Iterable[Choice]) -> Choice | None:
+    if not (text := view.query.get(parameter)):
+        return None
+    if found := next((choice for choice in choices if choice == text), None):
+        return found
+    raise UserError(f"{parameter} should be one of: {', '.join(choices)}")
+
+
+def provider_select(view: View) -> Children:
+    return url_select(view, "provider", PROVIDERS, "Lint for a provider", 190)
+
+
+def sentence(text: str) -> Children:
+    return [html.Code(shown(piece, 200)) if is_code else shown(piece) for piece, is_code in split_code(text)]
+
+
+def grade_mark(grade: Grade | None) -> Children:
+    if grade is None:
+        return html.Span("–", className="schema-grade", title=f"A grade needs {FEWEST_GRADED_CALLS} calls")
+    return html.Span(grade.letter, className=f"schema-grade {grade.letter}", title=f"{grade.score} of 100")
+
+
+def problem_counts(problems: list[Problem]) -> Children:
+    """The two worst severities that there are."""
+    counts = {severity: sum(problem.severity == severity for problem in problems) for severity in SEVERITIES}
+    present = [(severity, number) for severity, number in counts.items() if number][:2]
+    marks = [html.Span(plural(number, severity), className=f"severity {severity}") for severity, number in present]
+    return html.Span(marks, className="row") if marks else html.Span("Clean", className="faint")
+
+
+def calls_link(tool: Summary, traffic: Inspection, **narrowing: object) -> str:
+    place = {"service": tool.service, "tool": tool.tool, "version": traffic.version}
+    return href("/calls", start=traffic.start, end=traffic.end, **place, **narrowing)
+
+
+def affected(tool: Summary, traffic: Inspection, finding: Finding) -> Children:
+    if not finding.calls:
+        return html.Span("none yet", className="faint", title="It has not led a call astray yet")
+    text = f"{'≈' if finding.estimated else ''}{count(finding.calls)}"
+    title = "Scaled up from a sample" if finding.estimated else None
+    return link(text, calls_link(tool, traffic, **finding.filter), title=title)

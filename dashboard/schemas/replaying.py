@@ -1,0 +1,126 @@
+"""Edit a definition, and try it on the stored calls."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from dash import ALL, ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
+
+from ...core.checks.lint import Provider, lint
+from ...core.errors import UserError
+from ...core.filters import Filter, checked_text
+from ...core.schemas import replay_wording as wording
+from ...core.schemas.reading import read_definition_text
+from ...core.schemas.replay import Reason, Replay, replay_tools
+from ..actions import ADDRESS
+from ..components import call_link, card, code_block, empty, grid, markup, name, plural, shown
+from ..context import current
+from ..view import Children, view_at
+from .parts import chosen, sentence
+
+MOST_TOOLS = 20  # in one request; the command takes any number
+
+
+def replay_now(text: str, where: Filter) -> list[Replay]:
+    """For the page and the API. Not for viewers: counts for a `pattern` of one's choosing would spell values out."""
+    context = current()
+    context.require("reviewer")
+    edited = read_definition_text(text)
+    if len(edited) > MOST_TOOLS:
+        raise UserError(f"replay at most {MOST_TOOLS} tools at once here, or use `toolwatch replay`")
+    with context.engine.connect() as connection:
+        return replay_tools(connection, edited, where)
+
+
+def replay_card(service: str, definition: str, fixes: Sequence[str | None]) -> Children:
+    if not current().sees_content:
+        return card("Definition", code_block(definition), about="Replaying an edit needs the reviewer role.")
+    editor = dcc.Textarea(id="replay-text", value=definition, spellCheck=False, className="schema-editor")
+    run = html.Button("Replay", id="replay-run", className="button primary")
+    hint = empty(
+        "Edit the definition, or paste one", "Replay shows which stored calls it would newly reject and newly accept."
+    )
+    return card(
+        "Replay",
+        grid(editor, html.Div(markup(hint), id="replay-result", role="status")),
+        dcc.Store(id="replay-fixes", data={"service": service, "texts": fixes}),
+        dcc.Store(id="replay-request"),
+        about="On the latest week of this tool's calls, against the current version. Nothing is saved.",
+        actions=run,
+    )
+
+
+def _reasons(title: str, tone: str, reasons: list[Reason]) -> Children:
+    return [
+        html.Div(
+            [
+                html.P(
+                    [
+                        html.B(title, className=tone),
+                        " ",
+                        sentence(wording.cause(reason)),
+                        html.Small(f" {plural(reason.calls, 'call')}"),
+                    ]
+                ),
+                *(
+                    call_link(shown(one.message), one.call, className="clip", title=shown(one.arguments))
+                    for one in reason.examples
+                ),
+            ],
+            className="schema-reason",
+        )
+        for reason in reasons
+    ]
+
+
+def _result(result: Replay) -> Children:
+    return [
+        html.H3([name(result.tool), ": ", wording.headline(result)]),
+        [html.P(remark, className="muted") for remark in wording.remarks(result)],
+        _reasons("Newly rejected", "worse", result.rejections),
+        _reasons("Newly accepted", "better", result.acceptances),
+    ]
+
+
+@callback(
+    Output("replay-result", "children"),
+    Input("replay-request", "data"),
+    ADDRESS,
+    running=[(Output("replay-run", "disabled"), True, False)],
+    prevent_initial_call=True,
+)
+def show_replay(request: dict[str, Any], address: str) -> Children:
+    text, service = str(request["text"]), checked_text("service", str(request["service"]))
+    try:
+        results = replay_now(text, Filter(service=service or None))
+    except UserError as error:
+        return markup(html.Div(empty("This cannot be replayed", html.Span(sentence(str(error)))), role="alert"))
+    provider = chosen(view_at(address), "provider", get_args(Provider))
+    problems = lint(read_definition_text(text), provider, current().settings.lint_ignore)
+    serious = [
+        html.P(
+            [
+                html.Span(one.severity, className=f"severity {one.severity}"),
+                " ",
+                one.parameter and [name(one.parameter), ": "],
+                sentence(one.message),
+            ]
+        )
+        for one in problems
+        if one.severity != "note"
+    ]
+    linted = html.Div(
+        [html.B("Lint"), serious[:20] or html.P("No errors or warnings.", className="muted")], className="schema-reason"
+    )
+    return markup(html.Div([*map(_result, results), linted], className="stack"))
+
+
+clientside_callback(
+    ClientsideFunction("schemas", "requestReplay"),
+    Output("replay-text", "value"),
+    Output("replay-request", "data"),
+    Input("replay-run", "n_clicks"),
+    Input({"replay-fix": ALL}, "n_clicks"),
+    State("replay-text", "value"),
+    State("replay-fixes", "data"),
+    prevent_initial_call=True,
+)
