@@ -6,6 +6,7 @@ from ...jsontext import Json, Verbatim
 from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Trace, Value
 from .arguments import Argument
 from .findings import Finding, shown, unchecked
+from .lines import MOST_PARSED
 from .scene import Conversation, Scene
 from .stored import reported_values
 from .swaps import mark_swaps
@@ -60,34 +61,28 @@ def _find(argument: Argument, scene: Scene) -> Finding:
         return finding
     if not finding.literal and not scene.english:
         return _NOT_ENGLISH
-    just_said = finding.quote and finding.quote.line is scene.request and not scene.research
+    # Whatever is missing, it did not come between the user's last words and the call.
+    line = finding.quote and finding.quote.line
+    just_said = line and line is scene.request and len(line.text) <= MOST_PARSED and not scene.research
     return finding if finding.literal or just_said or scene.whole else _NOT_WHOLE
 
 
 def _with_stored(argument: Argument, finding: Finding, report: Argument, scene: Scene) -> Value:
     """The tool reports something other than what it was sent: say which side changed the meaning, if either did."""
-    changed = report.kind is argument.kind and argument.kind.differ(argument, report)
-    as_stored = _find(report, scene)
-    if not changed:
-        # The stored form is the more exact one where the model passed on "03/04" or "next Friday".
-        finding = (
-            as_stored
-            if finding.verdict not in SUSPECT_VERDICTS
-            and as_stored.verdict in SUSPECT_VERDICTS
-            and report.kind is argument.kind
-            else finding
-        )
-        changed = finding is as_stored and finding.verdict in SUSPECT_VERDICTS
-    elif as_stored.verdict == "match" and as_stored.quote and finding.verdict != "match":
+    differs = argument.kind.differ(argument, report) if report.kind is argument.kind else False
+    as_stored = finding if differs is False else _find(report, scene)
+    by_tool = False
+    if differs is None and as_stored.verdict != "unchecked":
+        # The model passed on "03/04" or "next Friday", and the tool decided what it means.
+        finding, by_tool = as_stored, as_stored.verdict in SUSPECT_VERDICTS and finding.verdict != "mismatch"
+    elif differs and as_stored.verdict == "match" and as_stored.quote and finding.verdict != "match":
         finding = as_stored  # the tool put it right
-    elif finding.verdict not in SUSPECT_VERDICTS:
+    elif differs and finding.verdict not in SUSPECT_VERDICTS:
         reason = f"The model sent {shown(argument.value)}, but the tool stored {shown(report.value)}."
-        finding = Finding("mismatch", reason, finding.quote)
-    else:
-        changed = False
+        finding, by_tool = Finding("mismatch", reason, finding.quote), True
     value = _value(argument, finding)
     value.sent, value.stored = value.stored, _kept(report.value)
-    if changed:
+    if by_tool:
         value.changed_by = "tool"
     return value
 

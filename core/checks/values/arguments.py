@@ -36,9 +36,8 @@ class Kind(Protocol):
         """Look for the value in the conversation."""
         ...
 
-    def differ(self, sent: "Argument", stored: "Argument") -> bool:
-        """Whether a tool that was sent one value of this kind and reports the other has changed its meaning."""
-        ...
+    def differ(self, sent: "Argument", stored: "Argument") -> bool | None:
+        """Whether a tool that was sent one value and reports the other changed its meaning; None if it chose one."""
 
 
 class Argument(Struct):

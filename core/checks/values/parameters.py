@@ -11,9 +11,11 @@ from ...model import Definition
 from ..by_version import by_version
 from ..schema_paths import schema_at
 from .grammar.units import UNITS, Unit
-from .words import fold, name_words, stem, stems, vocabulary
+from .words import fold, name_words, stems, vocabulary
 
 Side = Literal["from", "to"]
+
+CALENDAR_PARTS = vocabulary("year month week day weekday night hour minute second")
 
 _MOST_PATHS = 500  # a model can invent parameter names without end
 
@@ -36,10 +38,16 @@ _WRITTEN = vocabulary(
     instructions task goal topic code script command cmd args sql statement expression pattern regex glob filter
     selector xpath path paths file files filename filepath dir directory folder cwd url urls uri link html markdown
     data payload headers string str input output template slug branch tag tags memo reference purpose explanation
-    element style font color colour field fields column columns key cursor token model"""
+    element style font color colour field fields column columns key cursor token model rows cells context"""
 )
-_MONEY = vocabulary("amount price cost fee budget balance salary payment fare tip deposit rent")
-_DURATION = vocabulary("duration timeout interval delay ttl")
+_READS = vocabulary("get list search find read fetch query lookup look check count browse view show describe convert")
+_MEASURES = {
+    **dict.fromkeys(vocabulary("amount price cost fee budget balance salary payment fare tip deposit rent"), "money"),
+    **dict.fromkeys(vocabulary("duration timeout interval delay ttl"), "time"),
+    "temperature": "temperature",
+}
+_TIMED = vocabulary("duration time length timeout interval delay wait")
+_NEVER_MEASURED = vocabulary("date id type name currency")
 _UNIT_IN_PROSE = re.compile(r"(?:\bin |\(|\bnumber of |\bhow many |^)(?:whole |us )?([a-z]{2,}|%)")
 _MINOR_UNIT = re.compile(r"\bcents\b|\bpence\b|(?:smallest|minor|lowest) (?:currency )?(?:unit|denomination)")
 
@@ -58,23 +66,30 @@ class Parameter(Struct, frozen=True, eq=False):
     dimension: str | None  # known even where the unit is not: an `amount` is money
     side: Side | None  # which end of a journey or a range it is
     written: bool  # the model is meant to compose it
+    only_reads: bool  # its tool looks things up, and stores nothing
 
     def is_default(self, value: Json) -> bool:
         default = self.schema.get("default", self.schema.get("const"))
         return default is not None and (default == value or str(default) == value)
 
 
-def _unit(words: tuple[str, ...], description: str) -> Unit | None:
+def _unit(words: list[str], description: str) -> Unit | None:
+    if words[-1] in _NEVER_MEASURED:
+        return None
     if _MINOR_UNIT.search(description) and not re.search(r"\b(?:not|dollars|euros)\b", description):
         return UNITS["cents"]
-    named = [word for word in reversed(words) if word.endswith("s") or len(words) > 1]
+    # A short word is a unit only at the end of a name, as in `timeout_s`; and "min" is mostly a minimum.
+    named = [word for word in reversed(words) if len(word) > 1 or (word == words[-1] and len(words) > 1)]
+    timed = words[-1] == "min" and not _TIMED.isdisjoint(words)
     for word in (*named, *_UNIT_IN_PROSE.findall(description)):
-        unit = UNITS.get(word)
-        # "day" and "hour" name a part of a date, and "min" is a minimum unless it comes last.
-        calendar = unit and unit.dimension == "time" and stem(unit.name) == stem(word) and not word.endswith("s")
-        if unit and not calendar and (word not in ("min", "m", "s", "h", "d", "w", "l", "g") or word == words[-1]):
-            return unit
+        if word in UNITS and word not in CALENDAR_PARTS and (word != "min" or timed):
+            return UNITS[word]
     return None
+
+
+def _dimension(words: list[str]) -> str | None:
+    """The last word says what it is: `payment_date` is no sum of money, though `price_per_night` is."""
+    return None if "scroll" in words else _MEASURES.get(words[0] if "per" in words else words[-1])
 
 
 def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
@@ -86,12 +101,11 @@ def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
     description = fold(description[:500]) if isinstance(description, str) else ""
 
     *parents, name = path.split(".")
-    words = name_words(name) or ("",)
+    words = list(name_words(name)) or [""]
     if parents and _GENERIC_NAMES.issuperset(words):
-        words = name_words(parents[-1]) + words
-    unit = _unit(words, description)
-    implied = "money" if _MONEY.intersection(words) else "time" if _DURATION.intersection(words) else None
-    sides = [_SIDES[word] for word in (*words, "".join(words[:2])) if word in _SIDES]
+        words = [*name_words(parents[-1]), *words]
+    unit = None if "per" in words and _dimension(words) else _unit(words, description)
+    sides: list[Side] = [_SIDES[word] for word in (*words, "".join(words[:2])) if word in _SIDES]
     return Parameter(
         path=path,
         words=frozenset(words),
@@ -103,9 +117,10 @@ def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
         schema=schema,
         declared=not isinstance(root, dict) or found is not None or holder is not None,
         unit=unit,
-        dimension=unit.dimension if unit else implied,
+        dimension=unit.dimension if unit else _dimension(words),
         side=sides[0] if sides else None,
         written=words[-1] in _WRITTEN or (words[-1] in ("name", "names") and not _WRITTEN.isdisjoint(words)),
+        only_reads=not _READS.isdisjoint(name_words(tool)[:3]),
     )
 
 

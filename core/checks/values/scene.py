@@ -1,12 +1,14 @@
 """What the model could see when it made a call."""
 
 import re
+from datetime import date
 from functools import cached_property
 
 from ...model import MASK_PREFIX, Call, DateOrder, Trace
 from .arguments import Argument, arguments_of
 from .language import is_english
 from .lines import MOST_PARSED, MOST_SEARCHED, Line
+from .today import possible_todays
 from .words import find_phrase
 
 # These bounds keep the cost of a call the same however long the conversation is.
@@ -92,8 +94,18 @@ class Scene:
         return [line for line in self.lines if line.role == "user"]
 
     @cached_property
+    def spoken(self) -> list[Line]:
+        """The latest of what the user wrote, and of what the assistant wrote and the user has answered."""
+        return [line for line in self.lines if line.role in ("user", "assistant") and line.index <= self.asked_at][:30]
+
+    @cached_property
     def english(self) -> bool:
         return is_english(self.user_lines[:6])
+
+    @cached_property
+    def todays(self) -> list[date]:
+        """Empty where the day of the conversation is unknown."""
+        return possible_todays(self.lines, self.call.time) if self.conversation.trace.dated else []
 
     @cached_property
     def research(self) -> list[Line]:

@@ -1,6 +1,7 @@
 """Find a name as people really write it: shortened, as initials, or with a slip of the finger."""
 
 import re
+from collections.abc import Collection
 
 from msgspec import Struct
 from rapidfuzz.distance import OSA, Prefix
@@ -10,6 +11,7 @@ from .lines import MOST_PARSED, Line
 from .words import FUNCTION_WORDS, stem
 
 _TOKEN = re.compile(r"[^\W_]+")
+_DIGIT = re.compile(r"\d")
 _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w'&-]*(?:\.?(?: (?:of|the|de|la|and))? [A-ZÀ-Þ][\w'&-]*){0,6}")
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n])\W*$")
 
@@ -41,7 +43,7 @@ def proper_names(line: Line) -> list[Span]:
     return names
 
 
-def alike(said: str, word: str) -> bool:
+def _alike(said: str, word: str) -> bool:
     """The same word but for its ending or a typo."""
     if said == word:
         return True
@@ -53,8 +55,8 @@ def alike(said: str, word: str) -> bool:
 
 
 def _shortens(said: str, word: str, capitalised: bool) -> bool:
-    """ "Fran" for Francisco, "Robbie" for Robert, "Italy" for Italian."""
-    shared = Prefix.similarity(said, word)
+    """As "Chris" does Christopher, or "Italy" Italian."""
+    shared = Prefix.similarity(said, word) if word.isalpha() else 0
     if shared == len(said):
         return shared >= (3 if capitalised else 4)
     return shared >= 4 and len(said) - shared <= 2 and said not in FUNCTION_WORDS
@@ -75,32 +77,41 @@ def _abbreviates(written: str, words: list[str]) -> bool:
     return written.isupper() and said[0] == initials and all(letter in letters for letter in said)
 
 
+def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool:
+    """Part of a name will do ("Rio"), unless it is part of another name ("Port Louis" for Port Moresby)."""
+    line, missing = quote.line, [word for word in telling if word not in heard]
+    if not missing:
+        return True
+    if not all(map(str.isalpha, missing)) and _DIGIT.search(line.folded, max(0, quote.start - 8), quote.end + 8):
+        return False  # "12 Baker Street" is not 21 Baker Street
+    if quote.text[0].isupper():
+        around = [name for name in line.read(proper_names) if name.start < quote.end and quote.start < name.end]
+        return all(name.end - name.start <= len(quote.text) + len("'s") for name in around)
+    previous = "".join(words_of(line.before(quote.start))[-1:])
+    if telling[0] in missing and previous and previous not in FUNCTION_WORDS and not previous.endswith("ing"):
+        return False
+    return sum(map(len, heard)) >= sum(map(len, missing))
+
+
 def find_loosely(line: Line, words: list[str]) -> Quote | None:
     """Where the line names what the words name, without spelling it the same way."""
-    joined, firsts = "".join(words), {word[0] for word in words}
+    joined, initials = "".join(words), "".join(word[0] for word in words)
     telling = [word for word in words if word not in FUNCTION_WORDS] or words
     tokens = line.read(_tokens)
     heard: dict[str, re.Match[str]] = {}
     for number, token in enumerate(tokens):
         said = token[0]
-        if said[0] not in firsts:
+        if said[0] not in initials:
             continue
         written = line.text[token.start() : token.end()]
-        if len(said) < 6 and _abbreviates(written, words) or (len(words) > 1 and alike(said, joined)):
+        if (len(said) < 6 and _abbreviates(written, words)) or (len(words) > 1 and _alike(said, joined)):
             return Quote(line, *token.span())
-        if number + 1 < len(tokens) and said + tokens[number + 1][0] in (joined, "".join(word[0] for word in words)):
+        if number + 1 < len(tokens) and said + tokens[number + 1][0] in (joined, initials):
             return Quote(line, token.start(), tokens[number + 1].end())
-        if said not in FUNCTION_WORDS:
-            for word in telling:
-                if word[0] == said[0] and (alike(said, word) or _shortens(said, word, written[0].isupper())):
-                    heard.setdefault(word, token)
+        for word in telling if said not in FUNCTION_WORDS else ():
+            if word[0] == said[0] and (_alike(said, word) or _shortens(said, word, written[0].isupper())):
+                heard.setdefault(word, token)
     if not heard:
         return None
     quote = Quote(line, min(token.start() for token in heard.values()), max(token.end() for token in heard.values()))
-    if len(heard) == len(set(telling)):
-        return quote
-    # Part of a name will do ("Vegas"), unless it is part of another name ("San Jose" for San Diego).
-    for name in line.read(proper_names):
-        if name.start < quote.end and quote.start < name.end and name.end - name.start > quote.end - quote.start + 2:
-            return None
-    return quote if 2 * sum(map(len, heard)) >= sum(map(len, telling)) or quote.text[0].isupper() else None
+    return quote if _is_enough(quote, heard, telling) else None

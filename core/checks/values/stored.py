@@ -15,8 +15,6 @@ from .words import name_words, vocabulary
 _LONGEST_RESULT = 20_000  # a receipt is short; anything longer is a listing
 _MOST_OBJECTS = 8
 
-# What these return describes the world, and is no record of what they were sent.
-_READS = vocabulary("get list search find read fetch query lookup look check count browse view show describe convert")
 _ASIDE = vocabulary("meta metadata pagination previous old before original error usage")
 _OPTIONAL_WORDS = vocabulary("in of at new stored saved actual final date time datetime")
 _PAIR = re.compile(
@@ -43,7 +41,7 @@ def _from_prose(text: str) -> dict[str, Json]:
 def _objects(result: str) -> list[dict[str, Json]]:
     """The result and the objects wrapped in it, outermost first. Rows of a list are other records, and are left out."""
     objects: list[dict[str, Json]] = []
-    pending = [result]
+    pending: list[Json] = [result]
     for value in pending:
         if isinstance(value, str):
             value = parse_or_text(value)
@@ -100,8 +98,8 @@ def reported_values(call: Call, arguments: list[Argument]) -> dict[Steps, Argume
     result = call.evidence.result or call.evidence.answer
     if not result or len(result) > _LONGEST_RESULT or not arguments:
         return {}
-    if not _READS.isdisjoint(arguments[0].parameter.tool_words[:2]):
-        return {}
+    if arguments[0].parameter.only_reads:
+        return {}  # what it returns describes the world, and is no record of what it was sent
     objects = _objects(result)
     return {
         argument.steps: report

@@ -1,13 +1,12 @@
 """Two values that the user did give, each in the other's place."""
 
 import re
-from datetime import date
 
 from .arguments import Argument
 from .findings import Finding, Quote, shown
 from .parameters import Side
 from .scene import Scene
-from .trail import find_literal
+from .trails import find_literal
 
 _LEADS = re.compile(
     r"\b(?:(?P<from>from|leaving|leave|departing|depart|out of)"
@@ -44,23 +43,28 @@ def _side_said(source: Quote, scene: Scene) -> tuple[Side, Quote] | None:
 
 
 def _swapped(start: Argument, end: Argument, quotes: tuple[Quote, Quote], scene: Scene) -> bool:
-    days = [getattr(argument.meaning, "day", None) for argument in (start, end)]
-    if isinstance(days[0], date) and isinstance(days[1], date):
-        return days[0] > days[1] and not start.parameter.words & {"old"}
-    said = [_side_said(quote, scene) for quote in quotes]
-    sides = [found and found[0] for found in said]
-    if sides[0] == "from" or sides[1] == "to" or not any(sides):
+    first, last = (getattr(argument.meaning, "day", None) for argument in (start, end))
+    if first != last:
+        return bool(first and last and first > last) and "old" not in start.parameter.words
+    if "min" in start.parameter.words and hasattr(start.meaning, "number"):
+        return (
+            start.parameter.words - {"min"} == end.parameter.words - {"max"}
+            and start.meaning.number > end.meaning.number
+        )
+    said = [
+        (found[1].line.index, found[0] != argument.parameter.side)
+        for argument, quote in zip((start, end), quotes, strict=True)
+        if (found := _side_said(quote, scene))
+    ]
+    latest = max((index for index, _ in said), default=None)
+    if latest is None or not all(crossed for index, crossed in said if index == latest):
         return False
-    since = min(found[1].line.index for found in said if found)
-    if any(_BOTH_WAYS.search(line.folded) for line in scene.user_lines if line.index >= since) and not (
-        all(sides) and since == scene.asked_at and _only_call(start, scene)
-    ):
-        return False
-    return scene.english
-
-
-def _only_call(start: Argument, scene: Scene) -> bool:
-    return sum(peer.parameter.path == start.parameter.path for peer in scene.peers) == 1
+    # One call can be the way there and another the way back.
+    legs = sum(peer.parameter.path == start.parameter.path for peer in scene.peers)
+    has_return = any("return" in argument.parameter.words for argument in scene.arguments)
+    lines = [line for line in scene.user_lines if line.index > latest or (line.index == latest and legs > 1)]
+    turned_round = not has_return and any(_BOTH_WAYS.search(line.folded) for line in lines)
+    return not turned_round and scene.english
 
 
 def mark_swaps(scene: Scene, findings: list[Finding]) -> None:

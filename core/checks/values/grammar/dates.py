@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -27,6 +28,12 @@ class SaidDate(Struct):
     period: bool = False  # "in March", "next week": any day in it will do
     firm: bool = True  # false for what may be no date at all, such as "3/4" or "the first"
 
+    @property
+    def day(self) -> date | None:
+        """The date, where all of it was said."""
+        year, month, day = self.parts
+        return date(year, month, day) if year and month and day and _possible(year, month, day) else None
+
 
 _MONTH = rf"({'|'.join(sorted(MONTHS, key=len, reverse=True))})\b\.?"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
@@ -36,8 +43,9 @@ _NO_CLOCK = r"\b(?![:.]\d| ?[ap]\.?m\b)"
 _NOT_IN_NUMBER = r"(?<![\w:.,/$-])"
 
 _NUMERIC = re.compile(r"(?<![\w./])(?<!\d-)(\d{1,4})([-/.])(\d\d?)(?:\2(\d{4}|\d\d?))?(?![\d/]|[-.]\d)")
+_DOTTED = re.compile(r"\.\d")
 _IDEOGRAPHIC = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]")
-_DAY_FIRST = re.compile(rf"{_NOT_IN_NUMBER}(?:{_DAY}{_UNTIL})?{_DAY}\.?(?: day)?(?: of |[ -]?){_MONTH}{_YEAR}")
+_DAY_FIRST = re.compile(rf"(?=\d){_NOT_IN_NUMBER}(?:{_DAY}{_UNTIL})?{_DAY}\.?(?: day)?(?: of |[ -]?){_MONTH}{_YEAR}")
 _MONTH_FIRST = re.compile(rf"\b{_MONTH} ?(?:the )?{_DAY}{_NO_CLOCK}(?:{_UNTIL}{_DAY}{_NO_CLOCK})?{_YEAR}")
 _MONTH_ALONE = re.compile(rf"\b{_MONTH}{_YEAR}")
 _ORDINAL = re.compile(r"\b(\d\d?)(?:st|nd|rd|th)\b(?: of (this|next|last) month)?")
@@ -64,21 +72,26 @@ def _possible(year: int | None, month: int, day: int) -> bool:
 
 def _numeric(text: str) -> Iterator[SaidDate]:
     for found in _NUMERIC.finditer(text):
-        first, mark, second, last = found.groups()
-        if len(first) > 2:
-            if len(first) == 4 and _possible(int(first), int(second), int(last or 1)):
-                yield SaidDate(*found.span(), (int(first), int(second), _number(last)), period=not last)
-            continue
-        year = last and int(last) + (2000 if len(last) == 2 else 0)
-        led = _LEADS_TO_DATE.search(text[max(0, found.start() - 8) : found.start()]) is not None
-        if last is None and mark != "/" and not (mark == "." and led) or (last and len(last) == 1):
-            continue
-        orders = [(int(second), int(first)), (int(first), int(second))]
-        readings = list(dict.fromkeys((year or None, *order) for order in orders if _possible(year or None, *order)))
-        if readings:
-            other = readings[1] if len(readings) > 1 and mark != "." else None  # with dots, the day comes first
-            firm = bool(last) or (mark == "/" and (led or len(first + second) == 4))
-            yield SaidDate(*found.span(), readings[0], other, firm=firm)
+        first, _, second, last = found.groups()
+        if len(first) == 4 and _possible(int(first), int(second), int(last or 1)):
+            yield SaidDate(*found.span(), (int(first), int(second), _number(last)), period=not last)
+        elif len(first) <= 2 and (said := _year_last(found)):
+            yield said
+
+
+def _year_last(found: re.Match[str]) -> SaidDate | None:
+    first, mark, second, last = found.groups()
+    led = _LEADS_TO_DATE.search(found.string[max(0, found.start() - 8) : found.start()]) is not None
+    if len(last) == 1 if last else mark == "-" or (mark == "." and not led):
+        return None  # a version, a range or a decimal
+    year = int(last) + (2000 if len(last) == 2 else 0) if last else None
+    orders = dict.fromkeys([(int(second), int(first)), (int(first), int(second))])
+    readings = [(year, month, day) for month, day in orders if _possible(year, month, day)]
+    if not readings:
+        return None
+    month_first = readings[1] if len(readings) > 1 and mark != "." else None  # with dots, the day comes first
+    firm = bool(last) or (mark == "/" and (led or len(first + second) == 4))
+    return SaidDate(*found.span(), readings[0], month_first, firm=firm)
 
 
 def _ideographic(text: str) -> Iterator[SaidDate]:
@@ -127,7 +140,7 @@ def _ordinal(text: str) -> Iterator[SaidDate]:
 def _day_of_month(day: int, which: str) -> Days:
     def days(today: date) -> list[tuple[date, date]]:
         year, month = divmod(today.year * 12 + today.month - 1 + {"last": -1, "this": 0, "next": 1}[which], 12)
-        return [(date(year, month + 1, day),) * 2] if _possible(year, month + 1, day) else []
+        return [(found, found)] if (found := SaidDate(0, 0, (year, month + 1, day)).day) else []
 
     return days
 
@@ -147,7 +160,9 @@ def _rules_for(prose: Prose) -> list[Callable[[str], Iterator[SaidDate]]]:
     text, has_month = prose.text, not prose.words.isdisjoint(MONTHS)
     if not prose.has_digits:
         return [_month_alone] if has_month else []
-    rules: list[Callable[[str], Iterator[SaidDate]]] = [_numeric]
+    rules: list[Callable[[str], Iterator[SaidDate]]] = (
+        [_numeric] if "/" in text or "-" in text or _DOTTED.search(text) else []
+    )
     if not text.isascii():
         rules.append(_ideographic)
     if has_month:
@@ -177,7 +192,7 @@ def read_dates(line: Line) -> list[SaidDate]:
 
 def _join_weekdays(dates: list[SaidDate], line: Line) -> None:
     """In "Friday, 3 April" the weekday belongs to the date after it, and is no date of its own."""
-    for weekday, said in list(zip(dates, dates[1:], strict=False)):
+    for weekday, said in list(pairwise(dates)):
         gap = line.folded[weekday.end : said.start].strip(" ,(")
         if weekday.weekday is not None and said.parts[2] and gap in ("", "the"):
             said.weekday, said.firm = weekday.weekday, True

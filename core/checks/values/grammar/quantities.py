@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from ..lines import Line, Prose
-from ..words import FUNCTION_WORDS, stem, vocabulary
+from ..words import FUNCTION_WORDS, stem, stems, vocabulary
 from .dates import read_dates
 from .numerals import readings_of
 from .times import read_times
@@ -21,6 +21,9 @@ class Quantity(Struct):
     nouns: tuple[str, ...] = ()  # stems of the words after it: what it counts
     pieces: tuple[float, ...] = ()  # what a careless parser makes of "1h30": 1, 30, 130 or 1.3
     firm: bool = True  # false for "the one" and "a room", which may count nothing
+
+    def unit_of(self, dimension: str | None) -> Unit | None:
+        return self.other_unit if self.other_unit and self.other_unit.dimension == dimension else self.unit
 
 
 _IN_WORDS = {
@@ -44,9 +47,17 @@ _IN_WORDS = {
     "a single": 1,
     "once": 1,
 }
-_SCALES = {"k": 1e3, "grand": 1e3, "hundred": 100, "thousand": 1e3, "million": 1e6, "bn": 1e9, "billion": 1e9}
-_SCALES["dozen"] = 12
-_WORD_CUES = vocabulary("half quarter dozen couple pair both twice single once fortnight") | {
+_SCALES = {
+    "k": 1e3,
+    "grand": 1e3,
+    "hundred": 100,
+    "thousand": 1e3,
+    "million": 1e6,
+    "bn": 1e9,
+    "billion": 1e9,
+    "dozen": 12,
+}
+_WORD_CUES = vocabulary("half quarter quarters dozen couple pair both twice single once fortnight") | {
     word for word, unit in UNITS.items() if len(word) > 2 and not word.endswith("s")
 }
 
@@ -58,12 +69,14 @@ _TAIL = (
 _SIGN = r"(?P<minus>(?<![\w%])-|\bminus |\bnegative )?(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp|chf)) ?)?"
 _NUMBER = rf"(?<![\d.])(?P<digits>{_DIGITS})(?:(?P<over>[/:])(?P<under>\d\d?)\b)?"
 _PHRASE = rf"\b(?P<phrase>{'|'.join(sorted(_IN_WORDS, key=len, reverse=True))}|an?)\b"
-_WITH_DIGITS = re.compile(rf"(?=[-\d.$€£¥₹mnuegc]){_SIGN}{_NUMBER}(?P<phrase>(?!))?{_TAIL}")
+# The same groups in both. Most lines need only the first, which is quicker.
+_WITH_DIGITS = re.compile(rf"(?=[-\d.$€£¥₹mnuegc]){_SIGN}(?P<phrase>(?!))?{_NUMBER}{_TAIL}")
 _WITH_WORDS = re.compile(rf"{_SIGN}(?:{_PHRASE}|{_NUMBER}){_TAIL}")
 _NOUNS = re.compile(r"[ -]?([a-z]+)(?:[ -]([a-z]+))?")
 _PRONOUN_LEAD = re.compile(r"\b(?:the|this|that|which|another|any|other|no|different|good|each|\w+est)(?: \w+)? $")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
-_SUBUNIT = {"hours": 60, "minutes": 60, "feet": 12, "euros": 100, "dollars": 100, "pounds": 100}
+_CLOCK_WORDS = stems("pm p o oclock past morning afternoon evening tonight")
+_SUBUNITS = {"hours": 60, "minutes": 60, "feet": 12, "euros": 100, "dollars": 100, "pounds": 100}
 
 
 def _nouns(text: str, position: int) -> tuple[str, ...]:
@@ -74,66 +87,89 @@ def _nouns(text: str, position: int) -> tuple[str, ...]:
 
 
 def _quantity(found: re.Match[str]) -> Quantity | None:
-    text, word, phrase = found.string, found["word"], found["phrase"]
+    text, start = found.string, found.start()
+    minus, currency, phrase, digits, over, under, half, scale, word, half_after = found.groups()
     unit = UNITS.get(word)
-    if phrase in ("a", "an") and (not unit or len(word) < 3) or (word in _ORDINAL_ENDINGS and not phrase):
+    if word in _ORDINAL_ENDINGS or (phrase in ("a", "an") and (not unit or len(word) < 3)):
         return None
-    amounts = (float(_IN_WORDS.get(phrase, 1)),) if phrase else readings_of(found["digits"])
+    amounts = (float(_IN_WORDS.get(phrase, 1)),) if phrase else readings_of(digits)
     pieces: tuple[float, ...] = ()
-    if found["over"] == "/":
-        amounts = (amounts[0] / (int(found["under"]) or 1), amounts[0])
-    elif found["over"]:
-        pieces = (amounts[0], float(found["under"]))
+    if over == "/":
+        amounts = (amounts[0] / (int(under) or 1), amounts[0])
+    elif over:
+        pieces = (amounts[0], float(under))
         amounts, unit = (pieces[0] + pieces[1] / 60,), unit or UNITS["hours"]
-    scale = _SCALES.get(found["scale"], 1e6 if word == "m" and found["currency"] else 1)
-    extra = 0.25 if found["half_after"] == " and a quarter" else 0.5 if found["half"] or found["half_after"] else 0
-    if extra or scale != 1 or found["minus"]:
-        amounts = tuple((amount + extra) * scale * (-1 if found["minus"] else 1) for amount in amounts)
-    end = found.end() if unit or not word else found.start("word") - (text[found.start("word") - 1] in " -")
-    nouns = _nouns(text, found.start("word") if word else end)
-    unit = UNITS[found["currency"]] if found["currency"] else unit
-    other_unit = None if found["currency"] else SECOND_MEANING.get(word)
-    in_a_word = text[found.start() - 1 : found.start()].isalpha() and text[found.start() - 1].isascii()
-    firm = bool(unit) if phrase else not in_a_word
-    return Quantity(found.start(), end, amounts, unit, other_unit, nouns, pieces, firm)
+    if currency and word == "m":
+        scale = "million"
+    if minus or scale or half or half_after:
+        extra = 0.25 if half_after == " and a quarter" else 0.5 if half or half_after else 0
+        amounts = tuple((amount + extra) * _SCALES.get(scale, 1) * (-1 if minus else 1) for amount in amounts)
+    end = word_at = found.start("word") if word else found.end()
+    if word:
+        end = found.end() if unit else word_at - (text[word_at - 1] in " -")
+    in_a_word = "a" <= text[start - 1 : start] <= "z"
+    firm = (bool(unit) or "dozen" in phrase) if phrase else not in_a_word
+    units = (UNITS[currency], None) if currency else (unit, SECOND_MEANING.get(word))
+    if (
+        len(amounts) == 2
+        and not over
+        and units[0]
+        and units[0].dimension == "money"
+        and ("," in digits or digits[-1] == "0")
+    ):
+        amounts = (max(amounts, key=abs),)  # money has no third decimal, but for a price such as 1.899
+    return Quantity(start, end, amounts, *units, _nouns(text, word_at), pieces, firm)
+
+
+def _share(unit: Unit, second: Quantity, gap: str) -> float | None:
+    """How much of the unit each of the second quantity is, if it is the smaller part of a compound."""
+    if smaller := second.unit_of(unit.dimension):
+        return smaller.size / unit.size if smaller.dimension == unit.dimension and smaller.size < unit.size else None
+    follows_closely = gap == "" or (gap == " " and not second.nouns)
+    return (
+        1 / _SUBUNITS[unit.name] if follows_closely and 0 <= second.amounts[0] < _SUBUNITS.get(unit.name, 0) else None
+    )
 
 
 def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
-    """ "2 hours and 15 minutes", "1h30" and "12 euros 50" are one quantity each."""
-    gap = text[first.end : second.start]
-    if not first.unit or gap not in ("", " ", " and ", ", "):
-        return None
-    unit = first.other_unit if first.other_unit and second.unit and second.unit.dimension == "time" else first.unit
-    smaller = [
-        u for u in (second.unit, second.other_unit) if u and u.dimension == unit.dimension and u.size < unit.size
-    ]
-    if smaller:
-        share = smaller[0].size / unit.size
-    elif (
-        not second.unit
-        and len(gap) < 2
-        and not (gap and second.nouns)
-        and second.amounts[0] < _SUBUNIT.get(unit.name, 0)
-    ):
-        share = 1 / _SUBUNIT[unit.name]
-    else:
+    """Make one quantity of "2 hours and 15 minutes", "1h30" or "12 euros 50"."""
+    gap, unit = text[first.end : second.start], first.unit_of(second.unit and second.unit.dimension)
+    if not unit or gap not in ("", " ", " and ", ", ") or not (share := _share(unit, second, gap)):
         return None
     large, small = first.amounts[0], second.amounts[0]
     pieces = (large, small, large * 100 + small, large + small / 100, large * 60, large + small)
     return Quantity(first.start, second.end, (large + small * share,), unit, None, second.nouns, pieces)
 
 
+def _is_time(quantity: Quantity, line: Line) -> bool:
+    said = line.folded[quantity.start : quantity.end]
+    if quantity.unit is UNITS["hours"] and quantity.pieces and len(said) < 6:
+        # "For 1:30" and "1h30" say how long, but "at 1:30" and "à 14h30" say when.
+        lead = line.before(quantity.start)
+        if ":" in said:
+            return bool(lead) and not lead.endswith(("for ", "lasts ", "duration ", "of "))
+        return lead.endswith((" at ", " a ", " as ", " um ")) and not quantity.nouns
+    if quantity.unit or (quantity.nouns and quantity.nouns[0] not in _CLOCK_WORDS):
+        return False
+    return any(
+        time.firm and time.start <= quantity.start < time.end and time.end - time.start > len(said)
+        for time in line.read(read_times)
+    )
+
+
 def read_quantities(line: Line) -> list[Quantity]:
     prose = line.read(Prose)
-    text = prose.text
-    in_words = not prose.words.isdisjoint(_WORD_CUES) or "quarters" in prose.words
+    in_words = not prose.words.isdisjoint(_WORD_CUES)
     if not in_words and not prose.has_digits:
         return []
+    in_dates = {
+        at for said in line.read(read_dates) if said.firm and said.parts[2] for at in range(said.start, said.end)
+    }
     quantities: list[Quantity] = []
-    for found in (_WITH_WORDS if in_words else _WITH_DIGITS).finditer(text):
-        if not (quantity := _quantity(found)):
+    for found in (_WITH_WORDS if in_words else _WITH_DIGITS).finditer(prose.text):
+        if (in_dates and prose.place(found.start()) in in_dates) or not (quantity := _quantity(found)):
             continue
-        if quantities and (joined := _joined(text, quantities[-1], quantity)):
+        if quantities and quantities[-1].unit and (joined := _joined(prose.text, quantities[-1], quantity)):
             quantities[-1] = joined
         else:
             quantities.append(quantity)
@@ -141,28 +177,4 @@ def read_quantities(line: Line) -> list[Quantity]:
         quantity.start, quantity.end = prose.place(quantity.start), prose.place(quantity.end)
         if line.folded.startswith("one", quantity.start) and not quantity.unit:
             quantity.firm = not _PRONOUN_LEAD.search(line.before(quantity.start)) and quantity.nouns[:1] != ("way",)
-    return [quantity for quantity in quantities if not _is_date_or_time(quantity, line)]
-
-
-def _is_date_or_time(quantity: Quantity, line: Line) -> bool:
-    if quantity.unit:
-        if quantity.unit.name != "hours" or not quantity.pieces:
-            return False
-        # "for 1:30" may be how long; "at 1:30" and "14h30" are when.
-        clock = ":" in line.folded[quantity.start : quantity.end]
-        if (
-            clock
-            and not line.before(quantity.start).endswith(("for ", "lasts ", "duration ", "of "))
-            and quantity.start
-        ):
-            return True
-        return (
-            line.before(quantity.start).endswith((" at ", " a ", " as ", " um "))
-            and quantity.end - quantity.start < 6
-            and not quantity.nouns
-        )
-    at = quantity.start
-    return any(said.firm and not said.days and said.start <= at < said.end for said in line.read(read_dates)) or any(
-        said.firm and said.start <= at < said.end and not line.folded[said.start : said.end].isdigit()
-        for said in line.read(read_times)
-    )
+    return [quantity for quantity in quantities if not _is_time(quantity, line)]

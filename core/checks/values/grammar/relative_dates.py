@@ -39,7 +39,7 @@ _PERIOD = re.compile(rf"\b(?:({_WHICH}|the) (weekend|week|month|quarter|year)( a
 
 
 def _single(today: date, *offsets: int) -> list[tuple[date, date]]:
-    return [(today + timedelta(offset),) * 2 for offset in offsets]
+    return [(day := today + timedelta(offset), day) for offset in offsets]
 
 
 def _near(found: re.Match[str]) -> Found:

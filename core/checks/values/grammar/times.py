@@ -1,6 +1,7 @@
 """Times of day: "17:30", "5pm", "quarter past 6 in the evening", "noon"."""
 
 import re
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -19,7 +20,7 @@ class SaidTime(Struct):
 
 _PART = "morning|afternoon|evening|night|tonight"
 _CLOCK = re.compile(
-    r"(?<![\d:.,/$])(?P<hour>\d\d?)(?:(?P<mark>[:.h]| 0(?=\d\b)| (?=[0-5]\d\b)|(?=\d\d ?[ap]m\b))"
+    r"(?P<hour>\d(?<![\d:.,/$]\d)\d?)(?:(?P<mark>[:.h]| 0(?=\d\b)| (?=[0-5]\d\b(?!:))|(?=\d\d ?[ap]m\b))"
     r"(?P<minute>[0-5]?\d)(?::\d\d)?)?(?![\d/]|[.,:]\d)(?P<sharp> ?o\W? ?clock| uhr\b|h\b)?"
     rf"(?: ?(?P<half>[ap])\.? ?m\b|,? (?:in the |at |this |tomorrow |in )?(?P<part>{_PART}|noon)\b)?"
 )
@@ -32,6 +33,7 @@ _LEAD_ENDINGS = tuple(f"{word} " for word in f"{_PART}|at|around|about|past|afte
 _POINTS_AT_TIME = ("at ", "@", "around ", "by ", "until ", "till ")
 _MAY_POINT = ("from ", "to ", "and ", "between ", "-", "- ", "for ", "it ", "after ", "before ", "about ", "or ")
 _NEXT_WORD = re.compile(r" ?([a-z%]+)")
+_DAY_ENDINGS = ("day", "tomorrow", "next", "sharp", "ish")
 _FRACTIONS = {"half": 30, "quarter": 15}
 
 
@@ -63,27 +65,33 @@ def _shifted(lead: re.Match[str], said: SaidTime) -> list[SaidTime]:
     return [SaidTime(lead.start(), said.end, minutes)]
 
 
+def _firmness(found: re.Match[str], lead: re.Match[str] | None) -> bool | None:
+    """For digits with no "pm" or colon to show it: True if they are a time, False if they may be, None if not."""
+    text, start, end = found.string, found.start(), found.end()
+    after = _NEXT_WORD.match(text, end)
+    counts_something = after is not None and after[1] not in FUNCTION_WORDS and not after[1].endswith(_DAY_ENDINGS)
+    fraction = lead is not None and (lead["way"] == "past" or bool(lead["half"]) or lead["by"] in _FRACTIONS)
+    if fraction or text.endswith(_POINTS_AT_TIME, 0, start):
+        return not counts_something and found["mark"] != "."
+    if found["mark"] or found["sharp"]:
+        return False
+    in_range = not start or text.endswith(_MAY_POINT, 0, start) or text.startswith(("-", " -", " to "), end)
+    return False if in_range and not counts_something else None
+
+
 def _clock(found: re.Match[str]) -> list[SaidTime]:
     text, start = found.string, found.start()
     hour, minute = int(found["hour"]), int(found["minute"] or 0)
-    if hour > 24 or (start and text[start - 1].isalpha() and text[start - 1] != "t" and text[start - 1].isascii()):
+    if hour > 24 or (start and "a" <= text[start - 1] <= "z" and text[start - 1] != "t"):
         return []
     lead = _lead(text, start)
     half = found["half"] or found["part"] or (lead and lead["part"])
-    if half == "night" and found[0].endswith(f"{hour} night") and not text.endswith(_POINTS_AT_TIME, 0, start):
-        return []  # "for 1 night"
-    firm = bool(half or found["mark"] == ":" or (found["sharp"] or "h") != "h")
-    if not firm:
-        after = _NEXT_WORD.match(text, found.end())
-        pointed = text.endswith(_POINTS_AT_TIME, 0, start) or bool(lead and (lead["way"] == "past" or lead["half"]))
-        pointed = pointed or bool(lead and lead["by"] in _FRACTIONS)
-        firm = pointed and found["mark"] != "." and (not after or after[1] in FUNCTION_WORDS or "day" in after[1][2:])
-        if not (pointed or found["mark"] or found["sharp"] or not start or text.endswith(_MAY_POINT, 0, start)):
-            if not text.startswith(("-", " -", " to "), found.end()):
-                return []
-        elif not firm and after and text[found.end()] != " ":
-            return []  # "5th"
-    hours = _halves(hour, half, found["hour"][0] == "0")
+    if found[0] == f"{hour} night" and not text.endswith(_POINTS_AT_TIME, 0, start):
+        return []
+    firm = bool(half or found["mark"] == ":" or (found["sharp"] or "h") != "h") or _firmness(found, lead)
+    if firm is None:
+        return []
+    hours = _halves(hour, half, padded=found["hour"][0] == "0")
     said = SaidTime(start, found.end(), tuple((hour * 60 + minute) % DAY for hour in hours), firm)
     if lead and (lead["by"] or lead["half"]) and not found["mark"]:
         return _shifted(lead, said)
@@ -101,6 +109,12 @@ def read_times(line: Line) -> list[SaidTime]:
             said = SaidTime(*found.span(), (0 if found[0] == "midnight" else DAY // 2,))
             lead = _lead(text, said.start)
             times += _shifted(lead, said) if lead and lead["by"] else [said]
+    for first, second in pairwise(times):
+        if len(first.minutes) > len(second.minutes) and text[first.end : second.start].strip() in ("-", "to"):
+            # In "3-5pm" the 3 is in the afternoon too.
+            first.minutes = (
+                tuple(minute for minute in first.minutes if minute < second.minutes[0])[-1:] or first.minutes
+            )
     for said in times:
         said.start, said.end = prose.place(said.start), prose.place(said.end)
     return times

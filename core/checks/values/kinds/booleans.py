@@ -23,9 +23,12 @@ _BREAKS = vocabulary(". , ; ! ? but and with that which")
 _NEGATED_AFTER = re.compile(
     r"-free| (?:\w+ )?(?:off|disabled|false|(?:is |are )?(?:not|n't)|isn't|aren't)\b|[:=] ?(?:no|false)"
 )
-_INDIFFERENT = re.compile(r"\b(?:matter|mind|care|either|whether|or not|no preference|if|unless|only)\b")
+_DESCRIBES = re.compile(r"(?:the| my|all) \w+ (?!on\b|too\b|please\b)\w")  # "the private repo" asks for nothing
+_INDIFFERENT = re.compile(
+    r"\b(?:matter|mind|care|either|whether|or not|no preference|if|unless|only|cancel|delete|undo)\b"
+)
 _ASKS_ABOUT = re.compile(
-    r"\W*(?:and |also,? )?(?:do|does|is|are|was|will|what|how|why)\b(?! there (?:a|any|one|some)\b)"
+    r"\W*(?:and |also,? )?(?:do|does|is|are|was|will|what|how|why)\b(?! there (?:a|any|one|some)\b| you have\b)"
 )
 
 
@@ -52,6 +55,8 @@ def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
             if _INDIFFERENT.search(around) or (line.role == "user" and _ASKS_ABOUT.match(around)):
                 continue
             after = _NEGATED_AFTER.match(text, end)
+            if not after and negation is None and _DESCRIBES.match(text, token.start() - 4):
+                continue
             wanted = negation is None and not after
             if wanted or topic <= stems(around):  # "no entry fee" is not against `free_entry`
                 stance = (

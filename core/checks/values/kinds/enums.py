@@ -8,20 +8,23 @@ from msgspec import Struct
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..findings import CHOSEN, Finding, Quote, mismatch
+from ..findings import CHOSEN, Finding, Quote, match, mismatch
 from ..lines import MOST_PARSED, Line
 from ..parameters import Parameter
 from ..scene import Scene
 from ..spelling import find_loosely, words_of
-from ..trail import Trail, find_literal
+from ..trails import Trail, find_literal
 from ..words import FUNCTION_WORDS, fold, name_words, stem, stems, vocabulary
 
 RANK = 50
 
 _MOST_OPTIONS = 100
 _HOW_NOT_WHAT = vocabulary("mode action method operation command op format sort order direction output encoding by")
-_EVERYDAY = vocabulary("none other default auto new first last full find look search get good place make time top")
+_EVERYDAY = FUNCTION_WORDS | vocabulary(
+    "none other default auto new first last full find look search get good place make time top"
+)
 _NEGATED = re.compile(r"\b(?:not|no|non|without|n't)\W(?:\w+ ){0,2}$")
+_REFUSAL = re.compile(r"\b(?:no|without(?: any)?|(?:not|don't) (?:want|need)(?: any)?) (\w+)")
 _COMMAND = re.compile(r"(?:^|[.!?,] |\b(?:please|and|then|you|to) )$")
 _OBJECT = re.compile(r" (?:the|an?|my|it|this|that|them|all|me)\b")
 
@@ -33,6 +36,7 @@ class _Option(Struct):
     whole: bool  # false for "premium" standing for "Premium Economy"
 
 
+@lru_cache(maxsize=4096)
 def _key(option: str) -> str:
     return " ".join(name_words(option) if option.replace("_", "").isalpha() else words_of(fold(option)))
 
@@ -48,7 +52,7 @@ def _options(parameter: Parameter) -> tuple[re.Pattern[str], list[tuple[str, boo
     every_word = [word for name in names for word in name.split()]
     for name in names:
         telling = [word for word in name.split() if len(word) > 3 and every_word.count(word) == 1]
-        ways += [(word, name, False) for word in telling if word != name and word not in FUNCTION_WORDS | _EVERYDAY]
+        ways += [(word, name, False) for word in telling if word != name and word not in _EVERYDAY]
     groups = ["(" + r"[\W_]?".join(map(_any_ending, way.split())) + ")" for way, _, _ in ways]
     starts = "".join({re.escape(way[0]) for way, _, _ in ways})
     pattern = rf"\b(?=[{starts}])(?:{'|'.join(groups)})\b" if ways else "(?!)"
@@ -56,7 +60,7 @@ def _options(parameter: Parameter) -> tuple[re.Pattern[str], list[tuple[str, boo
 
 
 def _any_ending(word: str) -> str:
-    return f"(?:{word}|{stem(word)}(?:e|y|s|es|ies|ed|ing|ly)?)" if len(word) > 3 else word
+    return f"{word.removesuffix('s')}(?:s|es|ly)?" if len(word) > 3 else word
 
 
 def read(value: Json, parameter: Parameter) -> str | None:
@@ -67,21 +71,24 @@ def read(value: Json, parameter: Parameter) -> str | None:
 
 class _OptionTrail(Trail[_Option]):
     def mentions(self, line: Line) -> Sequence[_Option]:
-        pattern, options = _options(self.argument.parameter)
+        parameter = self.argument.parameter
+        pattern, options = _options(parameter)
         found = pattern.finditer(line.folded, 0, MOST_PARSED)
-        return [_Option(*said.span(), *options[(said.lastindex or 1) - 1]) for said in found]
+        named = [_Option(*said.span(), *options[(said.lastindex or 1) - 1]) for said in found]
+        if ("none", True) in options:
+            refusals = _REFUSAL.finditer(line.folded, 0, MOST_PARSED)
+            named += [_Option(*said.span(), "none", True) for said in refusals if stem(said[1]) in parameter.topic]
+        offers_choice = line.role == "assistant" and len(named) > 1 and " or " in line.folded
+        return () if offers_choice else named
 
     def fits(self, argument: Argument, mention: _Option, line: Line) -> bool:
         return mention.name == argument.meaning
 
     def competes(self, mention: _Option, line: Line) -> bool:
         lead, parameter = line.before(mention.start), self.argument.parameter
-        if (
-            mention.name in FUNCTION_WORDS
-            or mention.name in _EVERYDAY
-            or len(mention.name) < 2
-            or _NEGATED.search(lead)
-        ):
+        if mention.name == "none":
+            return line.folded[mention.start : mention.end] != "none"
+        if mention.name in _EVERYDAY or len(mention.name) < 2 or _NEGATED.search(lead):
             return False
         if _COMMAND.search(lead) and _OBJECT.match(line.folded, mention.end):
             return False  # "open the file" does not ask for the state `open`
@@ -96,21 +103,17 @@ class _OptionTrail(Trail[_Option]):
 
 def check(argument: Argument, scene: Scene) -> Finding:
     trail = _OptionTrail(argument, scene)
-    finding = trail.follow()
-    if finding and finding.verdict == "match":
-        return finding
+    if found := trail.follow():
+        return found
     since = trail.rival.line.index if trail.rival else 0
     for line in scene.user_lines[:6]:
         if line.index >= since and not trail.mentions(line) and (quote := find_loosely(line, argument.meaning.split())):
-            return Finding("match", f"{quote.told}.", quote)
-    return finding or (mismatch(trail.rival, argument.value) if trail.rival else CHOSEN)
+            if stems(fold(quote.text)).isdisjoint(argument.parameter.topic):
+                return match(quote)
+    return trail.finding or (mismatch(trail.rival, argument.value) if trail.rival else CHOSEN)
 
 
 def differ(sent: Argument, stored: Argument) -> bool:
     """A status that has moved on is the tool's work, and no change to what it was sent."""
-    options = {name for name, _ in _options(sent.parameter)[1]}
-    return (
-        sent.parameter.head not in ("status", "state")
-        and sent.meaning in options - {stored.meaning}
-        and stored.meaning in options
-    )
+    is_option = (stored.meaning, True) in _options(sent.parameter)[1]
+    return is_option and stored.meaning != sent.meaning and sent.parameter.head not in ("status", "state")

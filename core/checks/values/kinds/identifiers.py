@@ -13,7 +13,7 @@ from ..lines import MOST_PARSED, Line, Prose
 from ..parameters import Parameter
 from ..scene import Scene
 from ..spelling import Span
-from ..trail import Trail, corrects, find_literal
+from ..trails import Trail, corrects, find_literal
 from ..words import fold, vocabulary
 
 RANK = 30
@@ -27,6 +27,8 @@ _CODE = re.compile(r"(?<![\w-])(?=[a-z_-]{0,20}\d)[a-z\d][\w-]{0,63}(?<!-)")
 _PATTERNS = {"email": _EMAIL, "phone": _PHONE, "code": _CODE}
 _SEPARATORS = re.compile(r"[\W_]+")
 _DIGITS = re.compile(r"\d+")
+_GAP = r"[\W_]{0,2}"
+_MOST_SQUEEZED = 20_000
 _LOCAL_DIGITS = 7  # a phone number without its country and area codes
 
 
@@ -48,13 +50,21 @@ def read(value: Json, parameter: Parameter) -> Identifier | None:
     if len(value) > 100 or "enum" in parameter.schema:
         return None
     text = fold(value.strip())
-    if "@" in text and _EMAIL.fullmatch(text):
+    if "@" in text and not parameter.written and _EMAIL.fullmatch(text):
         return _identifier("email", text)
-    if parameter.written or parameter.dimension or parameter.schema.get("type") in ("integer", "number") and not named:
+    if (
+        parameter.written
+        or parameter.dimension
+        or (parameter.schema.get("type") in ("integer", "number") and not named)
+    ):
         return None
     if (text[:1] == "+" or not parameter.words.isdisjoint(_PHONE_WORDS)) and _PHONE.fullmatch(text):
         return _identifier("phone", text)
-    return _identifier("code", text) if _CODE.fullmatch(text) and (named or len(text) > 4) else None
+    return (
+        _identifier("code", text)
+        if _CODE.fullmatch(text) and (named or len(text) > (4 if text.isdigit() else 2))
+        else None
+    )
 
 
 def _same(identifier: Identifier, said: str) -> bool:
@@ -85,10 +95,19 @@ class _IdentifierTrail(Trail[Span]):
         own, said = self.argument.meaning, line.folded[mention.start : mention.end]
         if own.form != "code":
             return own.form == "email" or len(_SEPARATORS.sub("", said)) > 8
-        return _nearly(own, said) or (not said.isdigit() and _DIGITS.sub("0", said) == _DIGITS.sub("0", own.text))
+        return _nearly(own, said) or (not said.isdigit() and _shape(said) == _shape(own.text))
+
+    def outdates(self) -> bool:
+        """An older id may be meant again, so only a correction outdates it."""
+        return self.rival is not None and self.rival.line.read(corrects)
 
     def recorded(self, line: Line) -> Quote | None:
         return find_literal(line, self.argument.meaning.text)
+
+
+def _shape(code: str) -> str:
+    """The same for ORD-1 and ORD-22, and for seats 9A and 14C."""
+    return _DIGITS.sub("0", code) if len(code) > 3 else re.sub("[a-z]", "a", _DIGITS.sub("0", code))
 
 
 def _nearly(own: Identifier, said: str) -> bool:
@@ -96,31 +115,38 @@ def _nearly(own: Identifier, said: str) -> bool:
     return len(own.bare) > 4 and OSA.distance(own.bare, _identifier(own.form, said).bare, score_cutoff=slips) <= slips
 
 
+def _spaced_out(line: Line, bare: str) -> Quote | None:
+    """Where the line has these letters and digits with other separators: "DE89 3704 0044"."""
+    if bare not in _SEPARATORS.sub("", line.folded[:_MOST_SQUEEZED]):
+        return None
+    found = re.search(rf"(?<![^\W_]){_GAP.join(bare)}(?![^\W_])", line.folded[:_MOST_SQUEEZED])
+    return Quote(line, *found.span()) if found else None
+
+
 def _respelled(own: Identifier, scene: Scene) -> Finding | None:
-    """Spaced out, spoken, or part of something longer."""
-    bare = own.bare[-_LOCAL_DIGITS - 2 :] if own.form == "phone" else _SEPARATORS.sub("", own.bare)
-    for line in scene.lines:
+    for line in scene.lines[:30]:
         if line.role == "assistant" and line.index > scene.asked_at:
             continue
-        if own.form == "code" and len(bare) > 5 and (at := line.folded.find(own.text)) >= 0 and line.role != "user":
-            return match(Quote(line, at, at + len(own.text)))
-        text = line.read(Prose).text if line.role == "user" else line.folded[: 5 * MOST_PARSED]
-        if own.form == "email":
-            spoken = text.replace(" at ", "@").replace(" dot ", ".")
-            found = line.role == "user" and spoken != text and own.text in spoken and own.text not in text
-        else:
-            found = len(bare) > 4 and bare in _SEPARATORS.sub("", text) and bare not in text
-        if found:
-            return unchecked("It is in the conversation with other spacing or in words.")
+        if own.form != "email" and len(own.bare) > 4 and (quote := _spaced_out(line, own.bare)):
+            return match(quote)
+        if line.role == "user":
+            text = line.read(Prose).text
+            spoken = text.replace(" at ", "@").replace(" dot ", ".").replace(" ", "")
+            if len(own.bare) > 4 and own.bare[-10:] in spoken and own.bare[-10:] not in line.folded.replace(" ", ""):
+                return unchecked("The user spelled it out in words.")
+        elif own.form == "phone":
+            numbers = _PHONE.finditer(line.folded, 0, _MOST_SQUEEZED)
+            if same := next((found for found in numbers if _same(own, found[0])), None):
+                return match(Quote(line, *same.span()))
+        elif own.form == "code" and len(own.bare) > 6 and (at := line.folded.find(own.text)) >= 0:
+            return match(Quote(line, at, at + len(own.text)))  # a short hash
     return None
 
 
 def check(argument: Argument, scene: Scene) -> Finding:
     own, trail = argument.meaning, _IdentifierTrail(argument, scene)
-    if finding := trail.follow():
-        # An older id may be meant again, so only a correction outdates it.
-        stale = trail.rival and trail.rival.line.read(corrects)
-        return finding if stale or not trail.support else match(trail.support)
+    if found := trail.follow() or trail.finding:
+        return found
     if finding := _respelled(own, scene):
         return finding
     if trail.rival:
@@ -129,7 +155,9 @@ def check(argument: Argument, scene: Scene) -> Finding:
             return mismatch(trail.rival, argument.value, literal=slip and scene.whole)
     if scene.masked or own.text in argument.parameter.description:
         return WORKED_OUT
-    free = own.form == "code" and (argument.parameter.head not in _ID_WORDS and len(own.bare) < 12 or len(own.bare) < 3)
+    free = own.form == "code" and (
+        (argument.parameter.head not in _ID_WORDS and len(own.bare) < 12) or len(own.bare) < 3
+    )
     return CHOSEN if free or not argument.parameter.words.isdisjoint(_MADE_UP) else unsupported(argument.value)
 
 

@@ -1,41 +1,43 @@
 """Dates, times of day, and both together."""
 
 import re
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ....jsontext import Json
 from ....model import SUSPECT_VERDICTS
 from ..arguments import Argument
-from ..clock import ClockTrail
-from ..days import DayTrail
 from ..findings import Finding, match, unchecked
-from ..grammar.dates import read_dates
-from ..grammar.times import read_times
+from ..grammar.dates import SaidDate, read_dates
+from ..grammar.times import DAY, read_times
 from ..lines import line_of
 from ..parameters import Parameter
 from ..scene import Scene
-from ..trail import find_source
+from ..trails import find_source
+from ..trails.clock import ZONE_OFFSETS, ClockTrail
+from ..trails.days import DayTrail
 from ..words import fold, vocabulary
 
 RANK = 20
 
 _NAMES = vocabulary(
-    "date day time datetime when due deadline start end at on since until checkin checkout birthday dob"
+    "date day time datetime timestamp when due deadline start end at on since until checkin checkout birthday dob"
 )
 _ISO = re.compile(
     r"(?:(\d{4})[-/]?(\d\d)[-/]?(\d\d))?(?:(?:^|[T ])(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d:?\d\d)?)?"
 )
+_YEARS = range(1800, 8000)  # outside them a date is a placeholder for "always"
+_EPOCH_SECONDS = range(10**9, 4 * 10**9)  # 2001 to 2096
+_BEST_FIRST = ("match", "unchecked", "ambiguous", "mismatch", "unsupported")
 _AS_WRITTEN = unchecked("It is not written as a full date or time.")
 
 
 class Moment(Struct):
-    """With neither a day nor minutes, it is words such as "next Friday" that were left for the tool to read."""
-
     day: date | None = None
     minutes: int | None = None
     offset: int | None = None  # minutes east of UTC
+    unsettled: SaidDate | None = None  # "03/04" or "next Friday", left for the tool to read
 
 
 def _iso(found: re.Match[str]) -> Moment | None:
@@ -44,7 +46,7 @@ def _iso(found: re.Match[str]) -> Moment | None:
         day = date(int(year), int(month), int(number)) if year else None
     except ValueError:
         return None
-    if (day and not 1800 < day.year < 8000) or (hour and (int(hour) > 24 or int(minute) > 59)):
+    if (day and day.year not in _YEARS) or (hour and (int(hour) > 24 or int(minute) > 59)):
         return None
     offset = None if not zone else 0 if zone[0] in "ZU" else int(zone[:3]) * 60 + int(zone[0] + zone[-2:])
     return Moment(day, (int(hour) * 60 + int(minute)) % 1440 if hour else None, offset)
@@ -53,19 +55,28 @@ def _iso(found: re.Match[str]) -> Moment | None:
 def _in_words(value: str, parameter: Parameter) -> Moment | None:
     line = line_of(value)
     dates, times = line.read(read_dates), [said for said in line.read(read_times) if said.firm]
-    if not dates and not times:
+    minutes = times[0].minutes[0] if len(times) == 1 and len(times[0].minutes) == 1 else None
+    if len(dates) != 1:
+        return Moment(minutes=minutes) if dates or times else None
+    said, form = dates[0], parameter.description.replace("-", "/")
+    if said.month_first and ("mm/dd/" in form or "dd/mm" in form):
+        said = SaidDate(0, 0, said.parts if "dd/mm" in form else said.month_first)
+    if said.day and said.day.year in _YEARS and not said.month_first:
+        return Moment(said.day, minutes)
+    return Moment(minutes=minutes, unsettled=said)
+
+
+def _from_epoch(number: int) -> Moment | None:
+    seconds = number // 1000 if number // 1000 in _EPOCH_SECONDS else number
+    if seconds not in _EPOCH_SECONDS:
         return None
-    day = None
-    if len(dates) == 1 and not dates[0].days:
-        readings = {"dd/mm": dates[0].parts, "mm/dd": dates[0].month_first or dates[0].parts}
-        stated = [parts for order, parts in readings.items() if order in parameter.description.replace("-", "/")]
-        year, month, number = stated[0] if stated else (None,) * 3 if dates[0].month_first else dates[0].parts
-        found = _ISO.fullmatch(f"{year}-{month:02}-{number:02}") if year and month and number else None
-        day = found and (moment := _iso(found)) and moment.day
-    return Moment(day, times[0].minutes[0] if len(times) == 1 and len(times[0].minutes) == 1 else None)
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return Moment(moment.date(), moment.hour * 60 + moment.minute, 0)
 
 
 def read(value: Json, parameter: Parameter) -> Moment | None:
+    if isinstance(value, int):
+        return _from_epoch(value) if parameter.head in _NAMES else None
     if not isinstance(value, str) or not 2 < len(value) < 40 or parameter.dimension or parameter.written:
         return None
     named = not parameter.words.isdisjoint(_NAMES) or parameter.schema.get("format") in ("date", "time", "date-time")
@@ -74,47 +85,51 @@ def read(value: Json, parameter: Parameter) -> Moment | None:
     return _in_words(value, parameter) if named and "enum" not in parameter.schema else None
 
 
+def _check_day(argument: Argument, day: date, scene: Scene) -> Finding:
+    return DayTrail(structs.replace(argument, meaning=Moment(day, argument.meaning.minutes)), scene).check()
+
+
+def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) -> Finding:
+    """It is as good as its best reading."""
+    readings = (said.parts, said.month_first) if said and not said.days else ()
+    days = [SaidDate(0, 0, (parts[0] or scene.call.time.year, *parts[1:])).day for parts in readings if parts]
+    if findings := [_check_day(argument, day, scene) for day in days if day and day.year in _YEARS]:
+        return min(findings, key=lambda finding: _BEST_FIRST.index(finding.verdict))
+    quote = find_source(scene, fold(argument.value))
+    return match(quote) if quote else _AS_WRITTEN
+
+
 def check(argument: Argument, scene: Scene) -> Finding:
     moment = argument.meaning
-    if moment.day is None and moment.minutes is None:
-        quote = find_source(scene, fold(argument.value))
-        return match(quote) if quote else _AS_WRITTEN
-    if moment.day is None:
+    if moment.day:
+        of_day = DayTrail(argument, scene).check()
+    elif moment.unsettled or moment.minutes is None:
+        of_day = _check_unsettled(argument, moment.unsettled, scene)
+    else:
         return ClockTrail(argument, scene).check()
-    of_day = DayTrail(argument, scene).check()
     if moment.minutes is None:
         return of_day
-    clock = ClockTrail(argument, scene)
-    of_time = clock.check()
-    if of_day.verdict in SUSPECT_VERDICTS:
-        return (
-            of_time
-            if moment.offset == 0 and of_time.verdict == "unchecked" and _day_beside_fits(argument, scene)
-            else of_day
-        )
-    return (
-        of_time
-        if of_time.verdict in SUSPECT_VERDICTS or of_day.verdict != "match" and of_time.verdict == "unchecked"
-        else of_day
-    )
+    of_time = ClockTrail(argument, scene).check()
+    if of_day.verdict not in SUSPECT_VERDICTS:
+        return of_time if of_time.verdict in SUSPECT_VERDICTS else of_day
+    if moment.day and moment.offset == 0 and of_time.verdict == "unchecked":
+        # An evening in America is the next day in UTC, and a morning in Asia the day before.
+        beside = moment.day + timedelta(-1 if moment.minutes < 10 * 60 else 1)
+        return of_time if _check_day(argument, beside, scene).verdict == "match" else of_day
+    return of_day
 
 
-def _day_beside_fits(argument: Argument, scene: Scene) -> bool:
-    """An evening in America is the next day in UTC, and a morning in Asia the day before."""
-    moment = argument.meaning
-    beside = Moment(date.fromordinal(moment.day.toordinal() + (-1 if moment.minutes < 600 else 1)))
-    moved = Argument(argument.steps, argument.value, argument.parameter, argument.kind, beside)
-    return DayTrail(moved, scene).check().verdict == "match"
-
-
-def differ(sent: Argument, stored: Argument) -> bool:
+def differ(sent: Argument, stored: Argument) -> bool | None:
     one, other = sent.meaning, stored.meaning
-    if one.offset != other.offset and None not in (one.minutes, other.minutes):
-        if None in (one.offset, other.offset, one.day, other.day):
-            return (one.minutes - other.minutes) % 15 != 0 or bool(
-                one.day and other.day and abs((one.day - other.day).days) > 1
-            )
-        return (one.day - other.day).days * 1440 + one.minutes - one.offset != other.minutes - other.offset
-    if one.day and other.day and one.day != other.day:
-        return one.offset == other.offset or abs((one.day - other.day).days) > 1
-    return None not in (one.minutes, other.minutes) and one.minutes != other.minutes
+    if one.unsettled:
+        return None
+    days = (other.day - one.day).days if one.day and other.day else 0
+    if one.minutes is None or other.minutes is None:
+        midnight_in_utc = other.offset == 0 and other.minutes and days == -1
+        return days != 0 and not midnight_in_utc
+    apart = days * DAY + other.minutes - one.minutes
+    if one.offset is not None and other.offset is not None:
+        return apart != other.offset - one.offset
+    if one.offset == other.offset:
+        return apart != 0
+    return apart not in ZONE_OFFSETS and -apart not in ZONE_OFFSETS  # one side names no zone

@@ -9,24 +9,28 @@ from ....jsontext import Json
 from ..arguments import Argument
 from ..findings import CHOSEN, Finding, Quote, match, outdated, unchecked, unsupported
 from ..grammar.dates import read_dates
-from ..lines import Line, line_of
+from ..lines import line_of
 from ..parameters import Parameter
 from ..scene import Scene
 from ..spelling import find_loosely, proper_names, words_of
-from ..trail import corrects, find_literal, find_source
-from ..words import fold, vocabulary
+from ..trails import corrects, find_literal, find_source
+from ..words import fold, stems, vocabulary
 
 RANK = 60
 
 _LONGEST = 80
-_WHO_OR_WHERE = vocabulary("city town location place destination origin address recipient person contact customer")
+_WHO_OR_WHERE = stems("city town location place destination origin address recipient person contact customer user")
+_NEVER_TECHNICAL = vocabulary("city town recipient customer user")  # a name even in lower case
+_OF_SOFTWARE = vocabulary("agent tool function method class table database schema sheet button app")
 _INFERRED = vocabulary(
     "country state region province language lang locale currency zone timezone tz symbol ticker unit units"
 )
 _CREATES = vocabulary("create new make generate save write")
 _TECHNICAL = re.compile(r"[_/\\<>{}=*@]|\w\.\w{2}|[a-z][A-Z].*[a-z][A-Z]")
-_PREPOSITION = re.compile(r"\b(in|near|around|at|to|from|by|with|for|see|called|named) (?:the )?$")
-_SAME_ROLE = {"near": "in", "around": "in"}
+_CATEGORIES = vocabulary("category categories subcategory genre type kind class cuisine theme department priority")
+_PAST = re.compile(r"\b(?:i|we) (?:was|were|\w+ed) \w+ $")
+_ROLES = {"in": "in", "near": "in", "around": "in", "from": "from", "to": "to"}
+_ROLES |= dict.fromkeys(("at", "by", "with", "for", "see", "called", "named"), "other")
 
 
 class Name(Struct):
@@ -63,32 +67,66 @@ def _respelled(argument: Argument, scene: Scene) -> Quote | None:
     return None
 
 
-def _role(line: Line, start: int) -> str | None:
-    found = _PREPOSITION.search(line.before(start, 12))
-    return found and _SAME_ROLE.get(found[1], found[1])
+def _frame(quote: Quote, parameter: Parameter) -> set[str]:
+    """The words around a name that show its role: "in Oslo", "starring Meryl Streep", "a Thai restaurant"."""
+    before = quote.line.before(quote.start, 20).removesuffix("the ").split()[-1:]
+    after = quote.line.folded[quote.end : quote.end + 20].split()[:1]
+    roles = {_ROLES[word] for word in before if word in _ROLES and not _PAST.search(quote.line.before(quote.start))}
+    return (
+        roles
+        | (stems(" ".join(before)) & parameter.topic)
+        | {f"{noun} after" for noun in stems(" ".join(after)) & parameter.about}
+    )
 
 
 def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | None:
-    """A name that the user gave later in the same role ("in Oslo", then "in Bergen"), and no argument uses."""
-    name, role = argument.meaning, _role(source.line, source.start)
-    if role is None:
-        return None
-    for line in scene.lines:
-        if line.index <= source.line.index or (
-            line.role != "system" and line.index <= scene.asked_at and scene.binds(line) and name.text in line.folded
-        ):
-            return None
-        if line.role != "user":
+    """A name that was given later in the same role, and that no argument uses."""
+    name, parameter = argument.meaning, argument.parameter
+    frame = {parameter.side} if parameter.side else _frame(source, parameter)
+    for line in scene.spoken if frame else ():
+        if line.index <= source.line.index or (scene.binds(line) and name.text in line.folded):
+            break
+        if line.role != "user" and not (parameter.side and scene.binds(line)):
             continue
         for span in line.read(proper_names):
             quote = Quote(line, span.start, span.end)
-            if (
-                _role(line, span.start) == role
-                and (corrects(line) or role in ("in", "from", "to"))
-                and not _is_used(quote, scene)
-            ):
+            shared = frame & _frame(quote, parameter)
+            if (shared - {"other"} or (shared and corrects(line))) and not _is_used(quote, scene):
                 return None if find_loosely(line, name.words) else quote
     return None
+
+
+def _unused_names(scene: Scene) -> list[Quote]:
+    quotes = [
+        Quote(line, span.start, span.end) for line in scene.user_lines[:3] for span in line.read(proper_names)[:10]
+    ]
+    return [quote for quote in quotes if not _is_used(quote, scene)]
+
+
+def _may_imply(name: Quote, value: str) -> bool:
+    """Whether the model may know the value from this name: "the Louvre" is in Paris, and "Munich" is München."""
+    described = name.line.before(name.start).endswith((" at the ", " near the ", " capital of "))
+    return described or (name.text.isalpha() and value.isalpha() and fold(name.text[:3]) == fold(value[:3]))
+
+
+def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bool:
+    """A name that is nowhere in the conversation may be invented, or the model's to choose."""
+    names_new_thing = parameter.head == "name" and not _CREATES.isdisjoint(parameter.tool_words)
+    if names_new_thing or _TECHNICAL.search(value) or not parameter.words.isdisjoint(_OF_SOFTWARE):
+        return False
+    if not parameter.topic.isdisjoint(_WHO_OR_WHERE):
+        known = any(_may_imply(name, value) for name in _unused_names(scene))
+        return not known and (value[0].isupper() or parameter.head in _NEVER_TECHNICAL)
+    if not value[0].isupper() or fold(value) in parameter.description:
+        return False
+    if parameter.head in _CATEGORIES:
+        # Sorting the user's words into a category is the model's job, unless the user seems to have named one.
+        spoke_of_it = any(find_literal(line, parameter.head) for line in scene.user_lines[:2])
+        named_one = any(name.text.isalpha() and not name.text.isupper() for name in _unused_names(scene))
+        return parameter.only_reads and (spoke_of_it or named_one)
+    words = value.split()
+    titled = len(words) > 1 and words[-1][0].isupper()
+    return titled or not parameter.about.isdisjoint(_WHO_OR_WHERE) or bool(_unused_names(scene))
 
 
 def _is_used(quote: Quote, scene: Scene) -> bool:
@@ -107,11 +145,7 @@ def check(argument: Argument, scene: Scene) -> Finding:
         return match(quote)
     if not parameter.words.isdisjoint(_INFERRED) or (value.isupper() and len(value) < 6):
         return unchecked("It is a code or a fact that the model is expected to know.")
-    names_new_thing = parameter.head == "name" and not _CREATES.isdisjoint(parameter.tool_words)
-    proper = value[0].isupper() or parameter.head in _WHO_OR_WHERE
-    if not proper or names_new_thing or _TECHNICAL.search(value):
-        return CHOSEN
-    return unsupported(value)
+    return unsupported(value) if _was_the_users_to_give(value, parameter, scene) else CHOSEN
 
 
 def differ(sent: Argument, stored: Argument) -> bool:

@@ -1,11 +1,8 @@
 """Counts, money, durations and other measures, in whatever unit the parameter takes."""
 
 import re
-from collections.abc import Sequence
 from itertools import combinations
 from math import isclose
-
-from msgspec import Struct
 
 from ....jsontext import Json, Verbatim
 from ..arguments import Argument
@@ -13,294 +10,174 @@ from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unch
 from ..grammar.dates import read_dates
 from ..grammar.quantities import Quantity, read_quantities
 from ..grammar.times import read_times
-from ..grammar.units import UNITS, Unit
-from ..lines import Line, line_of
-from ..parameters import Parameter
+from ..grammar.units import UNITS
+from ..lines import line_of
+from ..parameters import CALENDAR_PARTS, Parameter
 from ..scene import Scene
-from ..trail import Trail, corrects
-from ..words import find_phrase, stems, vocabulary
+from ..trails.amounts import COUNTS, HEADCOUNTS, Amount, AmountTrail, equals, introduces
+from ..words import vocabulary
 
 RANK = 40
 
-_SETTINGS = vocabulary(
-    """limit offset page pages per top k n results depth index line lines start end level seed temperature tokens
-    retries timeout port lat latitude lon lng longitude x y width height size radius zoom priority step threshold"""
+# The model picks these freely, whatever numbers the user used.
+_NAVIGATION = vocabulary("limit offset page pages per top k n results rows index line lines start end x y step")
+# These are checked only where the user named them.
+_SETTINGS = _NAVIGATION | vocabulary(
+    """depth level seed temperature tokens retries timeout port lat latitude lon lng longitude width height size radius
+    zoom priority threshold max length count interval delay ttl wait scroll"""
 )
-_COUNTS = vocabulary("number num quantity qty")
-_HEADS = stems("person guest adult passenger traveler traveller attendee participant seat ticket party")
-_CALENDAR = vocabulary("year month day hour minute weekday")
-_USUAL_SIZES = {"time": (60, 1, 3600, 0.001, 86_400), "money": (1,)}
 _RELATIVE = re.compile(
-    r"%|\b(?:percent|more|less|fewer|extra|another|additional|increase|decrease|raise|reduce|lower|extend|shorten"
-    r"|double|triple|twice|half|split|each|total|sum|plus|minus|rest|remaining|difference|discount|tip|tax|convert"
-    r"|longer|shorter|(?:me|myself) and|and (?:i|me|myself)|with my|my \w+ and)\b"
+    r"\b(?:more|less|fewer|extra|another|additional|increase|decrease|raise|reduce|lower|extend|shorten|longer|shorter"
+    r"|double|triple|twice|plus|minus|add|remove|(?:me|myself) and|with my|my \w+ and (?:i|me|myself))\b"
+)
+_RELATIVE_MONEY = re.compile(
+    r"%|\b(?:percent|half|split|each|per|total|sum|rest|remaining|difference|discount|tip|tax|convert|back|off)\b"
 )
 _ISO_DURATION = re.compile(r"P(?:(\d{1,9})W)?(?:(\d{1,9})D)?(?:T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9})S)?)?")
+_ISO_SIZES = (604_800, 86_400, 3600, 60, 1)
 _PLAIN = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
 _SETTING = unchecked("It is a setting that the model is meant to choose.")
 
 
-class Amount(Struct):
-    number: float
-    unit: Unit | None
-
-
 def _from_text(text: str, parameter: Parameter) -> Amount | None:
     if _PLAIN.fullmatch(text):
-        return Amount(float(text), parameter.unit)
+        return Amount(float(text), parameter.unit, parameter.dimension)
     if (found := _ISO_DURATION.fullmatch(text)) and any(found.groups()):
-        sizes = (604_800, 86_400, 3600, 60, 1)
-        return Amount(sum(int(part or 0) * size for part, size in zip(found.groups(), sizes, strict=True)), UNITS["s"])
+        seconds = sum(int(part or 0) * size for part, size in zip(found.groups(), _ISO_SIZES, strict=True))
+        return Amount(seconds, UNITS["seconds"], "time")
     if not parameter.dimension and parameter.schema.get("type") not in ("integer", "number"):
         return None
     said = line_of(text).read(read_quantities)
     if len(said) != 1 or said[0].end - said[0].start < len(text) - 1:
         return None
-    units = [unit for unit in (said[0].unit, said[0].other_unit) if unit]
-    unit = next((unit for unit in units if unit.dimension == parameter.dimension), said[0].unit)
-    return Amount(said[0].amounts[0], unit or parameter.unit)
+    unit = said[0].unit_of(parameter.dimension) or parameter.unit
+    return Amount(said[0].amounts[0], unit, unit.dimension if unit else parameter.dimension)
 
 
 def read(value: Json, parameter: Parameter) -> Amount | None:
     if isinstance(value, str):
         return _from_text(value.strip(), parameter) if len(value) < 40 and not parameter.written else None
     if isinstance(value, int | float) and not isinstance(value, Verbatim) and abs(value) < 1e18:
-        return Amount(value, parameter.unit)
+        return Amount(value, parameter.unit, parameter.dimension)
     return None
 
 
-def _unit_said(said: Quantity, dimension: str | None) -> Unit | None:
-    return said.other_unit if said.other_unit and said.other_unit.dimension == dimension else said.unit
+def _is_setting(parameter: Parameter) -> bool:
+    for_user = parameter.dimension == "money" or parameter.unit is UNITS["days"] or parameter.topic & HEADCOUNTS
+    timed = parameter.dimension == "time" and "length" in parameter.words
+    return not for_user and not timed and (not parameter.words.isdisjoint(_SETTINGS) or parameter.path == "num")
 
 
-def _dimension(argument: Argument) -> str | None:
-    return argument.meaning.unit.dimension if argument.meaning.unit else argument.parameter.dimension
+def _said_in_other_words(trail: AmountTrail) -> Quote | None:
+    """The number is there, though nothing ties it to the parameter."""
+    scene, own, rival = trail.scene, trail.argument.meaning, trail.rival
+    measured = own.dimension and trail.rivalling and trail.rivalling.unit
+    for line in scene.spoken:
+        if (rival and line.index < rival.line.index) or (trail.support and trail.support.line is line):
+            break
+        for said in line.read(read_quantities) if scene.binds(line) else ():
+            outranked = rival and (not said.firm or (measured and said.nouns))
+            if not outranked and equals(own, said) and not trail.counts_another(said):
+                return Quote(line, said.start, said.end)
+    return None
 
 
-def _equals(argument: Argument, said: Quantity) -> bool:
-    own, dimension = argument.meaning, _dimension(argument)
-    unit, number = _unit_said(said, dimension), abs(own.number)
-    if unit is None or unit.dimension != dimension:
-        if unit and dimension:
-            return False
-        scales = (1, 0.01) if (unit and unit.dimension == "share") else (1, 100) if own.unit is UNITS["cents"] else (1,)
-        return any(isclose(abs(amount) * scale, number) for amount in said.amounts for scale in scales)
-    sizes = (own.unit.size,) if own.unit else (unit.size, *_USUAL_SIZES.get(unit.dimension, ()))
-    exact = unit.exact and (own.unit is None or own.unit.exact)
-    return any(
-        isclose(abs(amount) * unit.size / size, number, rel_tol=1e-9 if size == unit.size else 1e-3 if exact else 0.08)
-        for amount in said.amounts
-        for size in sizes
-    )
-
-
-def _names(parameter: Parameter, said: Quantity) -> bool:
-    """Whether the words after a number name the parameter: "2 bedrooms" for `beds`."""
-    return any(
-        noun == word or (min(len(noun), len(word)) > 2 and (noun.startswith(word) or word.startswith(noun)))
-        for noun in said.nouns
-        for word in parameter.topic
-    )
-
-
-class _AmountTrail(Trail[Quantity]):
-    def mentions(self, line: Line) -> Sequence[Quantity]:
-        return line.read(read_quantities)
-
-    def is_about(self, argument: Argument, said: Quantity, line: Line) -> bool:
-        parameter, dimension = argument.parameter, _dimension(argument)
-        if dimension and (unit := _unit_said(said, dimension)):
-            return unit.dimension == dimension
-        if _names(parameter, said):
-            return True
-        if any(_names(peer.parameter, said) for peer in self.scene.arguments if peer.kind is argument.kind):
-            return False
-        heads = not _HEADS.isdisjoint(parameter.topic | parameter.about) and not dimension
-        if said.nouns or said.unit:
-            return heads and not _HEADS.isdisjoint(said.nouns)
-        lead = line.before(said.start, 25)
-        if (heads and lead.endswith(("for ", "party of "))) or not parameter.topic.isdisjoint(stems(lead)):
-            return True
-        question = self.scene.question_before(line)
-        return "how m" in question or not parameter.topic.isdisjoint(stems(question)) or line.read(corrects)
-
-    def fits(self, argument: Argument, mention: Quantity, line: Line) -> bool:
-        return _equals(argument, mention) and self.is_about(argument, mention, line)
-
-    def uses(self, peer: Argument, mention: Quantity, line: Line) -> bool:
-        if peer.kind is not self.argument.kind:
-            return not peer.parameter.written and super().uses(peer, mention, line)
-        same_parameter = peer.parameter.path == self.argument.parameter.path
-        return _equals(peer, mention) and (
-            same_parameter or not _names(self.argument.parameter, mention) or _names(peer.parameter, mention)
+def _is_exchanged(own: Amount, said: Quantity) -> bool:
+    """From one currency or temperature scale into another."""
+    if own.dimension == "temperature":
+        return any(
+            abs(own.number - degrees) < 1 for degrees in (said.amounts[0] * 1.8 + 32, (said.amounts[0] - 32) / 1.8)
         )
-
-    def competes(self, mention: Quantity, line: Line) -> bool:
-        if (
-            line.before(mention.start).endswith(("in ", "within "))
-            and _dimension(self.argument) == "time"
-            and any(hasattr(peer.meaning, "day") for peer in self.scene.arguments)
-        ):
-            return False  # "in 2 days" says when, and not for how long
-        return mention.firm and self.is_about(self.argument, mention, line)
-
-    def recorded(self, line: Line) -> Quote | None:
-        number = abs(self.argument.meaning.number)
-        spellings = (
-            [f"{number:.0f}", f"{number:,.0f}"] if number % 1 == 0 else [str(number), f"{number:.2f}", f"{number:,.2f}"]
-        )
-        # A small number is in every result, so it counts only under the parameter's own name.
-        telling = (
-            number % 1
-            or number > 31
-            or line.index > self.scene.asked_at
-            and line.role == "result"
-            and not self.argument.parameter.unit
-        )
-        for digits in dict.fromkeys(spellings):
-            at = -1
-            for _ in range(20):
-                if (at := find_phrase(line.folded, digits, at + 1)) < 0:
-                    break
-                around = line.folded[max(0, at - 25) : at + len(digits) + (12 if line.role == "system" else 0)]
-                if telling or not self.argument.parameter.topic.isdisjoint(stems(around.rpartition(",")[2])):
-                    return Quote(line, at, at + len(digits))
-        return None
-
-    def spoken(self, since: int) -> list[tuple[Line, Quantity]]:
-        lines = [
-            line
-            for line in self.scene.lines
-            if since <= line.index <= self.scene.asked_at and line.role in ("user", "assistant")
-        ]
-        return [(line, said) for line in lines[:20] for said in line.read(read_quantities)[:20]]
+    if own.dimension != "money" or not own.unit or not said.unit:
+        return False
+    return own.unit.size == said.unit.size and own.unit.name != said.unit.name
 
 
 def _is_misreading(own: Amount, said: Quantity) -> bool:
-    """A part of "1h30", or the right digits with the decimal mark in the wrong place."""
+    """A part of "1h30", or the right digits with the decimal mark lost."""
     if said.pieces:
-        return own.number in said.pieces and said.amounts[0] < 8
+        return own.number in said.pieces and said.amounts[0] < 8  # "14h30" is more likely a time of day
     return said.amounts[0] % 1 != 0 and any(isclose(said.amounts[0] * scale, own.number) for scale in (10, 100, 1000))
 
 
-def _is_derived(argument: Argument, trail: _AmountTrail) -> bool:
-    number, scene = argument.meaning.number, trail.scene
-    since = trail.rival.line.index if trail.rival else 0
-    if any(
-        _RELATIVE.search(line.folded.replace("and a half", "").replace("half an", ""))
-        for line in scene.user_lines[:2]
-        if line.index >= since
-    ):
-        return True
-    for line in scene.user_lines[:2]:
-        said = [q for q in line.read(read_quantities)[:8] if q.firm and line.index >= since]
-        money = _dimension(argument) == "money"
+def _is_derived(trail: AmountTrail) -> bool:
+    own, scene = trail.argument.meaning, trail.scene
+    money = own.dimension == "money"
+    for line in [trail.rival.line] if trail.rival else scene.user_lines[:2]:
+        if line.role == "user" and (_RELATIVE.search(line.folded) or (money and _RELATIVE_MONEY.search(line.folded))):
+            return True
+        said = [quantity for quantity in line.read(read_quantities)[:8] if quantity.firm]
         for one, other in combinations(said, 2):
-            alike = one.unit == other.unit and not any(
-                _equals(peer, q) for q in (one, other) for peer in scene.arguments if peer.kind is argument.kind
-            )
-            if (alike and isclose(one.amounts[0] + other.amounts[0], number)) or (
-                money and isclose(one.amounts[0] * other.amounts[0], number)
-            ):
+            adds_up = one.unit == other.unit and not trail.counts_another(one) and not trail.counts_another(other)
+            if adds_up and equals(own, Quantity(0, 0, (one.amounts[0] + other.amounts[0],), one.unit)):
                 return True
-    if _dimension(argument) != "time" or trail.rival:
+            if money and isclose(one.amounts[0] * other.amounts[0], own.number):
+                return True
+    if own.dimension != "time" or trail.rival:
         return False
     # "From 2 to 3:30" and "Monday to Thursday" give a length without saying it.
-    lines = scene.user_lines[:4]
-    return (
-        sum(len(line.read(read_times)) for line in lines) > 1 or sum(len(line.read(read_dates)) for line in lines) > 1
-    )
+    return any(sum(len(line.read(reader)) for line in scene.user_lines[:4]) > 1 for reader in (read_times, read_dates))
 
 
-def _meaning(own: Amount, said: Quantity) -> str:
-    unit = _unit_said(said, own.unit and own.unit.dimension)
-    if (
-        not own.unit
-        or not unit
-        or unit.dimension != own.unit.dimension
-        or (unit.size == own.unit.size and not said.pieces)
-    ):
+def _converted(own: Amount, said: Quantity) -> str:
+    unit = said.unit_of(own.dimension)
+    if not own.unit or not unit or unit.dimension != own.dimension or (unit.size == own.unit.size and not said.pieces):
         return ""
     return f"{said.amounts[0] * unit.size / own.unit.size:.10g} {own.unit.name}"
 
 
-def check(argument: Argument, scene: Scene) -> Finding:
-    own, parameter, trail = argument.meaning, argument.parameter, _AmountTrail(argument, scene)
-    if not parameter.topic and not _dimension(argument) or parameter.head in _SETTINGS:
-        pass
-    finding = trail.follow()
-    if finding and finding.verdict == "match":
-        return finding
-    spoken = trail.spoken(trail.rival.line.index if trail.rival else 0)
-    for line, said in spoken:
-        # The number is there, in words that say nothing of the parameter.
-        if _equals(argument, said) and (line.role == "user" or scene.binds(line)) and (said.firm or not trail.rival):
-            elsewhere = any(
-                peer is not argument and peer.kind is argument.kind and _names(peer.parameter, said)
-                for peer in scene.arguments
-            )
-            if not elsewhere and not (finding and trail.support and trail.support.line is line):
-                return match(Quote(line, said.start, said.end))
-    rival, said = trail.rival, trail.rivalling
-    named = bool(
-        rival
-        and said
-        and (_names(parameter, said) or not parameter.topic.isdisjoint(stems(rival.line.before(rival.start, 25))))
-    )
-    if (
-        not parameter.words.isdisjoint(_SETTINGS)
-        and not _dimension(argument) == "money"
-        and not (named and own.unit)
-        and parameter.topic.isdisjoint(_HEADS)
-    ):
+def _against(rival: Quote, said: Quantity, trail: AmountTrail) -> Finding:
+    """The user gave another number for this parameter."""
+    argument, own = trail.argument, trail.argument.meaning
+    parameter = argument.parameter
+    named = trail.counts(argument, said) or introduces(parameter, said, rival.line) or said.unit is UNITS["degrees"]
+    if _is_setting(parameter) and not (named and parameter.words.isdisjoint(_NAVIGATION)):
         return _SETTING
-    if rival and said and _is_misreading(own, said):
-        return mismatch(rival, argument.value, meaning=_meaning(own, said), literal=True)
-    if trail.rival_is_bound or _is_derived(argument, trail):
+    may_be_cents = own.dimension == "money" and not own.unit and parameter.schema.get("type") != "number"
+    if may_be_cents and isclose(said.amounts[0] * 100, own.number):
+        return unchecked("It is right if the parameter is in cents, which its definition does not say.", rival)
+    if _is_misreading(own, said):
+        return mismatch(rival, argument.value, meaning=_converted(own, said), literal=True)
+    if _is_exchanged(own, said) or trail.rival_is_bound or _is_derived(trail):
         return WORKED_OUT
-    if finding:
-        return finding
-    if rival and said:
-        if (
-            _dimension(argument) == "money"
-            and not own.unit
-            and parameter.schema.get("type") != "number"
-            and isclose(said.amounts[0] * 100, own.number)
-        ):
-            return unchecked("It is right if the parameter is in cents, which its definition does not say.", rival)
-        scaled = any(isclose(said.amounts[0] * 10**power, own.number) for power in (-2, -1, 1, 2))
-        if scene.research and _dimension(argument) == "money" and not scaled and rival.line is not scene.request:
-            return WORKED_OUT
-        return mismatch(rival, argument.value, meaning=_meaning(own, said))
-    asked_for = (
-        _dimension(argument) == "money"
-        or not parameter.words.isdisjoint(_COUNTS)
-        or not parameter.topic.isdisjoint(_HEADS)
-        or "enum" in parameter.schema
-    )
-    if not asked_for or scene.research or parameter.head in _CALENDAR and "enum" not in parameter.schema:
+    return trail.finding or mismatch(rival, argument.value, meaning=_converted(own, said))
+
+
+def _unaccounted(trail: AmountTrail) -> Finding:
+    """Nobody gave a number for this parameter, which matters only where it is the user's to give."""
+    argument, scene = trail.argument, trail.scene
+    parameter = argument.parameter
+    if _is_setting(parameter):
+        return _SETTING
+    counted = parameter.words & COUNTS or parameter.topic & HEADCOUNTS or "enum" in parameter.schema
+    measured = parameter.dimension == "money" or (parameter.dimension == "time" and not parameter.only_reads)
+    if not (counted or measured) or scene.research or parameter.head in CALENDAR_PARTS:
         return CHOSEN
-    for line, said in spoken:
-        if (
-            line.role == "user"
-            and said.firm
-            and not said.unit
-            and line is scene.request
-            and not any(trail.uses(peer, said, line) for peer in scene.peers)
-        ):
-            return mismatch(Quote(line, said.start, said.end), argument.value)
-    return CHOSEN if own.number in (0, 1) else unsupported(argument.value)
+    if _is_derived(trail):
+        return WORKED_OUT
+    goes_unsaid = argument.meaning.number in (0, 1)
+    for line in scene.user_lines[:1]:
+        for said in line.read(read_quantities)[:10]:
+            if not said.firm or said.unit or (goes_unsaid and (said.nouns or not parameter.topic & HEADCOUNTS)):
+                continue
+            if not any(trail.uses(peer, said, line) for peer in scene.peers):
+                return mismatch(Quote(line, said.start, said.end), argument.value)
+    return CHOSEN if goes_unsaid else unsupported(argument.value)
+
+
+def check(argument: Argument, scene: Scene) -> Finding:
+    trail = AmountTrail(argument, scene)
+    if found := trail.follow():
+        return found
+    if quote := _said_in_other_words(trail):
+        return match(quote)
+    return _against(trail.rival, trail.rivalling, trail) if trail.rival and trail.rivalling else _unaccounted(trail)
 
 
 def differ(sent: Argument, stored: Argument) -> bool:
     one, other = sent.meaning, stored.meaning
-    if not sent.parameter.words.isdisjoint(_SETTINGS):
+    if (_is_setting(sent.parameter) and not one.unit) or sent.parameter.head == "total":
         return False
-    said = Quantity(0, 0, (one.number,), one.unit)
-    in_cents = _dimension(sent) == "money" and other.unit is None and isclose(one.number * 100, other.number)
-    return (
-        not _equals(stored, said)
-        and not in_cents
-        and not isclose(one.number, other.number, abs_tol=0.005)
-        or (bool(one.unit and other.unit) and not _equals(stored, said) and one.unit != other.unit)
-    )
+    rounded = (one.unit == other.unit or not other.unit) and abs(one.number - other.number) <= 0.005
+    in_cents = one.dimension == "money" and not other.unit and isclose(one.number * 100, other.number)
+    return not (rounded or in_cents or equals(other, Quantity(0, 0, (one.number,), one.unit)))

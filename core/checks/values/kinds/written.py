@@ -5,7 +5,7 @@ from ..arguments import Argument
 from ..findings import Finding, match, unchecked
 from ..parameters import Parameter
 from ..scene import Scene
-from ..trail import find_source
+from ..trails import find_source
 from ..words import fold
 
 RANK = 100

@@ -3,22 +3,37 @@
 import re
 from collections.abc import Sequence
 
-from .arguments import Argument
-from .findings import CHOSEN, WORKED_OUT, Finding, Quote, mismatch, unchecked, unsupported
-from .grammar.quantities import read_quantities
-from .grammar.times import DAY, SaidTime, read_times
-from .lines import Line
-from .trail import Trail
+from ..arguments import Argument
+from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, mismatch, unchecked, unsupported
+from ..grammar.quantities import read_quantities
+from ..grammar.times import DAY, SaidTime, read_times
+from ..lines import Line
+from . import Trail
+
+# In minutes east of UTC.
+ZONE_OFFSETS = frozenset((*range(-660, 841, 60), -210, -150, 210, 270, 330, 345, 390, 570, 630, 765, 825))
 
 _NAMES_ZONE = re.compile(
-    r"\b(?:utc|gmt|[ecmp][sd]?t|[ce]es?t|[bij]st|ae[sd]t|eastern|pacific|central|time ?zone|\w+ time\b(?<!what time)(?<!the time))\b"
+    r",? \(?(?:(?i:utc|gmt|[ecmp][sd]?t|[ce]es?t|[bij]st|ae[sd]t|eastern|pacific|central|(?:my|local|their) time)"
+    r"|(?:[A-Z]\w+ ){1,2}time)\b"
 )
+_SHIFTS = re.compile(r"\b(?:before|after|later|earlier|early|back|forward|by)\b")
 _VAGUE = re.compile(
     r"\b(?:morning|afternoon|evening|tonight|lunch\w*|dinner|breakfast|now|asap|soon|earl\w+|late\w*|all.day|any ?time"
     r"|in (?:\S+ ){1,3}(?:minutes?|hours?)|ago|(?:last|past|next) (?:\S+ )?(?:minutes?|hours?))\b"
 )
 _SEARCHES = re.compile(r"\b(?:if|otherwise|earliest|latest|free|available|slot)\b")
 _WHOLE_DAY = (0, DAY - 1)
+
+
+def _lengths(line: Line) -> list[tuple[Quote, int]]:
+    """The lengths of time under a day that a line names, in minutes."""
+    return [
+        (Quote(line, said.start, said.end), round(minutes))
+        for said in line.read(read_quantities)[:10]
+        if (unit := said.unit_of("time")) and unit.dimension == "time"
+        if 1 <= (minutes := said.amounts[0] * unit.size / 60) < DAY
+    ]
 
 
 class ClockTrail(Trail[SaidTime]):
@@ -48,60 +63,53 @@ class ClockTrail(Trail[SaidTime]):
 
     def _is_offset(self) -> bool:
         """Whether it is a named time plus or minus a named length."""
-        minutes, scene = self.argument.meaning.minutes, self.scene
-        anchors = {minute for line in scene.user_lines[:6] for said in line.read(read_times) for minute in said.minutes}
-        anchors |= {getattr(peer.meaning, "minutes", None) for peer in scene.arguments if peer is not self.argument}
-        for line in scene.user_lines[:6]:
-            shifts = self.argument.parameter.side == "to" or re.search(
-                "before|after|later|earl|back|forward|by ", line.folded
-            )
-            for quantity in line.read(read_quantities) if shifts else ():
-                if quantity.unit and quantity.unit.dimension == "time":
-                    length = quantity.amounts[0] * quantity.unit.size / 60
-                    if length < DAY and anchors & {(minutes - length) % DAY, (minutes + length) % DAY}:
-                        return True
-        return False
+        argument, lines = self.argument, self.scene.user_lines[:6]
+        is_end = argument.parameter.side == "to"
+        lengths = {length for line in lines if is_end or _SHIFTS.search(line.folded) for _, length in _lengths(line)}
+        if not is_end and lengths and (self.scene.research or not self.rival):
+            return True  # "an hour before my flight"
+        anchors = {minute for line in lines for said in line.read(read_times) for minute in said.minutes}
+        anchors |= {getattr(peer.meaning, "minutes", None) for peer in self.scene.arguments if peer is not argument}
+        return any(
+            (argument.meaning.minutes + sign * length) % DAY in anchors for length in lengths for sign in (1, -1)
+        )
 
     def _wrong_length(self) -> Finding | None:
         """An end that is not the start plus the one length that the user gave."""
-        starts = [
-            peer.meaning
-            for peer in self.scene.arguments
-            if peer.parameter.side == "from" and peer.kind is self.argument.kind
-        ]
-        request = self.scene.request
-        if not request or len(starts) != 1 or starts[0].minutes is None:
+        own, request = self.argument, self.scene.request
+        starts = [peer for peer in self.scene.arguments if peer.parameter.side == "from" and peer.kind is own.kind]
+        lengths = _lengths(request) if request and not own.parameter.only_reads else []
+        if len(starts) != 1 or starts[0].meaning.minutes is None or len(lengths) != 1:
             return None
-        lengths = [q for q in request.read(read_quantities) if q.unit and q.unit.name in ("hours", "minutes")]
-        if len(lengths) != 1 or not request.before(lengths[0].start).endswith(("for ", " a ")):
+        quote = lengths[0][0]
+        if not quote.line.before(quote.start).endswith(("for ", " a ")):
             return None
-        length = (self.argument.meaning.minutes - starts[0].minutes) % DAY
-        quote = Quote(request, lengths[0].start, lengths[0].end)
+        length = (own.meaning.minutes - starts[0].meaning.minutes) % DAY
         return Finding("mismatch", f"{quote.told}, but it ends {length} minutes after it starts.", quote)
 
     def _in_another_zone(self) -> bool:
         meaning, scene = self.argument.meaning, self.scene
-        if not self.rivalling or all((meaning.minutes - minute) % 15 for minute in self.rivalling.minutes):
+        if not self.rival or not self.rivalling:
             return False
-        if meaning.offset is not None:
-            # A local offset means a local clock, unless the user spoke of another zone.
-            return meaning.offset == 0 or any(_NAMES_ZONE.search(line.folded) for line in scene.user_lines[:3])
-        texts = [self.argument.parameter.description, *self.argument.parameter.words]
-        return any("utc" in text for text in texts) or bool(
-            self.rival and _NAMES_ZONE.match(self.rival.line.folded, self.rival.end + 1)
-        )
+        east = meaning.offset or 0
+        apart = {(minute - meaning.minutes + east) % DAY for minute in self.rivalling.minutes}
+        if ZONE_OFFSETS.isdisjoint(apart | {minutes - DAY for minutes in apart}):
+            return False
+        parameter = self.argument.parameter
+        in_utc = meaning.offset == 0 or "utc" in parameter.words or "utc" in parameter.description
+        in_utc = in_utc or any(peer.value == "UTC" for peer in scene.arguments)
+        return in_utc or _NAMES_ZONE.search(self.rival.line.text, self.rival.end, self.rival.end + 40) is not None
 
     def check(self) -> Finding:
         argument, scene = self.argument, self.scene
-        finding = self.follow()
-        if finding and finding.verdict == "match":
-            return finding
+        if found := self.follow():
+            return found
         if self._is_offset() or self.rival_is_bound:
             return WORKED_OUT
         if self._in_another_zone():
             return unchecked("It may be the same moment in another time zone.", self.rival)
-        if finding:
-            return finding
+        if self.finding:
+            return self.finding
         if (
             argument.meaning.day
             and argument.meaning.minutes in _WHOLE_DAY

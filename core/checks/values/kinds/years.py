@@ -1,0 +1,63 @@
+"""A year on its own, said in digits, as part of a date, or as "three years ago"."""
+
+from collections.abc import Sequence
+
+from ....jsontext import Json
+from ..arguments import Argument
+from ..findings import CHOSEN, Finding, Quote, mismatch
+from ..grammar.dates import SaidDate, read_dates
+from ..grammar.quantities import read_quantities
+from ..lines import Line
+from ..parameters import Parameter
+from ..scene import Scene
+from ..trails import Trail, find_literal
+
+RANK = 25
+
+_YEARS = range(1800, 2200)
+
+
+def read(value: Json, parameter: Parameter) -> int | None:
+    if "year" not in parameter.words or not isinstance(value, int | str):
+        return None
+    year = int(value) if isinstance(value, str) and len(value) == 4 and value.isdecimal() else value
+    return year if isinstance(year, int) and year in _YEARS else None
+
+
+class _YearTrail(Trail[SaidDate]):
+    def mentions(self, line: Line) -> Sequence[SaidDate]:
+        dates = [said for said in line.read(read_dates) if said.parts[0] or said.days]
+        bare = [said for said in line.read(read_quantities) if not said.unit and said.amounts[0] // 1 in _YEARS]
+        return dates + [SaidDate(said.start, said.end, (int(said.amounts[0]), None, None)) for said in bare]
+
+    def _years(self, said: SaidDate) -> set[int | None]:
+        if not said.days:
+            return {said.parts[0]}
+        return {day.year for today in self.scene.todays for days in said.days(today) for day in days}
+
+    def fits(self, argument: Argument, mention: SaidDate, line: Line) -> bool:
+        return argument.meaning in self._years(mention)
+
+    def competes(self, mention: SaidDate, line: Line) -> bool:
+        return bool(self._years(mention)) and (not mention.days or "year" in line.folded[mention.start : mention.end])
+
+    def recorded(self, line: Line) -> Quote | None:
+        return find_literal(line, str(self.argument.meaning))
+
+
+def check(argument: Argument, scene: Scene) -> Finding:
+    trail = _YearTrail(argument, scene)
+    if found := trail.follow() or trail.finding:
+        return found
+    if (
+        not trail.rival
+        or trail.rival_is_bound
+        or argument.parameter.side
+        or "year" in trail.rival.line.before(trail.rival.start)
+    ):
+        return CHOSEN
+    return mismatch(trail.rival, argument.value)
+
+
+def differ(sent: Argument, stored: Argument) -> bool:
+    return sent.meaning != stored.meaning

@@ -1,0 +1,132 @@
+"""Find a number among the quantities in a conversation, across units."""
+
+from collections.abc import Sequence
+from math import isclose
+
+from msgspec import Struct
+
+from ..arguments import Argument
+from ..findings import Quote
+from ..grammar.quantities import Quantity, read_quantities
+from ..grammar.units import UNITS, Unit
+from ..lines import Line
+from ..parameters import CALENDAR_PARTS, Parameter
+from ..words import find_phrase, stems, vocabulary
+from . import Trail, corrects
+
+COUNTS = vocabulary("number num quantity qty")
+HEADCOUNTS = stems("person guest adult passenger traveler traveller attendee participant seat ticket party")
+
+_USUAL_SIZES = {"time": (60, 1, 3600, 0.001, 86_400), "money": (1,)}  # for a parameter that names no unit
+_MOST_COMPARED = 12
+_LARGEST_COMMON = 31  # numbers up to this are in any result, by chance
+
+
+class Amount(Struct):
+    number: float
+    unit: Unit | None
+    dimension: str | None
+
+
+def equals(own: Amount, said: Quantity) -> bool:
+    """The model may add a minus, as for a debit or a step down, but not drop one."""
+    if said.amounts[0] < 0 < own.number and own.dimension != "money":
+        return False
+    unit, number = said.unit_of(own.dimension), abs(own.number)
+    if unit is None or own.dimension is None:
+        scale = 0.01 if unit is UNITS["%"] else 100 if own.unit is UNITS["cents"] else 1
+        return any(abs(amount) == number or isclose(abs(amount) * scale, number) for amount in said.amounts)
+    if unit.dimension != own.dimension:
+        return False
+    exact = unit.exact and (own.unit is None or own.unit.exact)
+    for size in (own.unit.size,) if own.unit else (unit.size, *_USUAL_SIZES.get(unit.dimension, ())):
+        rounding = 1e-9 if size == unit.size or own.dimension == "money" else 0.005 if exact else 0.08
+        if any(isclose(abs(amount) * unit.size / size, number, rel_tol=rounding) for amount in said.amounts):
+            return True
+    return False
+
+
+def introduces(parameter: Parameter, said: Quantity, line: Line) -> bool:
+    """Whether the words before a number name the parameter: "a timeout of 30"."""
+    return not parameter.topic.isdisjoint(stems(line.before(said.start, 25).rpartition(",")[2]))
+
+
+class AmountTrail(Trail[Quantity]):
+    def mentions(self, line: Line) -> Sequence[Quantity]:
+        return line.read(read_quantities)
+
+    def fits(self, argument: Argument, mention: Quantity, line: Line) -> bool:
+        return equals(argument.meaning, mention) and self._is_about(mention, line)
+
+    def competes(self, mention: Quantity, line: Line) -> bool:
+        if self.argument.meaning.dimension == "time" and line.before(mention.start).endswith((" in ", "within ")):
+            # Beside a date, "in 2 days" says when, and not for how long.
+            return not any(hasattr(peer.meaning, "day") for peer in self.scene.arguments)
+        return mention.firm and self._is_about(mention, line)
+
+    def uses(self, peer: Argument, mention: Quantity, line: Line) -> bool:
+        own = self.argument
+        if peer.kind is not own.kind:
+            return not peer.parameter.written and super().uses(peer, mention, line)
+        if mention.unit and mention.unit.dimension == own.meaning.dimension and peer.parameter.words & COUNTS:
+            return False
+        mine = self.counts(own, mention) and not self.counts(peer, mention)
+        return not mine and equals(peer.meaning, mention)
+
+    def counts(self, argument: Argument, said: Quantity) -> bool:
+        """Whether the words after a number name the parameter ("2 bedrooms" for `beds`), or the item beside it."""
+        if not said.nouns:
+            return False
+        names = argument.parameter.topic
+        if argument.parameter.head in ("quantity", "qty"):
+            beside = [peer.value for peer in self.scene.arguments if peer.steps[:-1] == argument.steps[:-1]]
+            names = names | stems(" ".join(value[:60].lower() for value in beside if isinstance(value, str)))
+        return any(
+            noun == name or (min(len(noun), len(name)) > 2 and (noun.startswith(name) or name.startswith(noun)))
+            for noun in said.nouns
+            for name in names
+        )
+
+    def counts_another(self, said: Quantity) -> bool:
+        own = self.argument
+        others = (peer for peer in self.scene.arguments[:_MOST_COMPARED] if peer.kind is own.kind and peer is not own)
+        return not self.counts(own, said) and any(self.counts(peer, said) for peer in others)
+
+    def _is_about(self, said: Quantity, line: Line) -> bool:
+        parameter, dimension = self.argument.parameter, self.argument.meaning.dimension
+        if dimension and (unit := said.unit_of(dimension)):
+            return unit.dimension == dimension
+        if parameter.head in CALENDAR_PARTS:
+            return False  # a part of a date, which "3 days" does not count
+        if self.counts(self.argument, said):
+            return True
+        of_people = not dimension and bool(HEADCOUNTS & parameter.topic or HEADCOUNTS & parameter.about)
+        if said.nouns or said.unit:
+            return of_people and not HEADCOUNTS.isdisjoint(said.nouns) and not self.counts_another(said)
+        if (of_people and line.before(said.start).endswith(("for ", "party of "))) or introduces(parameter, said, line):
+            return True
+        question = self.scene.question_before(line)
+        asked = "how m" in question or ("?" in question and not parameter.topic.isdisjoint(stems(question)))
+        return asked or line.read(corrects)
+
+    def recorded(self, line: Line) -> Quote | None:
+        number, parameter = abs(self.argument.meaning.number), self.argument.parameter
+        looked_up = line.role == "result" and line.index > self.scene.asked_at
+        telling = (
+            number % 1
+            or (not parameter.dimension and looked_up)
+            or (number > _LARGEST_COMMON and parameter.dimension != "time")
+        )
+        spellings = (
+            (f"{number:.2f}", f"{number:,.2f}", str(number)) if number % 1 else (f"{number:.0f}", f"{number:,.0f}")
+        )
+        for digits in dict.fromkeys(spellings):
+            at = -1
+            for _ in range(20):
+                if (at := find_phrase(line.folded, digits, at + 1)) < 0:
+                    break
+                end = at + len(digits)
+                label = line.before(at, 25).rpartition(",")[2] + " " + line.folded[end : end + 12].partition(",")[0]
+                if telling or not parameter.topic.isdisjoint(stems(label)):
+                    return Quote(line, at, end)
+        return None
