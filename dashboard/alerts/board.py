@@ -91,7 +91,7 @@ def _firing(view: View, alert: Alert, silences: Sequence[Silence], trend: Childr
         html.P(wording.details(alert, view.zone)),
         html.Div(buttons, className="row"),
     ]
-    figures = [*_latest(alert), trend, trend and html.Small("Last 6 hours", className="faint")]
+    figures = [*_latest(alert), trend]
     style = f"card firing {'silenced' if silence else alert.severity}"
     return html.Article([html.Div(words, className="words"), html.Div(figures, className="figures")], className=style)
 
@@ -199,8 +199,9 @@ def board(view: View) -> Children:
         silences, traffic = load_silences(connection, view.now), Traffic(connection, view.now)
         firing = list_alerts(connection, firing=True)
         firing.sort(key=lambda alert: (alert.severity != "critical", -alert.lead.count.failures))
+        caption = html.Small("Last 6 hours", className="faint")
         cards = [
-            _firing(view, alert, silences, _trend(traffic, alert) if rank < _MOST_TRENDS else None)
+            _firing(view, alert, silences, [_trend(traffic, alert), caption] if rank < _MOST_TRENDS else None)
             for rank, alert in enumerate(firing)
         ]
         return [

@@ -21,6 +21,7 @@ _INCIDENT_KEYS = ("dedup", "alias", "entity_id")
 _MARKUP = re.compile(r"@|<(?=[!@#/A-Za-z])")
 
 log = logging.getLogger(__name__)
+logging.getLogger("apprise").propagate = False  # it logs URLs, with their secrets
 
 
 class Undelivered(Exception):

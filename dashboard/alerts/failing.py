@@ -5,12 +5,14 @@ from datetime import datetime, timedelta
 from math import log
 
 from ...core.alerts import Count, Place, Rule, Signal, Subject
+from ...core.statistics import wilson
 from ...core.store.alert_traffic import WHOLE, Traffic, bucket_start
-from ...core.store.tables.rollups import DAY
+from ...core.store.tables.rollups import DAY, HOUR
 from ...core.store.tally import floor_time
 
 HISTORY = timedelta(days=7)
-LEAST_HISTORY = 20  # calls
+SETTLED = timedelta(hours=6)
+LEAST_HISTORY, AMPLE_HISTORY = 20, 200  # calls
 # Without history nothing is known of what is usual, so only a tool that is plainly broken stands out.
 NO_HISTORY = Count(50, 100)
 # Log-likelihood ratios. Chance reaches 12 about once in two million windows.
@@ -45,7 +47,11 @@ def _history_before(start: datetime) -> tuple[datetime, datetime]:
 
 def _usual(traffic: Traffic, place: Place, subject: Subject, start: datetime) -> Count | None:
     # A new version or model is compared with the tool as it was.
-    usual = traffic.count(place, subject if subject.rule is not None else WHOLE, *_history_before(start))
+    part = subject if subject.rule is not None else WHOLE
+    # The last hours may already hold the trouble, so they count only where there is little else.
+    usual = traffic.count(place, part, *_history_before(min(start, floor_time(traffic.now - SETTLED, HOUR))))
+    if usual.calls < AMPLE_HISTORY:
+        usual = traffic.count(place, part, *_history_before(start))
     return usual if usual.calls >= LEAST_HISTORY else None
 
 
@@ -99,19 +105,20 @@ def failing(
 def has_recovered(traffic: Traffic, rule: Rule, place: Place, signal: Signal) -> bool:
     """Whether the newest calls show it. A lull shows nothing, so a broken tool does not resolve overnight."""
     threshold = _threshold(rule, signal.usual)  # against what was usual before the trouble, which history would absorb
-    if signal.count.rate < threshold:
-        return True  # the rule has been loosened
     usual = signal.usual.rate if signal.usual and rule.times_usual else 0.0
     calm_below = (usual + threshold) / 2 if signal.usual else threshold * 2 / 3
-    troubled = min(signal.count.rate, 2 * threshold, 0.99)
+    buckets = traffic.series(place, signal.subject, max(bucket_start(signal.at), traffic.start_of(FORGOTTEN)))
+    before = Count(sum(bucket.own.failures for bucket in buckets), sum(bucket.own.calls for bucket in buckets))
 
     failures, calls = 0, 0.0
-    since = max(bucket_start(signal.at), traffic.start_of(FORGOTTEN))
-    for bucket in traffic.series(place, signal.subject, since):
+    for bucket in buckets:  # each spell that ends now, from the shortest
+        before = Count(before.failures - bucket.own.failures, before.calls - bucket.own.calls)
         failures += bucket.own.failures
         calls += max(bucket.own.calls, bucket.tool_calls * signal.share)  # what was rolled back makes no calls
-        count = Count(failures, round(calls))
-        is_calm = count.rate < min(calm_below, troubled) and _surprise(count, troubled) >= SURE_OF_FALL
+        spell = Count(failures, round(calls))
+        # It must rule out the threshold, or where the trouble was far above it, trouble half as bad.
+        troubled = min(0.99, max(threshold, signal.count.rate / 2, wilson(*before).low / 2))
+        is_calm = spell.rate < calm_below and _surprise(spell, troubled) >= SURE_OF_FALL
         if is_calm and traffic.now - bucket.start >= CALM:
             return True
     return not failures and traffic.now - signal.at >= FORGOTTEN

@@ -72,9 +72,8 @@ def check(engine: Engine, settings: Settings, now: datetime) -> None:
 
         for place in sorted(tripped.keys() | firing.keys()):
             alert = firing.get(place) or Alert(place=place, started_at=now, signals=[])
-            if place in tripped:
-                _add_signals(traffic, alert, tripped[place])
-            elif all(_is_over(traffic, rules, known, place, signal) for signal in alert.signals):
+            _add_signals(traffic, alert, tripped.get(place, []))
+            if alert.id and all(_is_over(traffic, rules, known, place, signal) for signal in alert.signals):
                 alert.resolved_at = now
                 deliveries.follow_up(connection, alert.id, "resolved", now)
             alert.latest = traffic.count(place, alert.lead.subject, *latest)

@@ -36,7 +36,7 @@ def span(length: timedelta) -> str:
     minutes = max(1, round(length / timedelta(minutes=1)))
     if minutes >= 48 * 60:
         return plural(round(minutes / 1440), "day")
-    if minutes >= 120 or minutes == 60:
+    if minutes >= 120 or 60 <= minutes <= 65:
         return plural(round(minutes / 60), "hour")
     return plural(minutes, "minute")
 

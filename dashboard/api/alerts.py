@@ -49,7 +49,7 @@ class Alerts:
 
 
 class StoredRule(Rule):
-    id: str
+    id: str = ""  # ignored when it is sent back
 
 
 @dataclass
@@ -110,8 +110,9 @@ def add_rule(rule: Rule) -> StoredRule:
 
 
 @router.put("/rules/{rule_id}")
-def replace_rule(rule_id: str, rule: Rule) -> StoredRule:
-    return StoredRule(id=admin.save_rule(rule_id, rule), **rule.model_dump())
+def replace_rule(rule_id: str, rule: StoredRule) -> StoredRule:
+    fields = rule.model_dump(exclude={"id"})
+    return StoredRule(id=admin.save_rule(rule_id, Rule(**fields)), **fields)
 
 
 @router.delete("/rules/{rule_id}", status_code=204)

@@ -1,0 +1,25 @@
+"""Accounts and tokens, for tests of what each role may do."""
+
+from functools import cache
+from uuid import uuid4
+
+from sqlalchemy import insert
+
+from toolwatch.core.passwords import hash_password
+from toolwatch.core.store.tables.access import accounts
+from toolwatch.core.store.tokens import create_token
+
+PASSWORD = "correct horse battery"
+
+_hashed = cache(hash_password)
+
+
+def make_account(engine, name, role):
+    with engine.begin() as connection:
+        connection.execute(insert(accounts).values(name=name, role=role, password_hash=_hashed(PASSWORD)))
+
+
+def bearer(engine, role, name=None):
+    """Headers with a new token of this role."""
+    with engine.begin() as connection:
+        return {"authorization": f"Bearer {create_token(connection, name or uuid4().hex, role, by='test')}"}
