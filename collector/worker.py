@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 BATCH = 400
 MOST_ATTEMPTS = 4
 QUIET = timedelta(seconds=0.3)
-_IDLE_SECONDS = 0.1
+_IDLE_SECONDS = 0.15
 _EXPIRY_SECONDS = 5
 _HUNG_SECONDS = 300
 _LONG_TRACE = 500  # facts

@@ -14,9 +14,8 @@ from .labels import record_labels
 from .langchain import malformed_calls
 from .record import Record, plain, usable_time
 from .registry import convention_of
-from .sources import find_definitions, find_lines, find_text
+from .sources import LONGEST_HISTORY, find_definitions, find_lines, find_text
 
-LONGEST_HISTORY = 200  # lines kept of one request's history; each step of a trace adds its own
 _WINDOW_STRIDE = 50  # the window moves in strides, so that successive requests still share a prefix
 _ERROR_STATUS, _SERVER_KIND = 2, 2
 _TRACEBACK = re.compile(r"\s*Traceback \(most recent call last\)")
@@ -106,7 +105,7 @@ def _exchange(record: Record, convention: Convention, where: Where, catalogue: C
         surplus = len(history) - LONGEST_HISTORY
         del history[opening : opening + surplus + -surplus % _WINDOW_STRIDE]
     tools = _offered(record, convention, where[-1], catalogue)
-    return Exchange(*where, tools, history, reply, whole, cut or record.cut)
+    return Exchange(*where, tools, history, reply, whole and not record.shortened, cut or record.cut)
 
 
 def _scope(record: Record, convention: Convention, where: Where, catalogue: Catalogue) -> Scope:

@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 import pydantic_core
 
 from ...core.jsontext import Json, dump, parse
 
 _EARLIEST, _LATEST = 10**18, 4 * 10**18  # the years 2001 and 2096, in nanoseconds
 _SHORTEST_LIMIT = 16  # nobody limits attributes to fewer characters
+_LONG_TEXT, _OPENING = 30_000, 2
+_split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def plain(value: Any) -> Json:
@@ -38,13 +41,14 @@ def usable_time(nanoseconds: int) -> int:
 
 
 class Record:
-    __slots__ = ("attributes", "cut", "parsed", "quoted", "source")
+    __slots__ = ("attributes", "cut", "parsed", "quoted", "shortened", "source")
 
     def __init__(self, source: Any) -> None:
         self.source = source
         self.attributes: dict[str, Any] = {attribute.key: attribute.value for attribute in source.attributes}
         self.parsed: dict[str, Json] = {}
         self.cut = False  # an attribute that was read turned out to be cut short
+        self.shortened = False  # the middle of a long history was passed over
         self.quoted = False  # strings are JSON-encoded
 
     def text(self, key: str) -> str | None:
@@ -67,6 +71,17 @@ class Record:
             text = value.string_value
             self.parsed[key] = self._parse(text) if text else plain(value)
         return self.parsed[key]
+
+    def latest(self, key: str, most: int) -> Json:
+        """As `json`, but of a long list only the opening and at least the last `most` items are parsed."""
+        text = self.attributes[key].string_value
+        if len(text) > _LONG_TEXT and text[0] == "[":
+            with suppress(ValueError, RecursionError):
+                items = _split_list(text)
+                if (surplus := (len(items) - most - _OPENING) // most * most) > 0:
+                    self.shortened = True
+                    return parse(msgspec.json.encode(items[:_OPENING] + items[_OPENING + surplus :]).decode())
+        return self.json(key)
 
     def _parse(self, text: str) -> Json:
         if text[0] not in "{[" and not (self.quoted and text[0] == '"'):

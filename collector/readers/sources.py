@@ -12,6 +12,7 @@ from ..shapes.messages import read_messages
 from .convention import Definitions, Messages, Text, inside
 from .record import Record, plain
 
+LONGEST_HISTORY = 200  # lines kept of one request's history; each step of a trace adds its own
 _PLACEHOLDERS = ("__REDACTED__", "<not specified>")
 _REMEMBERED_DEFINITIONS = 64
 
@@ -42,7 +43,7 @@ def find_lines(record: Record, sources: tuple[Messages, ...], role: Role) -> lis
 
 def _read_attribute(record: Record, key: str, role: Role) -> list[Line]:
     cut_before, record.cut = record.cut, False
-    lines = read_messages(record.json(key), role)
+    lines = read_messages(record.latest(key, LONGEST_HISTORY), role)
     if record.cut and lines:
         lines[-1] = replace(lines[-1], text=None, cut=True)
     record.cut |= cut_before

@@ -48,7 +48,7 @@ def test_a_call_is_counted_once_however_often_it_is_analysed(pipeline):
 
 
 def test_a_long_loop_is_stored_once_and_keeps_all_its_calls(pipeline):
-    trace, history, steps = new_trace(), [user("Read them all")], 150
+    trace, history, steps = new_trace(), [user("Read them all")], 230
     for number in range(steps):
         reply = asks(("call_0", "read", {"page": number}))
         pipeline.send(chat(trace, history, reply))
