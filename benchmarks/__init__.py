@@ -1,0 +1,1 @@
+"""Benchmarks. Run each from the project's root: python -m benchmarks.NAME --help."""
