@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Literal
@@ -73,16 +72,17 @@ def run_alone(role: Role, settings: Settings) -> None:
         _run(role, with_database(settings, engine), alone=True)
 
 
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
     os._exit(1)  # at once, to free the ports; what is not committed was never acknowledged
 
 
-def run_as_child(role: Role, settings: Settings, parent: int) -> None:
+def run_as_child(role: Role, settings: Settings) -> None:
     start_logging(settings.log_level)
     exit_on_signals()
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         _run(role, settings, alone=False)
     except Exception:

@@ -58,7 +58,7 @@ class Child:
         # A fork shares this process's imports and their memory, but is safe only before there are threads.
         forks = sys.platform == "linux" and threading.active_count() == 1
         start = multiprocessing.get_context("fork").Process if forks else multiprocessing.get_context("spawn").Process
-        process = start(target=run_as_child, args=(self.role, self.settings, os.getpid()), name=self.role)
+        process = start(target=run_as_child, args=(self.role, self.settings), name=self.role)
         process.start()
         log.debug("the %s runs as process %s", self.role, process.pid)
         return process

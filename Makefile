@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+
+.PHONY: demo serve test lint docs constraints
+
+demo: $(READY)
+	$(BIN)/toolwatch demo
+
+serve: $(READY)
+	$(BIN)/toolwatch serve
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/basedpyright
+	$(BIN)/lint-imports
+
+# Rewrite the two generated pages.
+docs: $(READY)
+	$(BIN)/python scripts/write_reference.py
+
+# Move every pin to the newest release, for all supported Pythons. Needs uv.
+constraints:
+	uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev pyproject.toml sdk/pyproject.toml --output-file constraints.txt
+
+$(READY): pyproject.toml sdk/pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("Toolwatch needs Python 3.11 or later: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing into .venv, which takes a minute or two the first time."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]' -e sdk
+	touch $@
