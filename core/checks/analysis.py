@@ -13,7 +13,7 @@ from .values import check_values
 def run_checks(trace: Trace, date_order: DateOrder | None) -> list[Exception]:
     """Fill in the findings of the trace's calls. A check that crashes costs only its own findings, and is returned."""
     checks: list[Callable[[], None]] = [partial(judge, call) for call in trace.calls]
-    checks += partial(follow_recovery, trace), partial(find_retries, trace), partial(check_values, trace, date_order)
+    checks += partial(find_retries, trace), partial(follow_recovery, trace), partial(check_values, trace, date_order)
     crashes = []
     for check in checks:
         try:
