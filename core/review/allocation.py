@@ -5,6 +5,8 @@ from math import floor, sqrt
 from random import Random
 from typing import NamedTuple
 
+FLAGGED_SHARE = 0.4  # the other calls are most of the traffic, and so most of the uncertainty
+
 
 class Stratum(NamedTuple):
     tool: str
@@ -28,10 +30,10 @@ def _spread(size: float, available: Mapping[Stratum, int]) -> dict[Stratum, floa
 
 
 def _expected(size: int, available: Mapping[Stratum, int]) -> dict[Stratum, float]:
-    """Half for flagged calls and half for the rest, unless either has too few."""
+    """A fixed share goes to flagged calls, unless they or the others are too few."""
     flagged = {stratum: count for stratum, count in available.items() if stratum.flagged}
     unflagged = {stratum: count for stratum, count in available.items() if not stratum.flagged}
-    for_flagged = min(sum(flagged.values()), max(size / 2, size - sum(unflagged.values())))
+    for_flagged = min(sum(flagged.values()), max(size * FLAGGED_SHARE, size - sum(unflagged.values())))
     return _spread(for_flagged, flagged) | _spread(size - for_flagged, unflagged)
 
 

@@ -5,7 +5,7 @@ error would add no variance, although they stand for most of the traffic.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from math import hypot, sqrt
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from .weights import Weighted
 FEWEST_LABELS = 10
 FEWEST_EFFECTIVE_LABELS = 5  # ten labels, of which two carry nearly all the weight, are still too few
 NEGLIGIBLE_SHARE = 0.02  # so few calls may lack labels; the interval then allows them to be all right or all wrong
+_DOUBT = 5  # pairs of calls in one conversation that are taken to have gone wrong together, before any is seen
 
 IsWrong = Callable[[Case, Vote], bool]
 
@@ -37,6 +38,11 @@ class Estimate:
     wrong: int  # those that a reviewer found wrong
     unclear: int
     calls: int  # that the samples stand for
+
+
+class _Judged(NamedTuple):
+    weight: float
+    wrong: float  # the share of its reviewers who found it so
 
 
 class _Side(NamedTuple):
@@ -64,41 +70,42 @@ def _score_interval(rate: float, size: float) -> Interval:
     return Interval(rate, low, high)
 
 
-def _side(items: Sequence[Weighted], is_wrong: IsWrong) -> _Side:
-    clusters: dict[Hashable, list[float]] = defaultdict(lambda: [0.0, 0.0])
-    calls = labelled = decided = wrong = squares = 0.0
-    labels = wrong_labels = unclear = 0
-    for item in items:
-        calls += item.drawn
-        if not item.labelled:
-            continue
-        labelled += item.labelled
-        votes = deciding(item.case.votes)
-        verdicts = [is_wrong(item.case, vote) for vote in votes if vote.judgement != "unclear"]
-        if not verdicts:
-            unclear += 1
-            continue
-        # Reviewers share an item's weight, so a double label counts once and an open disagreement counts half.
-        weight, wrong_weight = (item.labelled * count / len(votes) for count in (len(verdicts), sum(verdicts)))
-        decided, wrong, squares = decided + weight, wrong + wrong_weight, squares + weight**2
-        labels, wrong_labels = labels + 1, wrong_labels + any(verdicts)
-        clusters[item.cluster][0] += weight
-        clusters[item.cluster][1] += wrong_weight
-    if not labels:
-        return _Side(calls, calls, unclear=unclear)
+def _effective_size(clusters: Collection[Sequence[_Judged]], rate: float) -> float:
+    """How many independent labels of equal weight would say as much."""
+    weights = [sum(each.weight for each in cluster) for cluster in clusters]
+    wrongs = [sum(each.weight * each.wrong for each in cluster) for cluster in clusters]
+    apart = sum(each.weight**2 for cluster in clusters for each in cluster)
+    together = sum(weight**2 for weight in weights)
+    # How often a call is wrong when another in its conversation is. Always, until the labels show otherwise.
+    counts = [(len(cluster), sum(each.wrong > 0 for each in cluster)) for cluster in clusters if len(cluster) > 1]
+    likewise = (_DOUBT + sum(k * (k - 1) for _, k in counts)) / (_DOUBT + sum(k * (n - 1) for n, k in counts))
+    correlation = max(0.0, likewise - rate) / (1 - rate) if rate < 1 else 1
+    # Kish's size is the limit: a small variance may only mean that no heavy item has been wrong yet.
+    squares = apart + correlation * (together - apart)
+    if 0 < rate < 1:
+        residuals = sum((wrong - rate * weight) ** 2 for weight, wrong in zip(weights, wrongs, strict=True))
+        squares = max(squares, residuals / (rate * (1 - rate)))
+    return sum(weights) ** 2 / squares
 
-    rate = wrong / decided
-    size = decided**2 / squares  # Kish's effective sample size
-    variance = sum((hits - rate * weight) ** 2 for weight, hits in clusters.values()) / decided**2
-    if len(clusters) < labels:
-        # Errors may come by whole conversations. With few of them seen, that cannot be ruled out.
-        by_cluster = decided**2 / sum(weight**2 for weight, _ in clusters.values())
-        measured = min(size, rate * (1 - rate) / variance) if variance else size
-        evidence = min(sum(hits > 0 for _, hits in clusters.values()), sum(w > hits for w, hits in clusters.values()))
-        size = (evidence * measured + FEWEST_LABELS * min(by_cluster, measured)) / (evidence + FEWEST_LABELS)
-    elif variance:
-        size = min(size, rate * (1 - rate) / variance)
-    return _Side(calls, calls * decided / labelled, _score_interval(rate, size), size, labels, wrong_labels, unclear)
+
+def _side(items: Sequence[Weighted], is_wrong: IsWrong) -> _Side:
+    calls, labelled = sum(item.drawn for item in items), [item for item in items if item.labelled]
+    clusters: dict[Hashable, list[_Judged]] = defaultdict(list)
+    for item in labelled:
+        votes = deciding(item.case.votes)
+        if verdicts := [is_wrong(item.case, vote) for vote in votes if vote.judgement != "unclear"]:
+            # Reviewers share an item's weight, so a double label counts once and an open disagreement counts half.
+            weight = item.labelled * len(verdicts) / len(votes)
+            clusters[item.cluster].append(_Judged(weight, sum(verdicts) / len(verdicts)))
+    judged = [each for cluster in clusters.values() for each in cluster]
+    if not judged:
+        return _Side(calls, calls, unclear=len(labelled))
+    decided = sum(each.weight for each in judged)
+    rate = sum(each.weight * each.wrong for each in judged) / decided
+    size = _effective_size(clusters.values(), rate)
+    decidable = calls * decided / sum(item.labelled for item in labelled)
+    wrong = sum(each.wrong > 0 for each in judged)
+    return _Side(calls, decidable, _score_interval(rate, size), size, len(judged), wrong, len(labelled) - len(judged))
 
 
 def _mix_variance(items: Sequence[Weighted], effects: Sequence[float]) -> float:

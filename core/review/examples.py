@@ -45,7 +45,7 @@ def add_example_labels(
         rows = [row for row, value in enumerate(call.values) if value.parameter == wrong]
         return Label("correct" if wrong is None else "wrong", rows, note=_NOTE)
 
-    _label_sample(engine, settings, "values", 300, judge_values)
+    _label_sample(engine, settings, "values", 400, judge_values)
     if wrong_tool is not None:
         _label_sample(
             engine, settings, "retries", 120, lambda c: Label("wrong" if wrong_tool(c) else "correct", note=_NOTE)

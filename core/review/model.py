@@ -46,6 +46,7 @@ class Snapshot(Struct):
     call: Call
     messages: list[Message]
     whole: bool = True
+    dated: bool = True
     definition: Definition | None = None
     successor: Call | None = None  # the call that replaced it, or else the next one to another tool
     successor_definition: Definition | None = None

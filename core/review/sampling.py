@@ -1,7 +1,7 @@
 """Put calls up for review: by the week, on request, when a queue runs dry, or by hand."""
 
 from datetime import UTC, datetime, time, timedelta
-from math import floor
+from math import ceil, floor
 from random import Random
 from secrets import randbelow
 from typing import get_args
@@ -23,7 +23,12 @@ from .snapshots import candidates_for
 
 LARGEST_SAMPLE = 1000
 LARGEST_SEED = 2**32 - 1
+_CALLS_IN_A_CONVERSATION = 5
 _RECENT_DAYS = (7, 30)
+
+
+def usual_size(settings: Settings, unit: Unit) -> int:
+    return ceil(settings.review_sample_size / (_CALLS_IN_A_CONVERSATION if unit == "conversations" else 1))
 
 
 def _select(engine: Engine, sample: Sample, size: int, random: Random) -> tuple[Sample, Selection]:
@@ -96,7 +101,7 @@ def draw_sample(
         if origin == "requested" and samples.has_seed(connection, queue, seed):
             raise UserError(f"the seed {seed} has been used, and samples must be independent: choose another")
     random = Random(seed)
-    sample, chosen = _select(engine, sample, size or settings.review_sample_size, random)
+    sample, chosen = _select(engine, sample, size or usual_size(settings, unit), random)
     with engine.begin() as connection:
         samples.lock_drawing(connection, queue)
         if week and samples.has_week(connection, queue, week):

@@ -32,6 +32,13 @@ def _reviewable(frame: Frame, call_ids: list[str]) -> list[Candidate]:
     return candidates
 
 
+def _thinned(chosen: list[Candidate], room: int, random: Random) -> tuple[list[Candidate], float]:
+    """With at most so many calls that the retry check did not flag, and the share of those that was kept."""
+    others = [each for each in chosen if not each.snapshot.call.replaced_by]
+    flagged = [each for each in chosen if each.snapshot.call.replaced_by]
+    return (flagged + random.sample(others, room), room / len(others)) if len(others) > room else (chosen, 1)
+
+
 def select_calls(
     frame: Frame,
     scope: Filter,
@@ -42,26 +49,17 @@ def select_calls(
 ) -> Selection:
     """A simple random sample from each stratum."""
     quotas = allocate(size, counts, labelled, random)
-    thinned = frame.name == "retries"
-    if thinned:
+    room = sum(quota.calls for stratum, quota in quotas.items() if not stratum.flagged)
+    if frame.name == "retries":
         unflagged = {stratum: count for stratum, count in counts.items() if not stratum.flagged}
-        room = size - min(size // 2, sum(quota.calls for stratum, quota in quotas.items() if stratum.flagged))
         quotas |= allocate(room * _SURPLUS, unflagged, labelled, random)
     call_ids = []
     for stratum, quota in sorted(quotas.items()):
         ranks = random.sample(range(counts[stratum]), quota.calls)
         call_ids += frame.at_ranks(replace(scope, tool=stratum.tool), stratum.flagged, ranks)
     chosen = _reviewable(frame, call_ids)
+    chosen, kept = _thinned(chosen, room, random) if frame.name == "retries" else (chosen, 1)
     random.shuffle(chosen)
-
-    kept = 1.0
-    if thinned:
-        others = [each for each in chosen if not each.snapshot.call.replaced_by]
-        chosen = [each for each in chosen if each.snapshot.call.replaced_by]
-        room = max(size - len(chosen), size // 2, 1) + sum(n for stratum, n in labelled.items() if not stratum.flagged)
-        kept = min(1.0, room / max(1, len(others)))
-        chosen += others[:room]
-        random.shuffle(chosen)
     chance = {stratum: quota.chance * (1 if stratum.flagged else kept) for stratum, quota in quotas.items()}
     chances = {tool: (chance.get(Stratum(tool, False), 0), chance.get(Stratum(tool, True), 0)) for tool, _ in chance}
     return Selection([[each] for each in chosen], chances)
@@ -77,8 +75,8 @@ def select_conversations(frame: Frame, scope: Filter, calls: int, size: int, ran
         tried += len(batch)
         for call_id in frame.at_ranks(scope, None, batch):
             members = frame.conversation_of(call_id, trace_id_of(call_id), scope)
-            place = members.index(call_id)
-            if place % _RUN == 0 and (run := _reviewable(frame, members[place : place + _RUN])):
+            starting = {members[place]: members[place : place + _RUN] for place in range(0, len(members), _RUN)}
+            if call_id in starting and (run := _reviewable(frame, starting[call_id])):
                 runs.append(run)
     random.shuffle(runs)
     return Selection(runs, {}, tried / calls)

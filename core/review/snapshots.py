@@ -30,6 +30,7 @@ def _candidate(call: Call, successor: Call | None, trace: Trace, definitions: Ma
         call,
         messages,
         trace.whole,
+        trace.dated,
         definitions.get(call.version),
         successor,
         definitions.get(successor.version) if successor else None,

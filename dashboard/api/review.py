@@ -31,7 +31,7 @@ router = APIRouter(prefix="/review", tags=["review"])
 
 Scope = Annotated[Filter, filter_of("range", *SCOPE_FIELDS)]
 ItemInPath = Annotated[int, Path(ge=1, lt=2**53)]
-Cursor = Annotated[int | None, Query(ge=1, lt=2**53, description="The `next_cursor` of the previous page.")]
+Cursor = Annotated[int | None, Query(ge=1, lt=2**53, description="The `next` of the previous page.")]
 Limit = Annotated[int, Query(ge=1, le=200)]
 Text = Annotated[str, Field(max_length=10_000)]
 
@@ -97,13 +97,13 @@ class ItemRecord:
 @dataclass
 class ItemPage:
     items: list[ItemRecord]
-    next_cursor: int | None
+    next: int | None
 
 
 @dataclass
 class SamplePage:
     samples: list[SampleSummary]
-    next_cursor: int | None
+    next: int | None
 
 
 @dataclass
@@ -201,7 +201,7 @@ def items(
         found, more = labelled_items(
             connection, context.user, where, queue=queue, judgement=label, disputed=disputed, before=cursor, limit=limit
         )
-    return exact_json({"items": [_record(item) for item in found], "next_cursor": more})
+    return exact_json({"items": [_record(item) for item in found], "next": more})
 
 
 @router.get("/items/{item}", response_model=ItemRecord)

@@ -28,7 +28,7 @@
     );
     if (standing.waiting[setup.line] > 0) return state("The rest are open at other desks", "They come back here if nobody labels them.", choices);
     if (settling) return state("Nothing is left to settle", choices);
-    if (!session.exhausted) return state("That was the last one", "Your labels are in the estimates.", choices);
+    if (!session.exhausted) return state("That was the last one", "Stop here, or go on with a new sample.", choices);
     const what = setup.line === "values" ? "A call comes up here once it has run" : "A call comes up here once another tool has followed it";
     const advice = `${what}, while its conversation is kept and it has no label. This page watches for more.`;
     return state("Nothing to review", advice, !setup.unfiltered && !past.length && pageLink("/setup", "Connect an agent, or import transcripts"), choices);

@@ -14,7 +14,7 @@
   function scrollToWords(pane, row) {
     const top = (node) => node.getBoundingClientRect().top - pane.getBoundingClientRect().top + pane.scrollTop;
     const call = pane.querySelector(".chosen") ?? pane.lastElementChild;
-    const words = pane.querySelector(row === null ? ".user mark" : `mark[data-rows~="${row}"]`);
+    const words = row === null ? (pane.querySelector(".user mark") ?? pane.querySelector("mark")) : pane.querySelector(`mark[data-rows~="${row}"]`);
     const asked = [...pane.querySelectorAll(".message.user")].findLast((node) => top(node) < top(call));
     const height = pane.clientHeight;
     // As much as fits of what led to the call, with the call itself in view unless the words are too far from it.

@@ -174,7 +174,7 @@
       const idle = this.failure || !this.screens.length;
       this.#pause = idle ? Math.min(this.failure ? 5000 : 30000, this.#pause * 1.5 || 1500) : 0;
       // Whoever has just finished a sample is asked before another is drawn.
-      if (idle) this.#timer = setTimeout(() => (this.exhausted && !this.failure ? this.more() : this.sync()), this.#pause);
+      if (idle) this.#timer = setTimeout(() => (this.exhausted && !this.failure && !document.hidden ? this.more() : this.sync()), this.#pause);
     }
 
     #release() {

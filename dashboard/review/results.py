@@ -169,7 +169,9 @@ def results(view: View) -> Children:
         reads and start,
     )
     return [
-        html.Div([queue_switch(view), html.Div(files if reads else None, className="row")], className="heading"),
+        html.Div(
+            [html.Div(queue_switch(view)), html.Div(files if reads else None, className="row")], className="heading"
+        ),
         tiles(
             _tile(
                 title,

@@ -64,12 +64,11 @@ def _form() -> Children:
         )
         for field, title, options in (("queue", "Queue", QUEUE_TITLES), ("unit", "Of", units))
     ]
-    size = current().settings.review_sample_size
     numbers = [
         dmc.NumberInput(
             id=f"review-{field}", label=title, placeholder=hint, allowDecimal=False, hideControls=True, size="xs", w=110
         )
-        for field, title, hint in (("size", "How many", str(size)), ("seed", "Seed", "Random"))
+        for field, title, hint in (("size", "How many", "The usual"), ("seed", "Seed", "Random"))
     ]
     button = html.Button("Draw", id="review-draw", className="button primary")
     about = "From the calls that the filters above show. It goes to the head of its queue."

@@ -29,6 +29,7 @@ from .history import history
 from .readable import as_written, readable
 
 _INKS = 6  # highlighter colours in review.css
+_SHORT = 80  # characters; a longer value is set as running text
 _SOURCES = {
     "user": "User said",
     "result": "From a result",
@@ -80,11 +81,15 @@ def _conversation(snapshot: Snapshot, with_quotes: bool) -> list[Any]:
     return tree
 
 
+def _spoken(value: Any, parameter: str, snapshot: Snapshot) -> str | None:
+    return readable(value, parameter, snapshot.call.time.date())
+
+
 def _value(value: Any, parameter: str, snapshot: Snapshot) -> Children:
-    text, spoken = as_written(value), readable(value, parameter, snapshot.call.time.date())
+    text, spoken = as_written(value), _spoken(value, parameter, snapshot)
     if spoken:
         return html.Div([html.Strong(spoken), html.Code(text)], className="value")
-    if len(text) > 80 or "\n" in text:
+    if len(text) > _SHORT or "\n" in text:
         return html.Div(shown(indented(text), 5000), className="value long", dir="auto")
     return html.Div(html.Strong(html.Bdi(shown(text))), className="value")
 
@@ -101,21 +106,29 @@ def _row(value: Value, snapshot: Snapshot) -> Children:
         if isinstance(about, str)
         else None
     )
+    source = _SOURCES.get(value.source or "", "Quote")
+    quote = value.quote and html.Span(html.Mark(html.Bdi(shown(value.quote, 160))))
     stored = _value(value.stored, value.parameter, snapshot)
     if value.sent is not None or value.changed_by == "tool":
         stored = [_said("Tool stored", stored), _said("Model sent", _value(value.sent, value.parameter, snapshot))]
-    quote = value.quote and html.Span(html.Mark(html.Bdi(shown(value.quote, 160))))
+    elif (
+        value.quote == as_written(value.stored)
+        and len(value.quote or "") <= _SHORT
+        and not _spoken(value.stored, value.parameter, snapshot)
+    ):
+        # Word for word, so it is written once.
+        stored, quote = html.Div([html.Strong(quote), html.Small(source)], className="value"), None
     return [
         html.Header([name(value.parameter), about, verdict_badge(value.verdict)]),
         stored,
-        _said(_SOURCES.get(value.source or "", "Quote"), quote) if quote else None,
+        _said(source, quote) if quote else None,
         html.P(shown(value.reason, 400), className="reason") if value.reason and value.verdict != "match" else None,
     ]
 
 
 def _description(definition: Definition | None) -> Children:
     text = definition.description if definition else ""
-    return html.P(shown(text, 400), className="description", title=shown(text, 2000), dir="auto") if text else None
+    return html.P(shown(text, 400), className="purpose", title=shown(text, 2000), dir="auto") if text else None
 
 
 def _arguments(call: Call) -> Children:
@@ -149,7 +162,7 @@ def _evidence(item: Item, snapshot: Snapshot) -> Children:
 def _heading(item: Item, snapshot: Snapshot, zone: tzinfo) -> Children:
     call, time = snapshot.call, snapshot.call.time.astimezone(zone)
     facts = [
-        f"{time:%A} {time.day} {time:%B %Y, %H:%M} {time.tzname()}",
+        f"{time:%A} {time.day} {time:%B %Y, %H:%M} {time.tzname()}" if snapshot.dated else "Undated",
         *(html.Bdi(shown(fact, 40)) for fact in (call.service, call.model) if fact),
         *(["Hand-picked"] if item.picked else []),
         *([] if snapshot.whole else ["Parts of the conversation are missing"]),

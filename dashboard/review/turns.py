@@ -61,10 +61,11 @@ def take_turns(wanted: Wanted, scope: Filter) -> tuple[list[tuple[Item, int | No
             [Turn(wanted.item, None)] if wanted.item and reservations.take_item(connection, desk, wanted.item) else []
         )
         turns += reservations.take(connection, desk, line, scope, max(0, wanted.count - len(turns)))
-    if wanted.draw and wanted.count and not (turns or kept) and line != "disagreements":
+    dry = len(turns) < wanted.count and not (kept or wanted.item or any(turn.sample for turn in turns))
+    if wanted.draw and dry and line != "disagreements":
         top_up(context.engine, context.settings, line, scope)
         with context.engine.begin() as connection:
-            turns = reservations.take(connection, desk, line, scope, wanted.count)
+            turns += reservations.take(connection, desk, line, scope, wanted.count - len(turns))
     sample_of = dict(turns)
     with context.engine.connect() as connection:
         items = [(item, sample_of[item.id]) for item in load_items(connection, list(sample_of)) if item.snapshot]

@@ -86,7 +86,9 @@ class Frame:
     def conversation_of(self, call_id: str, trace_id: str, scope: Filter) -> list[str]:
         """The frame's calls in the conversation of this one, in order. Without a usable session id, in its trace."""
         own = select(calls.c.service, calls.c.conversation).where(calls.c.trace_id == trace_id, calls.c.id == call_id)
-        service, conversation = self.connection.execute(own).one()
+        if (found := self.connection.execute(own).first()) is None:
+            return []
+        service, conversation = found
         together = [calls.c.trace_id == trace_id, calls.c.conversation.is_not_distinct_from(conversation)]
         if conversation is not None:
             members = select(calls.c.id).where(calls.c.conversation == conversation).limit(_LONGEST_CONVERSATION + 1)

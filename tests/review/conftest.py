@@ -1,0 +1,46 @@
+from datetime import timedelta
+
+import httpx
+import pytest
+
+from toolwatch.core.filters import Filter
+from toolwatch.core.store.review.labels import Label, load_items, save_label
+from toolwatch.core.store.review.reservations import Desk, take
+
+
+class Reviewer:
+    """Works at a desk of their own, through the store."""
+
+    def __init__(self, engine, name, desk=None, hold_for=timedelta(minutes=10)):
+        self.engine, self.name, self.desk = engine, name, Desk(desk or name, name, hold_for)
+
+    def take(self, count=1, line="values", **where):
+        with self.engine.begin() as connection:
+            turns = take(connection, self.desk, line, Filter(**where), count)
+            return load_items(connection, [turn.item for turn in turns])
+
+    def label(self, item, action, *rest, **more):
+        with self.engine.begin() as connection:
+            save_label(connection, item.id, self.name, Label(action, *rest, **more), desk=self.desk.id)
+            return load_items(connection, [item.id])[0]
+
+    def work(self, count=1000, line="values", **where):
+        """Label truthfully: a call is wrong if its user id says so."""
+        items = self.take(count, line, **where)
+        with self.engine.begin() as connection:
+            for item in items:
+                wrong = item.snapshot.call.user_id == "wrong"
+                label = Label("wrong", [0] if line == "values" else []) if wrong else Label("correct")
+                save_label(connection, item.id, self.name, label, desk=self.desk.id)
+        return items
+
+
+@pytest.fixture
+def reviewer(engine):
+    return lambda name="ann", **options: Reviewer(engine, name, **options)
+
+
+@pytest.fixture
+def api(dashboard):
+    with httpx.Client(base_url=f"{dashboard}/api/v1/review", trust_env=False, timeout=60) as client:
+        yield client

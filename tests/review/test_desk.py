@@ -1,0 +1,130 @@
+from datetime import UTC, datetime
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.review.traffic import booking, followed
+from tests.support.calls import store
+from tests.support.servers import wait_until
+from toolwatch.core.filters import Filter
+from toolwatch.core.review.sampling import draw_sample
+from toolwatch.core.store.review import expected_pairs, export_labels
+
+LONG_AGO = datetime(2026, 3, 2, tzinfo=UTC)
+
+
+@pytest.fixture(autouse=True)
+def patient():
+    expect.set_options(timeout=30_000)
+
+
+def shown(page):
+    """The item on the desk, once it has been there long enough to be labelled."""
+    return page.evaluate("""async () => {
+        for (const until = Date.now() + 30000; Date.now() < until; await new Promise((go) => setTimeout(go, 20))) {
+            const item = document.querySelector(".item[data-seen]");
+            if (item) return Number(item.dataset.item);
+        }
+        throw new Error("no item came");
+    }""")
+
+
+def press(page, key):
+    item = shown(page)
+    page.keyboard.press(key)
+    return item
+
+
+def saved(engine, count):
+    return wait_until(lambda: len(rows := list(export_labels(engine, Filter()))) == count and rows)
+
+
+def test_twenty_keys_label_twenty_items_and_two_browsers_share_none(engine, dashboard, page, browser):
+    store(engine, [booking(flagged=True, time=LONG_AGO, imported=True) for _ in range(30)])
+    with browser.new_context() as second:
+        other = second.new_page()
+        for tab in (page, other):
+            tab.goto(f"{dashboard}/review")
+        sheet = page.locator(".sheet")
+        expect(sheet).to_contain_text("Wednesday 4 March")
+        expect(sheet.locator("li.selected")).to_contain_text("Tool stored30 minutes30Model sent1h30User said1h30")
+        expect(page.locator(".talk mark")).to_have_text(["Orion", "4 March", "1h30"])
+        expect(page.locator(".talk")).to_contain_text("<img src=x onerror=alert(1)>")
+        ink = "mark => getComputedStyle(mark).getPropertyValue('--tone')"
+        assert page.locator(".talk mark.selected").evaluate(ink) == sheet.locator("li.selected mark").evaluate(ink)
+
+        given, elsewhere = {}, {shown(other)}
+        for turn in range(20):
+            given[press(page, "123"[turn % 3])] = ("correct", "wrong", "unclear")[turn % 3]
+            if turn % 5 == 0:
+                press(other, "s")
+                elsewhere.add(shown(other))
+        rows = saved(engine, 20)
+    assert {row["item"]: row["label"] for row in rows} == given
+    assert {tuple(row["parameters"]) for row in rows if row["label"] == "wrong"} == {("minutes",)}
+    assert len(elsewhere) == 5
+    assert not elsewhere & given.keys()
+
+
+def test_haste_mistakes_and_a_lost_connection_cost_no_label(engine, dashboard, page):
+    store(engine, [booking(flagged=True) for _ in range(4)])
+    page.goto(f"{dashboard}/review")
+    first = shown(page)
+    page.evaluate(
+        "for (const key of '1111') document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    )
+    expect(page.locator(".status")).to_contain_text("Too quick")
+    expect(page.locator(".status")).to_contain_text("1 of 4")
+    assert [row["item"] for row in saved(engine, 1)] == [first]
+
+    press(page, "u")
+    assert shown(page) == first
+    page.keyboard.type("?1nRoom 2, not 1\nxkvVega 3\n")
+    row = wait_until(lambda: [row for row in export_labels(engine, Filter()) if row["label"] == "wrong"])[0]
+    assert (row["item"], row["parameters"], row["note"]) == (first, ["room", "minutes"], "Room 2, not 1")
+    assert row["right_values"] == [{"row": 1, "parameter": "room", "value": "Vega 3"}]
+
+    page.route("**/labels", lambda route: route.abort())
+    unsaved = [press(page, "1"), press(page, "3")]
+    expect(page.get_by_role("alert")).to_contain_text("2 labels not saved yet")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(f"{dashboard}/healthz")
+    page.unroute("**/labels")
+    page.errors[:] = [error for error in page.errors if "ERR_FAILED" not in error]
+    page.goto(f"{dashboard}/review")
+    assert [row["item"] for row in saved(engine, 3)] == [first, *unsaved]
+    press(page, "1")
+    expect(page.locator(".desk")).to_contain_text("That was the last one")
+
+
+def test_settling_picking_drawing_and_marking_a_pair(engine, settings, dashboard, page, reviewer):
+    store(engine, [followed(booking(), "reserve", replaced=True)])
+    draw_sample(engine, settings.model_copy(update={"review_double_share": 1}), "retries", Filter())
+    for name, action in (("ann", "wrong"), ("bob", "correct")):
+        reviewer(name).label(reviewer(name).take(line="retries")[0], action, note=f"<b>{name}</b>")
+
+    page.goto(f"{dashboard}/review/disagreements")
+    page.get_by_text("<b>bob</b>").click()
+    expect(page.locator(".sheet .label-history")).to_contain_text("<b>ann</b>")
+    press(page, "1")
+    expect(page.locator(".desk")).to_contain_text("Nothing is left to settle")
+    assert saved(engine, 3)[-1]["settles"]
+
+    page.get_by_role("link", name="Results", exact=True).click()
+    page.locator(".tabs").get_by_text("Retries").click()
+    expect(page.locator(".rates")).to_contain_text("Too few labels")
+    page.get_by_text("Mark as expected").click()
+    expect(page.get_by_text("Rank it again")).to_be_visible()
+    with engine.connect() as connection:
+        assert expected_pairs(connection) == {("shop", "book", "reserve")}
+
+    page.get_by_role("link", name="Samples").click()
+    page.get_by_role("button", name="Draw", exact=True).click()
+    expect(page.locator(".status")).to_contain_text("0 of 2")
+
+    picked = store(engine, [booking(tool="picked")])[0]
+    page.goto(f"{dashboard}/review/labels?call={picked.id}")
+    page.get_by_text("Send to review").click()
+    expect(page.locator("#notice")).to_contain_text("first in the review queue")
+    page.goto(f"{dashboard}/review")
+    expect(page.locator(".sheet h2")).to_have_text("picked")
