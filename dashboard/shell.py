@@ -111,6 +111,6 @@ _in_browser(
     at_start=True,
 )
 _in_browser("goTo", Input("destination", "data"))
-_in_browser("setParameters", Input({"parameter": ALL, "unset": ALL}, "value"))
+_in_browser("setParameters", Input({"parameter": ALL, "drawn": ALL}, "value"))
 _in_browser("zoom", Input({"chart": ALL}, "relayoutData"))
 _in_browser("followPoint", Input({"chart": ALL}, "clickData"))

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from ..filters import Filter, floor_time
+from ..model import UNKNOWN_TOOL
 from ..periods import Axis
 from ..statistics import difference, wilson
 from ..store.tables.rollups import call_counts, error_counts
 from ..store.tally import tally
 from .changes import Change, changes_of
-from .counts import HANDFUL, Fault, ToolCounts, counts_by_tool, faults_of, suspects_of, weight
+from .counts import HANDFUL, Fault, ToolCounts, calls_by_service, counts_by_tool, faults_of, suspects_of, weight
 from .retries import pairs_of
 
 Kind = Literal["invalid", "error", "unknown_tool", "replaced", "suspect"]
@@ -46,13 +47,11 @@ class Finding:
 def _failures(tools: Sequence[ToolCounts], faults: Sequence[Fault]) -> Iterator[Finding]:
     for fault in faults:
         yield Finding("invalid", fault.service, fault.tool, fault.calls, fault.tool_calls, fault.parameter, fault.rule)
-    service_calls = dict.fromkeys((tool.service for tool in tools), 0)
-    for tool in tools:
-        service_calls[tool.service] += tool.calls
+    service_calls = calls_by_service(tools)
     for tool in tools:
         if tool.error:
             yield Finding("error", tool.service, tool.tool, tool.error, tool.calls)
-        if tool.unknown_tool:  # measured against the whole service, since every such call fails
+        if tool.unknown_tool:
             yield Finding("unknown_tool", tool.service, tool.tool, tool.unknown_tool, service_calls[tool.service])
 
 
@@ -132,7 +131,7 @@ def needs_attention(
             Finding("suspect", suspect.service, suspect.tool, suspect.calls, suspect.tool_calls, suspect.parameter)
         )
     for pair in pairs_of(connection, where, totals):
-        if not pair.expected:
+        if not pair.expected and pair.tool != UNKNOWN_TOOL:
             others.append(
                 Finding("replaced", pair.service, pair.tool, pair.calls, pair.tool_calls, replacement=pair.replacement)
             )

@@ -1,6 +1,6 @@
 """How calls ended: in all, over time, and for each tool, model, parameter and rule."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from ..filters import EARLIEST, Filter, narrowing
+from ..model import UNKNOWN_TOOL
 from ..periods import Axis, coarser
 from ..statistics import wilson
 from ..store.tables.rollups import Rollup, call_counts, error_counts, retry_counts, suspect_counts
@@ -114,11 +115,24 @@ def counts_over_time(connection: Connection, where: Filter, axis: Axis) -> list[
     return [Bucket(**found.get(bucket, {"bucket": bucket})) for bucket in axis.buckets]
 
 
+def calls_by_service(tools: Iterable[ToolCounts]) -> Counter[str]:
+    """What calls of unknown tools are measured against, since every one of those fails."""
+    services = Counter[str]()
+    for tool in tools:
+        services[tool.service] += tool.calls
+    return services
+
+
 def counts_by_tool(connection: Connection, where: Filter) -> list[ToolCounts]:
     """The worst first."""
     rows = tally(connection, call_counts, where, by=["service", "tool"], measures=MEASURES)
     tools = [ToolCounts(**row) for row in rows]
-    return sorted(tools, key=lambda tool: (weight(tool.problems, tool.calls), tool.calls), reverse=True)
+    services = calls_by_service(tools)
+
+    def rank(tool: ToolCounts) -> tuple[tuple[bool, float], int]:
+        return weight(tool.problems, services[tool.service] if tool.tool == UNKNOWN_TOOL else tool.calls), tool.calls
+
+    return sorted(tools, key=rank, reverse=True)
 
 
 def counts_by(connection: Connection, where: Filter, dimension: Dimension) -> list[Group]:

@@ -108,11 +108,19 @@ def _shapes(failures: Sequence[FailedCall], where: Filter) -> list[Shape]:
     return sorted(shapes, key=lambda shape: -shape.calls)[:_MOST_GROUPS]
 
 
+def gist_of(message: str) -> str:
+    """The sentences in a message that is JSON, which may have been cut short. Any other message is its own gist."""
+    if not message.startswith(("{", '["', "[{")):
+        return message
+    sentences = [text for text, is_key in _STRING_VALUE.findall(message) if " " in text and not is_key]
+    return " · ".join(re.sub(r'\\(["\\/])', r"\1", text) for text in sentences) or message
+
+
 def _without_values(message: str, call: FailedCall) -> str:
     quoted = [text for text, is_key in _STRING_VALUE.findall(call.arguments) if len(text) > 2 and not is_key]
     for text in sorted(quoted, key=len, reverse=True):
         message = message.replace(text, "…")
-    return " ".join(message.split())
+    return " ".join(gist_of(message).split())
 
 
 def _messages(failures: Sequence[FailedCall]) -> list[MessageGroup]:

@@ -81,6 +81,7 @@
     else if (to || page !== undefined) go(to ?? target.href);
     else return;
     event.preventDefault();
+    document.querySelector(`[data-place="${target.dataset.scroll}"]`)?.scrollIntoView({ behavior: "smooth" });
   });
 
   document.addEventListener("submit", (event) => {
@@ -118,7 +119,8 @@
     Date.now() - touchedAt < 1000 ||
     !getSelection().isCollapsed ||
     document.activeElement.matches("input:not([readonly]), textarea, [aria-expanded=true], [data-expanded]") ||
-    document.querySelector("details.menu[open]");
+    document.querySelector("details.menu[open]") ||
+    (document.querySelector(".pager") && (scrollY > 0 || parameter("call") || parameter("cursor"))); // rows would move
 
   setInterval(() => {
     const seconds = root.classList.contains("offline") ? 3 : document.querySelector("[data-refresh]")?.dataset.refresh;
@@ -173,10 +175,9 @@
     },
     goTo: (destination) => go(destination.href),
     setParameters() {
-      // Controls also report when they are drawn, with the value that the URL gave them.
       for (const { id, value } of triggers()) {
-        const wanted = id.unset === "blank" ? value?.trim() || null : value === "\0" ? "" : (value ?? null);
-        if (wanted === parameter(id.parameter)) continue;
+        if ((value ?? "") === id.drawn) continue;
+        const wanted = value === "\u2400" ? "" : value || null;
         go(changed({ [id.parameter]: wanted, cursor: null, call: null }));
       }
     },

@@ -11,9 +11,11 @@ from dash import dcc
 from ...core.filters import as_text
 from ...core.periods import Axis
 from ..view import Children, View
+from .colours import COLOURS
 from .elements import element
 from .text import moment, percent, shown
 
+_LETTER_SHARE = 0.012  # of the width of a chart that fills half a page
 _CONFIG = {"displayModeBar": False, "doubleClick": False, "showTips": False, "showAxisDragHandles": False}
 _LAYOUT = {  # `charts.css` colours the text and the grid, so a change of theme needs no new figure
     "paper_bgcolor": "rgba(0,0,0,0)",
@@ -83,24 +85,25 @@ def _trace(series: Series, axis: Axis, times: Sequence[str], lines: bool) -> dic
         "type": "scatter",
         "mode": "lines+markers",
         "line": line,
-        "marker": {"size": 3.5},
+        "marker": {"size": [4 if hit else 0 for hit in hits], "opacity": 1, "line": {"width": 0}},
+        "cliponaxis": False,
         "connectgaps": True,
     }
 
 
 def _marks(view: View, axis: Axis, marks: Sequence[Mark]) -> dict[str, Any]:
-    shapes, annotations = [], []
-    room = (axis.end - axis.start) / 7
-    labelled = None
-    for mark in sorted(marks):
-        x = _on_clock(mark.time, view.zone)
-        line = {"color": "#7d8799", "width": 1, "dash": "dot"}
+    """Later marks get their label first. One that has no room shows it on hover."""
+    shapes, annotations, free = [], [], 1.0
+    for mark in sorted(marks, reverse=True):
+        x, text = _on_clock(mark.time, view.zone), label(mark.text, 24)
+        place, width = (mark.time - axis.start) / (axis.end - axis.start), (len(text) + 2) * _LETTER_SHARE
+        anchor = "left" if place + width <= free else "right" if width <= place <= free else None
+        free = min(free, place - width if anchor == "right" else place)
+        line = {"color": COLOURS["neutral"], "width": 1, "dash": "dot"}
         shapes.append({"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line})
-        crowded = labelled is not None and mark.time - labelled < room
-        labelled = labelled if crowded else mark.time
         annotations.append(
-            {"x": x, "yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
-            | {"text": "▾" if crowded else label(mark.text, 22)}
+            {"x": x, "xanchor": anchor or "center", "yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
+            | {"text": text if anchor else "▾", "yshift": 0 if anchor else -10}
             | {"hovertext": f"{label(mark.about or mark.text, 120)}<br>{moment(mark.time, view.zone)}"}
         )
     return {"shapes": shapes, "annotations": annotations}
@@ -147,6 +150,7 @@ def time_chart(
             "automargin": True,
             "nticks": 9,
             "tickangle": 0,
+            "ticklabelstandoff": 5,
             "tickformatstops": [
                 {"dtickrange": [None, 86_399_999], "value": "%H:%M<br>%-d %b"},
                 {"dtickrange": [86_400_000, "M1"], "value": "%-d %b"},
@@ -164,9 +168,9 @@ def time_chart(
     return chart(name, data, layout, height)
 
 
-def sparkline(values: Sequence[float], colour: str) -> Children:
-    """A trend without axes, as wide as its place."""
-    top, last = max(values, default=0) or 1, max(1, len(values) - 1)
+def sparkline(values: Sequence[float], colour: str, least_top: float = 0) -> Children:
+    """A trend without axes, as wide as its place. `least_top` keeps tiny values from looking like spikes."""
+    top, last = max([*values, least_top]) or 1, max(1, len(values) - 1)
     points = " ".join(f"{100 * index / last:.1f},{23 - 21 * value / top:.1f}" for index, value in enumerate(values))
     return element(
         "svg",

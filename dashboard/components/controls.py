@@ -1,6 +1,7 @@
 """Controls that read and write one parameter of the URL."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import dash_mantine_components as dmc
 
@@ -8,7 +9,12 @@ from ..view import Children, View
 from .elements import element, icon
 from .text import link, shown
 
-_BLANK = "\0"  # Mantine takes "" for no choice, but it is a value here; `assets/shell.js` turns this back
+_BLANK = "\u2400"  # Mantine takes "" for no choice, but it is a value here; `assets/shell.js` turns this back
+
+
+def _bound(parameter: str, value: str | None) -> dict[str, Any]:
+    """A control also reports when it is drawn. Its id holds the value that it began with, so that this is no change."""
+    return {"id": {"parameter": parameter, "drawn": value or ""}, "value": value}
 
 
 def url_select(view: View, parameter: str, choices: Mapping[str, str], placeholder: str, width: int = 160) -> Children:
@@ -16,8 +22,7 @@ def url_select(view: View, parameter: str, choices: Mapping[str, str], placehold
     value = view.query.get(parameter)
     labels = dict(choices) if value is None else {value: value or "(none)", **choices}
     return dmc.Select(
-        id={"parameter": parameter, "unset": "null"},
-        value=_BLANK if value == "" else value,
+        **_bound(parameter, _BLANK if value == "" else value),
         data=[{"value": choice or _BLANK, "label": shown(text, 80)} for choice, text in labels.items()],
         placeholder=placeholder,
         clearable=True,
@@ -36,8 +41,7 @@ def url_select(view: View, parameter: str, choices: Mapping[str, str], placehold
 def url_input(view: View, parameter: str, placeholder: str, width: int = 260) -> Children:
     """A search box. Enter, or leaving it, sets the parameter."""
     return dmc.TextInput(
-        id={"parameter": parameter, "unset": "blank"},
-        value=view.query.get(parameter, ""),
+        **_bound(parameter, view.query.get(parameter, "")),
         placeholder=placeholder,
         leftSection=icon("search"),
         debounce=True,

@@ -1,6 +1,7 @@
 """A conversation as chat bubbles, with its calls in order and the quoted words highlighted."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import msgspec
@@ -14,7 +15,7 @@ from .text import call_link, name, plural, shown
 _LONGEST_TEXT = 20_000  # of one message; beyond it only the start and the highlights are sent to the browser
 _FOLDED_BEYOND = 700
 _CONTEXT = 200  # characters kept on each side of a highlight in a text that is cut
-_NEARBY = 100  # messages shown on each side of the call
+_BESIDE, _NEARBY = 4, 100  # messages on each side of the call that are shown, and that can be unfolded
 _SPEAKERS = {"system": "System prompt", "user": "User", "assistant": "Assistant", "result": "Result"}
 
 
@@ -97,17 +98,29 @@ def conversation(trace: Trace, chosen: Call | None = None, highlights: Sequence[
         highlights = highlights_of(chosen) if chosen else []
     calls = {call.id: call for call in trace.calls}
     centre = chosen.position if chosen else _NEARBY
-    parts, skipped = [], 0
-    for index, message in enumerate(trace.messages):
+    quoted = {mark.message for mark in highlights}
+    asked = max((index for index, message in enumerate(trace.messages[:centre]) if message.role == "user"), default=0)
+
+    def drawn(index: int) -> Children:
+        message = trace.messages[index]
         own = [mark for mark in highlights if mark.message == index]
-        if abs(index - centre) > _NEARBY and not own:
-            skipped += 1
-            continue
-        is_chosen = chosen is not None and message.call == chosen.id
-        parts += [_skipped(skipped), _message(message, own, calls.get(message.call), is_chosen)]
-        skipped = 0
-    return element("div", {"className": "conversation"}, parts, _skipped(skipped))
+        return _message(message, own, calls.get(message.call), chosen is not None and message.call == chosen.id)
 
+    def standing(index: int) -> str:
+        is_own = chosen is not None and trace.messages[index].call == chosen.id
+        if is_own or index in quoted or index == asked or abs(index - centre) <= _BESIDE:
+            return "shown"
+        return "left out" if abs(index - centre) > _NEARBY else "folded" if chosen else "shown"
 
-def _skipped(messages: int) -> Children:
-    return element("em", {"className": "gap"}, f"{plural(messages, 'message')} left out") if messages else None
+    parts = []
+    for kind, run in groupby(range(len(trace.messages)), standing):
+        indexes = list(run)
+        how_many = plural(len(indexes), "message")
+        if kind == "left out":
+            parts.append(element("em", {"className": "gap"}, f"{how_many} left out"))
+        elif kind == "folded" and len(indexes) > _BESIDE:
+            inside = element("div", {"className": "conversation"}, [drawn(index) for index in indexes])
+            parts.append(element("details", {"className": "folded"}, element("summary", {}, how_many), inside))
+        else:
+            parts += map(drawn, indexes)
+    return element("div", {"className": "conversation"}, parts)

@@ -67,12 +67,16 @@ def rate(hits: int, total: int, to: str | None = None) -> Children:
     return link(parts, to, **properties) if to else element("span", properties, parts)
 
 
-def diff(before: str, after: str) -> Children:
-    """Two texts, line by line, with what went and what came marked by sign as well as colour."""
+def diff(before: str, after: str, context: int | None = None) -> Children:
+    """Two texts, line by line, marked by sign as well as colour. With `context`, only so many lines around a change."""
     old, new = before.splitlines(), after.splitlines()
+    matcher = SequenceMatcher(None, old, new)
     lines = []
-    for change, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
-        if change != "equal":
-            lines += [element("del", {}, shown(line)) for line in old[old_from:old_to]]
-        lines += [element("span" if change == "equal" else "ins", {}, shown(line)) for line in new[new_from:new_to]]
+    for hunk in [matcher.get_opcodes()] if context is None else matcher.get_grouped_opcodes(context):
+        if lines:
+            lines.append(element("span", {"className": "faint"}, "⋯"))
+        for change, old_from, old_to, new_from, new_to in hunk:
+            if change != "equal":
+                lines += [element("del", {}, shown(line)) for line in old[old_from:old_to]]
+            lines += [element("span" if change == "equal" else "ins", {}, shown(line)) for line in new[new_from:new_to]]
     return element("pre", {"className": "diff"}, lines)

@@ -74,7 +74,7 @@ def _pair_table(
         "Then called",
         Column("Service", width="14%", optional=True),
         Column("Retries", True, "80px"),
-        Column("Share", True, "116px", "Of the first tool’s calls"),
+        Column("Share", True, "140px", "Of the first tool’s calls"),
         Column("Time wasted", True, "110px"),
         Column("Trend", width="150px", optional=True),
     ]
@@ -83,12 +83,13 @@ def _pair_table(
         page, calls = (
             tool_link(pair.service, pair.tool, path, replacement=pair.replacement) for path in ("/retries", "/calls")
         )
+        share = [percent(pair.calls / pair.tool_calls), html.Small(f" of {count(pair.tool_calls)}")]
         cells = [
             link(name(pair.tool), page),
             link(name(pair.replacement), page),
             html.Div(pair.service, className="clip muted", title=pair.service),
             Cell(link(count(pair.calls), calls), pair.calls),
-            rate_cell(pair.calls, pair.tool_calls, calls),
+            rate_cell(pair.calls, pair.tool_calls)._replace(content=link(share, calls)),
             Cell(duration(pair.wasted_ms) if pair.wasted_ms else "–", pair.wasted_ms),
             Cell(sparkline(trends.get(pair.names, ()), COLOURS["replaced"]), pair.calls),
         ]

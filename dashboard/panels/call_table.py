@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dash import html
 
 from ...core import jsontext
+from ...core.figures.failures import gist_of
 from ...core.filters import Filter
 from ...core.model import SUSPECT_VERDICTS, Call
 from ..components import Column, Row, badge, call_link, duration, moment, name, outcome_badge, shown, table
@@ -25,11 +26,11 @@ def _gist(call: Call, wanted: Filter) -> tuple[str, str]:
         stored = f" = {jsontext.dump(value.stored)[:60]}" if value.stored is not None else ""
         return value.parameter + stored, value.reason or value.verdict
     if call.replacement and (for_retries or call.outcome == "ok"):
-        return f"→ {call.replacement}", call.retry_reason or ""
+        return ("", call.retry_reason) if call.retry_reason else (f"→ {call.replacement}", "")
     if call.errors:
         error = min(call.errors, key=lambda error: (error.parameter != wanted.parameter, error.rule != wanted.rule))
         return error.parameter, error.message or error.rule
-    return "", call.message or call.arguments or ""
+    return "", gist_of(call.message) if call.message else call.arguments or ""
 
 
 def _row(call: Call, wanted: Filter, view: View) -> Row:

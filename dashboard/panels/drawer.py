@@ -4,7 +4,7 @@ import msgspec
 from dash import Input, Output, callback, html
 
 from ...core import jsontext
-from ...core.model import Call, Gap, Trace, Value
+from ...core.model import SUSPECT_VERDICTS, Call, Gap, Trace, Value
 from ...core.store.calls import find_call, tool_group
 from ..actions import ADDRESS
 from ..components import (
@@ -103,18 +103,20 @@ def _problems(call: Call) -> Children:
 
 def _value(value: Value) -> Children:
     stored = html.Span(shown(jsontext.dump(value.stored), 400), className="mono") if current().sees_content else None
+    sent = value.sent is not None and html.Small(f" stored for {shown(jsontext.dump(value.sent), 100)}")
     why = (
         html.Div(shown(value.reason), className="muted", dir="auto")
         if value.reason and value.verdict != "unchecked"
         else None
     )
-    return html.Div([html.Div([stored, why]), verdict_badge(value.verdict)], className="value")
+    return html.Div([html.Div([stored, sent, why]), verdict_badge(value.verdict)], className="value")
 
 
 def _arguments(call: Call) -> Children:
     sent = call.arguments and code_block(shown(indented(call.arguments), _LONGEST_ARGUMENTS))
     if call.values:
-        rows = properties((parameter_name(value.parameter), _value(value)) for value in call.values[:_MOST_VALUES])
+        values = sorted(call.values, key=lambda value: value.verdict not in SUSPECT_VERDICTS)
+        rows = properties((parameter_name(value.parameter), _value(value)) for value in values[:_MOST_VALUES])
         return _section(
             "Values", rows, sent and html.Details([html.Summary("Arguments as sent", className="muted"), sent])
         )
@@ -169,7 +171,11 @@ def _calls_in_order(view: View, trace: Trace) -> Children:
 
 def _call(view: View, call: Call, trace: Trace) -> tuple[Children, Children]:
     tool = link(name(call.tool), view.link("/tools", service=call.service, tool=tool_group(call)))
-    flags = [outcome_badge(call), call.replaced_by and badge(LABELS["replaced"], "replaced")]
+    flags = [
+        outcome_badge(call),
+        call.replaced_by and badge(LABELS["replaced"], "replaced"),
+        badge(LABELS["suspect"], "suspect") if call.suspect_parameters else None,
+    ]
     facts = [
         moment(call.time, view.zone, seconds=True),
         call.service,

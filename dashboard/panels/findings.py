@@ -1,12 +1,13 @@
 """What needs attention, in plain sentences."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 from string import Formatter
 
 from dash import html
 
 from ...core.figures.attention import Finding
+from ...core.filters import range_length
 from ...core.model import UNDECLARED
 from ..components import COLOURS, card, element, empty, link, moment, name, percent, plural
 from ..view import Children, View
@@ -53,18 +54,30 @@ def sentence_of(finding: Finding, zone: tzinfo) -> str:
     return "".join(_words(finding, zone, str, str))
 
 
+def _closer(view: View, finding: Finding) -> dict[str, str]:
+    """A shorter period, in which a rise and the calm before it can both be seen."""
+    if not (finding.since and view.range):
+        return {}
+    longest = range_length(view.range) or timedelta.max
+    lengths = {text: range_length(text) or timedelta.max for text in ("6h", "24h", "7d")}
+    return next(
+        ({"range": text} for text, length in lengths.items() if 3 * (view.now - finding.since) <= length < longest), {}
+    )
+
+
 def _item(view: View, finding: Finding, tool_link: ToolLinks) -> Children:
     if finding.kind == "replaced":
         to = tool_link(finding.service, finding.tool, "/retries", replacement=finding.replacement)
     elif finding.kind == "suspect":
         to = tool_link(finding.service, finding.tool, "/calls", suspect_parameter=finding.parameter)
     else:
-        to = tool_link(finding.service, finding.tool, parameter=finding.parameter, rule=finding.rule)
+        focus = {"parameter": finding.parameter, "rule": finding.rule}
+        to = tool_link(finding.service, finding.tool, **focus, **_closer(view, finding))
     facts = [
         finding.service,
         finding.rule,
         f"{finding.calls:,} of {plural(finding.tool_calls, 'call')}",
-        finding.change and f"changed {moment(finding.change.time, view.zone)}",
+        finding.change and f"from {moment(finding.change.time, view.zone)}",
     ]
     rising = html.Span("Rising", className="rising") if finding.since else None
     parts = [

@@ -1,11 +1,12 @@
 """Confused pairs as a flow picture: first tools on the left, their replacements on the right."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dash import html
 
+from ...core.figures.counts import Tool
 from ...core.figures.retries import Pair
-from ..components import element, link, name, plural
+from ..components import count, element, link, name, plural
 from ..view import Children
 from .tool_list import ToolLinks
 
@@ -13,9 +14,7 @@ _MOST_PAIRS = 8
 _HEIGHT, _LABEL = 240, 22  # pixels: of the picture, and the least that a tool's name needs
 
 
-def _side(
-    tools: Sequence[tuple[str, str]], widths: Sequence[float]
-) -> tuple[dict[tuple[str, str], tuple[float, float]], list[float]]:
+def _side(tools: Sequence[Tool], widths: Sequence[float]) -> tuple[dict[Tool, tuple[float, float]], list[float]]:
     """Each tool's top and height, and where each pair's band meets it."""
     heights = {tool: sum(width for other, width in zip(tools, widths, strict=True) if other == tool) for tool in tools}
     gap = (_HEIGHT - sum(heights.values())) / len(heights)
@@ -30,6 +29,20 @@ def _side(
     return nodes, meetings
 
 
+def _names(
+    nodes: Mapping[Tool, tuple[float, float]], pairs: Sequence[Pair], side: str, tool_link: ToolLinks
+) -> Children:
+    names = []
+    for (service, tool), (top, height) in nodes.items():
+        retries = sum(pair.calls for pair in pairs if (pair.service, getattr(pair, side)) == (service, tool))
+        names.append(
+            link(
+                [name(tool), html.Small(count(retries))], tool_link(service, tool), style={"top": top, "height": height}
+            )
+        )
+    return html.Div(names)
+
+
 def flow(pairs: Sequence[Pair], tool_link: ToolLinks) -> Children:
     pairs = pairs[:_MOST_PAIRS]
     scale = (_HEIGHT - _LABEL * len(pairs)) / sum(pair.calls for pair in pairs)
@@ -42,14 +55,6 @@ def flow(pairs: Sequence[Pair], tool_link: ToolLinks) -> Children:
         to = tool_link(pair.service, pair.tool, "/retries", replacement=pair.replacement)
         about = element("title", {}, f"{pair.tool} → {pair.replacement}: {plural(pair.calls, 'retry', 'retries')}")
         bands.append(element("a", {"href": to, "data-to": to}, element("path", {"d": path}, about)))
-    first, then = (
-        html.Div(
-            [
-                link(name(tool[1]), tool_link(*tool), style={"top": top, "height": height})
-                for tool, (top, height) in nodes.items()
-            ]
-        )
-        for nodes in (left, right)
-    )
+    first, then = _names(left, pairs, "tool", tool_link), _names(right, pairs, "replacement", tool_link)
     picture = element("svg", {"viewBox": f"0 0 100 {_HEIGHT}", "preserveAspectRatio": "none"}, bands)
     return html.Div([first, picture, then], className="flow", style={"height": _HEIGHT})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dash import html
 
 from ...core.figures.changes import Change
-from ...core.figures.counts import HANDFUL, Bucket, Counts
+from ...core.figures.counts import Bucket, Counts
 from ...core.periods import Axis
 from ...core.schemas.phrases import points
 from ...core.statistics import difference, wilson
@@ -19,6 +19,7 @@ from ..components import (
     count,
     percent,
     plural,
+    shown,
     sparkline,
     tabs,
     tile,
@@ -26,6 +27,8 @@ from ..components import (
     time_chart,
 )
 from ..view import Children, View
+
+_STEADY_CALLS = 100
 
 
 class Problem(NamedTuple):
@@ -60,21 +63,21 @@ def _rate_change(measure: str, now: Counts, before: Counts | None) -> Children:
 
 def _volume_change(now: Counts, before: Counts | None) -> Children:
     if before is None or not before.calls:
-        return "None in the previous period" if before else None
+        return "None in the period before" if before else None
     change = f"{now.calls / before.calls - 1:+,.0%}".replace("-", "−")
-    return html.Span(f"{change} on the previous period", title=f"{before.calls:,} in the previous period")
+    return html.Span(f"{change} on the period before", title=f"{before.calls:,} in the previous period")
 
 
 def _rate_trend(buckets: Sequence[Bucket], measure: str) -> list[float]:
-    """Quiet buckets are pooled with the next, or a single call would draw a spike."""
-    rates, hits, calls = [], 0, 0
-    for bucket in buckets:
-        hits, calls = hits + getattr(bucket, measure), calls + bucket.calls
-        if calls >= 2 * HANDFUL or bucket is buckets[-1]:
-            rates.append(hits / calls if calls else rates[-1] if rates else 0)
-            hits = calls = 0
-        else:
-            rates.append(rates[-1] if rates else 0)
+    """Each bucket's rate, pooled with those before it until a single call cannot draw a spike."""
+    rates = []
+    for end in range(1, len(buckets) + 1):
+        hits = calls = 0
+        for bucket in reversed(buckets[:end]):
+            hits, calls = hits + getattr(bucket, measure), calls + bucket.calls
+            if calls >= _STEADY_CALLS:
+                break
+        rates.append(hits / max(calls, _STEADY_CALLS))
     return rates
 
 
@@ -90,7 +93,7 @@ def headline_tiles(view: View, now: Counts, before: Counts | None, buckets: Sequ
                     html.Span(plural(getattr(now, measure), "call"), title=problem.about),
                     _rate_change(measure, now, before),
                 ],
-                sparkline(_rate_trend(buckets, measure), COLOURS[measure]),
+                sparkline(_rate_trend(buckets, measure), COLOURS[measure], least_top=0.05),
                 meaning=measure,
                 to=view.calls(**problem.filter),
             )
@@ -100,19 +103,16 @@ def headline_tiles(view: View, now: Counts, before: Counts | None, buckets: Sequ
 
 
 def change_words(change: Change) -> str:
-    return f"release {change.name}" if change.kind == "release" else f"schema {change.name[:8]}"
+    if change.release is None:
+        return "its schema changed"
+    return f"release {shown(change.release, 40)}" + (" changed its schema" if change.version else "")
 
 
 def marks_of(changes: Sequence[Change]) -> list[Mark]:
-    """A release and the schema that came with it are one mark."""
-    together: dict[object, list[Change]] = {}
-    for change in changes:
-        together.setdefault(change.time, []).append(change)
-    marks = []
-    for group in together.values():
-        names = list(dict.fromkeys(change.name if change.kind == "release" else "new schema" for change in group))
-        marks.append(Mark(group[0].time, ", ".join(names), ", ".join(dict.fromkeys(map(change_words, group)))))
-    return marks
+    return [
+        Mark(change.time, ", ".join(filter(None, [change.release, change.version and "new schema"])))
+        for change in {change.time: change for change in changes}.values()
+    ]
 
 
 def outcomes_card(

@@ -1,10 +1,12 @@
 """One tool's page."""
 
+from collections.abc import Sequence
+
 from dash import html
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from ...core.figures.changes import changes_of
+from ...core.figures.changes import Change, changes_of
 from ...core.figures.counts import Counts, counts_by, counts_over_time, faults_of, previous_counts, suspects_of
 from ...core.figures.failures import errors_by_kind, failures_of
 from ...core.figures.latency import latencies_of
@@ -21,13 +23,29 @@ from ..context import current
 from ..view import Children, View
 from .headline import headline_tiles, outcomes_card
 from .tool_errors import error_rates_card, faults_card, invented_names_card, recovery_card, values_card
-from .tool_facts import COMPARED, changes_line, comparison_card, latency_card, other_problems_card, schema_card
+from .tool_facts import (
+    COMPARED,
+    changes_line,
+    comparison_card,
+    latency_card,
+    other_problems_card,
+    schema_card,
+    schema_change_card,
+)
 
 
 def _focused(view: View, where: Filter) -> Filter:
     """The parameter and rule that the URL picks out. They narrow the chart and the values, not the whole page."""
     focus = filter_from({field: view.query[field] for field in ("parameter", "rule") if field in view.query})
     return replace(where, parameter=focus.parameter, rule=focus.rule)
+
+
+def _schema_change(connection: Connection, view: View, changes: Sequence[Change]) -> Children:
+    """The period's last, beside the errors that it may have caused."""
+    change = next((change for change in reversed(changes) if change.version), None)
+    versions = [change.previous_version or "", change.version or ""] if change else []
+    found = load_definitions(connection, versions) if versions else {}
+    return schema_change_card(view, change, *(found[one] for one in versions)) if change and len(found) == 2 else None
 
 
 def tool_page(connection: Connection, view: View, service: str, tool: str, counts: Counts) -> Children:
@@ -64,27 +82,27 @@ def tool_page(connection: Connection, view: View, service: str, tool: str, count
         return [
             top[0],
             grid(invented_names_card(failures_of(connection, where)), outcomes),
-            grid(others, widths="1fr"),
+            others,
             comparison,
         ]
 
+    changed = _schema_change(connection, view, changes)
     failures = failures_of(connection, focus) if current().sees_content else None
     if faults := faults_of(connection, where, totals):
         chosen = [one for one in faults if focus.parameter in (None, one.parameter) and focus.rule in (None, one.rule)]
         rows = tally(connection, error_counts, focus, by=["parameter", "rule"], step=axis.step, measures=["calls"])
         errors = [
             grid(error_rates_card(view, axis, buckets, chosen, rows, changes), values_card(view, failures)),
+            changed,
             grid(faults_card(view, faults), outcomes),
         ]
     else:
-        errors = outcomes
-    before = [change.previous for change in changes if definition and change.name == definition.version]
-    previous = next(iter(load_definitions(connection, before).values()), None)
+        errors = [outcomes, changed]
     return [
         top,
         errors,
         recovery_card(failures),
         comparison,
         grid(others, latency_card(view, latencies_of(connection, where))),
-        schema_card(view, service, definition, previous),
+        schema_card(view, service, definition),
     ]

@@ -80,18 +80,16 @@ def error_rates_card(
 
 def faults_card(view: View, faults: Sequence[Fault]) -> Children:
     columns = [
-        Column("Parameter"),
-        Column("Rule", width="24%"),
-        Column("Calls", True, "104px"),
-        Column("Accepted", True, "104px", "The tool ran anyway"),
-        Column("Fixed", True, "112px", "The model then sent valid arguments"),
+        Column("Parameter and rule"),
+        Column("Share of calls", True, "112px"),
+        Column("Accepted", True, "112px", "The tool ran anyway"),
+        Column("Fixed", True, "120px", "The model then sent valid arguments"),
     ]
     rows = []
     for fault in faults:
         named = {"parameter": fault.parameter, "rule": fault.rule}
         cells = [
-            link(parameter_name(fault.parameter), view.here(**named)),
-            html.Div(fault.rule, className="clip muted", title=fault.rule),
+            [link(parameter_name(fault.parameter), view.here(**named)), html.Small(f" {fault.rule}")],
             rate_cell(fault.calls, fault.tool_calls, view.calls(**named)),
             rate_cell(fault.accepted, fault.calls, view.calls(**named, accepted=True)),
             rate_cell(fault.fixed, fault.calls, view.calls(**named, recovery="fixed")),
@@ -152,9 +150,9 @@ def recovery_card(failures: Failures | None) -> Children:
     columns = [
         Column("What the model was told"),
         Column("Calls", True, "64px"),
-        Column("Fixed", True, "108px", "A later call of this tool succeeded"),
-        Column("Gave up", True, "108px"),
-        Column("Looped", True, "108px", "It kept failing in the same way"),
+        Column("Fixed", True, "116px", "A later call of this tool succeeded"),
+        Column("Gave up", True, "116px"),
+        Column("Looped", True, "116px", "It kept failing in the same way"),
         Column("Tries to fix", True, "100px", "Further calls until it was fixed, on average", optional=True),
     ]
     rows = []

@@ -56,9 +56,8 @@ def comparison_card(view: View, dimension: Dimension, groups: Sequence[Group]) -
             Row([link(name(group.name, "(not recorded)"), calls), *problem_cells(group, _MEASURES, calls)], calls)
         )
     switch = tabs({title: view.here(by=by) for by, title in COMPARED.items()}, COMPARED[dimension])
-    return card(
-        "Compare", table([COMPARED[dimension], *problem_columns(_MEASURES)], rows, fold_after=8), actions=switch
-    )
+    rates = table([COMPARED[dimension], *problem_columns(_MEASURES)], rows, fold_after=8)
+    return html.Div(card("Compare", rates, actions=switch), **{"data-place": "compare"})
 
 
 def latency_card(view: View, latencies: Sequence[Latency]) -> Children:
@@ -115,9 +114,14 @@ def other_problems_card(
 
 def changes_line(view: View, changes: Sequence[Change]) -> Children:
     def one(change: Change) -> Children:
-        what = ["Release ", name(change.name)] if change.kind == "release" else ["Schema ", name(change.name[:8])]
-        to = view.here(by=change.kind) if change.kind == "release" else view.here(by=change.kind, schema="changes")
-        return link([what, html.Small(moment(change.time, view.zone))], to, className="example")
+        what = [
+            change.release and ["Release ", name(change.release)],
+            change.version and html.Span("· new schema" if change.release else "New schema"),
+        ]
+        to = view.here(by="release" if change.release else "version")
+        return link(
+            [what, html.Small(moment(change.time, view.zone))], to, className="example", **{"data-scroll": "compare"}
+        )
 
     return (
         html.Div([html.Span("Changes", className="muted"), *map(one, changes[-6:])], className="row")
@@ -135,6 +139,17 @@ def _laid_out(definition: Definition) -> str:
         return text
 
 
+def schema_change_card(view: View, change: Change, before: Definition, after: Definition) -> Children:
+    versions = [name(before.version[:8]), " → ", name(after.version[:8])]
+    about = [
+        moment(change.time, view.zone),
+        change.release and [", with release ", name(change.release)],
+        ": ",
+        versions,
+    ]
+    return card("What changed in the schema", diff(_laid_out(before), _laid_out(after), context=3), about=about)
+
+
 def _parameter_row(parameter: Parameter) -> list[Children]:
     schema = parameter.schema
     kinds = schema.get("type", "any")
@@ -150,7 +165,7 @@ def _parameter_row(parameter: Parameter) -> list[Children]:
     ]
 
 
-def schema_card(view: View, service: str, definition: Definition | None, previous: Definition | None) -> Children:
+def schema_card(view: View, service: str, definition: Definition | None) -> Children:
     if definition is None:
         advice = [
             "The telemetry does not include this tool’s definition. ",
@@ -158,12 +173,10 @@ def schema_card(view: View, service: str, definition: Definition | None, previou
             " says how to supply it.",
         ]
         return card("Schema", empty("No schema was seen", advice))
-    choices = {"Parameters": None, "JSON": "json"} | ({"Last change": "changes"} if previous else {})
+    choices = {"Parameters": None, "JSON": "json"}
     chosen = next((title for title, key in choices.items() if key == view.query.get("schema")), "Parameters")
     rows = [_parameter_row(parameter) for parameter in islice(parameters_of(definition.parameters), _MOST_ROWS)]
-    if chosen == "Last change" and previous:
-        body = diff(_laid_out(previous), _laid_out(definition))
-    elif chosen == "JSON" or not rows:
+    if chosen == "JSON" or not rows:
         body = code_block(_laid_out(definition))
     else:
         columns = [Column("Parameter", width="22%"), Column("Type", width="130px"), "Constraints", "Description"]

@@ -43,7 +43,7 @@ def rate_cell(hits: int, total: int, to: str | None = None) -> Cell:
     return Cell(rate(hits, total, to), hits and (total >= 2 * HANDFUL) + hits / max(1, total))
 
 
-def problem_columns(measures: Sequence[str], width: str = "112px") -> list[Column]:
+def problem_columns(measures: Sequence[str], width: str = "116px") -> list[Column]:
     about = {measure: f"{problem.title}. {problem.about}." for measure, problem in PROBLEMS.items()}
     rates = [Column(_SHORT_TITLES[one], True, width, about[one], optional=one == "accepted") for one in measures]
     return [Column("Calls", True, "76px"), *rates]
@@ -87,7 +87,7 @@ def _heat(fault: Fault) -> float:
 
 
 def _heat_cell(fault: Fault, tool_link: ToolLinks) -> Children:
-    figures = [html.Strong(percent(fault.calls / fault.tool_calls)), f" {count(fault.calls)} · {fault.rule}"]
+    figures = [html.Strong(percent(fault.calls / fault.tool_calls)), f" ({count(fault.calls)}) {fault.rule}"]
     return link(
         [parameter_name(fault.parameter), html.Span(figures, className="clip")],
         tool_link(fault.service, fault.tool, parameter=fault.parameter),
@@ -108,9 +108,8 @@ def heat_map_card(faults: Sequence[Fault], tool_link: ToolLinks) -> Children:
     rows = []
     for (service, tool), parameters in list(worst.items())[:_HEAT_ROWS]:
         head = link([name(tool), html.Small(service, className="clip")], tool_link(service, tool), className="head")
-        rows.append(
-            html.Div([head, *(_heat_cell(fault, tool_link) for fault in list(parameters.values())[:_HEAT_CELLS])])
-        )
+        cells = [_heat_cell(fault, tool_link) for fault in list(parameters.values())[:_HEAT_CELLS]]
+        rows.append(html.Div([head, *cells, *[html.Div(className="blank")] * (_HEAT_CELLS - len(cells))]))
     scale = html.Small(["0%", html.Span(className="heat-scale"), "25% of calls"], className="row")
     about = "Each tool’s worst parameters, with the rule that each breaks most."
     return card(title, html.Div(rows, className="heat-map"), about=about, actions=scale)

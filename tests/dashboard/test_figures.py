@@ -1,0 +1,101 @@
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.calls import make_trace, store
+from toolwatch.core.figures.attention import needs_attention
+from toolwatch.core.figures.changes import Change, changes_of
+from toolwatch.core.figures.counts import calls_by_tool, counts_by_tool, faults_of
+from toolwatch.core.figures.failures import failures_of, gist_of, shape_of
+from toolwatch.core.filters import Filter
+from toolwatch.core.model import ArgumentError
+from toolwatch.core.store.extent import axis_for
+from toolwatch.core.store.review.pairs import set_expected
+
+END = datetime(2027, 3, 8, 12, tzinfo=UTC)
+WEEK = Filter(start=END - timedelta(7), end=END)
+
+
+def bad_date(value="03/04", **fields):
+    error = ArgumentError("date", "format", "not a date", f'"{value}"')
+    return make_trace(outcome="invalid", errors=[error], arguments=f'{{"date": "{value}"}}', **fields)
+
+
+def attention(engine, where=WEEK):
+    with engine.connect() as connection:
+        faults = faults_of(connection, where, calls_by_tool(connection, where))
+        return needs_attention(
+            connection, where, axis_for(connection, where), counts_by_tool(connection, where), faults, 9
+        )
+
+
+@pytest.mark.parametrize(
+    "alike, shape",
+    [
+        (['"03/04"', '"12/11"', '"3/4"'], '"##/##"'),
+        (['"2027-1-5"', '"1999-12-31"'], '"####-##-##"'),
+        (['"next friday at noon"', '"as soon as you can"'], '"abc abc …"'),
+        (['"Zürich"', '"Oslo"'], '"Abc"'),
+        (["-1", "-2.5"], "a negative number"),
+        (['{"a":1}'], "an object"),
+        ([None], "missing"),
+    ],
+)
+def test_values_are_grouped_by_shape(alike, shape):
+    assert {shape_of(value) for value in alike} == {shape}
+
+
+def test_a_message_in_an_envelope_is_read_for_its_sentences():
+    assert (
+        gist_of('{"ok":false,"error":{"code":"bad","message":"Use \\"ISO\\" dates","hint":"Try aga')
+        == 'Use "ISO" dates'
+    )
+    assert gist_of('{"error":"bad"}') == '{"error":"bad"}'
+
+
+def test_failures_that_differ_only_in_their_values_are_one_row(engine):
+    endings = {"03/04": "fixed", "12/11": "fixed", "soon": "gave_up"}
+    store(
+        engine,
+        [bad_date(value, message=f"'{value}' is no date", recovery=end, attempts=2) for value, end in endings.items()],
+    )
+    with engine.connect() as connection:
+        failures = failures_of(connection, Filter(tool="search"))
+    assert [(shape.shape, shape.calls) for shape in failures.shapes] == [('"##/##"', 2), ('"abc"', 1)]
+    assert [(one.message, one.fixed, one.gave_up, one.mean_attempts) for one in failures.messages] == [
+        ("'…' is no date", 2, 1, 2)
+    ]
+
+
+def test_a_handful_of_calls_and_an_expected_pair_do_not_top_the_list(engine):
+    time = END - timedelta(3)
+    traces = [bad_date(tool="rare", time=time) for _ in range(9)]
+    traces += [(bad_date if index < 12 else make_trace)(tool="busy", time=time) for index in range(400)]
+    traces += [make_trace(tool="cached", time=time, replaced_by="x", replacement="fresh") for _ in range(3)]
+    store(engine, traces)
+    assert [finding.tool for finding in attention(engine)] == ["busy", "rare", "cached"]
+    with engine.begin() as connection:
+        assert counts_by_tool(connection, WEEK)[0].tool == "busy"
+        set_expected(connection, ("shop", "cached", "fresh"), True)
+    assert [finding.tool for finding in attention(engine)] == ["busy", "rare"]
+
+
+def test_a_rise_comes_first_and_is_counted_from_the_change_that_it_followed(engine):
+    chance, released = random.Random(1), END - timedelta(minutes=97, seconds=5)
+    ages = [timedelta(hours=chance.uniform(0, 200)) for _ in range(400)]
+    traces = [(bad_date if chance.random() < 0.5 else make_trace)(tool="steady", time=END - age) for age in ages]
+    traces += [make_trace(time=released - age, release="1", version="a") for age in ages[:200]]
+    for index in range(40):
+        traces.append(
+            (bad_date if index % 2 else make_trace)(time=released + timedelta(minutes=index), release="2", version="b")
+        )
+    store(engine, traces)
+
+    rise, steady = attention(engine)
+    assert (rise.tool, rise.calls, rise.tool_calls, rise.rate_before) == ("search", 20, 40, 0)
+    assert rise.change == Change(released, "2", "b", "a")
+    assert (steady.tool, steady.since) == ("steady", None)
+    with engine.connect() as connection:
+        assert changes_of(connection, Filter(tool="search")) == [rise.change]
+        assert changes_of(connection, Filter(tool="search", start=released + timedelta(seconds=1))) == []
