@@ -1,0 +1,127 @@
+from datetime import timedelta
+
+from sqlalchemy import func, select, update
+
+from tests.support.bookings import booking, review_all
+from tests.support.stored import assert_rollups_equal_a_recount, tables_holding
+from tests.support.telemetry import execution, new_trace
+from toolwatch.core.filters import Filter
+from toolwatch.core.store import retention
+from toolwatch.core.store.backlog import enqueue
+from toolwatch.core.store.locks import lock_traces
+from toolwatch.core.store.review import export_labels
+from toolwatch.core.store.tables.review import items
+from toolwatch.core.store.tables.telemetry import facts, queue, traces
+
+
+def let_pass(engine, **time):
+    with engine.begin() as connection:
+        for column in (facts.c.received_at, traces.c.received_at, items.c.created_at):
+            connection.execute(update(column.table).values({column: column - timedelta(**time)}))
+
+
+def expire(pipeline, **settings):
+    return retention.expire(pipeline.engine, pipeline.settings.model_copy(update=settings))
+
+
+def figures(calls):
+    return [
+        (call.id, call.outcome, call.recovery, [(e.parameter, e.rule) for e in call.errors], call.suspect_parameters)
+        for call in calls
+    ]
+
+
+def test_nothing_is_deleted_by_default(pipeline):
+    pipeline.send(*booking("quince"))
+    pipeline.calls()
+    let_pass(pipeline.engine, days=10_000)
+    assert expire(pipeline) == 0
+    assert tables_holding(pipeline.engine, "quince") == {"facts", "traces", "calls"}
+
+
+def test_old_content_goes_and_figures_and_labels_stay(pipeline):
+    engine = pipeline.engine
+    pipeline.send(*booking("quince"))
+    pipeline.calls()
+    review_all(engine, pipeline.settings)
+    let_pass(engine, days=31)
+    pipeline.send(*booking("medlar"))
+    before, labels = figures(pipeline.calls()), len(list(export_labels(engine, Filter())))
+    assert labels > 0
+    assert ["duration_minutes"] in [row[-1] for row in before]
+
+    assert [expire(pipeline, retention_days=30) for _ in range(2)] == [1, 0]
+    assert tables_holding(engine, "quince") == {"review_items"}
+    assert tables_holding(engine, "medlar") == {"facts", "traces", "calls"}
+    assert expire(pipeline, review_retention_days=30) > 0
+    assert tables_holding(engine, "quince") == set()
+
+    assert figures(pipeline.calls()) == before
+    assert len(list(export_labels(engine, Filter()))) == labels
+    assert_rollups_equal_a_recount(engine)
+
+
+def test_a_late_span_or_a_reanalysis_leaves_an_expired_trace_as_it_is(pipeline):
+    spans = booking("quince")
+    pipeline.send(*spans)
+    pipeline.calls()
+    let_pass(pipeline.engine, days=2)
+    expire(pipeline, retention_days=1)
+    expired = pipeline.calls()
+    with pipeline.engine.begin() as connection:
+        enqueue(connection, [spans[0].trace_id.hex()])
+    assert pipeline.calls() == expired
+    pipeline.send(spans[2])
+    assert pipeline.calls() == expired
+    assert tables_holding(pipeline.engine, "quince") == set()
+
+
+def test_batches_are_bounded_and_pass_over_traces_that_are_in_work(pipeline, monkeypatch):
+    monkeypatch.setattr(retention, "BATCH", 4)
+    spans = [execution(new_trace(), "note", {"n": n}) for n in range(9)]
+    pipeline.send(*spans)
+    pipeline.calls()
+    let_pass(pipeline.engine, days=2)
+    pipeline.send(execution(spans[0].trace_id, "note", {"n": "late"}))
+    with pipeline.engine.begin() as worker:
+        lock_traces(worker, [spans[1].trace_id.hex()])
+        batches = list(iter(lambda: expire(pipeline, retention_days=1), 0))
+    assert max(batches) <= 4
+    kept = {call.arguments for call in pipeline.calls()}
+    assert {'{"n": 0}', '{"n": 1}', '{"n": "late"}'} <= kept
+    assert expire(pipeline, retention_days=1) + sum(batches) == 8
+
+
+def test_without_keep_content_a_trace_is_analysed_whole_and_then_emptied(pipeline):
+    spans = booking("quince")
+    pipeline.send(*spans[:2])
+    pipeline.calls()
+    assert expire(pipeline, keep_content=False) == 0
+    pipeline.send(*spans[2:])
+    pipeline.calls()
+    review_all(pipeline.engine, pipeline.settings)
+    let_pass(pipeline.engine, minutes=11)
+    expire(pipeline, keep_content=False)
+    assert [(call.outcome, call.suspect_parameters) for call in pipeline.calls()] == [
+        ("invalid", []),
+        ("ok", ["duration_minutes"]),
+    ]
+    assert tables_holding(pipeline.engine, "quince") == set()
+
+
+def test_a_trace_that_could_not_be_analysed_expires_too(pipeline):
+    pipeline.send(*booking("quince"))
+    with pipeline.engine.begin() as connection:
+        connection.execute(queue.delete())
+    let_pass(pipeline.engine, days=2)
+    retention.enlist_unanalysed(pipeline.engine, pipeline.settings.model_copy(update={"retention_days": 1}))
+    assert expire(pipeline, retention_days=1) == 1
+    with pipeline.engine.connect() as connection:
+        assert connection.scalar(select(func.count()).select_from(facts)) == 0
+
+
+def test_secrets_reach_no_table_and_raise_no_flag(pipeline):
+    pipeline.send(*booking("4111 1111 1111 1111"))
+    assert [call.suspect_parameters for call in pipeline.calls()] == [[], ["duration_minutes"]]
+    assert tables_holding(pipeline.engine, "1111 1111") == set()
+    assert tables_holding(pipeline.engine, "[masked ") == {"facts", "traces", "calls"}

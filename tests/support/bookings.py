@@ -1,0 +1,30 @@
+"""A conversation that leaves a word in every place where content is kept."""
+
+from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, tool, user
+from toolwatch.core.review.examples import add_example_labels
+
+BOOK = tool("book", ["title"], title={"type": "string"}, duration_minutes={"type": "integer"})
+
+
+def booking(word, conversation=None, user_id=None, trace=None):
+    """Two calls: one that is rejected, and one that stores 30 minutes for "1h30"."""
+    trace, labels = trace or new_trace(), {"session.id": conversation, "user.id": user_id}
+    first, second = (f"call_{new_trace().hex()}" for _ in range(2))
+    bad, good = {"title": [word]}, {"title": word, "duration_minutes": 30}
+    history = [
+        user(f"Book {word} for 1h30"),
+        asks((first, "book", bad)),
+        answers((first, f"Error: invalid arguments: title: ['{word}'] is not of type 'string'")),
+        asks((second, "book", good)),
+        answers((second, {"booked": word})),
+    ]
+    return [
+        chat(trace, history[:1], history[1], [BOOK], labels),
+        chat(trace, history[:3], history[3], [BOOK], labels),
+        execution(trace, "book", good, {"booked": word}, second, labels),
+        chat(trace, history, says(f"{word} is booked"), [BOOK], labels),
+    ]
+
+
+def review_all(engine, settings):
+    add_example_labels(engine, settings, lambda call: "duration_minutes")

@@ -1,0 +1,34 @@
+"""Look at everything that a database holds."""
+
+import zstandard
+from sqlalchemy import select
+
+from toolwatch.core.discovery import modules_of
+from toolwatch.core.store import tables
+from toolwatch.core.store.rollups import recount
+from toolwatch.core.store.tables.rollups import ROLLUPS
+
+
+def _readable(cell):
+    packed = isinstance(cell, bytes) and cell.startswith(zstandard.FRAME_HEADER)
+    return repr(zstandard.decompress(cell) if packed else cell)
+
+
+def tables_holding(engine, words):
+    """The tables in which this text appears, compressed or not."""
+    modules_of(tables)
+    with engine.connect() as connection:
+        return {
+            name
+            for name, table in tables.metadata.tables.items()
+            if any(words in _readable(cell) for row in connection.execute(select(table)) for cell in row)
+        }
+
+
+def assert_rollups_equal_a_recount(engine):
+    with engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
+        for rollup in ROLLUPS:
+            columns = [rollup.table.c[name] for name in ("bucket", *rollup.dimensions, *rollup.measures)]
+            for grain in rollup.grains:
+                kept = connection.execute(select(*columns).where(rollup.table.c.grain == grain))
+                assert sorted(kept) == sorted(connection.execute(recount(rollup, grain))), rollup.table.name
