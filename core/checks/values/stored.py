@@ -16,7 +16,7 @@ _LONGEST_RESULT = 20_000  # a receipt is short; anything longer is a listing
 _MOST_OBJECTS = 8
 
 _ASIDE = vocabulary("meta metadata pagination previous old before original error usage")
-_OPTIONAL_WORDS = vocabulary("in of at new stored saved actual final date time datetime")
+_OPTIONAL_WORDS = vocabulary("in of at stored saved actual final date time datetime")
 _PAIR = re.compile(
     r"""\b([A-Za-z_]{1,40})['"]? ?[:=] ?(?:'([^'\n]{0,80})'|"([^"\n]{0,80})"|([\w:.+-]{1,40})(?=[,;)}\n]|$))"""
 )
@@ -73,24 +73,34 @@ def _follow(record: Json, steps: Steps, sent: Json) -> Json:
     return record
 
 
+def _under_like_name(argument: Argument, objects: list[dict[str, Json]], call: Call) -> Argument | None:
+    parameter = argument.parameter
+    essence = _essence(parameter.path)
+    alike = [(key, value) for record in objects for key, value in record.items() if _essence(key[:80]) == essence]
+    if len(alike) != 1 or alike[0][0] in call.evidence.arguments or not _is_plain(alike[0][1]):
+        return None
+    named, value = parameter_at(call.tool, alike[0][0], None), alike[0][1]
+    if {named.head, parameter.head} == {"date", "time"} and not str(value).startswith(str(argument.value)[:4]):
+        return None  # `start_date` and `start_time` are two halves
+    if named.unit in (None, parameter.unit) and value == argument.value:
+        return None
+    parameter = structs.replace(parameter, unit=named.unit, dimension=named.dimension or parameter.dimension)
+    report = read_argument(argument.steps, value, parameter)
+    return report if report.kind is argument.kind else None
+
+
+def _is_plain(value: Json) -> bool:
+    return MASK_PREFIX not in value if isinstance(value, str) else isinstance(value, int | float)
+
+
 def _report(argument: Argument, objects: list[dict[str, Json]], call: Call) -> Argument | None:
-    sent, parameter = call.evidence.arguments, argument.parameter
+    sent = call.evidence.arguments
     found = [value for record in objects if (value := _follow(record, argument.steps, sent)) is not None]
-    if not found and len(argument.steps) == 1:
-        essence = _essence(parameter.path)
-        alike = [(key, value) for record in objects for key, value in record.items() if _essence(key) == essence]
-        if len(alike) != 1 or alike[0][0] in sent:
-            return None
-        named = parameter_at(call.tool, alike[0][0], None)
-        if named.unit or parameter.unit:
-            parameter = structs.replace(parameter, unit=named.unit, dimension=named.dimension or parameter.dimension)
-        found = [alike[0][1]]
-    if not found or (argument.value in found and parameter.unit in (None, argument.parameter.unit)):
+    if not found:
+        return _under_like_name(argument, objects, call) if len(argument.steps) == 1 else None
+    if argument.value in found or not _is_plain(found[0]):
         return None
-    value = found[0]
-    if value is None or isinstance(value, dict | list) or (isinstance(value, str) and MASK_PREFIX in value):
-        return None
-    return read_argument(argument.steps, value, parameter)
+    return read_argument(argument.steps, found[0], argument.parameter)
 
 
 def reported_values(call: Call, arguments: list[Argument]) -> dict[Steps, Argument]:
@@ -101,9 +111,5 @@ def reported_values(call: Call, arguments: list[Argument]) -> dict[Steps, Argume
     if arguments[0].parameter.only_reads:
         return {}  # what it returns describes the world, and is no record of what it was sent
     objects = _objects(result)
-    return {
-        argument.steps: report
-        for argument in arguments
-        if not (isinstance(argument.value, str) and MASK_PREFIX in argument.value)
-        and (report := _report(argument, objects, call))
-    }
+    reports = (_report(argument, objects, call) for argument in arguments if objects and _is_plain(argument.value))
+    return {report.steps: report for report in reports if report}

@@ -35,22 +35,19 @@ def _side_at(quote: Quote, scene: Scene) -> Side | None:
 def _side_said(source: Quote, scene: Scene) -> tuple[Side, Quote] | None:
     """Which end the value was last called."""
     phrase = source.line.folded[source.start : source.end]
-    for line in scene.lines:
-        if line.role in ("user", "assistant") and line.index <= scene.asked_at and phrase in line.folded:
-            if (quote := find_literal(line, phrase)) and (side := _side_at(quote, scene)):
-                return side, quote
+    for line in scene.spoken:
+        if (quote := find_literal(line, phrase)) and (side := _side_at(quote, scene)):
+            return side, quote
     return None
 
 
 def _swapped(start: Argument, end: Argument, quotes: tuple[Quote, Quote], scene: Scene) -> bool:
     first, last = (getattr(argument.meaning, "day", None) for argument in (start, end))
+    names = start.parameter.words ^ end.parameter.words
     if first != last:
-        return bool(first and last and first > last) and "old" not in start.parameter.words
-    if "min" in start.parameter.words and hasattr(start.meaning, "number"):
-        return (
-            start.parameter.words - {"min"} == end.parameter.words - {"max"}
-            and start.meaning.number > end.meaning.number
-        )
+        return bool(first and last and first > last) and not names & {"old", "new"}
+    if names == {"min", "max"} and hasattr(start.meaning, "number"):
+        return start.meaning.number > end.meaning.number
     said = [
         (found[1].line.index, found[0] != argument.parameter.side)
         for argument, quote in zip((start, end), quotes, strict=True)
@@ -76,7 +73,7 @@ def mark_swaps(scene: Scene, findings: list[Finding]) -> None:
     for first, start, start_quote in ends:
         for second, end, end_quote in ends:
             paired = (start.parameter.side, end.parameter.side) == ("from", "to") and start.kind is end.kind
-            if not paired or start.steps[:-2] != end.steps[:-2] or start.value == end.value:
+            if not paired or start.value == end.value:
                 continue
             if _positions(start) == _positions(end) and _swapped(start, end, (start_quote, end_quote), scene):
                 reason = (

@@ -166,6 +166,8 @@ def test_a_time_is_compared_with_what_the_user_said(said, right, wrong):
         ("Tomorrow at 9pm Pacific.", "2026-03-13T04:00:00Z", "unchecked"),
         ("Tomorrow at 3pm.", "2026-03-12T15:10:00Z", "mismatch"),
         ("Tomorrow at 3pm.", "2026-03-12T15:30:00Z", "mismatch"),
+        ("Sometime tomorrow.", 1773310000, "match"),
+        ("Sometime tomorrow.", 1773500000000, "mismatch"),
         ("Sometime tomorrow.", "2026-03-12T09:00:00", "match"),
     ],
 )

@@ -33,6 +33,8 @@ from tests.support.conversations import values, verdict, verdicts
         ("Send five dollars and twenty cents.", "amount", 5.2, 5),
         ("Send two thousand three hundred and five pounds.", "amount", 2305, 2350),
         ("Send a hundred bucks.", "amount", 100, 1000),
+        ("Send $1,200 to her.", "amount", 1200, 1.2),
+        ("Set it to 72 degrees.", "temperature", 72, 27),
         ("My budget is $2.5k.", "budget", 2500, 250),
         ("My budget is 1.2 million dollars.", "budget", 1200000, 120000),
         ("Send $40, sorry, make that $45.", "amount", 45, 40),
@@ -105,3 +107,12 @@ def test_items_of_an_array_are_checked_each():
 )
 def test_a_number_that_the_model_works_out_or_chooses_is_unchecked(lines, name, value):
     assert verdict(lines, name, value) == "unchecked"
+
+
+def test_quantities_belong_to_the_item_beside_them():
+    lines = [{"item": "Desk", "quantity": 1}, {"item": "Lamp", "quantity": 2}]
+    assert verdicts("Order 2 desks and one lamp.", {"lines": lines}) == ["match", "mismatch"] * 2
+
+
+def test_a_minimum_and_a_maximum_can_be_swapped():
+    assert verdicts("Between $100 and $200.", {"min_price": 200, "max_price": 100}) == ["mismatch"] * 2

@@ -40,6 +40,24 @@ def test_a_proposal_counts_only_until_the_user_changes_it():
     assert [verdict([*lines, "No, 5pm."], "time", time) for time in ("17:00", "16:00")] == ["match", "mismatch"]
 
 
+@pytest.mark.parametrize(
+    ("lines", "name", "value"),
+    [
+        (["Send $200.", "A: There is a $3 fee. Is that OK?", "Yes."], "amount", 200),
+        (["Book the 7pm show.", "A: Doors open at 6:30pm. Shall I book?", "Yes."], "time", "19:00"),
+        (["Fly me out on 3 May.", "A: Your date of birth?", "12 June 1985"], "date", "2026-05-03"),
+        (["Book Friday.", "A: Where?", "Where we went last Saturday."], "date", "2026-03-13"),
+        (["I am kim@example.com.", "A: Hello.", "Forward me the mail from lee@example.com."], "to", "kim@example.com"),
+    ],
+)
+def test_a_remark_in_passing_changes_nothing(lines, name, value):
+    assert verdict(lines, name, value) == "match"
+
+
+def test_the_end_of_a_pasted_document_is_a_source():
+    assert verdict("Pay $5 postage. " + "Terms apply. " * 1000 + "Total: 812.40", "amount", 812.4) == "match"
+
+
 def test_a_result_that_repeats_the_models_mistake_is_no_source():
     trace = conversation("Book it on 3 April.", {"date": "2026-03-04"}, {"date": "2026-03-04"})
     trace.messages.insert(2, Message("result", '{"free": "2026-03-04"}', "submit", "c0"))

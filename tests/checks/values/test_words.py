@@ -24,7 +24,12 @@ def test_a_name_may_be_spelled_loosely(said, name):
 
 @pytest.mark.parametrize(
     ("said", "name"),
-    [("Send it to Oslo.", "Bergen"), ("Send it to Port Louis.", "Port Moresby"), ("Send it to Jo Park.", "Tim Park")],
+    [
+        ("Send it to Oslo.", "Bergen"),
+        ("Send it to Port Louis.", "Port Moresby"),
+        ("Send it to Jo Park.", "Tim Park"),
+        ("Send it to 12 Elm Road.", "21 Elm Road"),
+    ],
 )
 def test_another_name_is_suspect(said, name):
     assert verdict(said, "recipient", name) in ("mismatch", "unsupported")

@@ -58,11 +58,9 @@ def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
             if not after and negation is None and _DESCRIBES.match(text, token.start() - 4):
                 continue
             wanted = negation is None and not after
-            if wanted or topic <= stems(around):  # "no entry fee" is not against `free_entry`
-                stance = (
-                    wanted,
-                    Quote(line, token.start() if negation is None else negation, after.end() if after else end),
-                )
+            if wanted or topic <= stems(around):  # "no delivery fee" is not against `free_delivery`
+                start = token.start() if negation is None else negation
+                stance = wanted, Quote(line, start, after.end() if after else end)
     return stance
 
 
@@ -71,8 +69,8 @@ def check(argument: Argument, scene: Scene) -> Finding:
     topic = parameter.topic - _VAGUE - stems(" ".join(parameter.tool_words))
     if not topic or not parameter.words.isdisjoint(_NEGATIVE_NAMES):
         return CHOSEN
-    for line in scene.lines:
-        if line.index <= scene.asked_at and scene.binds(line) and (stance := _stance(line, topic)):
+    for line in scene.spoken:
+        if scene.binds(line) and (stance := _stance(line, topic)):
             wanted, quote = stance
             if wanted == argument.meaning:
                 return match(quote)

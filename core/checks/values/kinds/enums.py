@@ -107,9 +107,9 @@ def check(argument: Argument, scene: Scene) -> Finding:
         return found
     since = trail.rival.line.index if trail.rival else 0
     for line in scene.user_lines[:6]:
-        if line.index >= since and not trail.mentions(line) and (quote := find_loosely(line, argument.meaning.split())):
-            if stems(fold(quote.text)).isdisjoint(argument.parameter.topic):
-                return match(quote)
+        quote = line.index >= since and not trail.mentions(line) and find_loosely(line, argument.meaning.split())
+        if quote and stems(fold(quote.text)).isdisjoint(argument.parameter.topic):
+            return match(quote)
     return trail.finding or (mismatch(trail.rival, argument.value) if trail.rival else CHOSEN)
 
 

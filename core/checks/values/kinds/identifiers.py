@@ -52,19 +52,13 @@ def read(value: Json, parameter: Parameter) -> Identifier | None:
     text = fold(value.strip())
     if "@" in text and not parameter.written and _EMAIL.fullmatch(text):
         return _identifier("email", text)
-    if (
-        parameter.written
-        or parameter.dimension
-        or (parameter.schema.get("type") in ("integer", "number") and not named)
-    ):
+    numeric = parameter.dimension or (parameter.schema.get("type") in ("integer", "number") and not named)
+    if parameter.written or numeric:
         return None
     if (text[:1] == "+" or not parameter.words.isdisjoint(_PHONE_WORDS)) and _PHONE.fullmatch(text):
         return _identifier("phone", text)
-    return (
-        _identifier("code", text)
-        if _CODE.fullmatch(text) and (named or len(text) > (4 if text.isdigit() else 2))
-        else None
-    )
+    long_enough = named or len(text) > (4 if text.isdigit() else 2)
+    return _identifier("code", text) if long_enough and _CODE.fullmatch(text) else None
 
 
 def _same(identifier: Identifier, said: str) -> bool:
@@ -155,18 +149,17 @@ def check(argument: Argument, scene: Scene) -> Finding:
             return mismatch(trail.rival, argument.value, literal=slip and scene.whole)
     if scene.masked or own.text in argument.parameter.description:
         return WORKED_OUT
-    free = own.form == "code" and (
-        (argument.parameter.head not in _ID_WORDS and len(own.bare) < 12) or len(own.bare) < 3
-    )
-    return CHOSEN if free or not argument.parameter.words.isdisjoint(_MADE_UP) else unsupported(argument.value)
+    shortest = 3 if argument.parameter.head in _ID_WORDS else 12  # shorter codes are often common knowledge
+    if (own.form == "code" and len(own.bare) < shortest) or not argument.parameter.words.isdisjoint(_MADE_UP):
+        return CHOSEN
+    return unsupported(argument.value)
 
 
 def differ(sent: Argument, stored: Argument) -> bool:
-    """A bare `id` in a result is the new record's own."""
-    if sent.parameter.words == {"id"} or sent.meaning.form != stored.meaning.form:
+    """Tools answer with ids of their own, so a code counts as changed only if it lost its zeros or its end."""
+    one, other = sent.meaning, stored.meaning
+    if sent.parameter.words == {"id"} or one.form != other.form:
         return False
-    if sent.meaning.form == "code":
-        return sent.meaning.bare != stored.meaning.bare and sent.meaning.bare.lstrip("0").startswith(
-            stored.meaning.bare
-        )
-    return not _same(sent.meaning, stored.meaning.text)
+    if one.form == "code":
+        return one.bare != other.bare and one.bare.lstrip("0").startswith(other.bare)
+    return not _same(one, other.text)

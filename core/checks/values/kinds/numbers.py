@@ -26,6 +26,7 @@ _SETTINGS = _NAVIGATION | vocabulary(
     """depth level seed temperature tokens retries timeout port lat latitude lon lng longitude width height size radius
     zoom priority threshold max length count interval delay ttl wait scroll"""
 )
+_ACCUMULATES = vocabulary("add increment increase adjust restock")  # such a tool reports the new total
 _RELATIVE = re.compile(
     r"\b(?:more|less|fewer|extra|another|additional|increase|decrease|raise|reduce|lower|extend|shorten|longer|shorter"
     r"|double|triple|twice|plus|minus|add|remove|(?:me|myself) and|with my|my \w+ and (?:i|me|myself))\b"
@@ -177,6 +178,8 @@ def check(argument: Argument, scene: Scene) -> Finding:
 def differ(sent: Argument, stored: Argument) -> bool:
     one, other = sent.meaning, stored.meaning
     if (_is_setting(sent.parameter) and not one.unit) or sent.parameter.head == "total":
+        return False
+    if other.number > one.number and not _ACCUMULATES.isdisjoint(sent.parameter.tool_words) and not one.dimension:
         return False
     rounded = (one.unit == other.unit or not other.unit) and abs(one.number - other.number) <= 0.005
     in_cents = one.dimension == "money" and not other.unit and isclose(one.number * 100, other.number)

@@ -166,11 +166,11 @@ def find_source(scene: Scene, phrase: str) -> Quote | None:
     """The latest place where the user wrote the phrase, or else the latest where the model could have read it."""
     other = None
     for line in scene.lines:
-        if line.role == "user" or (other is None and (line.role != "assistant" or line.index < scene.asked_at)):
-            if phrase in line.folded and (quote := find_literal(line, phrase)):
-                if line.role == "user":
-                    return quote
-                other = quote
+        wanted = line.role == "user" or (other is None and (line.role != "assistant" or line.index < scene.asked_at))
+        if wanted and phrase in line.folded and (quote := find_literal(line, phrase)):
+            if line.role == "user":
+                return quote
+            other = quote
     return other
 
 

@@ -4,18 +4,17 @@ import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from ....model import DateOrder
 from ..arguments import Argument
 from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, shown, unchecked, unsupported
 from ..grammar.dates import MONTHS, Parts, SaidDate, read_dates
 from ..grammar.quantities import read_quantities
 from ..lines import Line
 from . import Trail
+from .date_order import order_of
 
 _DAY = 86_400
 
 _MONTH_NAMES = {number: name for name, number in MONTHS.items() if len(name) == 3}
-_STATES_ORDER = re.compile(r"\b(?:(dd?[/.-]mm?|day.first)|mm?[/.-]dd?|month.first)\b")
 _SHIFTS = re.compile(
     r"\b(?:(?:day|week|month|night)s? (?:after|before|later|earlier|prior)(?! tomorrow| yesterday)"
     r"|(?:next|following|previous) (?:day|morning|night)|(?:every|each) (?:\w*day|week|month|year|other)|daily|weekly"
@@ -66,7 +65,7 @@ class DayTrail(Trail[SaidDate]):
         if said.days and self.scene.todays:
             if any(first <= day <= last for today in self.scene.todays for first, last in said.days(today)):
                 return True
-            return said.weekday == day.weekday() and self._near_another_date(day, said)
+            return said.weekday == day.weekday() and self._near_another_date(day)
         if said.days and not said.parts[2]:
             return False
         return self._has_parts(said.parts, day) or bool(said.month_first and self._has_parts(said.month_first, day))
@@ -79,9 +78,8 @@ class DayTrail(Trail[SaidDate]):
             return True
         if not month:
             return abs((day - self.scene.todays[0]).days) <= 62 or self._month_was_named(day)
-        return abs((day - self.scene.todays[0]).days) <= 366 or any(
-            str(day.year) in line.folded for line in self.scene.lines if line.role != "assistant"
-        )
+        told = (line for line in self.scene.lines if line.role != "assistant")
+        return abs((day - self.scene.todays[0]).days) <= 366 or any(str(day.year) in line.folded for line in told)
 
     def _spoken(self) -> list[tuple[Line, SaidDate]]:
         return [(line, said) for line in self.scene.spoken for said in line.read(read_dates)[:20]]
@@ -90,40 +88,16 @@ class DayTrail(Trail[SaidDate]):
         in_results = any(day.isoformat()[:7] in line.folded for line in self.scene.lines if line.role == "result")
         return in_results or any(said.parts[1] == day.month for _, said in self._spoken())
 
-    def _near_another_date(self, day: date, weekday: SaidDate) -> bool:
+    def _near_another_date(self, day: date) -> bool:
         """In "from 3 May until Friday" or "next week, on Friday", the Friday is not this week's."""
+        far_off = abs((day - self.scene.todays[0]).days) > 14
+        week_before = [day - timedelta(days) for days in range(7)]
         for _, said in self._spoken():
-            if said is weekday or (said.weekday is not None and said.days):
-                continue
             if said.period and said.days and self._covers(said, day):
                 return True
-            if (
-                said.parts[1]
-                and not said.period
-                and any(self._has_parts(said.parts, day - timedelta(n)) for n in range(7))
-            ):
-                return abs((day - self.scene.todays[0]).days) > 14
+            if far_off and all(said.parts[1:]) and any(self._has_parts(said.parts, one) for one in week_before):
+                return True
         return False
-
-    def _order(self, said: SaidDate) -> DateOrder | None:
-        """How this user writes "03/04": as their other dates show, as the prompt says, or as the service is set."""
-        for line in self.scene.lines:
-            if line.role in ("user", "system") and (stated := _STATES_ORDER.search(line.folded)):
-                if not line.folded.endswith(("y-", "y/"), 0, stated.start()):
-                    return "dmy" if stated[1] else "mdy"
-        year = said.parts[0] or self.argument.meaning.day.year
-        if said.weekday is not None and said.month_first:
-            fitting = [
-                date(year, month or 1, day or 1).weekday() == said.weekday
-                for _, month, day in (said.parts, said.month_first)
-            ]
-            if fitting[0] != fitting[1]:
-                return "dmy" if fitting[0] else "mdy"
-        for line, other in self._spoken():
-            first, slash, _ = line.folded[other.start : other.end].partition("/")
-            if line.role == "user" and slash and other.firm and len(first) < 3 and (other.parts[2] or 0) > 12:
-                return "dmy" if int(first) > 12 else "mdy"
-        return self.scene.conversation.date_order
 
     def _settle(self, said: SaidDate, quote: Quote) -> Finding:
         day, value = self.argument.meaning.day, self.argument.value
@@ -132,7 +106,7 @@ class DayTrail(Trail[SaidDate]):
                 return match(Quote(line, other.start, other.end))
         readings = {"dmy": said.parts, "mdy": said.month_first or said.parts}
         named = {order: f"{parts[2]} {_MONTH_NAMES[parts[1] or 1].title()}" for order, parts in readings.items()}
-        if order := self._order(said):
+        if order := order_of(said, day.year, self.scene):
             right = self._has_parts(readings[order], day)
             return match(quote) if right else mismatch(quote, value, meaning=named[order], literal=True)
         if not self.scene.english and (self._has_parts(said.parts, day) or max(quote.line.text) > "\u2e80"):
@@ -144,23 +118,27 @@ class DayTrail(Trail[SaidDate]):
         """Why a day that nobody named may still be right."""
         day, scene, rival = self.argument.meaning.day, self.scene, self.rival
         lines = [line for line in scene.user_lines[:6] if not rival or line.index >= rival.line.index]
-        # The end of a range is often sent as the day after it.
-        near = [day, day - timedelta(1), day + timedelta(1)] if self.argument.parameter.side else [day]
         for line in lines:
             for said in line.read(read_dates):
-                if said.days and not self.scene.todays and not (rival and said.weekday not in (None, day.weekday())):
+                if said.days and not scene.todays and not (rival and said.weekday not in (None, day.weekday())):
                     return _NEEDS_TODAY
-                beside_rival = (
-                    rival is not None and line is rival.line and (not said.days or bool(self._stated_weekday()))
-                )
-                if said.period and not beside_rival and any(self._covers(said, one) for one in near):
+                if said.period and self._is_in_period(said, line):
                     return match(Quote(line, said.start, said.end))
         searched = scene.research and rival and _SEARCHES.search(rival.line.folded)
         shifted = any(_SHIFTS.search(line.folded) for line in lines[:3])
         return WORKED_OUT if searched or shifted or self.rival_is_bound or self._ends_a_length() else None
 
-    def _stated_weekday(self) -> bool:
-        return self.rivalling is not None and self.rivalling.weekday is not None
+    def _is_in_period(self, period: SaidDate, line: Line) -> bool:
+        if (
+            self.rival
+            and self.rivalling
+            and self.rival.line is line
+            and (not period.days or self.rivalling.weekday is not None)
+        ):
+            return False  # "on the 3rd, in May" and "next week, say Friday" name one day
+        # The end of a range is often sent as the day after it.
+        slack = (0, -1, 1) if self.argument.parameter.side else (0,)
+        return any(self._covers(period, self.argument.meaning.day + timedelta(days)) for days in slack)
 
     def _ends_a_length(self) -> bool:
         """Whether it is a known day plus or minus a length that the user gave: "from 3 May for a fortnight"."""
@@ -174,7 +152,7 @@ class DayTrail(Trail[SaidDate]):
             if quantity.unit and quantity.unit.dimension == "time"
         ]
         lengths = {round(length / _DAY) - last for length in seconds if _DAY <= length < 4000 * _DAY for last in (0, 1)}
-        if is_end and moment.minutes is not None:
+        if is_end and (moment.minutes is not None or "exclusive" in self.argument.parameter.description):
             lengths.add(1)  # it runs up to midnight, or past it
         starts = {moment.day - timedelta(sign * length) for length in lengths for sign in (1, -1)}
         known = {getattr(peer.meaning, "day", None) for peer in self.scene.peers if peer is not self.argument}
@@ -186,15 +164,10 @@ class DayTrail(Trail[SaidDate]):
         argument, scene = self.argument, self.scene
         if not self.scene.todays:
             return _NEEDS_TODAY
-        for line, said in self._spoken():
-            if (
-                said.period
-                and said.days
-                and line is scene.request
-                and not scene.research
-                and not line.before(said.start + 4).endswith("the ")
-            ):
-                return mismatch(Quote(line, said.start, said.end), argument.value)
+        for line in scene.user_lines[:1] if not scene.research else ():
+            for said in line.read(read_dates):
+                if said.period and said.days and not line.folded.startswith("the ", said.start):
+                    return mismatch(Quote(line, said.start, said.end), argument.value)
         if argument.meaning.day in self.scene.todays:
             return unchecked("It is the day of the call.")
         open_range = argument.parameter.side and argument.parameter.only_reads
@@ -210,7 +183,5 @@ class DayTrail(Trail[SaidDate]):
             return self._unaccounted()
         day = self.argument.meaning.day
         meant = said.days(self.scene.todays[0]) if said.days and self.scene.todays else []
-        swapped = said.parts[1:] == (day.day, day.month)
-        return self.finding or mismatch(
-            self.rival, self.argument.value, meaning=str(meant[0][0]) if meant else "", literal=swapped
-        )
+        meaning, swapped = str(meant[0][0]) if meant else "", said.parts[1:] == (day.day, day.month)
+        return self.finding or mismatch(self.rival, self.argument.value, meaning=meaning, literal=swapped)

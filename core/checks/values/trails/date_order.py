@@ -1,0 +1,44 @@
+"""Decide whether this user's "03/04" has the day or the month first."""
+
+import re
+
+from ....model import DateOrder
+from ..grammar.dates import SaidDate, read_dates
+from ..lines import Line
+from ..scene import Scene
+
+_STATED = re.compile(r"(?<!y[-/.])\b(?:(dd?[/.-]mm?|day.first)|mm?[/.-]dd?|month.first)\b")
+
+
+def _as_stated(scene: Scene) -> DateOrder | None:
+    for line in scene.lines:
+        if line.role in ("user", "system") and (stated := line.read(_statements)):
+            return stated[0]
+    return None
+
+
+def _statements(line: Line) -> list[DateOrder]:
+    found = _STATED.search(line.folded)
+    return [] if not found else ["dmy"] if found[1] else ["mdy"]
+
+
+def _by_weekday(said: SaidDate, year: int) -> DateOrder | None:
+    """In "Friday 03/04", only one reading may be a Friday."""
+    days = [SaidDate(0, 0, (parts[0] or year, *parts[1:])).day for parts in (said.parts, said.month_first) if parts]
+    day_first, month_first = (day is not None and day.weekday() == said.weekday for day in days)
+    return None if day_first == month_first else "dmy" if day_first else "mdy"
+
+
+def _by_other_dates(scene: Scene) -> DateOrder | None:
+    """Whoever writes "25/02" puts the day first."""
+    for line in scene.user_lines[:20]:
+        for said in line.read(read_dates):
+            first, slash, _ = line.folded[said.start : said.end].partition("/")
+            if slash and said.firm and first.isdecimal() and len(first) < 3 and (said.parts[2] or 0) > 12:
+                return "dmy" if int(first) > 12 else "mdy"
+    return None
+
+
+def order_of(said: SaidDate, year: int, scene: Scene) -> DateOrder | None:
+    """What the conversation shows comes before what the service is set to."""
+    return _by_weekday(said, year) or _by_other_dates(scene) or _as_stated(scene) or scene.conversation.date_order
