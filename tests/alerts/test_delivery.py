@@ -1,5 +1,7 @@
 import json
+import logging
 from concurrent.futures import ThreadPoolExecutor
+from io import StringIO
 
 import pytest
 from apprise.plugins import pagerduty, slack
@@ -112,12 +114,15 @@ def test_retries_end_a_day_after_the_alert_did(timeline, webhook):
     assert health(timeline) == (None, 0, "The service answered 404.")
 
 
-def test_an_unreadable_url_is_reported_without_its_secret(timeline, caplog, capsys):
+def test_an_unreadable_url_is_reported_without_its_secret(timeline, monkeypatch):
+    log = StringIO()
+    monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(log)])
     timeline.settings.notify_urls = ["slak://hunter2secret"]
     timeline.incident()
     timeline.check(0)
     assert "cannot read" in health(timeline).error
-    assert "hunter2secret" not in capsys.readouterr().err + caplog.text + channels_of(timeline.settings)[0].name
+    assert "did not reach" in log.getvalue()
+    assert "hunter2secret" not in log.getvalue() + channels_of(timeline.settings)[0].name
 
 
 def test_a_silence_holds_back_its_alerts_until_it_ends(timeline, webhook):
