@@ -22,6 +22,12 @@ _AGREES = re.compile(
     r"(?:y(?:es|eah?|ep|up)|ok(?:ay)?|sure|correct|right|exactly|perfect|great|good|fine|confirm|go ahead|please do"
     r"|sounds|works|do it)"
 )
+_CONFIRMS = re.compile(r"\b(?:confirm|confirming|verify)\b|\b(?:correct|right) ?\?")
+_OBJECTS = re.compile(r"\b(?:no|not|nope|wrong|wait|actually|sorry|change|instead|but)\b|n't")
+
+
+def asks_to_confirm(line: Line) -> bool:
+    return _CONFIRMS.search(line.folded, 0, MOST_PARSED) is not None
 
 
 class Conversation:
@@ -133,8 +139,11 @@ class Scene:
         reply = line.index + 1
         if reply >= self._position or self._messages[reply].role != "user":
             return False
-        proposes = "?" in line.text or "confirm" in line.folded
-        return proposes and _AGREES.match(self.conversation.line(reply).folded) is not None
+        answer = self.conversation.line(reply).folded[:200]
+        agrees = _AGREES.match(answer) is not None
+        if line.read(asks_to_confirm):
+            return agrees or not _OBJECTS.search(answer)
+        return agrees and "?" in line.text
 
     def question_before(self, line: Line) -> str:
         """What the assistant had just asked, folded."""

@@ -8,11 +8,11 @@ from rapidfuzz.distance import OSA, Prefix
 
 from .findings import Quote
 from .lines import MOST_PARSED, Line
-from .words import FUNCTION_WORDS, stem
+from .words import FUNCTION_WORDS, fold, stem
 
 _TOKEN = re.compile(r"[^\W_]+")
 _DIGIT = re.compile(r"\d")
-_CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w'&-]*(?:\.?(?: (?:of|the|de|la|and))? [A-ZÀ-Þ][\w'&-]*){0,6}")
+_CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w'&-]*(?:(?: (?:of|the|de|la|and))? (?!I\b)[A-ZÀ-Þ][\w'&-]*){0,6}")
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n])\W*$")
 
 
@@ -58,7 +58,7 @@ def _shortens(said: str, word: str, capitalised: bool) -> bool:
     """As "Chris" does Christopher, or "Italy" Italian."""
     shared = Prefix.similarity(said, word) if word.isalpha() else 0
     if shared == len(said):
-        return shared >= (3 if capitalised else 4)
+        return shared >= (3 if capitalised else 5)
     return shared >= 4 and len(said) - shared <= 2 and said not in FUNCTION_WORDS
 
 
@@ -80,8 +80,8 @@ def _abbreviates(written: str, words: list[str]) -> bool:
 def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool:
     """Part of a name will do ("Rio"), unless it is part of another name ("Port Louis" for Port Moresby)."""
     line, missing = quote.line, [word for word in telling if word not in heard]
-    if not missing:
-        return True
+    if len(missing) > 3 * len(heard) or (telling[0] in missing and not set(heard) & set(words_of(fold(quote.text)))):
+        return False
     if not all(map(str.isalpha, missing)) and _DIGIT.search(line.folded, max(0, quote.start - 8), quote.end + 8):
         return False  # "12 Baker Street" is not 21 Baker Street
     if quote.text[0].isupper():
@@ -93,7 +93,7 @@ def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool
     return sum(map(len, heard)) >= sum(map(len, missing))
 
 
-def find_loosely(line: Line, words: list[str]) -> Quote | None:
+def find_loosely(line: Line, words: list[str], *, in_part: bool = True) -> Quote | None:
     """Where the line names what the words name, without spelling it the same way."""
     joined, initials = "".join(words), "".join(word[0] for word in words)
     telling = [word for word in words if word not in FUNCTION_WORDS] or words
@@ -114,4 +114,4 @@ def find_loosely(line: Line, words: list[str]) -> Quote | None:
     if not heard:
         return None
     quote = Quote(line, min(token.start() for token in heard.values()), max(token.end() for token in heard.values()))
-    return quote if _is_enough(quote, heard, telling) else None
+    return quote if len(heard) == len(set(telling)) or (in_part and _is_enough(quote, heard, telling)) else None

@@ -21,7 +21,7 @@ _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "−": "-", "ø": "o", "ł": "l", "ı": "i"}
 _IRREGULAR = {"people": "person", "children": "child", "kid": "child", "kids": "child", "feet": "foot"}
-_ENDING = re.compile(r"(?<=...)(?:ies|ied|ings?|e?ed|(?<![su])s|es|e|y)$")
+_ENDING = re.compile(r"(?<=...)(?:ies?|ied|ings?|e?ed|(?<![su])s|es|e|y)$")
 
 
 @lru_cache(maxsize=8192)

@@ -64,7 +64,7 @@ _WORD_CUES = vocabulary("half quarter quarters dozen couple pair both twice sing
 _DIGITS = r"\d{1,3}(?:[ ']\d{3})+(?:[.,]\d\d?)?(?!\d)|\d{1,18}(?:[.,]\d{1,18}){0,6}|\.\d{1,18}"
 _TAIL = (
     rf"(?P<half> and a half| 1/2)?(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
-    r"(?:[ -]?(?P<word>[a-z]+|[$€£¥₹¢%°]))?(?P<half_after> and a (?:half|quarter)\b)?"
+    r"(?: ?-?(?P<word>[a-z]+|[$€£¥₹¢%°]))?(?P<half_after> and a (?:half|quarter)\b)?"
 )
 _SIGN = r"(?P<minus>(?<![\w%])-|\bminus |\bnegative )?(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp|chf)) ?)?"
 _NUMBER = rf"(?<![\d.])(?P<digits>{_DIGITS})(?:(?P<over>[/:])(?P<under>\d\d?)\b)?"
@@ -74,6 +74,7 @@ _WITH_DIGITS = re.compile(rf"(?=[-\d.$€£¥₹mnuegc]){_SIGN}(?P<phrase>(?!))?
 _WITH_WORDS = re.compile(rf"{_SIGN}(?:{_PHRASE}|{_NUMBER}){_TAIL}")
 _NOUNS = re.compile(r"[ -]?([a-z]+)(?:[ -]([a-z]+))?")
 _PRONOUN_LEAD = re.compile(r"\b(?:the|this|that|which|another|any|other|no|different|good|each|\w+est)(?: \w+)? $")
+_PRONOUN_TAIL = re.compile(r"[ -](?:way|with|that|which|where|of (?:the|my)|more thing)\b")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _CLOCK_WORDS = stems("pm p o oclock past morning afternoon evening tonight")
 _SUBUNITS = {"hours": 60, "minutes": 60, "feet": 12, "euros": 100, "dollars": 100, "pounds": 100}
@@ -106,7 +107,7 @@ def _quantity(found: re.Match[str]) -> Quantity | None:
         amounts = tuple((amount + extra) * _SCALES.get(scale, 1) * (-1 if minus else 1) for amount in amounts)
     end = word_at = found.start("word") if word else found.end()
     if word:
-        end = found.end() if unit else word_at - (text[word_at - 1] in " -")
+        end = found.end() if unit else start + len(text[start:word_at].rstrip(" -"))
     in_a_word = "a" <= text[start - 1 : start] <= "z"
     firm = (bool(unit) or "dozen" in phrase) if phrase else not in_a_word
     units = (UNITS[currency], None) if currency else (unit, SECOND_MEANING.get(word))
@@ -176,5 +177,8 @@ def read_quantities(line: Line) -> list[Quantity]:
     for quantity in quantities:
         quantity.start, quantity.end = prose.place(quantity.start), prose.place(quantity.end)
         if line.folded.startswith("one", quantity.start) and not quantity.unit:
-            quantity.firm = not _PRONOUN_LEAD.search(line.before(quantity.start)) and quantity.nouns[:1] != ("way",)
+            pronoun = _PRONOUN_LEAD.search(line.before(quantity.start)) or _PRONOUN_TAIL.match(
+                line.folded, quantity.end
+            )
+            quantity.firm = not pronoun
     return [quantity for quantity in quantities if not _is_time(quantity, line)]

@@ -24,11 +24,9 @@ _NEGATED_AFTER = re.compile(
     r"-free| (?:\w+ )?(?:off|disabled|false|(?:is |are )?(?:not|n't)|isn't|aren't)\b|[:=] ?(?:no|false)"
 )
 _DESCRIBES = re.compile(r"(?:the| my|all) \w+ (?!on\b|too\b|please\b)\w")  # "the private repo" asks for nothing
-_INDIFFERENT = re.compile(
-    r"\b(?:matter|mind|care|either|whether|or not|no preference|if|unless|only|cancel|delete|undo)\b"
-)
+_INDIFFERENT = re.compile(r"\b(?:matter|mind|care|either|whether|or not|no preference|unless|cancel|delete|undo)\b")
 _ASKS_ABOUT = re.compile(
-    r"\W*(?:and |also,? )?(?:do|does|is|are|was|will|what|how|why)\b(?! there (?:a|any|one|some)\b| you have\b)"
+    r"\W*(?:and |also,? )?(?:do|does|is|are|was|what|how|why)\b(?! there (?:a|any|one|some)\b| you have\b)"
 )
 
 

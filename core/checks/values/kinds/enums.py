@@ -49,10 +49,15 @@ def _options(parameter: Parameter) -> tuple[re.Pattern[str], list[tuple[str, boo
         {_key(name[:80]) for name in listed if isinstance(name, str)} - {""}, key=lambda name: (-len(name), name)
     )
     ways = [(name, name, True) for name in names]
+    general = parameter.topic | parameter.about
     every_word = [word for name in names for word in name.split()]
     for name in names:
         telling = [word for word in name.split() if len(word) > 3 and every_word.count(word) == 1]
-        ways += [(word, name, False) for word in telling if word != name and word not in _EVERYDAY]
+        ways += [
+            (word, name, False)
+            for word in telling
+            if word != name and word not in _EVERYDAY and stem(word) not in general
+        ]
     groups = ["(" + r"[\W_]?".join(map(_any_ending, way.split())) + ")" for way, _, _ in ways]
     starts = "".join({re.escape(way[0]) for way, _, _ in ways})
     pattern = rf"\b(?=[{starts}])(?:{'|'.join(groups)})\b" if ways else "(?!)"

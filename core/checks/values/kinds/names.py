@@ -13,7 +13,7 @@ from ..lines import line_of
 from ..parameters import Parameter
 from ..scene import Scene
 from ..spelling import find_loosely, proper_names, words_of
-from ..trails import corrects, find_literal, find_source
+from ..trails import corrects, find_literal, find_source, is_proposal
 from ..words import fold, stems, vocabulary
 
 RANK = 60
@@ -29,7 +29,7 @@ _CREATES = vocabulary("create new make generate save write")
 _TECHNICAL = re.compile(r"[_/\\<>{}=*@]|\w\.\w{2}|[a-z][A-Z].*[a-z][A-Z]")
 _CATEGORIES = vocabulary("category categories subcategory genre type kind class cuisine theme department priority")
 _PAST = re.compile(r"\b(?:i|we) (?:was|were|\w+ed) \w+ $")
-_ROLES = {"in": "in", "near": "in", "around": "in", "from": "from", "to": "to"}
+_ROLES = {"in": "in", "near": "in", "around": "in", "from": "from", "leaving": "from", "to": "to"}
 _ROLES |= dict.fromkeys(("at", "by", "with", "for", "see", "called", "named"), "other")
 
 
@@ -57,7 +57,7 @@ def _respelled(argument: Argument, scene: Scene) -> Quote | None:
         return quote
     for line in scene.lines:
         if line.role == "user" or (line.role == "assistant" and line.index < scene.asked_at and len(first) > 1):
-            if quote := find_loosely(line, first):
+            if quote := find_loosely(line, first, in_part=line.role == "user"):
                 return quote
         elif line.role != "assistant" and len(first) > 1 and all(word in line.folded for word in first):
             quotes = [quote for word in first if (quote := find_literal(line, word))]
@@ -68,15 +68,12 @@ def _respelled(argument: Argument, scene: Scene) -> Quote | None:
 
 
 def _frame(quote: Quote, parameter: Parameter) -> set[str]:
-    """The words around a name that show its role: "in Oslo", "starring Meryl Streep", "a Thai restaurant"."""
-    before = quote.line.before(quote.start, 20).removesuffix("the ").split()[-1:]
-    after = quote.line.folded[quote.end : quote.end + 20].split()[:1]
-    roles = {_ROLES[word] for word in before if word in _ROLES and not _PAST.search(quote.line.before(quote.start))}
-    return (
-        roles
-        | (stems(" ".join(before)) & parameter.topic)
-        | {f"{noun} after" for noun in stems(" ".join(after)) & parameter.about}
-    )
+    """The words around a name that show its role: "in Oslo", "written by Ibsen", "a Thai restaurant"."""
+    lead = quote.line.before(quote.start)
+    before, after = lead.removesuffix("the ").split()[-2:], quote.line.folded[quote.end : quote.end + 20].split()[:1]
+    roles = {_ROLES[word] for word in before[-1:] if word in _ROLES and not _PAST.search(lead)}
+    verbs = {word[:4] for word in before} & {word[:4] for word in parameter.topic if len(word) > 3}
+    return roles | verbs | {f"{noun} after" for noun in stems(" ".join(after)) & parameter.about}
 
 
 def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | None:
@@ -90,16 +87,16 @@ def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | Non
             continue
         for span in line.read(proper_names):
             quote = Quote(line, span.start, span.end)
-            shared = frame & _frame(quote, parameter)
+            shared = frame & _frame(quote, parameter) if line.role == "user" or is_proposal(line, span) else set()
             if (shared - {"other"} or (shared and corrects(line))) and not _is_used(quote, scene):
                 return None if find_loosely(line, name.words) else quote
     return None
 
 
 def _unused_names(scene: Scene) -> list[Quote]:
-    quotes = [
-        Quote(line, span.start, span.end) for line in scene.user_lines[:3] for span in line.read(proper_names)[:10]
-    ]
+    """Names that the user lately gave or agreed to, and that no argument uses."""
+    lines = [line for line in scene.spoken[:6] if scene.binds(line)]
+    quotes = [Quote(line, span.start, span.end) for line in lines for span in line.read(proper_names)[:10]]
     return [quote for quote in quotes if not _is_used(quote, scene)]
 
 
@@ -111,22 +108,24 @@ def _may_imply(name: Quote, value: str) -> bool:
 
 def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bool:
     """A name that is nowhere in the conversation may be invented, or the model's to choose."""
-    names_new_thing = parameter.head == "name" and not _CREATES.isdisjoint(parameter.tool_words)
-    if names_new_thing or _TECHNICAL.search(value) or not parameter.words.isdisjoint(_OF_SOFTWARE):
+    if _TECHNICAL.search(value) or not parameter.words.isdisjoint(_OF_SOFTWARE):
         return False
+    unused, capitalised = _unused_names(scene), any(word[0].isupper() for word in value.split())
     if not parameter.topic.isdisjoint(_WHO_OR_WHERE):
-        known = any(_may_imply(name, value) for name in _unused_names(scene))
-        return not known and (value[0].isupper() or parameter.head in _NEVER_TECHNICAL)
-    if not value[0].isupper() or fold(value) in parameter.description:
+        implied = any(_may_imply(name, value) for name in unused)
+        return not implied and (capitalised or parameter.head in _NEVER_TECHNICAL)
+    if not capitalised or fold(value) in parameter.description:
         return False
     if parameter.head in _CATEGORIES:
         # Sorting the user's words into a category is the model's job, unless the user seems to have named one.
         spoke_of_it = any(find_literal(line, parameter.head) for line in scene.user_lines[:2])
-        named_one = any(name.text.isalpha() and not name.text.isupper() for name in _unused_names(scene))
+        named_one = any(name.source == "user" and name.text.isalpha() and not name.text.isupper() for name in unused)
         return parameter.only_reads and (spoke_of_it or named_one)
-    words = value.split()
-    titled = len(words) > 1 and words[-1][0].isupper()
-    return titled or not parameter.about.isdisjoint(_WHO_OR_WHERE) or bool(_unused_names(scene))
+    if parameter.head == "name" and not _CREATES.isdisjoint(parameter.tool_words):
+        return bool(unused) and not scene.research
+    titled = " " in value and value.split()[-1][0].isupper()
+    is_name = (parameter.head == "name" and parameter.topic) or "name of" in parameter.description
+    return bool(unused or titled or is_name or parameter.about & _WHO_OR_WHERE)
 
 
 def _is_used(quote: Quote, scene: Scene) -> bool:

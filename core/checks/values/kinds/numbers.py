@@ -11,10 +11,10 @@ from ..grammar.dates import read_dates
 from ..grammar.quantities import Quantity, read_quantities
 from ..grammar.times import read_times
 from ..grammar.units import UNITS
-from ..lines import line_of
+from ..lines import MOST_PARSED, line_of
 from ..parameters import CALENDAR_PARTS, Parameter
 from ..scene import Scene
-from ..trails.amounts import COUNTS, HEADCOUNTS, Amount, AmountTrail, equals, introduces
+from ..trails.amounts import COUNTS, HEADCOUNTS, Amount, AmountTrail, counts_people, equals, introduces
 from ..words import vocabulary
 
 RANK = 40
@@ -26,6 +26,7 @@ _SETTINGS = _NAVIGATION | vocabulary(
     """depth level seed temperature tokens retries timeout port lat latitude lon lng longitude width height size radius
     zoom priority threshold max length count interval delay ttl wait scroll"""
 )
+_ASKS_FOR = ("need ", "want ", "for ", "take ")
 _ACCUMULATES = vocabulary("add increment increase adjust restock")  # such a tool reports the new total
 _RELATIVE = re.compile(
     r"\b(?:more|less|fewer|extra|another|additional|increase|decrease|raise|reduce|lower|extend|shorten|longer|shorter"
@@ -73,11 +74,12 @@ def _said_in_other_words(trail: AmountTrail) -> Quote | None:
     """The number is there, though nothing ties it to the parameter."""
     scene, own, rival = trail.scene, trail.argument.meaning, trail.rival
     measured = own.dimension and trail.rivalling and trail.rivalling.unit
+    named = trail.rivalling and trail.counts(trail.argument, trail.rivalling)
     for line in scene.spoken:
         if (rival and line.index < rival.line.index) or (trail.support and trail.support.line is line):
             break
         for said in line.read(read_quantities) if scene.binds(line) else ():
-            outranked = rival and (not said.firm or (measured and said.nouns))
+            outranked = rival and (not said.firm or (measured and said.nouns) or (named and line is rival.line))
             if not outranked and equals(own, said) and not trail.counts_another(said):
                 return Quote(line, said.start, said.end)
     return None
@@ -102,19 +104,21 @@ def _is_misreading(own: Amount, said: Quantity) -> bool:
 
 
 def _is_derived(trail: AmountTrail) -> bool:
-    own, scene = trail.argument.meaning, trail.scene
-    money = own.dimension == "money"
-    for line in [trail.rival.line] if trail.rival else scene.user_lines[:2]:
-        if line.role == "user" and (_RELATIVE.search(line.folded) or (money and _RELATIVE_MONEY.search(line.folded))):
+    own, scene, rival = trail.argument.meaning, trail.scene, trail.rival
+    money, people = own.dimension == "money", counts_people(trail.argument.parameter)
+    for line in [rival.line] if rival else scene.user_lines[:2]:
+        near = line.folded[max(0, rival.start - 40) : rival.end + 15] if rival else line.folded[:MOST_PARSED]
+        if line.role == "user" and (_RELATIVE.search(near) or (money and _RELATIVE_MONEY.search(line.folded))):
             return True
         said = [quantity for quantity in line.read(read_quantities)[:8] if quantity.firm]
         for one, other in combinations(said, 2):
-            adds_up = one.unit == other.unit and not trail.counts_another(one) and not trail.counts_another(other)
+            alike = one.unit == other.unit and (one.unit or one.nouns[:1] == other.nouns[:1] or people)
+            adds_up = alike and not trail.counts_another(one) and not trail.counts_another(other)
             if adds_up and equals(own, Quantity(0, 0, (one.amounts[0] + other.amounts[0],), one.unit)):
                 return True
             if money and isclose(one.amounts[0] * other.amounts[0], own.number):
                 return True
-    if own.dimension != "time" or trail.rival:
+    if own.dimension != "time" or rival:
         return False
     # "From 2 to 3:30" and "Monday to Thursday" give a length without saying it.
     return any(sum(len(line.read(reader)) for line in scene.user_lines[:4]) > 1 for reader in (read_times, read_dates))
@@ -159,7 +163,11 @@ def _unaccounted(trail: AmountTrail) -> Finding:
     goes_unsaid = argument.meaning.number in (0, 1)
     for line in scene.user_lines[:1]:
         for said in line.read(read_quantities)[:10]:
-            if not said.firm or said.unit or (goes_unsaid and (said.nouns or not parameter.topic & HEADCOUNTS)):
+            if (
+                not said.firm
+                or said.unit
+                or (goes_unsaid and (said.nouns or not line.before(said.start).endswith(_ASKS_FOR)))
+            ):
                 continue
             if not any(trail.uses(peer, said, line) for peer in scene.peers):
                 return mismatch(Quote(line, said.start, said.end), argument.value)

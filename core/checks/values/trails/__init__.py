@@ -7,7 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from ..arguments import Argument
 from ..findings import Finding, Quote, match, outdated
 from ..lines import MOST_PARSED, Line
-from ..scene import Scene
+from ..scene import Scene, asks_to_confirm
 from ..words import find_phrase
 
 
@@ -21,7 +21,7 @@ M = TypeVar("M", bound=Mention)
 _MOST_RIVALS = 10  # weighed in one line
 
 _SENTENCE_END = re.compile(r"\?|[.!](?= [a-z]|\n|$)")
-_OFFERS = re.compile(r"\b(?:confirm|instead|sorry|unable|unavailable|not available|taken|closest|nearest|alternativ)")
+_OFFERS = re.compile(r"\b(?:instead|sorry|unable|unavailable|not available|taken|closest|nearest|alternativ)")
 _REJECTS = re.compile(r"\b(?:not|instead of|rather than|except|no longer) (?:(?:on|at|for|in|the|a|to) ){0,2}$")
 _CORRECTS = re.compile(r"\b(?:actually|sorry|i meant?|wait|make (?:it|that)|scratch that|instead|change|rather|no,)")
 _MOVES = re.compile(r"\b(?:change|move|reschedule|switch|push|update|increase|reduce|raise|lower)\b.*\bfrom (?:the )?$")
@@ -78,7 +78,7 @@ class Trail(Generic[M]):
             if self.support:
                 break
             if mentions and not self.rival and scene.binds(line) and (rival := self._rival_among(mentions, line)):
-                if line.role == "user" or _is_proposal(line, rival):
+                if line.role == "user" or is_proposal(line, rival):
                     self._set_rival(line, rival)
                 else:
                     aside = aside or (line, rival)
@@ -151,10 +151,12 @@ class Trail(Generic[M]):
             self._set_rival(line, rival)
 
 
-def _is_proposal(line: Line, mention: Mention) -> bool:
+def is_proposal(line: Line, mention: Mention) -> bool:
     """Whether the assistant asks about this very value, or offers it in the place of another."""
     sentence_end = _SENTENCE_END.search(line.folded, mention.end)
-    return (sentence_end is not None and sentence_end[0] == "?") or bool(_OFFERS.search(line.folded, 0, mention.start))
+    return (sentence_end is not None and sentence_end[0] == "?") or bool(
+        _OFFERS.search(line.folded, 0, mention.start) or line.read(asks_to_confirm)
+    )
 
 
 def find_literal(line: Line, phrase: str) -> Quote | None:

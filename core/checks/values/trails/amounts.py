@@ -1,6 +1,7 @@
 """Find a number among the quantities in a conversation, across units."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import isclose
 
 from msgspec import Struct
@@ -44,6 +45,12 @@ def equals(own: Amount, said: Quantity) -> bool:
         if any(isclose(abs(amount) * unit.size / size, number, rel_tol=rounding) for amount in said.amounts):
             return True
     return False
+
+
+@lru_cache(maxsize=4096)
+def counts_people(parameter: Parameter) -> bool:
+    doers = parameter.words & COUNTS and parameter.head.endswith(("ers", "ees", "ants"))  # as in `num_players`
+    return bool(doers or HEADCOUNTS & parameter.topic or HEADCOUNTS & parameter.about)
 
 
 def introduces(parameter: Parameter, said: Quantity, line: Line) -> bool:
@@ -100,7 +107,7 @@ class AmountTrail(Trail[Quantity]):
             return False  # a part of a date, which "3 days" does not count
         if self.counts(self.argument, said):
             return True
-        of_people = not dimension and bool(HEADCOUNTS & parameter.topic or HEADCOUNTS & parameter.about)
+        of_people = not dimension and counts_people(parameter)
         if said.nouns or said.unit:
             return of_people and not HEADCOUNTS.isdisjoint(said.nouns) and not self.counts_another(said)
         if (of_people and line.before(said.start).endswith(("for ", "party of "))) or introduces(parameter, said, line):

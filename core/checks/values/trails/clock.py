@@ -14,7 +14,8 @@ from . import Trail
 ZONE_OFFSETS = frozenset((*range(-660, 841, 60), -210, -150, 210, 270, 330, 345, 390, 570, 630, 765, 825))
 
 _NAMES_ZONE = re.compile(
-    r",? \(?(?:(?i:utc|gmt|[ecmp][sd]?t|[ce]es?t|[bij]st|ae[sd]t|eastern|pacific|central|(?:my|local|their) time)"
+    r",? \(?(?:(?i:utc|gmt|[ecmp][sd]?t|[ce]es?t|[bij]st|ae[sd]t"
+    r"|(?:eastern|pacific|central)(?! [a-z]{5})|(?:my|local|their) time)"
     r"|(?:[A-Z]\w+ ){1,2}time)\b"
 )
 _SHIFTS = re.compile(r"\b(?:before|after|later|earlier|early|back|forward|by)\b")

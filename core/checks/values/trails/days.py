@@ -22,6 +22,13 @@ _SHIFTS = re.compile(
     r"|monthly|(?:end|start|beginning|middle) of|christmas|easter|new year|thanksgiving|halloween|valentine'?s)\b"
 )
 _IN_PASSING = ("nice day ", "all for ", "you ", "help ")  # before "today"
+_THEN_DATE = r"(?: (?:it|on|the|is|will|be|date|day))* $"
+_OTHER_END = {
+    "from": re.compile(
+        rf"\b(?:until|till|through|up to|return\w*|back|drop.?off|check\w*.?out|ends?|ending){_THEN_DATE}"
+    ),
+    "to": re.compile(rf"\b(?:start\w*|begin\w*|pick\w*(?: it)?.?up|check\w*.?in){_THEN_DATE}"),
+}
 _SEARCHES = re.compile(r"\b(?:if|otherwise|earliest|latest|soonest|first available|next available|free|nearest)\b")
 _NEEDS_TODAY = unchecked("It depends on the day of the conversation, which was not recorded.")
 
@@ -32,14 +39,26 @@ class DayTrail(Trail[SaidDate]):
 
     def fits(self, argument: Argument, mention: SaidDate, line: Line) -> bool:
         day = getattr(argument.meaning, "day", None)
-        return day is not None and not mention.period and self._covers(mention, day)
+        if day is None or mention.period or not self._covers(mention, day):
+            return False
+        return not self._is_other_end(argument, mention, line)
+
+    def _is_other_end(self, argument: Argument, said: SaidDate, line: Line) -> bool:
+        """Whether the call takes a range, and the words before the date make it the end that the argument is not."""
+        side = argument.parameter.side
+        if not side or not _OTHER_END[side].search(line.before(said.start)):
+            return False
+        return any(
+            peer.parameter.side not in (None, side) and getattr(peer.meaning, "day", None)
+            for peer in self.scene.arguments
+        )
 
     def uses(self, peer: Argument, mention: SaidDate, line: Line) -> bool:
         # A date that a message body repeats is still owed to the date parameter.
         return self.fits(peer, mention, line)
 
     def competes(self, mention: SaidDate, line: Line) -> bool:
-        if line.folded.endswith(_IN_PASSING, 0, mention.start):
+        if line.folded.endswith(_IN_PASSING, 0, mention.start) or self._is_other_end(self.argument, mention, line):
             return False
         return mention.firm and not mention.period and (mention.days is None or bool(self.scene.todays))
 
