@@ -30,6 +30,8 @@ def _lines(result: "Replay") -> Iterator[str]:
     period = " ".join(f"{word} {time:%Y-%m-%d %H:%M}" for word, time in ends)
     yield typer.style(printable(result.tool), bold=True) + (f", {period} UTC" if period else "")
     yield from (f"  {sentence}" for sentence in (wording.headline(result), *wording.remarks(result)))
+    for change in result.changes:
+        yield f"  {typer.style('Breaking', fg='yellow') if change.breaking else 'Changed '}  {printable(change.text)}"
     for title, colour, reasons in (("rejected", "red", result.rejections), ("accepted", "green", result.acceptances)):
         for reason in reasons:
             yield f"  {typer.style(f'Newly {title}', fg=colour)}  {wording.cause(reason)}, {counted(reason.calls, 'call')}"

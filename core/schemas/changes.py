@@ -115,7 +115,7 @@ def _rule(old: Schema, new: Schema, keyword: str) -> Iterator[Difference]:
     if now is None or now is False:
         yield f"lost its `{keyword}`", False
     elif keyword in _OTHER_RULES or not isinstance(now, int | float):
-        yield f"has a new `{keyword}`", True
+        yield f"has {'a' if was is None else 'another'} `{keyword}`", True
     elif isinstance(was, int | float):
         yield f"has a `{keyword}` of {now}, from {was}", (now > was) == (keyword in _LOWER_BOUNDS)
     else:

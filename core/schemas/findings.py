@@ -1,5 +1,7 @@
 """Everything that one version's traffic shows, ranked by the calls affected."""
 
+from collections.abc import Sequence
+
 from .answer_findings import flawed_errors, seldom_recovered, slow_calls
 from .model import Finding
 from .parameter_findings import (
@@ -38,3 +40,12 @@ def findings_in(traffic: Traffic) -> list[Finding]:
         *(finding for find in _OTHERS for finding in find(traffic)),
     ]
     return sorted(found, key=lambda finding: -finding.calls)
+
+
+def principal(findings: Sequence[Finding]) -> list[Finding]:
+    """For lists of many tools: all that is wrong with one tool's errors is one change, named by its sharpest finding."""
+    about_errors = [finding for finding in findings if finding.kind.startswith("error-")]
+    sharpest = max(
+        about_errors, key=lambda one: (one.calls and one.kind != "error-lacks-guidance", one.calls), default=None
+    )
+    return [finding for finding in findings if finding is sharpest or finding not in about_errors]

@@ -1,9 +1,9 @@
 """Lint, traffic and history together: for all tools at a glance, and for one in full."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
-from threading import Lock
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from sqlalchemy import Connection
 
@@ -20,10 +20,14 @@ from .inspection import Inspection, inspect, kept_inspections
 from .model import ToolKey, Version
 
 MOST_STEPS = 20
-_MOST_TOOLSETS = 256
 
-_linted: dict[tuple[object, ...], list[list[Problem]]] = {}
-_linted_lock = Lock()
+
+@dataclass(frozen=True)
+class _Toolset:
+    """Equal to another with the same versions, so that its lint can be remembered."""
+
+    versions: tuple[str, ...]
+    tools: list[Definition] = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,13 @@ class Detail(Summary):
     diffs: dict[str, str]  # for each step, by its version
 
 
+@lru_cache(maxsize=256)
+def _linted(toolset: _Toolset, provider: Provider | None, ignore: frozenset[str]) -> list[list[Problem]]:
+    found = lint_each(toolset.tools, provider, ignore)
+    # A span that carries only a tool's name says nothing about what the model saw.
+    return [[] if tool.parameters is None else own for tool, own in zip(toolset.tools, found, strict=True)]
+
+
 def lint_tools(
     definitions: Mapping[ToolKey, Definition], provider: Provider | None, ignore: Collection[str]
 ) -> dict[ToolKey, list[Problem]]:
@@ -57,27 +68,32 @@ def lint_tools(
     found = {}
     for keys in by_service.values():
         tools = [definitions[key] for key in keys]
-        cached = (provider, frozenset(ignore), *(tool.version for tool in tools))
-        with _linted_lock:
-            if cached not in _linted:
-                if len(_linted) >= _MOST_TOOLSETS:
-                    _linted.clear()
-                _linted[cached] = lint_each(tools, provider, ignore)
-            # A span that carries only a tool's name says nothing about what the model saw.
-            found |= {
-                key: own if definitions[key].parameters is not None else []
-                for key, own in zip(keys, _linted[cached], strict=True)
-            }
+        toolset = _Toolset(tuple(tool.version for tool in tools), tools)
+        found.update(zip(keys, _linted(toolset, provider, frozenset(ignore)), strict=True))
     return found
 
 
-def _summary(
-    key: ToolKey, versions: list[Version], tool: Definition | None, problems: list[Problem], traffic: Inspection | None
-) -> Summary:
-    version = tool.version if tool and tool.parameters is not None else ""
-    stored = sum(one.received_at is not None for one in versions)
-    grade = traffic and grade_of(traffic.figures, problems)
-    return Summary(*key, version, stored, problems, traffic, bool(current_of(versions).calls), grade)
+def _summaries(
+    tools: Mapping[ToolKey, list[Version]],
+    definitions: Mapping[ToolKey, Definition],
+    traffic: Mapping[tuple[ToolKey, str], Inspection | None],
+    provider: Provider | None,
+    ignore: Collection[str],
+) -> Iterator[Summary]:
+    """A grade is the same whichever provider is asked about."""
+    shown, graded = (lint_tools(definitions, one, ignore) for one in (provider, None))
+    for key, versions in tools.items():
+        tool, current = definitions.get(key), current_of(versions)
+        inspection = traffic.get((key, current.id))
+        yield Summary(
+            *key,
+            version=tool.version if tool and tool.parameters is not None else "",
+            versions=sum(one.received_at is not None for one in versions),
+            problems=shown.get(key, []),
+            traffic=inspection,
+            called=bool(current.calls),
+            grade=inspection and grade_of(inspection.figures, graded.get(key, [])),
+        )
 
 
 def _worst_first(summary: Summary) -> tuple[int, int, int, str]:
@@ -91,14 +107,8 @@ def summaries(
 ) -> list[Summary]:
     """Every tool, worst first. Findings are the ones that the job kept."""
     tools = versions_by_tool(connection, Filter(service=service))
-    definitions = current_definitions(connection, tools)
-    problems = lint_tools(definitions, provider, ignore)
-    kept = kept_inspections(connection, service)
-    found = (
-        _summary(key, versions, definitions.get(key), problems.get(key, []), kept.get((key, current_of(versions).id)))
-        for key, versions in tools.items()
-    )
-    return sorted(found, key=_worst_first)
+    definitions, kept = current_definitions(connection, tools), kept_inspections(connection, service)
+    return sorted(_summaries(tools, definitions, kept, provider, ignore), key=_worst_first)
 
 
 def detail(
@@ -114,9 +124,9 @@ def detail(
     key, tools = ToolKey(service, tool), versions_by_tool(connection, Filter(service=service))
     versions = tools[key] = namesakes[key]
     definitions = current_definitions(connection, tools)
-    definition = definitions.get(key)
-    problems = lint_tools(definitions, provider, ignore).get(key, [])
-    summary = _summary(key, versions, definition, problems, inspect(connection, key, current_of(versions), definition))
+    definition, current = definitions.get(key), current_of(versions)
+    traffic = {(key, current.id): inspect(connection, key, current, definition)}
+    summary = next(_summaries({key: versions}, definitions, traffic, provider, ignore))
     steps = steps_of(connection, key, successions(versions)[-MOST_STEPS:])
     compared = load_definitions(connection, {version for step in steps for version in (step.previous, step.version)})
     return Detail(

@@ -29,7 +29,7 @@ _ADVICE = {
     "pattern": "Check that the pattern allows every real value, and show an example in the description.",
     "semantic": "Put the tool's own rule into the schema, or into the description.",
     "json": "Turn on the provider's strict mode, and leave the model enough output tokens to finish.",
-    "type": "Turn on the provider's strict mode, which enforces types, or name the type in the description.",
+    "type": "Turn on the provider's strict mode, or name the type in the description.",
 }
 _HAVE_OWN_FINDINGS = ("required", "additionalProperties", "unevaluatedProperties")
 
@@ -179,6 +179,6 @@ def confused_tool(traffic: Traffic) -> Iterator[Finding]:
                 "",
                 calls,
                 f"The model picks this tool and then switches to {code(other)} in {_share(traffic, calls)}.",
-                "Have each description name the other tool and say which is for what, or merge the two.",
+                "Say in each description when to use the other, or merge the two.",
                 filter={"replacement": other},
             )

@@ -17,6 +17,7 @@ from ..jsontext import Json
 from ..model import MASK_PREFIX, UNDECLARED, VARYING_VERSION, ArgumentError, Definition
 from ..store.schemas import versions_by_tool
 from ..store.schemas_calls import Replayable, replayable_calls
+from .changes import Change, changes_between
 from .history import current_definitions
 from .inspection import latest_week
 from .phrases import printable
@@ -54,6 +55,7 @@ class Replay:
     newly_accepted: int = 0
     caught_earlier: int = 0  # the tool refused them by a rule of its own, which the edit now states
     superseded: int = 0  # valid under an older version; the current one refuses them too
+    changes: list[Change] = field(default_factory=list)  # from the current version
     rejections: list[Reason] = field(default_factory=list)
     acceptances: list[Reason] = field(default_factory=list)  # by the rule that they break today
 
@@ -144,6 +146,7 @@ def _replay(connection: Connection, edited: Definition, where: Filter, limit: in
         where.end,
         **count,
         limited=count["replayed"] + count["skipped"] == limit,
+        changes=list(dict.fromkeys(change for old in current.values() for change in changes_between(old, edited))),
         rejections=_ranked(rejections),
         acceptances=_ranked(acceptances),
     )

@@ -20,7 +20,10 @@ def remarks(result: Replay) -> list[str]:
         "{} could not be replayed: their arguments are missing, cut or expired.": result.skipped,
         "Only the newest {} were read.": result.limited and result.replayed + result.skipped,
     }
-    return [sentence.format(f"{count:,}") for sentence, count in sentences.items() if count]
+    said = [sentence.format(f"{count:,}") for sentence, count in sentences.items() if count]
+    if result.changes and all("description" in change.text.rpartition("`")[2] for change in result.changes):
+        said.append("Only the wording changed. Its effect will show in the tool's versions once it ships.")
+    return said
 
 
 def cause(reason: Reason) -> str:

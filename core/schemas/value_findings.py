@@ -77,7 +77,7 @@ def _suspects(traffic: Traffic, path: str) -> str:
 
 def _one_of_each(kinds: dict[str, Texts]) -> list[Example]:
     ordered = sorted(kinds.values(), key=len, reverse=True)[:8]
-    return [Example(jsontext.dump(seen[0][0]), len(seen), seen[0][1].id) for seen in ordered]
+    return [Example(f"like {jsontext.dump(seen[0][0])}", len(seen), seen[0][1].id) for seen in ordered]
 
 
 def few_values(traffic: Traffic) -> Iterator[Finding]:
@@ -195,12 +195,10 @@ def _one_date_format(
     is_shown = re.search(r"yyyy|\d{4}-\d\d-\d\d", str(schema.get("description")), re.IGNORECASE)
     if schema.keys() & {"format", "pattern"}:
         if is_shown:
-            return "The schema is clear. Turn on strict mode, and have the model ask when a date is ambiguous.", None
+            return "Turn on strict mode, and tell the model to ask when a date is ambiguous.", None
         if str(schema.get("format")) in _DATE_HINTS:
             editor.say(path, _DATE_HINTS[schema["format"]])
-        return "Models read descriptions more closely than keywords: show the format there.", editor.fix(
-            "Show the format"
-        )
+        return "Show the format in the description too, with an example.", editor.fix("Show the format")
     if is_enforced and usual not in _ISO.values():  # the tool has a format of its own
         if usual == _SPACED:
             editor.set(path, "pattern", r"^\d{4}-\d{2}-\d{2} \d{2}:\d{2}$").say(path, "Such as 2027-04-30 14:00.")

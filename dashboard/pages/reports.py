@@ -55,7 +55,7 @@ def layout(view: View) -> Children:
 
     entries = [
         link(
-            [html.B(dates_of(week.monday)), _state(week, kept.get(week.name), view)],
+            [html.B(dates_of(week.monday, "%b")), _state(week, kept.get(week.name), view)],
             view.here(week=week.name),
             className="current" if week == shown else None,
         )

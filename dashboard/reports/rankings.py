@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from ...core.checks.lint import Problem
 from ...core.model import UNDECLARED, UNKNOWN_TOOL
 from ...core.schemas.effects import FEWEST_COMPARED_CALLS, compare
-from ...core.schemas.grades import grade_of
+from ...core.schemas.findings import principal
+from ...core.schemas.grades import REJECTED_COST, SILENT_COST, grade_of
 from ...core.schemas.model import Counts, Finding, ToolKey
 from ...core.schemas.phrases import code
 from ...core.schemas.traffic import is_often
@@ -16,43 +17,56 @@ from .model import ConfusedPair, GradedTool, Recommendation, Trend, WeakParamete
 RECOMMENDATIONS = 5
 LONGEST_LIST = 10
 _MOST_FOR_ONE_TOOL = 2
-_PRECISE = ("error-seldom-recovered", "error-names-no-parameter", "error-leaks-stack")
+_WEIGHTS = {"accepts-forbidden": SILENT_COST, "suspect-values": SILENT_COST, "slow-calls": REJECTED_COST}
 
 ByTool = Mapping[ToolKey, Counts]
 Problems = Mapping[ToolKey, list[Problem]]
 
 
+def _cost(finding: Finding, counts: Counts) -> float:
+    """The calls affected, weighed as the grade weighs them."""
+    if finding.kind in _WEIGHTS:
+        return _WEIGHTS[finding.kind] * finding.calls
+    cost = float(finding.calls)
+    if not finding.kind.startswith("error-"):
+        narrowed = finding.filter.get("parameter"), finding.filter.get("rule")
+        faults = (own for (path, rule), own in counts.faults.items() if narrowed in ((path, rule), (path, None)))
+        cost -= (1 - REJECTED_COST) * min(finding.calls, sum(fault["fixed"] for fault in faults))
+    return cost + SILENT_COST * counts.suspects[finding.parameter] * finding.kind.endswith("-formats")
+
+
+def _candidates(
+    key: ToolKey, findings: list[Finding], problems: list[Problem], counts: Counts
+) -> Iterable[tuple[int, float, Recommendation]]:
+    """Each with its tier (harmful findings, lint errors, harmless findings, lint warnings) and its weight in it."""
+    for one in principal(findings):
+        entry = Recommendation(*key, one.parameter, one.kind, one.calls, one.estimated, one.summary, one.advice)
+        yield (0, _cost(one, counts), entry) if one.calls else (2, counts.totals["calls"], entry)
+    for problem in problems:
+        if problem.severity != "note":
+            # The problem's own message can quote a default or an example.
+            summary = f"{code(problem.parameter) if problem.parameter else 'It'} fails the lint rule `{problem.rule}`."
+            entry = Recommendation(*key, problem.parameter, problem.rule, 0, False, summary, problem.fix)
+            yield 1 if problem.severity == "error" else 3, counts.totals["calls"], entry
+
+
 def recommendations(
     findings: Mapping[ToolKey, list[Finding]], problems: Problems, week: ByTool
 ) -> list[Recommendation]:
-    """Findings by calls affected, then lint errors, harmless findings and lint warnings, for the busiest tools first."""
-    ranked: list[tuple[int, int, Recommendation]] = []
+    """One for each parameter, and a tool's third only after every other tool's first two."""
+    ranked = []
     for key, found in findings.items():
-        has_precise_advice = any(one.calls and one.kind in _PRECISE for one in found)
-        for one in found:
-            if has_precise_advice and one.kind == "error-lacks-guidance":
-                continue
-            entry = Recommendation(*key, one.parameter, one.kind, one.calls, one.estimated, one.summary, one.advice)
-            ranked.append((0, -one.calls, entry) if one.calls else (2, -week[key].totals["calls"], entry))
-        for problem in problems.get(key, ()):
-            if problem.severity != "note":
-                # The problem's own message can quote a default or an example.
-                summary = f"{code(problem.parameter) if problem.parameter else 'It'} fails lint: `{problem.rule}`."
-                entry = Recommendation(*key, problem.parameter, problem.rule, 0, False, summary, problem.fix)
-                ranked.append((1 if problem.severity == "error" else 3, -week[key].totals["calls"], entry))
-    ranked.sort(key=lambda item: item[:2])
-
-    chosen: dict[tuple[str, ...], tuple[int, bool, Recommendation]] = {}
-    taken = Counter[tuple[str, str]]()
-    for tier, _, entry in ranked:
-        # One entry for each parameter, and one for all that is wrong with a tool's errors.
-        about = "errors" if entry.kind.startswith("error-") else entry.parameter or entry.kind
-        subject = entry.service, entry.tool, about
-        if subject not in chosen:
-            taken[subject[:2]] += 1
-            chosen[subject] = tier, taken[subject[:2]] > _MOST_FOR_ONE_TOOL, entry
-    best = sorted(chosen.values(), key=lambda item: item[:2])[:RECOMMENDATIONS]
-    return [entry for _, _, entry in sorted(best, key=lambda item: (item[0], -item[2].calls))]
+        own: dict[str, tuple[int, float, Recommendation]] = {}
+        for tier, weight, entry in sorted(
+            _candidates(key, found, problems.get(key, []), week[key]), key=lambda item: (item[0], -item[1])
+        ):
+            about = entry.kind if entry.kind.startswith("error-") else entry.parameter or entry.kind
+            own.setdefault(about, (tier, weight, entry))
+        ranked += [
+            (tier, at >= _MOST_FOR_ONE_TOOL, -weight, entry) for at, (tier, weight, entry) in enumerate(own.values())
+        ]
+    best = [entry for *_, entry in sorted(ranked, key=lambda item: item[:3])[:RECOMMENDATIONS]]
+    return sorted(best, key=lambda entry: -entry.calls)
 
 
 def graded_tools(week: ByTool, before: ByTool, problems: Problems, problems_before: Problems) -> list[GradedTool]:

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...core.schemas import grades, phrases
-from ...core.schemas.effects import compare
+from ...core.schemas.effects import FEWEST_COMPARED_CALLS, compare
 from ..links import href
 from .build import LOOK_BACK_WEEKS
 from .charts import LAYERS, daily_chart
@@ -63,15 +63,20 @@ def _environment(html: bool) -> Environment:
         "of": _rate,
     }
     environment.globals.update(
-        compare=compare, daily_chart=daily_chart, grades=grades, LAYERS=LAYERS, LOOK_BACK_WEEKS=LOOK_BACK_WEEKS
+        compare=compare,
+        daily_chart=daily_chart,
+        grades=grades,
+        LAYERS=LAYERS,
+        LOOK_BACK_WEEKS=LOOK_BACK_WEEKS,
+        FEWEST_COMPARED_CALLS=FEWEST_COMPARED_CALLS,
     )
     return environment
 
 
-def dates_of(monday: date) -> str:
+def dates_of(monday: date, month: str = "%B") -> str:
     sunday = monday + timedelta(days=6)
-    first = str(monday.day) if monday.month == sunday.month else _day(monday)
-    return f"{first} to {_day(sunday)} {sunday.year}"
+    first = str(monday.day) if monday.month == sunday.month else f"{monday.day} {monday:{month}}"
+    return f"{first} to {sunday.day} {sunday:{month}} {sunday.year}"
 
 
 def title_of(report: Report) -> str:

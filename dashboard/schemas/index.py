@@ -5,6 +5,7 @@ from typing import get_args
 from dash import html
 
 from ...core.checks.lint import Provider
+from ...core.schemas.findings import principal
 from ...core.schemas.overview import Summary, summaries
 from ..components import Cell, Column, Row, card, count, empty, heading, link, name, plural, rate, table
 from ..context import current
@@ -25,7 +26,9 @@ def _tool(view: View, tool: Summary, several_services: bool) -> Children:
 
 
 def _findings(view: View, tools: list[Summary], several_services: bool) -> Children:
-    found = [(tool, tool.traffic, finding) for tool in tools if tool.traffic for finding in tool.traffic.findings]
+    found = [
+        (tool, tool.traffic, finding) for tool in tools if tool.traffic for finding in principal(tool.traffic.findings)
+    ]
     found.sort(key=lambda entry: -entry[2].calls)
     rows = [
         Row(

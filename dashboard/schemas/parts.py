@@ -7,6 +7,7 @@ from dash import html
 
 from ...core.checks.lint import SEVERITIES, Problem
 from ...core.errors import UserError
+from ...core.schemas.changes import Change
 from ...core.schemas.grades import FEWEST_GRADED_CALLS, Grade
 from ...core.schemas.inspection import Inspection
 from ...core.schemas.model import Finding
@@ -18,6 +19,7 @@ from ..view import Children, View
 
 Choice = TypeVar("Choice", bound=str)
 
+_MOST_CHANGES = 30
 PROVIDERS = {"openai": "OpenAI strict mode", "anthropic": "Anthropic strict mode", "gemini": "Gemini", "mcp": "MCP"}
 
 
@@ -47,8 +49,15 @@ def problem_counts(problems: list[Problem]) -> Children:
     """The two worst severities that there are."""
     counts = {severity: sum(problem.severity == severity for problem in problems) for severity in SEVERITIES}
     present = [(severity, number) for severity, number in counts.items() if number][:2]
-    marks = [html.Span(plural(number, severity), className=f"severity {severity}") for severity, number in present]
+    marks = [html.Span(plural(number, severity), className=f"lint-mark {severity}") for severity, number in present]
     return html.Span(marks, className="row") if marks else html.Span("Clean", className="faint")
+
+
+def change_list(changes: list[Change]) -> Children:
+    breaking = html.Span("breaking", className="lint-mark error")
+    items = [html.Li([sentence(change.text), change.breaking and breaking]) for change in changes[:_MOST_CHANGES]]
+    rest = [html.Li(f"And {len(changes) - _MOST_CHANGES:,} more.")] if len(changes) > _MOST_CHANGES else []
+    return html.Ul([*items, *rest], className="schema-changes") if changes else None
 
 
 def calls_link(tool: Summary, traffic: Inspection, **narrowing: object) -> str:

@@ -15,7 +15,7 @@ from ..actions import ADDRESS
 from ..components import call_link, card, code_block, empty, grid, markup, name, plural, shown
 from ..context import current
 from ..view import Children, view_at
-from .parts import chosen, sentence
+from .parts import change_list, chosen, sentence
 
 MOST_TOOLS = 20  # in one request; the command takes any number
 
@@ -76,6 +76,7 @@ def _result(result: Replay) -> Children:
     return [
         html.H3([name(result.tool), ": ", wording.headline(result)]),
         [html.P(remark, className="muted") for remark in wording.remarks(result)],
+        change_list(result.changes),
         _reasons("Newly rejected", "worse", result.rejections),
         _reasons("Newly accepted", "better", result.acceptances),
     ]
@@ -99,7 +100,7 @@ def show_replay(request: dict[str, Any], address: str) -> Children:
     serious = [
         html.P(
             [
-                html.Span(one.severity, className=f"severity {one.severity}"),
+                html.Span(one.severity, className=f"lint-mark {one.severity}"),
                 " ",
                 one.parameter and [name(one.parameter), ": "],
                 sentence(one.message),

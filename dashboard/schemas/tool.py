@@ -35,7 +35,7 @@ from ..components import (
 from ..context import current
 from ..links import href
 from ..view import Children, View
-from .parts import affected, chosen, grade_mark, provider_select, sentence
+from .parts import affected, change_list, chosen, grade_mark, provider_select, sentence
 from .replaying import replay_card
 
 _FORMS: dict[Form, str] = {
@@ -121,7 +121,7 @@ def _lint(view: View, found: Detail) -> Children:
     for rule, group in groupby(found.problems, key=lambda problem: problem.rule):
         problems = list(group)
         first = problems[0]
-        title = [html.Span(first.severity, className=f"severity {first.severity}"), html.Code(rule, className="faint")]
+        title = [html.Span(first.severity, className=f"lint-mark {first.severity}"), html.Code(rule, className="faint")]
         places = [
             html.P([one.parameter and [html.Code(shown(one.parameter, 200)), ": "], sentence(one.message)])
             for one in problems[:20]
@@ -130,7 +130,9 @@ def _lint(view: View, found: Detail) -> Children:
         rows.append(html.Div([html.Div(title, className="row"), *places, why], className="schema-problem"))
     if not found.version:
         rows = [empty("No schema has been seen", link("Set-up shows how to send or register it.", "/setup"))]
-    return card("Lint", html.Div(rows) if rows else empty("No problems"), actions=provider_select(view))
+    return card(
+        "Lint", html.Div(rows) if rows else html.P("No problems.", className="muted"), actions=provider_select(view)
+    )
 
 
 def _effect(effect: Effect) -> Children:
@@ -161,15 +163,10 @@ def _step(step: Step, diff: str) -> Children:
         html.Code(f"{step.previous} → {step.version}", className="faint"),
         html.Span(effect.verdict.capitalize(), className=f"schema-verdict {effect.verdict}"),
     ]
-    changes = [
-        html.Li([sentence(change.text), change.breaking and html.Span("breaking", className="severity error")])
-        for change in step.changes[:50]
-    ]
     has_rates = effect.before.calls and effect.after.calls
-    sides = grid(
-        html.Ul(changes or html.Li("Nothing that a validator would notice.")), _effect(effect) if has_rates else None
-    )
-    parts = [html.Div(title, className="row"), html.P(effect.summary), sides, _folded("Diff", _diff(diff))]
+    listed = change_list(step.changes) or html.P("Nothing changed that a validator would notice.", className="muted")
+    rates = _effect(effect) if has_rates else None
+    parts = [html.Div(title, className="row"), html.P(effect.summary), rates, listed, _folded("Diff", _diff(diff))]
     return html.Div(parts, className="schema-step")
 
 
@@ -206,11 +203,11 @@ def layout(view: View, tool: str) -> Children:
         button_link("Error rates", view.link("/tools", service=found.service or None, tool=tool)),
     ]
     choices = {shown(one, 60) or "All services": view.here(service=one) for one in found.services[:20]}
+    side = html.Div([_lint(view, found), _versions(found) if found.versions else None], className="stack")
     texts = [finding.fix and pretty(in_form(finding.fix.definition, form)) for finding in findings]
     return [
         heading([name(tool), " ", grade_mark(found.grade)], about, actions),
         tabs(choices, shown(found.service, 60) or "All services") if len(found.services) > 1 else None,
-        html.Div(grid(_findings(found, findings, form), _lint(view, found), widths="3fr 2fr"), className="schema-top"),
+        html.Div(grid(_findings(found, findings, form), side, widths="5fr 4fr"), className="schema-top"),
         replay_card(found.service, pretty(in_form(found.definition or {"name": tool}, form)), texts),
-        _versions(found) if found.versions else None,
     ]

@@ -92,7 +92,7 @@ class Subject:
 
     @cached_property
     def _docstring(self) -> dict[str, str]:
-        line = r"^[ \t*-]*(?::param )?`?(\w+)[`*]*(?: ?\([^)\n]*\))? ?(?:[:：]| - )\s*(\S.*(?:\n[ \t]+(?!\w+[ :]*[:(])\S.*)*)"
+        line = r"^[ \t*-]*(?::param )?`?(\w+)[`*]*(?: ?\([^)\n]*\))? ?(?:[:：]| - )[ \t]*(\S.*(?:\n[ \t]+(?!\w+[ :]*[:(])\S.*)*)"
         return dict(re.findall(line, self.description, re.MULTILINE))
 
 

@@ -1,0 +1,194 @@
+import json
+from datetime import timedelta
+
+import pytest
+
+from tests.schemas.traffic import LOOSE, MONDAY, STRING, WELL_MADE, calls, findings, inspected, send, tool
+from tests.support.stored import tables_holding
+from toolwatch.core.definitions import make_definition, read_definitions
+from toolwatch.core.filters import Filter
+from toolwatch.core.model import ArgumentError, Message
+from toolwatch.core.schemas import inspection
+from toolwatch.core.schemas.edits import Editor
+from toolwatch.core.schemas.overview import summaries
+from toolwatch.core.schemas.privacy import may_suggest
+from toolwatch.core.schemas.replay import replay_tools
+from toolwatch.core.store.schemas_calls import Sampled
+
+STATUS = tool(status={"enum": ["open", "cancelled"]})
+
+
+def replayed(engine, finding):
+    with engine.connect() as connection:
+        return replay_tools(connection, read_definitions(finding.fix.definition), Filter())[0]
+
+
+def test_a_free_string_with_few_values_gets_an_enum_that_refuses_only_the_odd_spellings(engine):
+    free = tool(priority=STRING, title=STRING)
+    sent = [calls(free, {"priority": word, "title": f"No. {n}"}) for n, word in enumerate(["low", "high", "top"] * 10)]
+    send(engine, *sent, calls(free, {"priority": "High"}, 2))
+    [finding] = findings(engine).values()
+    assert (finding.kind, finding.parameter, finding.calls) == ("few-values", "priority", 2)
+    assert finding.fix.definition["parameters"]["properties"]["priority"]["enum"] == ["high", "low", "top"]
+    result = replayed(engine, finding)
+    assert (result.replayed, result.newly_rejected, result.newly_accepted) == (32, 2, 0)
+
+
+def test_an_enum_gains_what_many_people_need_but_no_misspelling_and_nothing_rare(engine):
+    sent = {"open": 20, "on_hold": 6, "canceled": 4, "stolen": 1}
+    send(engine, *(calls(STATUS, {"status": word}, times) for word, times in sent.items()))
+    finding = findings(engine)["enum-drift", "status"]
+    assert finding.calls == 11
+    assert finding.fix.definition["parameters"]["properties"]["status"]["enum"] == ["open", "cancelled", "on_hold"]
+    assert '+          "on_hold"' in finding.fix.diff
+    result = replayed(engine, finding)
+    assert (result.newly_rejected, result.newly_accepted) == (0, 6)
+
+
+def test_the_fix_for_mixed_dates_refuses_exactly_the_calls_that_went_wrong(engine):
+    good = {"date": "2026-04-03", "duration": "90 minutes"}
+    send(
+        engine,
+        calls(LOOSE, good, 30),
+        calls(LOOSE, good | {"date": "03/04"}, 5, suspect="date"),
+        calls(LOOSE, good | {"duration": "1h30"}, 4, suspect="duration"),
+    )
+    found = findings(engine, "book_meeting")
+    assert [(*key, one.calls) for key, one in found.items()] == [
+        ("date-formats", "date", 5),
+        ("duration-formats", "duration", 4),
+    ]
+    result = replayed(engine, found["date-formats", "date"])
+    assert (result.newly_rejected, result.suspect) == (5, 5)
+    assert (
+        found["duration-formats", "duration"].fix.definition["parameters"]["properties"]["duration"]["type"]
+        == "integer"
+    )
+
+
+def test_parameters_that_are_invented_left_out_or_wrongly_accepted(engine):
+    search = tool(required=["query"], query=STRING, limit={"type": "integer", "maximum": 50})
+    send(
+        engine,
+        calls(search, {"query": "a", "sort": {"by": "age", "down": True}}, 7),
+        calls(search, {"limit": 1}, 5),
+        calls(search, {"query": "a", "limit": 99}, 4, accepted=True),
+        calls(search, {"query": "a", "limit": 99}, 3),
+    )
+    found = findings(engine)
+    assert [(*key, one.calls) for key, one in found.items()] == [
+        ("invented-parameter", "", 7),
+        ("missing-parameter", "query", 5),
+        ("accepts-forbidden", "", 4),
+        ("broken-rule", "limit", 3),
+    ]
+    assert [example.text for example in found["invented-parameter", ""].examples] == ["sort"]
+    assert replayed(engine, found["invented-parameter", ""]).newly_rejected == 7
+    assert "At most 50." in found["broken-rule", "limit"].fix.diff
+
+
+def test_what_errors_tell_the_model(engine):
+    wrong, lost = {"status": "x"}, {"outcome": "error"}
+    final = json.dumps({"error": "Gone.", "retriable": False, "suggestion": "Tell the user."})
+    again = Message("call", "{ }", "search")
+    send(
+        engine,
+        calls(STATUS, wrong, 8, answer="Bad request", recovery="gave_up"),
+        calls(STATUS, wrong, 1, answer="status: not allowed", recovery="fixed"),
+        calls(STATUS, {}, 2, answer="Error: boom\n    at run (/srv/app.js:10:5)", **lost),
+        calls(STATUS, {}, 3, answer=final, then=[again], **lost),
+        calls(STATUS, {}, 4, answer=final, then=[Message("user", "Try again."), again], **lost),
+        calls(STATUS, {}, 6, duration_ms=15_001),
+        calls(STATUS, {}, 5, duration_ms=15_000),
+    )
+    assert {kind: one.calls for (kind, _), one in findings(engine).items()} == {
+        "enum-drift": 9,
+        "error-seldom-recovered": 8,
+        "error-names-no-parameter": 8,
+        "error-lacks-guidance": 8,
+        "slow-calls": 6,
+        "retried-not-retriable": 3,
+        "error-leaks-stack": 2,
+    }
+
+
+def test_healthy_expired_and_superseded_traffic_shows_nothing(engine):
+    good = {"date": "2026-04-03", "duration_minutes": 90, "room": "oak"}
+    send(
+        engine,
+        calls(LOOSE, {"date": "03/04"}, 30, suspect="date"),
+        calls(WELL_MADE, good, 30, day=1),
+        calls(WELL_MADE, good, 30, day=2, text=None),
+    )
+    assert findings(engine, "book_meeting") == {}
+
+
+def test_a_tool_without_a_schema_still_has_findings(engine):
+    errors = [ArgumentError("city", "required", "city is required")]
+    send(engine, calls(tool(), {}, 4, version="", outcome="invalid", errors=errors, service="bare"))
+    assert findings(engine)["missing-parameter", "city"].calls == 4
+
+
+def test_a_busy_tool_is_sampled_from_every_day_and_scaled_up(engine, monkeypatch):
+    monkeypatch.setattr(inspection, "SAMPLED_CALLS", 20)
+    search = tool(query=STRING)
+    send(
+        engine,
+        calls(search, {"sort": "a"}, 25),
+        calls(search, {}, 75, day=5),
+        calls(search, {"x": 1}, 9, service="other"),
+    )
+    finding = findings(engine)["invented-parameter", ""]
+    assert (finding.calls, finding.estimated) == (25, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "people", "allowed"),
+    [
+        ("status", "on hold", "abc", True),
+        ("customerType", "TRADE", "abc", True),
+        ("sort_by", "newest", "abc", True),
+        ("status", "on_hold", "aab", False),
+        ("assignee", "alice", "abc", False),
+        ("pal", "alice", "abc", False),
+        ("room_owner", "alice", "abc", False),
+        ("category", "Ada Byron", "abc", False),
+        ("category", "ada@example.com", "abc", False),
+        ("plan", "07700900123", "abc", False),
+        ("plan", "C-20417", "abc", False),
+    ],
+)
+def test_only_shared_plain_words_may_enter_a_schema(name, value, people, allowed):
+    senders = [Sampled("", str(n), None, user, "", "ok", False, None, [], []) for n, user in enumerate(people)]
+    assert may_suggest(name, value, senders) is allowed
+
+
+def test_names_are_never_offered_as_an_enum(engine):
+    notify = tool(pal=STRING, assignee={"enum": ["bo"]})
+    send(engine, *(calls(notify, {"pal": name, "assignee": name}, 15) for name in ("quentin", "xiomara")))
+    found = findings(engine)
+    assert found["few-values", "pal"].fix is None
+    assert "quentin" not in repr([(one.summary, one.advice, one.fix) for one in found.values()])
+
+
+def test_an_edit_lands_behind_references_and_keeps_null_allowed():
+    line = {"properties": {"unit": {"type": ["string", "null"]}, "due": {"anyOf": [STRING, {"type": "null"}]}}}
+    schema = {"properties": {"lines": {"items": {"$ref": "#/$defs/line"}}}, "$defs": {"line": line}}
+    editor = Editor(make_definition("bill", "", schema)).set("lines[].unit", "enum", ["kg"])
+    edited = editor.set("lines[].due", "format", "date").fix("Edit").definition["parameters"]["$defs"]["line"]
+    assert edited["properties"]["unit"]["enum"] == ["kg", None]
+    assert edited["properties"]["due"]["anyOf"] == [{"type": "string", "format": "date"}, {"type": "null"}]
+
+
+def test_the_job_keeps_findings_without_their_values_and_follows_the_traffic(engine):
+    def listed():
+        inspection.refresh_inspections(engine, MONDAY + timedelta(days=1))
+        with engine.connect() as connection:
+            return [(one.kind, one.calls) for one in summaries(connection, None, None, [])[0].traffic.findings]
+
+    send(engine, calls(STATUS, {"status": "mislaid"}, 5))
+    assert listed() == [("enum-drift", 5)]
+    assert "mislaid" in inspected(engine).traffic.findings[0].fix.diff
+    assert tables_holding(engine, "mislaid") == {"calls", "traces"}
+    send(engine, calls(STATUS, {"status": "mislaid"}, 2))
+    assert listed() == [("enum-drift", 7)]

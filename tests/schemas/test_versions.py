@@ -1,0 +1,91 @@
+import pytest
+
+from tests.schemas.traffic import LOOSE, STRING, WELL_MADE, calls, inspected, send, tool
+from toolwatch.core.checks.lint import lint
+from toolwatch.core.definitions import make_definition
+from toolwatch.core.schemas.changes import changes_between
+from toolwatch.core.schemas.edits import diff_of
+from toolwatch.core.schemas.effects import effect_of
+from toolwatch.core.schemas.grades import grade_of
+from toolwatch.core.schemas.model import Figures
+from toolwatch.core.store.definitions import store_definitions
+
+PLACE = {"type": "object", "properties": {"city": STRING, "zip": STRING}}
+
+
+@pytest.mark.parametrize(
+    ("looser", "tighter"),
+    [
+        (STRING, STRING | {"enum": ["a"]}),
+        ({"enum": ["a", "b"]}, {"enum": ["a"]}),
+        ({"type": "number"}, {"type": "integer"}),
+        ({"type": ["string", "null"]}, STRING),
+        ({"anyOf": [STRING, {"type": "null"}]}, STRING),
+        ({"anyOf": [STRING, {"type": "integer"}, {"type": "array"}]}, {"anyOf": [STRING, {"type": "integer"}]}),
+        ({"maximum": 9}, {"maximum": 5}),
+        ({"minLength": 1}, {"minLength": 2}),
+        ({}, {"minimum": 0}),
+        (STRING, STRING | {"pattern": "^a"}),
+        (PLACE, PLACE | {"required": ["city"]}),
+        (PLACE, PLACE | {"additionalProperties": False}),
+        (PLACE, PLACE | {"properties": {"city": STRING}}),
+        ({"items": STRING}, {"items": STRING | {"format": "date"}}),
+    ],
+)
+def test_tightening_is_breaking_and_loosening_is_not(looser, tighter):
+    assert [change.breaking for change in changes_between(tool(value=looser), tool(value=tighter))] == [True]
+    assert [change.breaking for change in changes_between(tool(value=tighter), tool(value=looser))] == [False]
+
+
+def test_moved_keys_are_no_change_and_changes_quote_no_values():
+    before = tool(a={"enum": ["ada"], "description": "For Ada."}, b=STRING)
+    after = tool(b=STRING, a={"description": "For Ada.", "enum": ["ada", "bob"]})
+    assert [change.text for change in changes_between(before, after)] == ["`a` gained 1 enum value."]
+    assert sum(line[:2] in ("+ ", "- ") for line in diff_of(before, after).splitlines()) == 3
+
+
+def figures(calls=1000, **counts):
+    return Figures.of({"calls": calls, **counts})
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        (figures(suspect=200), figures(suspect=20, invalid=150, fixed=145, gave_up=5), "better"),
+        (figures(suspect=100), figures(invalid=400, gave_up=400), "worse"),
+        (figures(suspect=100), figures(invalid=100, gave_up=100), "too early to tell"),
+        (figures(invalid=200, fixed=200), figures(invalid=20, fixed=20), "better"),
+        (figures(invalid=20), figures(invalid=200), "worse"),
+        (figures(invalid=50), figures(invalid=42), "too early to tell"),
+        (figures(), figures(19, invalid=19, gave_up=19), "too early to tell"),
+        (figures(), figures(0), "too early to tell"),
+    ],
+)
+def test_the_verdict_follows_harm_and_waits_for_evidence(before, after, verdict):
+    assert effect_of(before, after).verdict == verdict
+
+
+def test_the_grade_follows_the_documented_formula():
+    week = figures(suspect=30, invalid=130, accepted=10, fixed=80, gave_up=40, replaced=20, error=500)
+    assert grade_of(week, []).score == 100 - 2 * 4 - 4 - 2 - 8 // 4
+    assert grade_of(figures(), lint([LOOSE])).score == 100 - 2 * 5 - 4
+    assert [grade_of(figures(replaced=n), []).letter for n in (100, 110, 300, 400, 410)] == list("ABCDF")
+    assert grade_of(figures(19), []) is None
+
+
+def test_history_follows_the_calls_and_not_the_order_of_arrival(engine):
+    good = {"date": "2026-04-03", "duration_minutes": 90, "room": "oak"}
+    send(engine, calls(WELL_MADE, good, 40, day=3), calls(WELL_MADE, good, 7, day=30))
+    send(engine, calls(LOOSE, {"date": "03/04"}, 30, suspect="date"), calls(LOOSE, {}, 9, day=-30))
+    with engine.begin() as connection:
+        store_definitions(connection, "shop", [make_definition("book_meeting", "Never called.", {})])
+    found = inspected(engine, "book_meeting")
+    assert (found.version, found.versions) == (WELL_MADE.version, 3)
+    unused, strict = found.steps
+    assert (strict.effect.before.calls, strict.effect.after.calls, strict.effect.verdict) == (30, 40, "better")
+    assert unused.effect.verdict == "too early to tell"
+
+
+def test_after_a_rollback_the_old_version_is_current_again(engine):
+    send(engine, calls(LOOSE, {}), calls(WELL_MADE, {}, day=1), calls(LOOSE, {}, day=2))
+    assert inspected(engine, "book_meeting").version == LOOSE.version
