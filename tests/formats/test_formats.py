@@ -1,0 +1,61 @@
+"""A database of every format opens, whole, in today's program."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import select
+
+from tests.formats.contents import PASSWORD, contents
+from tests.support.stored import assert_rollups_equal_a_recount
+from toolwatch.collector.worker import drain
+from toolwatch.core.discovery import modules_of
+from toolwatch.core.settings import Settings
+from toolwatch.core.store import tables
+from toolwatch.core.store.backlog import enqueue
+from toolwatch.core.store.calls import driver
+from toolwatch.core.store.database import open_database, reach_database
+from toolwatch.core.store.migrate import known_formats
+from toolwatch.core.store.sign_ins import check_password
+from toolwatch.core.store.tables.telemetry import traces
+
+
+def kept(name):
+    return gzip.decompress(Path(__file__).with_name(name).read_bytes())
+
+
+def narrowed(found, expected):
+    """Without the fields that a later release has added."""
+    if isinstance(found, dict) and isinstance(expected, dict):
+        return {key: narrowed(value, expected[key]) for key, value in found.items() if key in expected}
+    if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
+        return list(map(narrowed, found, expected))
+    return found
+
+
+@pytest.mark.parametrize("revision", known_formats())
+def test_it_opens_whole_and_can_be_analysed_again(revision, new_database):
+    settings, expected = Settings(database_url=new_database(empty=True)), json.loads(kept(f"{revision}.json.gz"))
+    assert all(expected.values())
+    with reach_database(settings) as engine, engine.begin() as connection:
+        driver(connection).execute(kept(f"{revision}.sql.gz"))
+
+    with open_database(settings) as engine:
+        with engine.connect() as connection:
+            modules_of(tables)
+            changes = compare_metadata(MigrationContext.configure(connection), tables.metadata)
+        assert changes == [], "add a migration; if this format is unreleased, run python -m tests.formats.write_dump"
+        assert narrowed(contents(engine), expected) == expected
+        assert check_password(engine, "ann", PASSWORD, "127.0.0.1") == "ann"
+        assert_rollups_equal_a_recount(engine)
+
+        with engine.begin() as connection:
+            connection.execute(traces.update().values(body=None))
+            enqueue(connection, connection.scalars(select(traces.c.trace_id)).all())
+        drain(engine, settings)
+        again = contents(engine)
+        assert again["conversations"] == expected["conversations"]
+        assert again["calls"].keys() == expected["calls"].keys()
