@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from hashlib import blake2b
 from typing import Self
 
@@ -54,6 +55,7 @@ class Masker:
     def __init__(self, key: bytes, patterns: Iterable[re.Pattern[str]] = (), parameters: Iterable[str] = ()) -> None:
         self._key = key
         self._patterns = list(patterns)
+        self._secrets_seen: list[str] | None = None
         self._chosen = frozenset(filter(None, (" ".join(words_of(name)) for name in parameters)))
         last_words = sorted(re.escape(name.rpartition(" ")[2]) for name in self._chosen)
         self._chosen_stems = re.compile("|".join(last_words), re.IGNORECASE) if last_words else None
@@ -71,7 +73,24 @@ class Masker:
         """The text without its secrets. JSON stays JSON, and all else in it stays as it was written."""
         return self._masked(text, "", 0)
 
+    def mask_answer(self, text: str, arguments: str) -> str:
+        """Mask a call's result or error, in which the secrets of its unmasked arguments may come back unnamed."""
+        if self.mask(arguments) == arguments:
+            return self.mask(text)
+        own = copy(self)
+        own._secrets_seen = secrets = list[str]()
+        own.mask(arguments)
+        if echoes := [re.escape(secret) for secret in secrets if len(secret) >= _ECHO_LENGTH][:_MOST_ECHOES]:
+            own._patterns = [
+                *self._patterns,
+                *(re.compile(rf"(?<![A-Za-z0-9]){echo}(?![A-Za-z0-9])") for echo in echoes),
+            ]
+            own._reads_everything = True
+        return own.mask(text)
+
     def _mask_of(self, secret: str) -> str:
+        if self._secrets_seen is not None:
+            self._secrets_seen.append(secret)
         same = shapes.digits_of(secret) if shapes.is_written_as_card(secret) else _unescaped(secret).strip()
         digest = blake2b(same.encode(errors="replace"), key=self._key, digest_size=4)
         return f"{MASK_PREFIX}{digest.hexdigest()}]"

@@ -69,7 +69,10 @@ def kind_of(name: str, chosen: frozenset[str]) -> Kind:
     if words and words[0] in _QUESTIONS and " " not in name:
         return ""
     ending = " ".join(words[-2:])
-    return next((kind for kind, pattern in _KIND_PATTERNS if pattern.search(ending)), "")
+    for kind, pattern in _KIND_PATTERNS:
+        if pattern.search(ending):
+            return kind
+    return ""
 
 
 def holds_secret(kind: Kind) -> bool:

@@ -53,7 +53,7 @@ def _checked_engine(url: str) -> Engine:
     try:
         engine = engine_for(url)
         with engine.connect() as connection:
-            version = (connection.dialect.server_version_info or (0,))[0]
+            version = int((connection.dialect.server_version_info or (0,))[0])
             encoding = connection.scalar(text("show server_encoding"))
     except (ArgumentError, ValueError):
         raise unreadable from None

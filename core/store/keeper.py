@@ -95,7 +95,7 @@ def _leave_root() -> None:
         raise PermissionError
 
 
-def _spawn(command: list[str | Path], **options: Any) -> subprocess.Popen[bytes]:
+def _spawn(command: list[str | Path], **options: Any) -> subprocess.Popen[Any]:
     try:
         return subprocess.Popen(command, preexec_fn=_leave_root if os.geteuid() == 0 else None, **options)
     except subprocess.SubprocessError:

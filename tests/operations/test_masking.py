@@ -159,6 +159,13 @@ def test_a_card_has_one_mask_however_it_is_written():
     assert mask(CARDS[0]) != mask(CARDS[2])
 
 
+def test_an_answer_that_repeats_a_secret_without_its_name_is_masked():
+    arguments, answer = '{"user": "ann", "password": "letmein"}', '{"error": "no match for ann/letmein", "n": 1}'
+    expected = answer.replace("letmein", MASK.search(mask(arguments))[0])
+    assert Masker(b"key").mask_answer(answer, arguments) == expected
+    assert Masker(b"key").mask_answer(answer, '{"user": "letmein"}') == answer
+
+
 def test_users_add_patterns_and_names():
     own = Masker(b"key", [re.compile(r"EMP-\d+"), re.compile(r"\d{6}.*")], ["ssn", "home_address", "пароль"]).mask
     arguments = {"who": "EMP-12", "n": 123456, "user_SSN": 78, "homeAddress": {"lines": ["1 High St"]}, "lessons": 2}

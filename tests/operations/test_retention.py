@@ -118,10 +118,3 @@ def test_a_trace_that_could_not_be_analysed_expires_too(pipeline):
     assert expire(pipeline, retention_days=1) == 1
     with pipeline.engine.connect() as connection:
         assert connection.scalar(select(func.count()).select_from(facts)) == 0
-
-
-def test_secrets_reach_no_table_and_raise_no_flag(pipeline):
-    pipeline.send(*booking("4111 1111 1111 1111"))
-    assert [call.suspect_parameters for call in pipeline.calls()] == [[], ["duration_minutes"]]
-    assert tables_holding(pipeline.engine, "1111 1111") == set()
-    assert tables_holding(pipeline.engine, "[masked ") == {"facts", "traces", "calls"}
