@@ -8,6 +8,7 @@ from .filters import floor_time
 
 _WEEK = 7 * 86400
 _MOST_WEEKS = 120
+_STEADY_CALLS, _FEWEST_BUCKETS = 15, 12
 
 # The step for periods up to each length. A step reads the coarsest rollup that divides it, and five-minute rows are
 # twelve times as many as hourly ones, so each finer rollup serves only short periods.
@@ -40,3 +41,13 @@ def coarser(axis: Axis) -> Axis:
     length = axis.end - axis.start
     step = 86400 if length >= timedelta(days=5) else 3600 if length >= timedelta(hours=5) else 0
     return axis_of(axis.start, axis.end, max(axis.step, step))
+
+
+def steadier(axis: Axis, calls: int) -> Axis:
+    """The same period in longer steps where it is quiet: a rate from two calls a bucket is mostly noise."""
+    for step in (900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600):
+        longer = axis_of(axis.start, axis.end, max(axis.step, step))
+        if calls >= _STEADY_CALLS * len(axis.buckets) or len(longer.buckets) < _FEWEST_BUCKETS:
+            break
+        axis = longer
+    return axis

@@ -10,12 +10,12 @@ from typing import Any, Literal
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from ..filters import EARLIEST, Filter, narrowing
+from ..filters import EARLIEST, Filter
 from ..model import UNKNOWN_TOOL
 from ..periods import Axis, coarser
 from ..statistics import wilson
-from ..store.tables.rollups import Rollup, call_counts, error_counts, retry_counts, suspect_counts
-from ..store.tally import tally
+from ..store.tables.rollups import Rollup, call_counts, error_counts, suspect_counts
+from ..store.tally import counting_of, tally
 
 HANDFUL = 10
 Dimension = Literal["service", "environment", "model", "release", "version"]
@@ -88,9 +88,9 @@ class Suspect:
     tool_calls: int
 
 
-def weight(hits: int, total: int) -> tuple[bool, float]:
-    """Ranks by how sure and how common a problem is. A handful of calls comes after everything else."""
-    return hits >= HANDFUL, wilson(hits, total).low * sqrt(hits)
+def weight(hits: int, total: int) -> tuple[int, float]:
+    """Ranks by how sure and how common a problem is. Less than a handful comes last, by its count alone."""
+    return min(hits, HANDFUL), wilson(hits, total).low * sqrt(hits)
 
 
 def summed(rows: Iterable[Mapping[str, Any]]) -> dict[str, int]:
@@ -129,7 +129,7 @@ def counts_by_tool(connection: Connection, where: Filter) -> list[ToolCounts]:
     tools = [ToolCounts(**row) for row in rows]
     services = calls_by_service(tools)
 
-    def rank(tool: ToolCounts) -> tuple[tuple[bool, float], int]:
+    def rank(tool: ToolCounts) -> tuple[tuple[int, float], int]:
         return weight(tool.problems, services[tool.service] if tool.tool == UNKNOWN_TOOL else tool.calls), tool.calls
 
     return sorted(tools, key=rank, reverse=True)
@@ -191,27 +191,9 @@ def failure_trends(
 
 def matching_over_time(connection: Connection, where: Filter, axis: Axis) -> list[int] | None:
     """How many calls match in each bucket, or None where only reading them all would tell."""
-    further = {
-        name: value for name, value in narrowing(where).items() if name not in ("start", "end", *call_counts.filters)
-    }
-    rollup, measure = call_counts, "calls"
-    if further.keys() & {"parameter", "rule"}:
-        # One call can break two rules for one parameter, or one rule for two, so only both together count calls.
-        if not further.keys() >= {"parameter", "rule"}:
-            return None
-        rollup = error_counts
-    elif "suspect_parameter" in further:
-        rollup = suspect_counts
-    elif "replacement" in further:
-        rollup = retry_counts
-    conditions = [(name, value) for name, value in further.items() if name not in rollup.filters]
-    if conditions:
-        name, value = conditions[0]
-        measure = {"outcome": value, "recovery": value, "failure": f"failure_{value}"}.get(name, value is True and name)
-        if len(conditions) > 1 or measure not in rollup.measures:
-            return None
-        where = replace(where, **{name: None})
-    found = {
-        row["bucket"]: row[measure] for row in tally(connection, rollup, where, step=axis.step, measures=[measure])
-    }
+    rollup, measure, counted, exact = counting_of(where)
+    if not exact:
+        return None
+    rows = tally(connection, rollup, counted, step=axis.step, measures=[measure])
+    found = {row["bucket"]: row[measure] for row in rows}
     return [found.get(bucket, 0) for bucket in axis.buckets]

@@ -16,7 +16,7 @@ from ..store.tables.rollups import call_counts
 from ..store.tally import tally
 
 SAMPLE_SIZE = 1000
-_MOST_EXAMPLES = 4
+_MOST_EXAMPLES = 6
 _MOST_GROUPS = 50
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _STRING_VALUE = re.compile(r'"((?:[^"\\]|\\.)*)"(\s*:)?')

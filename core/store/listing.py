@@ -7,21 +7,21 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, Engine, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Engine, false, or_, select, tuple_
 
 from ..errors import UserError
-from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time, narrowing
+from ..filters import EARLIEST, LATEST, Filter, narrowing
 from ..model import Call
 from .calls import CALL_COLUMNS, call_from, find_call
 from .conditions import conditions
-from .tables.rollups import DAY, call_counts
+from .tables.rollups import DAY
 from .tables.telemetry import calls, traces
-from .tally import tally
+from .tally import counting_of, tally
 
 # No index finds a text or an agent, so one request reads at most this many calls: about 100 ms.
 MOST_SEARCHED = 20_000
 _SEARCHED = ("text", "agent")
-_UNINDEXED_NAMES = frozenset({"service", "environment", "model", "release", "version", "imported"})
+_MOST_DAYS = 120
 _IDS = frozenset({"id", "trace", "call_id", "conversation", "user"})
 
 _ORDER = (calls.c.time, calls.c.trace_id, calls.c.position, calls.c.id)
@@ -39,36 +39,51 @@ def _cursor(place: tuple[Any, ...]) -> str:
     return urlsafe_b64encode(msgspec.json.encode(place)).decode().rstrip("=")
 
 
-def _before(cursor: str) -> list[ColumnElement[bool]]:
+def _place(cursor: str) -> _Place:
     try:
         place = msgspec.json.decode(urlsafe_b64decode(cursor + "=="), type=_Place)
     except (ValueError, msgspec.DecodeError):
-        raise UserError("cursor is not one that Toolwatch gave out") from None
-    return [calls.c.time <= place[0], tuple_(*_ORDER) < place]  # only the first can use an index
+        place = None
+    if place is None or not EARLIEST <= place[0] <= LATEST:
+        raise UserError("cursor is not one that Toolwatch gave out")
+    return place
 
 
-def _shortcuts(connection: Connection, where: Filter) -> list[ColumnElement[bool]]:
-    """Conditions that change no result, but lead to an index: a quiet service's tools, or an old release's days."""
-    wanted = narrowing(where)
-    if where.user is not None:
-        return [calls.c.trace_id.in_(select(traces.c.trace_id).where(traces.c.user_id == where.user))]
-    if not wanted.keys() & _UNINDEXED_NAMES or wanted.keys() & _IDS:
-        return []
-    names = Filter(**{name: value for name, value in wanted.items() if name in call_counts.filters})
-    days = replace(names, start=floor_time(where.start or EARLIEST, DAY), end=ceil_time(where.end or LATEST, DAY))
-    rows = tally(connection, call_counts, days, by=["tool"], step=DAY, measures=["calls"])
-    if not rows:
-        return [literal(False)]
-    first, last = rows[0]["bucket"], rows[-1]["bucket"] + timedelta(seconds=DAY)
-    return [calls.c.tool_group.in_({row["tool"] for row in rows}), calls.c.time >= first, calls.c.time < last]
+def _where_to_look(connection: Connection, where: Filter, until: datetime | None, enough: int) -> ColumnElement[bool]:
+    """The tools and days that hold the next matches, by the rollups. Without it, a rare kind of call is a long scan."""
+    rollup, measure, counted, exact = counting_of(where)
+    counted = replace(counted, end=min(counted.end or LATEST, until or LATEST))
+    rows = tally(connection, rollup, counted, by=["tool"], step=DAY, measures=[measure])
+    tools_by_day: dict[datetime, set[str]] = {}
+    found = 0
+    for row in reversed(rows):
+        if exact and found >= enough and row["bucket"] not in tools_by_day:
+            break
+        if row[measure]:
+            tools_by_day.setdefault(row["bucket"], set()).add(row["tool"])
+            found += row[measure]
+    spans = [(day, day, tools) for day, tools in tools_by_day.items()]
+    if spans and (not exact or len(spans) > _MOST_DAYS):
+        spans = [(min(tools_by_day), max(tools_by_day), set[str]().union(*tools_by_day.values()))]
+    places = [
+        calls.c.tool_group.in_(tools) & (calls.c.time >= first) & (calls.c.time < last + timedelta(seconds=DAY))
+        for first, last, tools in spans
+    ]
+    return or_(false(), *places, *([calls.c.time == until] if until else []))
 
 
 def list_calls(connection: Connection, where: Filter, cursor: str | None = None, limit: int = 50) -> Listing:
     """A page of calls, newest first. Calls that arrive meanwhile do not shift the later pages."""
-    bounds = [*(_before(cursor) if cursor else ()), *_shortcuts(connection, where)]
+    place, fields = _place(cursor) if cursor else None, narrowing(where).keys()
+    bounds = [calls.c.time <= place[0], tuple_(*_ORDER) < place] if place else []  # only the first can use an index
+    if where.user is not None:
+        bounds.append(calls.c.trace_id.in_(select(traces.c.trace_id).where(traces.c.user_id == where.user)))
+    elif fields - {"start", "end", "tool", *_SEARCHED} and not fields & _IDS:
+        # With a margin, for calls that a worker changes between the two queries.
+        bounds.append(_where_to_look(connection, where, place[0] if place else None, 2 * limit + 10))
     newest_first = [column.desc() for column in _ORDER]
     horizon = None
-    if narrowing(where).keys() & _SEARCHED:
+    if fields & _SEARCHED:
         candidates = select(*_ORDER).where(*bounds, *conditions(replace(where, **dict.fromkeys(_SEARCHED))))
         if horizon := connection.execute(candidates.order_by(*newest_first).offset(MOST_SEARCHED).limit(1)).first():
             bounds += [calls.c.time >= horizon.time, tuple_(*_ORDER) >= tuple(horizon)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 from sqlalchemy import BigInteger, Connection, Select, Subquery, cast, func, literal_column, select, union_all
@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Connection, Select, Subquery, cast, func, lit
 from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time, narrowing
 from .conditions import conditions
 from .rollups import bucket_of, recount
-from .tables.rollups import Rollup
+from .tables.rollups import ROLLUPS, Rollup, call_counts, error_counts
 
 
 def _pieces(start: datetime, end: datetime, grains: Sequence[int]) -> Iterator[tuple[int | None, datetime, datetime]]:
@@ -93,3 +93,28 @@ def tally(
     result = connection.execute(query if tools is None else query.where(rows.c.tool.in_(tools)))
     names = tuple(result.keys())
     return [dict(zip(names, row, strict=True)) for row in result.all()]
+
+
+class Counting(NamedTuple):
+    """Where a filter's calls are counted. Unless it is `exact`, the count may be higher than the truth."""
+
+    rollup: Rollup
+    measure: str
+    where: Filter
+    exact: bool
+
+
+def counting_of(where: Filter) -> Counting:
+    """The rollup and measure that come closest to the filter."""
+    further = {
+        name: value for name, value in narrowing(where).items() if name not in ("start", "end", *call_counts.filters)
+    }
+    rollup = next((one for one in ROLLUPS if further.keys() & one.filters.keys()), call_counts)
+    rest = {name: value for name, value in further.items() if name not in rollup.filters}
+    named = {"outcome": where.outcome, "recovery": where.recovery, "failure": f"failure_{where.failure}"}
+    measures = [named.get(name, name) for name, value in rest.items() if value is not False]
+    measure = next((one for one in reversed(measures) if one in rollup.measures), None)
+    # One call can break two rules for one parameter, or one rule for two, so only both together count calls.
+    once_each = rollup is not error_counts or None not in (where.parameter, where.rule)
+    exact = once_each and len(rest) == bool(measure)
+    return Counting(rollup, measure or "calls", replace(where, **dict.fromkeys(rest)), exact)

@@ -160,7 +160,7 @@
   // A click reports every series in its bucket. Each point's box is at the top of its bar, or on its line.
   function pointUnderPointer(plot, points) {
     const y = pointer.clientY - plot.getBoundingClientRect().top + plot.offsetTop;
-    const stacked = plot.data[0].type === "bar";
+    const stacked = plot.data.at(-1).type === "bar";
     const distance = ({ bbox }) => Math.abs(y - bbox.y0) + (stacked && bbox.y0 > y + 1 ? 1000 : 0);
     return points.filter((point) => point.y && point.bbox).sort((a, b) => distance(a) - distance(b))[0] ?? points[0];
   }
@@ -195,7 +195,8 @@
         if (!plot || !value?.points.length) continue;
         const { curveNumber, customdata } = pointUnderPointer(plot, value.points);
         const to = plot.data[curveNumber].meta?.to;
-        if (to) go(during(customdata[0], customdata[1], to));
+        const period = value.points.find((point) => point.curveNumber === 0)?.customdata;
+        if (to && period) go(during(period[0], period[1], to));
         else if (String(customdata?.[0]).startsWith("/")) go(customdata[0]);
       }
       pointer = null;

@@ -152,11 +152,11 @@ def time_chart(
             "tickangle": 0,
             "ticklabelstandoff": 5,
             "tickformatstops": [
-                {"dtickrange": [None, 86_399_999], "value": "%H:%M<br>%-d %b"},
+                {"dtickrange": [None, 86_399_999], "value": "%H:%M\n%-d %b"},
                 {"dtickrange": [86_400_000, "M1"], "value": "%-d %b"},
             ],
-            "unifiedhovertitle": {"text": "%{customdata[2]}"},
-            "spikethickness": 1,
+            "unifiedhovertitle": {"text": "%{x|%A}"},
+            "showspikes": False,
             "uirevision": view.here(),
         },
         "yaxis": {"fixedrange": True, "rangemode": "tozero", "automargin": True, "nticks": 6, "zeroline": False}
@@ -164,8 +164,15 @@ def time_chart(
         | ({} if rates or highest > 3 else {"dtick": 1}),
         **_marks(view, axis, marks),
     }
-    data = [_trace(one, axis, times, lines) | {"customdata": spans} for one in series]
-    return chart(name, data, layout, height)
+    # An unseen trace carries each bucket's period, for the top of the tooltip and for clicks.
+    unseen = {"type": "scatter", "mode": "markers", "marker": {"color": "rgba(0,0,0,0)"}, "showlegend": False}
+    unseen |= {
+        "x": times,
+        "y": [0] * len(times),
+        "customdata": spans,
+        "hovertemplate": "%{customdata[2]}<extra></extra>",
+    }
+    return chart(name, [unseen, *(_trace(one, axis, times, lines) for one in series)], layout, height)
 
 
 def sparkline(values: Sequence[float], colour: str, least_top: float = 0) -> Children:

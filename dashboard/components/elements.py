@@ -22,6 +22,9 @@ class Markup(Component):
         self.tree = tree
         self.children = live  # the Dash components that the tree has slots for
 
+    def __bool__(self) -> bool:
+        return bool(self.tree)  # Dash's own rule counts only `children`
+
 
 def _add(node: Children, siblings: list[Any], live: list[Component]) -> None:
     if node is None or isinstance(node, bool):

@@ -91,7 +91,7 @@ def _pair_table(
             Cell(link(count(pair.calls), calls), pair.calls),
             rate_cell(pair.calls, pair.tool_calls)._replace(content=link(share, calls)),
             Cell(duration(pair.wasted_ms) if pair.wasted_ms else "–", pair.wasted_ms),
-            Cell(sparkline(trends.get(pair.names, ()), COLOURS["replaced"]), pair.calls),
+            Cell(sparkline(trends.get(pair.names, ()), COLOURS["replaced"], least_top=5), pair.calls),
         ]
         rows.append(Row(cells, page))
     return table(columns, rows, fold_after=10)

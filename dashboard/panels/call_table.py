@@ -41,15 +41,14 @@ def _row(call: Call, wanted: Filter, view: View) -> Row:
         badge("Suspect", "suspect") if call.suspect_parameters else None,
     ]
     gist = [
-        subject and html.Bdi(shown(subject, 100), className="mono"),
-        subject and " ",
-        html.Bdi(shown(words, _LONGEST), className="muted"),
+        subject and html.Bdi(shown(subject, 100), className="mono clip"),
+        html.Bdi(shown(words, _LONGEST), className="muted clip"),
     ]
     cells = [
         call_link(moment(call.time, view.zone, seconds=True), call.id, className="when"),
         name(call.tool),
         html.Div(flags, className="flags"),
-        html.Div(gist, className="clip", title=shown(words, 2 * _LONGEST)),
+        html.Div(gist, className="gist", title=shown(words, 2 * _LONGEST)),
         html.Div(call.service, className="clip muted", title=call.service),
         html.Div(call.model, className="clip muted", title=call.model),
         None if call.duration_ms is None else duration(call.duration_ms),
@@ -61,7 +60,7 @@ def call_table(view: View, wanted: Filter, calls: Sequence[Call]) -> Children:
     this_year = all(call.time.year == view.now.year for call in calls)
     columns = [
         Column("Time", width="134px" if this_year else "168px"),
-        Column("Tool", width="15%"),
+        Column("Tool", width="184px"),
         Column("Outcome", width="168px"),
         Column("Details"),
         Column("Service", width="10%", optional=True),

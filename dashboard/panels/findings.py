@@ -9,7 +9,7 @@ from dash import html
 from ...core.figures.attention import Finding
 from ...core.filters import range_length
 from ...core.model import UNDECLARED
-from ..components import COLOURS, card, element, empty, link, moment, name, percent, plural
+from ..components import COLOURS, card, element, empty, link, moment, name, percent, plural, shown
 from ..view import Children, View
 from .headline import change_words
 from .tool_list import ToolLinks
@@ -44,9 +44,11 @@ def _words(
                 if field == "rate"
                 else named(getattr(finding, field))
             )
-    if finding.since:
-        cause = change_words(finding.change) if finding.change else moment(finding.since, zone)
-        yield f" since {cause}, up from {percent(finding.rate_before or 0)}"
+    before = percent(finding.rate_before or 0)
+    if finding.change:
+        yield f" since {change_words(finding.change)}, up from {before}"
+    elif finding.since:
+        yield f" since {moment(finding.since, zone)}, against {before} earlier in the period"
     yield "."
 
 
@@ -74,7 +76,7 @@ def _item(view: View, finding: Finding, tool_link: ToolLinks) -> Children:
         focus = {"parameter": finding.parameter, "rule": finding.rule}
         to = tool_link(finding.service, finding.tool, **focus, **_closer(view, finding))
     facts = [
-        finding.service,
+        shown(finding.service, 32),
         finding.rule,
         f"{finding.calls:,} of {plural(finding.tool_calls, 'call')}",
         finding.change and f"from {moment(finding.change.time, view.zone)}",

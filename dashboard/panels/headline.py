@@ -78,11 +78,12 @@ def _rate_trend(buckets: Sequence[Bucket], measure: str) -> list[float]:
             if calls >= _STEADY_CALLS:
                 break
         rates.append(hits / max(calls, _STEADY_CALLS))
-    return rates
+    first = next((index for index, bucket in enumerate(buckets) if bucket.calls), 0)
+    return [rates[max(index, first)] for index in range(len(rates))]  # the first calls are no rise
 
 
 def headline_tiles(view: View, now: Counts, before: Counts | None, buckets: Sequence[Bucket]) -> Children:
-    volume = sparkline([bucket.calls for bucket in buckets], COLOURS["neutral"])
+    volume = sparkline([bucket.calls for bucket in buckets[:-1]], COLOURS["neutral"])  # the last is still filling
     return tiles(
         tile("Calls", count(now.calls), _volume_change(now, before), volume, to=view.calls()),
         *(

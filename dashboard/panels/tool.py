@@ -13,6 +13,7 @@ from ...core.figures.latency import latencies_of
 from ...core.figures.retries import pairs_around
 from ...core.filters import Filter, filter_from
 from ...core.model import UNKNOWN_TOOL
+from ...core.periods import steadier
 from ...core.store.definitions import load_definitions
 from ...core.store.extent import axis_for
 from ...core.store.history import current_definition
@@ -51,7 +52,7 @@ def _schema_change(connection: Connection, view: View, changes: Sequence[Change]
 def tool_page(connection: Connection, view: View, service: str, tool: str, counts: Counts) -> Children:
     where = replace(view.where, service=service)
     focus = _focused(view, where)
-    axis = axis_for(connection, where)
+    axis = steadier(axis_for(connection, where), counts.calls)
     buckets = counts_over_time(connection, where, axis)
     changes = changes_of(connection, where)
     definition = current_definition(connection, where)
@@ -93,8 +94,8 @@ def tool_page(connection: Connection, view: View, service: str, tool: str, count
         rows = tally(connection, error_counts, focus, by=["parameter", "rule"], step=axis.step, measures=["calls"])
         errors = [
             grid(error_rates_card(view, axis, buckets, chosen, rows, changes), values_card(view, failures)),
-            changed,
-            grid(faults_card(view, faults), outcomes),
+            grid(faults_card(view, faults), changed or outcomes),
+            changed and outcomes,
         ]
     else:
         errors = [outcomes, changed]

@@ -74,7 +74,7 @@ def error_rates_card(
         if series
         else empty("None in this period")
     )
-    about = "The share of calls, with releases and schema versions marked."
+    about = "As a share of calls, with changes marked."
     return card("Invalid arguments over time", chart, about=about, actions=_focus_words(view))
 
 

@@ -61,7 +61,7 @@ def tool_table(
     trends: Mapping[tuple[str, ...], Sequence[int]] | None = None,
     fold_after: int | None = None,
 ) -> Children:
-    columns = [Column("Tool"), Column("Service", width="15%", optional=True), *problem_columns(list(PROBLEMS))]
+    columns = [Column("Tool"), Column("Service", width="12%", optional=True), *problem_columns(list(PROBLEMS))]
     if trends is not None:
         columns.append(
             Column("Failures over time", width="140px", about="Invalid calls and other errors", optional=True)
@@ -76,7 +76,9 @@ def tool_table(
         ]
         if trends is not None:
             trend = trends.get((tool.service, tool.tool), ())
-            cells.append(Cell(sparkline(trend, COLOURS["invalid"]) if any(trend) else None, sum(trend)))
+            cells.append(
+                Cell(sparkline(trend, COLOURS["neutral"], least_top=HANDFUL) if any(trend) else None, sum(trend))
+            )
         rows.append(Row(cells, page))
     return table(columns, rows, fold_after=fold_after)
 

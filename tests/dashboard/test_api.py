@@ -39,7 +39,7 @@ def every_page(client, **query):
 @pytest.mark.parametrize("query, matches", FILTERS, ids=[str(query) for query, _ in FILTERS])
 def test_pages_of_calls_the_export_and_the_histogram_agree(varied, query, matches):
     wanted = sorted(call.id for call in varied.calls if matches(call))
-    listed = [call for page in every_page(varied, **query, limit=70) for call in page["calls"]]
+    listed = [call for page in every_page(varied, **query, limit=20) for call in page["calls"]]
     exported = varied.get("/api/v1/calls/export", params=query).text.splitlines()
     assert wanted and sorted(call["id"] for call in listed) == wanted
     assert [call["time"] for call in listed] == sorted((call["time"] for call in listed), reverse=True)
@@ -64,6 +64,13 @@ def test_every_table_of_figures_equals_a_count_of_the_calls(varied):
     assert get(varied, "/retries", **TOOL)[0]["wasted_ms"] == sum(call.wasted_ms or 0 for call in own)
     median = sorted(call.duration_ms for call in own)[(len(own) - 1) // 2]
     assert get(varied, "/tool", **TOOL)["latency"][0]["p50"] == pytest.approx(median, rel=0.12)
+
+
+def test_filters_that_no_rollup_counts_still_list_every_call(varied):
+    listed = [
+        call["id"] for page in every_page(varied, parameter="date", accepted="false", limit=9) for call in page["calls"]
+    ]
+    assert sorted(listed) == sorted(call.id for call in varied.calls if call.recovery)
 
 
 def test_a_search_goes_on_from_where_it_had_to_stop(varied, monkeypatch):

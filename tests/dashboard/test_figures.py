@@ -73,12 +73,13 @@ def test_a_handful_of_calls_and_an_expected_pair_do_not_top_the_list(engine):
     traces = [bad_date(tool="rare", time=time) for _ in range(9)]
     traces += [(bad_date if index < 12 else make_trace)(tool="busy", time=time) for index in range(400)]
     traces += [make_trace(tool="cached", time=time, replaced_by="x", replacement="fresh") for _ in range(3)]
+    traces += [make_trace(tool="cached", time=time) for _ in range(50)] + [bad_date(tool="once", time=time)]
     store(engine, traces)
-    assert [finding.tool for finding in attention(engine)] == ["busy", "rare", "cached"]
+    assert [finding.tool for finding in attention(engine)] == ["busy", "rare", "cached", "once"]
     with engine.begin() as connection:
         assert counts_by_tool(connection, WEEK)[0].tool == "busy"
         set_expected(connection, ("shop", "cached", "fresh"), True)
-    assert [finding.tool for finding in attention(engine)] == ["busy", "rare"]
+    assert [finding.tool for finding in attention(engine)] == ["busy", "rare", "once"]
 
 
 def test_a_rise_comes_first_and_is_counted_from_the_change_that_it_followed(engine):
