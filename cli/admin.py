@@ -19,7 +19,7 @@ def transaction(data_dir: Path | None, database_url: str | None) -> Iterator[tup
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with open_database(settings) as engine, engine.begin() as connection:
-        yield connection, f"command:{local_user()}"
+        yield connection, local_user()
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str | datetime | None]], when_empty: str) -> None:

@@ -113,6 +113,7 @@ class Signal(Struct, frozen=True):
     usual: Count | None  # None for a tool without history; for silence, the usual calls in such a window
     subject: Subject = Subject()
     share: float = 1.0  # of the tool's calls, for a version or a model
+    recent: Count = Count()  # in the short window
 
 
 class Change(Struct, frozen=True):

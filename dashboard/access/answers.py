@@ -24,6 +24,6 @@ def wants_page(request: Request) -> bool:
 
 
 def refusal(request: Request, status: int, reason: str) -> Response:
-    if wants_page(request) and not request.url.path.startswith("/api/"):
+    if wants_page(request) and not request.scope["path"].startswith("/api/"):
         return plain_page(_TITLES.get(status, "That did not work"), status=status, text=reason, retry=status == 503)
     return JSONResponse({"detail": reason}, status, _HEADERS.get(status))

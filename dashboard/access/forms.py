@@ -8,6 +8,7 @@ from starlette.responses import RedirectResponse, Response
 
 from ...core import passwords
 from ...core.errors import UserError
+from ...core.settings import Settings
 from ...core.store import accounts, sign_ins
 from ..context import current
 from .answers import plain_page
@@ -30,17 +31,17 @@ _NEW_PASSWORD = Field("New password", "new", "new-password", f"At least {passwor
 _AGAIN = Field("New password again", "again", "new-password")
 
 
-def _over_tls(request: Request) -> bool:
-    return request.url.scheme == "https" or (request.app.state.settings.public_url or "").startswith("https:")
+def _over_tls(request: Request, settings: Settings) -> bool:
+    return request.scope["scheme"] == "https" or (settings.public_url or "").startswith("https:")
 
 
-def cookie_name(*, tls: bool) -> str:
+def _cookie_name(*, tls: bool) -> str:
     # With this prefix, browsers let no other subdomain set the cookie.
     return "__Host-toolwatch" if tls else "toolwatch"
 
 
-def cookie_of(request: Request) -> str | None:
-    return request.cookies.get(cookie_name(tls=True)) or request.cookies.get(cookie_name(tls=False))
+def cookie_of(request: Request, settings: Settings) -> str | None:
+    return request.cookies.get(_cookie_name(tls=_over_tls(request, settings)))
 
 
 def _address(request: Request) -> str:
@@ -57,8 +58,8 @@ def _let_in(request: Request, name: str) -> Response:
     wanted = request.query_params.get("next", "")
     # Browsers read //host and /\host as another site, and skip tabs and line breaks while they do.
     answer = RedirectResponse(wanted if re.fullmatch(r"/(?![/\\])[ -~]*", wanted) else "/", 303)
-    tls, lasts = _over_tls(request), int(sign_ins.SIGN_IN_LASTS.total_seconds())
-    answer.set_cookie(cookie_name(tls=tls), secret, max_age=lasts, secure=tls, httponly=True, samesite="lax")
+    tls, lasts = _over_tls(request, request.app.state.settings), int(sign_ins.SIGN_IN_LASTS.total_seconds())
+    answer.set_cookie(_cookie_name(tls=tls), secret, max_age=lasts, secure=tls, httponly=True, samesite="lax")
     return answer
 
 
@@ -164,7 +165,7 @@ def sign_out_page() -> Response:
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
     with current().engine.begin() as connection:
-        sign_ins.sign_out(connection, cookie_of(request) or "")
-    answer, tls = RedirectResponse("/sign-in", 303), _over_tls(request)
-    answer.delete_cookie(cookie_name(tls=tls), secure=tls, httponly=True)
+        sign_ins.sign_out(connection, cookie_of(request, current().settings) or "")
+    answer, tls = RedirectResponse("/sign-in", 303), _over_tls(request, current().settings)
+    answer.delete_cookie(_cookie_name(tls=tls), secure=tls, httponly=True)
     return answer

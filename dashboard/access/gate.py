@@ -82,7 +82,7 @@ class Gate:
         except SQLAlchemyError:
             if not self._was_open:
                 return refusal(request, 503, DATABASE_DOWN)
-            context = self._local
+            context = self._local  # so that pages and /metrics can say what is wrong
         if context is self._local and not _is_local(request):
             return refusal(request, 403, _NOT_LOCAL)
         if request.scope["path"] in ENTRANCES:
@@ -91,12 +91,11 @@ class Gate:
 
     def _identify(self, request: Request) -> Context | None:
         with self._engine.connect() as connection:
+            self._was_open = not is_exposed(self._settings) and not any_account(connection)
             if secret := bearer_token(request.headers):
                 token = find_token(connection, secret)
                 if token and token.role != "ingest":
                     return Context(self._engine, self._settings, f"token:{token.name}", token.role)
-            if (cookie := cookie_of(request)) and (account := signed_in_account(connection, cookie)):
-                self._was_open = False
+            if (cookie := cookie_of(request, self._settings)) and (account := signed_in_account(connection, cookie)):
                 return Context(self._engine, self._settings, account.name, account.role, signed_in=True)
-            self._was_open = not is_exposed(self._settings) and not any_account(connection)
         return self._local if self._was_open else None

@@ -79,17 +79,17 @@ def _firing(view: View, alert: Alert, silences: Sequence[Silence], trend: Childr
         _severity(alert.severity),
         silence and badge(f"Silenced until {moment(silence.until)}"),
         html.Small(f"Firing for {wording.span(view.now - alert.started_at)}", title=moment(alert.started_at)),
-        html.Small("· " + " · ".join(shown(signal.rule_name) for signal in alert.signals)),
     ]
     buttons = [link("Investigate", to, className="button primary")]
     if current().has("admin") and not silence:
         scope = {f"of_{field}": value or None for field, value in alert.place._asdict().items()}
         buttons.append(button_link("Silence…", href("/alerts/silence", **scope)))
+    rules = [shown(signal.rule_name) for signal in alert.signals]
     words = [
         html.Div(facts, className="row"),
         html.H2(link(wording.headline(alert), to)),
         html.P(wording.details(alert, view.zone)),
-        html.Div(buttons, className="row"),
+        html.Div([*buttons, html.Small(" · ".join(rules), className="faint rules")], className="row"),
     ]
     figures = [*_latest(alert), trend]
     style = f"card firing {'silenced' if silence else alert.severity}"

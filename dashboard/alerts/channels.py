@@ -55,8 +55,8 @@ def _plugin(url: str) -> Any:
     return apprise.Apprise.instantiate(url)
 
 
-def _incident_argument(plugin: Any) -> str | None:
-    return next((name for name in _INCIDENT_KEYS if name in plugin.template_args), None)
+def _incident_argument(plugin: Any) -> str:
+    return next((name for name in _INCIDENT_KEYS if name in plugin.template_args), "")
 
 
 @cache

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Engine
@@ -67,43 +68,42 @@ def _for_alertmanager(alert: Alert, settings: Settings, now: datetime) -> list[d
     ]
 
 
+def _incident(batch: list[Delivery]) -> str:
+    """A retry keeps its key, in case the pager took the first attempt after all."""
+    first = batch[0].alert
+    known = (delivery.incident for delivery in batch if delivery.incident)
+    return next(known, f"toolwatch-{first.id}-{first.started_at:%Y%m%d%H%M%S}")
+
+
 def _send(connection: Connection, settings: Settings, channel: Channel, batch: list[Delivery], now: datetime) -> None:
-    alerts, event = list({delivery.alert.id: delivery.alert for delivery in batch}.values()), batch[0].event
+    alerts = list({delivery.alert.id: delivery.alert for delivery in batch}.values())
+    event, incident = batch[0].event, _incident(batch)
+    closes_incident = channel.kind == "pager" and event == "resolved"
     if channel.kind == "alertmanager":
-        return post_alerts(channel, [entry for alert in alerts for entry in _for_alertmanager(alert, settings, now)])
-    incident = next(filter(None, (delivery.incident for delivery in batch)), None)
-    incident = incident or f"toolwatch-{alerts[0].id}-{alerts[0].started_at:%Y%m%d%H%M%S}"
-    deliveries.mark(connection, channel.id, batch, incident=incident)
-    if (
-        channel.kind == "pager"
-        and event == "resolved"
-        and deliveries.incident_is_open(connection, channel.id, incident)
-    ):
-        return None
-    return send(channel, wording.notice(alerts, event, settings)._replace(incident=incident))
+        post_alerts(channel, [entry for alert in alerts for entry in _for_alertmanager(alert, settings, now)])
+    elif not (closes_incident and deliveries.incident_is_open(connection, channel.id, incident)):
+        send(channel, wording.notice(alerts, event, settings)._replace(incident=incident))
 
 
 def _deliver_batch(connection: Connection, settings: Settings, channel: Channel, now: datetime) -> bool:
-    """False when there is no more to do. The channel stays locked meanwhile, so no other replica sends the same."""
+    """Whether to go on. The channel stays locked meanwhile, so no other replica sends the same."""
     batch = _next_batch(connection, channel, now) if deliveries.try_lock_channel(connection, channel.id) else []
     if not batch:
         return False
+    mark = partial(deliveries.mark, connection, channel.id, tried_at=now, incident=_incident(batch))
     try:
         _send(connection, settings, channel, batch, now)
     except Undelivered as failure:
         log.warning("an alert did not reach %s: %s", channel.name, str(failure))
         failures = max(delivery.failures for delivery in batch)
-        due_at = now + min(FIRST_RETRY * 2 ** min(failures, 10), SLOWEST_RETRY)
-        deliveries.mark(
-            connection, channel.id, batch, tried_at=now, due_at=due_at, failures=failures + 1, error=str(failure)
-        )
-        stale = [delivery for delivery in batch if now - (delivery.alert.resolved_at or now) >= GIVE_UP]
-        deliveries.mark(connection, channel.id, stale, due_at=None)
-        return True
-    deliveries.mark(connection, channel.id, batch, tried_at=now, sent_at=now, due_at=None, failures=0, error=None)
+        wait = min(FIRST_RETRY * 2 ** min(failures, 10), SLOWEST_RETRY)
+        mark(batch, due_at=now + wait, failures=failures + 1, error=str(failure))
+        mark([delivery for delivery in batch if now - (delivery.alert.resolved_at or now) >= GIVE_UP], due_at=None)
+        return False
+    mark(batch, sent_at=now, due_at=None, failures=0, error=None)
     if channel.kind == "alertmanager":
         firing = [delivery for delivery in batch if delivery.event == "firing" and not delivery.alert.resolved_at]
-        deliveries.mark(connection, channel.id, firing, due_at=now + REFRESH)
+        mark(firing, due_at=now + REFRESH)
     return True
 
 

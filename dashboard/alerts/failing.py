@@ -82,7 +82,7 @@ def _signal(
         ):
             return None
     share = count.calls / traffic.count(place, WHOLE, start, traffic.end).calls
-    return Signal(rule_id, rule.name, rule.severity, start, traffic.now, count, usual, subject, share)
+    return Signal(rule_id, rule.name, rule.severity, start, traffic.now, count, usual, subject, share, recent)
 
 
 def failing(

@@ -95,7 +95,7 @@ def details(alert: Alert, zone: tzinfo) -> str:
     window = span(lead.at - lead.since)
     if alert.is_silence:
         return f"No calls for {window}, at an hour when it usually makes {lead.usual.calls if lead.usual else 0:,}."
-    usually = f"; usually {percent(lead.usual.rate)} do" if lead.usual else ""
+    usually = f"; usually {percent(lead.usual.rate) if lead.usual.failures else 'none'} do" if lead.usual else ""
     counted = f"{lead.count.failures:,} of {plural(lead.count.calls, 'call')}"
     common = _in_common(alert)
     if lead.subject.rule is not None:
@@ -103,6 +103,8 @@ def details(alert: Alert, zone: tzinfo) -> str:
     else:
         how_many = "All" if cause.failures >= lead.count.failures else f"{cause.failures:,} of them"
         sentences = [f"{counted} failed in {window}{usually}.", common and f"{how_many} {common}."]
+    if lead.recent.rate > 1.25 * lead.count.rate:  # a long window understates what has only just begun
+        sentences.append(f"Of the latest {plural(lead.recent.calls, 'call')}, {percent(lead.recent.rate)} failed.")
     if cause.changes:
         when = _on_clock(max(change.at for change in cause.changes), zone)
         sentences.append(f"This follows {' and '.join(map(_change, cause.changes))} at about {when}.")

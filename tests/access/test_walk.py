@@ -1,4 +1,4 @@
-"""Every route, page and callback, as a stranger and as a viewer. One that is added later is walked too, or fails here."""
+"""Every route, page and callback, as a stranger and as a viewer. A new one is walked too, or fails here."""
 
 import json
 import re
@@ -191,7 +191,7 @@ def readings(site):
 
 
 def walk(site):
-    """What a viewer and an admin are given, at each link on the admin's pages that brings a new path, tool or parameter."""
+    """What a viewer and an admin get at each of the admin's links that brings a new path, tool or parameter."""
     waiting, seen = deque(all_pages()), set()
     while waiting:
         address = waiting.popleft()

@@ -107,7 +107,7 @@ def test_retries_end_a_day_after_the_alert_did(timeline, webhook):
     timeline.incident()
     timeline.check(0)
     timeline.calls(0, 15, 60)
-    timeline.check(15, 15 + DAY)
+    timeline.check(15, 15 + DAY, 16 + DAY)
     attempts = webhook.attempts
     timeline.check(2 * DAY)
     assert webhook.attempts == attempts

@@ -50,6 +50,15 @@ def test_steady_error_rates_are_quiet_with_history_and_without(timeline):
     assert timeline.check(0) == []
 
 
+def test_a_sudden_incident_also_gives_the_latest_rate(timeline):
+    timeline.history(0)
+    timeline.calls(-HOUR, -10, 100)
+    timeline.calls(-10, 0, 20, 1)
+    [alert] = timeline.check(0)
+    assert "usually none do" in wording.details(alert, UTC)
+    assert wording.details(alert, UTC).endswith("Of the latest 10 calls, 100% failed.")
+
+
 def test_a_tool_that_often_fails_can_still_get_worse(timeline):
     timeline.history(0.5, parameter=None)
     timeline.calls(-HOUR, 0, 120, 0.95, parameter=None)
