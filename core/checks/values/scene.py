@@ -143,7 +143,7 @@ class Scene:
         agrees = _AGREES.match(answer) is not None
         if line.read(asks_to_confirm):
             return agrees or not _OBJECTS.search(answer)
-        return agrees and "?" in line.text
+        return agrees
 
     def question_before(self, line: Line) -> str:
         """What the assistant had just asked, folded."""

@@ -11,6 +11,7 @@ from .lines import MOST_PARSED, Line
 from .words import FUNCTION_WORDS, fold, stem
 
 _TOKEN = re.compile(r"[^\W_]+")
+_DOT_IN_INITIALS = re.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)")
 _DIGIT = re.compile(r"\d")
 _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w'&-]*(?:(?: (?:of|the|de|la|and))? (?!I\b)[A-ZÀ-Þ][\w'&-]*){0,6}")
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n])\W*$")
@@ -22,7 +23,7 @@ class Span(Struct):
 
 
 def words_of(folded: str) -> list[str]:
-    return _TOKEN.findall(folded)
+    return _TOKEN.findall(_DOT_IN_INITIALS.sub("", folded) if "." in folded else folded)
 
 
 def _tokens(line: Line) -> list[re.Match[str]]:
@@ -74,7 +75,7 @@ def _abbreviates(written: str, words: list[str]) -> bool:
             written.isupper() or not set(said[1:-1]) & set("aeiou")
         )
     letters = iter(words[0])
-    return written.isupper() and said[0] == initials and all(letter in letters for letter in said)
+    return written.isupper() and len(said) > 2 and said[0] == initials and all(letter in letters for letter in said)
 
 
 def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool:
@@ -87,6 +88,8 @@ def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool
     if quote.text[0].isupper():
         around = [name for name in line.read(proper_names) if name.start < quote.end and quote.start < name.end]
         return all(name.end - name.start <= len(quote.text) + len("'s") for name in around)
+    if quote.text in heard and len(quote.text) == 2:
+        return True  # initials that are part of the name
     previous = "".join(words_of(line.before(quote.start))[-1:])
     if telling[0] in missing and previous and previous not in FUNCTION_WORDS and not previous.endswith("ing"):
         return False
@@ -109,7 +112,10 @@ def find_loosely(line: Line, words: list[str], *, in_part: bool = True) -> Quote
         if number + 1 < len(tokens) and said + tokens[number + 1][0] in (joined, initials):
             return Quote(line, token.start(), tokens[number + 1].end())
         for word in telling if said not in FUNCTION_WORDS else ():
-            if word[0] == said[0] and (_alike(said, word) or _shortens(said, word, written[0].isupper())):
+            if word[0] == said[0] and (
+                _alike(said, word)
+                or _shortens(said, word, written[0].isupper() or line.text.startswith("-", token.end()))
+            ):
                 heard.setdefault(word, token)
     if not heard:
         return None

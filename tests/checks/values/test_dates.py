@@ -182,7 +182,15 @@ def test_an_end_must_be_the_start_plus_the_length():
 
 
 @pytest.mark.parametrize(
-    ("said", "right"), [("Films from 1994.", 1994), ("From last year.", 2025), ("Two years ago.", 2024)]
+    ("said", "right"),
+    [("Films from 1994.", 1994), ("From last year.", 2025), ("Back in '98.", 1998), ("Two years ago.", 2024)],
 )
 def test_a_year_on_its_own(said, right):
     assert (verdict(said, "year", right), verdict(said, "year", right - 2)) == ("match", "mismatch")
+
+
+def test_each_end_of_a_range_answers_to_its_own_date():
+    said = "We arrive on 3 May and stay until 4 May."
+    assert verdicts(said, {"start": "2026-05-04", "end": "2026-05-04"}) == ["mismatch", "match"]
+    said = "We stay from March 12th to the 14th of this month."
+    assert verdicts(said, {"start": "2026-03-12", "end": "2026-03-21"}) == ["match", "mismatch"]

@@ -44,6 +44,7 @@ def test_a_proposal_counts_only_until_the_user_changes_it():
     ("lines", "name", "value"),
     [
         (["Send $200.", "A: There is a $3 fee. Is that OK?", "Yes."], "amount", 200),
+        (["Book 2 rooms.", "A: Is an $80 room fine?", "Yes."], "rooms", 2),
         (["Book the 7pm show.", "A: Doors open at 6:30pm. Shall I book?", "Yes."], "time", "19:00"),
         (["Fly me out on 3 May.", "A: Your date of birth?", "12 June 1985"], "date", "2026-05-03"),
         (["Book Friday.", "A: Where?", "Where we went last Saturday."], "date", "2026-03-13"),

@@ -35,7 +35,7 @@ _OFFSET = re.compile(
     rf"\b(?:(in|within|after|{_WHICH}) )?(\d{{1,3}}|an?|a couple of|a few) (business |working )?({_LENGTH})s?\b"
     r"( ago| from now| back)?"
 )
-_PERIOD = re.compile(rf"\b(?:({_WHICH}|the) (weekend|week|month|quarter|year)( after next)?|q([1-4]))\b")
+_PERIOD = re.compile(rf"(?<!\d\w\w of )\b(?:({_WHICH}|the) (weekend|week|month|quarter|year)( after next)?|q([1-4]))\b")
 
 
 def _single(today: date, *offsets: int) -> list[tuple[date, date]]:

@@ -79,11 +79,13 @@ def _frame(quote: Quote, parameter: Parameter) -> set[str]:
 def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | None:
     """A name that was given later in the same role, and that no argument uses."""
     name, parameter = argument.meaning, argument.parameter
-    frame = {parameter.side} if parameter.side else _frame(source, parameter)
+    frame: set[str] = {parameter.side} if parameter.side else _frame(source, parameter)
+    if not parameter.side and not parameter.words.isdisjoint(("city", "town")):
+        frame.add("in")
     for line in scene.spoken if frame else ():
         if line.index <= source.line.index or (scene.binds(line) and name.text in line.folded):
             break
-        if line.role != "user" and not (parameter.side and scene.binds(line)):
+        if line.role != "user" and not scene.binds(line):
             continue
         for span in line.read(proper_names):
             quote = Quote(line, span.start, span.end)

@@ -1,5 +1,6 @@
 """A year on its own, said in digits, as part of a date, or as "three years ago"."""
 
+import re
 from collections.abc import Sequence
 
 from ....jsontext import Json
@@ -7,7 +8,7 @@ from ..arguments import Argument
 from ..findings import CHOSEN, Finding, Quote, mismatch
 from ..grammar.dates import SaidDate, read_dates
 from ..grammar.quantities import read_quantities
-from ..lines import Line
+from ..lines import MOST_PARSED, Line
 from ..parameters import Parameter
 from ..scene import Scene
 from ..trails import Trail, find_literal
@@ -15,6 +16,11 @@ from ..trails import Trail, find_literal
 RANK = 25
 
 _YEARS = range(1800, 2200)
+_SHORT = re.compile(r"(?<= )'(\d\d)\b")
+
+
+def _in_full(two_digits: str) -> int:
+    return int(two_digits) + (2000 if two_digits < "50" else 1900)
 
 
 def read(value: Json, parameter: Parameter) -> int | None:
@@ -28,6 +34,10 @@ class _YearTrail(Trail[SaidDate]):
     def mentions(self, line: Line) -> Sequence[SaidDate]:
         dates = [said for said in line.read(read_dates) if said.parts[0] or said.days]
         bare = [said for said in line.read(read_quantities) if not said.unit and said.amounts[0] // 1 in _YEARS]
+        dates += [
+            SaidDate(*found.span(), (_in_full(found[1]), None, None))
+            for found in _SHORT.finditer(line.folded, 0, MOST_PARSED)
+        ]
         return dates + [SaidDate(said.start, said.end, (int(said.amounts[0]), None, None)) for said in bare]
 
     def _years(self, said: SaidDate) -> set[int | None]:

@@ -106,10 +106,12 @@ class AmountTrail(Trail[Quantity]):
         if parameter.head in CALENDAR_PARTS:
             return False  # a part of a date, which "3 days" does not count
         if self.counts(self.argument, said):
-            return True
+            return not said.unit or said.unit.dimension != "money"  # "an $80 room" counts no rooms
         of_people = not dimension and counts_people(parameter)
         if said.nouns or said.unit:
-            return of_people and not HEADCOUNTS.isdisjoint(said.nouns) and not self.counts_another(said)
+            return (
+                of_people and not said.unit and not HEADCOUNTS.isdisjoint(said.nouns) and not self.counts_another(said)
+            )
         if (of_people and line.before(said.start).endswith(("for ", "party of "))) or introduces(parameter, said, line):
             return True
         question = self.scene.question_before(line)

@@ -27,7 +27,7 @@ _OTHER_END = {
     "from": re.compile(
         rf"\b(?:until|till|through|up to|return\w*|back|drop.?off|check\w*.?out|ends?|ending){_THEN_DATE}"
     ),
-    "to": re.compile(rf"\b(?:start\w*|begin\w*|pick\w*(?: it)?.?up|check\w*.?in){_THEN_DATE}"),
+    "to": re.compile(rf"\b(?:from|start\w*|begin\w*|pick\w*(?: it)?.?up|check\w*.?in){_THEN_DATE}"),
 }
 _SEARCHES = re.compile(r"\b(?:if|otherwise|earliest|latest|soonest|first available|next available|free|nearest)\b")
 _NEEDS_TODAY = unchecked("It depends on the day of the conversation, which was not recorded.")
