@@ -1,6 +1,7 @@
 """What surrounds every page: navigation, the filter bar, and the states of a page that cannot be drawn."""
 
 from time import perf_counter
+from typing import Any
 
 import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
@@ -12,7 +13,7 @@ from .states import trouble_of
 from .view import Children, Page, View, all_pages, page_at, view_at
 
 _NAVIGATION = ("/", "/tools", "/calls", "/retries", "/review", "/schemas", "/reports", "/alerts", "/setup")
-_THEME = {
+_THEME: Any = {
     "primaryColor": "indigo",
     "defaultRadius": 6,
     "fontFamily": "var(--sans)",
@@ -30,7 +31,7 @@ def frame(drawer: Children) -> Children:
         html.Main(waiting, id="page"),
         drawer,
         html.Div(id="notice", role="status"),
-        html.Div("Toolwatch cannot be reached. Trying again…", className="notice failed offline"),
+        html.Div("Toolwatch, or its database, is not answering. Trying again…", className="notice failed offline"),
     ]
     colours = {f"--{meaning}": colour for meaning, colour in COLOURS.items()}
     return dmc.MantineProvider(

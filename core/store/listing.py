@@ -96,7 +96,7 @@ def list_calls(connection: Connection, where: Filter, cursor: str | None = None,
 
 
 def filter_for_id(connection: Connection, text: str, *, users: bool) -> Filter | None:
-    """The calls that an id names, in any period: Toolwatch's own, a trace's, the model's, a conversation's or a user's."""
+    """The calls of an id, in any period: a call's own, the model's, a trace's, a conversation's or a user's."""
     if found := find_call(connection, text):
         return Filter(id=found[0].id)
     for where in (Filter(trace=text.lower()), Filter(call_id=text), Filter(conversation=text)):

@@ -24,7 +24,7 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 
 @dataclass
 class CallPage:
-    """Go on until `next` is null. A search may return a short or empty page first; `searched_to` says how far it got."""
+    """Go on until `next` is null. A search may give a short page first; `searched_to` says how far it got."""
 
     calls: list[CallRecord]
     next: str | None

@@ -12,9 +12,15 @@ from .text import link, shown
 _BLANK = "\u2400"  # Mantine takes "" for no choice, but it is a value here; `assets/shell.js` turns this back
 
 
-def _bound(parameter: str, value: str | None) -> dict[str, Any]:
+def _bound(parameter: str, value: str | None, title: str) -> dict[str, Any]:
     """A control also reports when it is drawn. Its id holds the value that it began with, so that this is no change."""
-    return {"id": {"parameter": parameter, "drawn": value or ""}, "value": value}
+    return {
+        "id": {"parameter": parameter, "drawn": value or ""},
+        "value": value,
+        "aria-label": title,
+        "size": "xs",
+        "className": "control",
+    }
 
 
 def url_select(view: View, parameter: str, choices: Mapping[str, str], placeholder: str, width: int = 160) -> Children:
@@ -22,7 +28,7 @@ def url_select(view: View, parameter: str, choices: Mapping[str, str], placehold
     value = view.query.get(parameter)
     labels = dict(choices) if value is None else {value: value or "(none)", **choices}
     return dmc.Select(
-        **_bound(parameter, _BLANK if value == "" else value),
+        **_bound(parameter, _BLANK if value == "" else value, parameter.capitalize()),
         data=[{"value": choice or _BLANK, "label": shown(text, 80)} for choice, text in labels.items()],
         placeholder=placeholder,
         clearable=True,
@@ -31,24 +37,18 @@ def url_select(view: View, parameter: str, choices: Mapping[str, str], placehold
         nothingFoundMessage="Nothing to choose",
         comboboxProps={"width": "max-content", "position": "bottom-start", "shadow": "md"},
         clearButtonProps={"aria-label": f"Clear {parameter}"},
-        size="xs",
         w=width,
-        className="control",
-        **{"aria-label": parameter.capitalize()},
     )
 
 
 def url_input(view: View, parameter: str, placeholder: str, width: int = 260) -> Children:
     """A search box. Enter, or leaving it, sets the parameter."""
     return dmc.TextInput(
-        **_bound(parameter, view.query.get(parameter, "")),
+        **_bound(parameter, view.query.get(parameter, ""), placeholder),
         placeholder=placeholder,
         leftSection=icon("search"),
         debounce=True,
-        size="xs",
         w=width,
-        className="control",
-        **{"aria-label": placeholder},
     )
 
 

@@ -131,9 +131,13 @@ def layout(view: View) -> Children:
         pairs = [pair for pair in found if asked_for_pair or not pair.expected]
         note = None
         if expected := [pair for pair in found if pair.expected]:
-            words = f"{plural(sum(pair.calls for pair in expected), 'retry', 'retries')} of pairs that a reviewer marked as expected"
+            retries = plural(sum(pair.calls for pair in expected), "retry", "retries")
+            words = f"{retries} of pairs that a reviewer marked as expected"
             note = html.P(
-                [f"{'Includes' if asked_for_pair else 'Leaves out'} {words}. ", link("Review", view.link("/review"))],
+                [
+                    f"{'Includes' if asked_for_pair else 'Leaves out'} {words}. ",
+                    link("Review", view.link("/review/results")),
+                ],
                 className="muted",
             )
         if not pairs:

@@ -16,7 +16,7 @@ _LONGEST = 220
 
 
 def _gist(call: Call, wanted: Filter) -> tuple[str, str]:
-    """What is most worth knowing about a call, as a name and some words: what the list was asked for, or what went wrong."""
+    """A name and some words about a call: on what the list was asked for, or else on what went wrong."""
     for_retries = wanted.replaced or wanted.replacement is not None
     suspects = [value for value in call.values if value.verdict in SUSPECT_VERDICTS]
     if suspects and (

@@ -11,6 +11,7 @@ from ..view import Children
 from .tool_list import ToolLinks
 
 _MOST_PAIRS = 8
+_BAND = "M0 {0:.1f}C50 {0:.1f} 50 {1:.1f} 100 {1:.1f}V{3:.1f}C50 {3:.1f} 50 {2:.1f} 0 {2:.1f}z"
 _HEIGHT, _LABEL = 240, 22  # pixels: of the picture, and the least that a tool's name needs
 
 
@@ -51,7 +52,7 @@ def flow(pairs: Sequence[Pair], tool_link: ToolLinks) -> Children:
     right, ends = _side([(pair.service, pair.replacement) for pair in pairs], widths)
     bands = []
     for pair, width, start, end in zip(pairs, widths, starts, ends, strict=True):
-        path = f"M0 {start:.1f}C50 {start:.1f} 50 {end:.1f} 100 {end:.1f}v{width:.1f}C50 {end + width:.1f} 50 {start + width:.1f} 0 {start + width:.1f}z"
+        path = _BAND.format(start, end, start + width, end + width)
         to = tool_link(pair.service, pair.tool, "/retries", replacement=pair.replacement)
         about = element("title", {}, f"{pair.tool} → {pair.replacement}: {plural(pair.calls, 'retry', 'retries')}")
         bands.append(element("a", {"href": to, "data-to": to}, element("path", {"d": path}, about)))

@@ -16,7 +16,8 @@ from ..view import PERIOD, Children, View
 
 def _first_steps(pending: int) -> Children:
     settings = current().settings
-    endpoint = f"http://{urlsplit(settings.url).hostname if settings.public_url else settings.reachable_host}:{settings.otlp_http_port}"
+    host = urlsplit(settings.url).hostname if settings.public_url else settings.reachable_host
+    endpoint = f"http://{host}:{settings.otlp_http_port}"
     steps = {
         "Connect an agent": [
             html.P("Point its OpenTelemetry exporter here. Calls appear on this page within seconds."),

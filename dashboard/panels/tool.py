@@ -7,7 +7,15 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from ...core.figures.changes import Change, changes_of
-from ...core.figures.counts import Counts, counts_by, counts_over_time, faults_of, previous_counts, suspects_of
+from ...core.figures.counts import (
+    Counts,
+    Dimension,
+    counts_by,
+    counts_over_time,
+    faults_of,
+    previous_counts,
+    suspects_of,
+)
 from ...core.figures.failures import errors_by_kind, failures_of
 from ...core.figures.latency import latencies_of
 from ...core.figures.retries import pairs_around
@@ -56,7 +64,7 @@ def tool_page(connection: Connection, view: View, service: str, tool: str, count
     buckets = counts_over_time(connection, where, axis)
     changes = changes_of(connection, where)
     definition = current_definition(connection, where)
-    dimension = next((one for one in COMPARED if one == view.query.get("by")), "model")
+    dimension: Dimension = next((one for one in COMPARED if one == view.query.get("by")), "model")
     comparison = comparison_card(view, dimension, counts_by(connection, where, dimension))
     totals = {(service, tool): counts.calls}
     others = other_problems_card(

@@ -24,6 +24,7 @@ from ..components import (
     count,
     diff,
     duration,
+    element,
     empty,
     link,
     moment,
@@ -57,7 +58,7 @@ def comparison_card(view: View, dimension: Dimension, groups: Sequence[Group]) -
         )
     switch = tabs({title: view.here(by=by) for by, title in COMPARED.items()}, COMPARED[dimension])
     rates = table([COMPARED[dimension], *problem_columns(_MEASURES)], rows, fold_after=8)
-    return html.Div(card("Compare", rates, actions=switch), **{"data-place": "compare"})
+    return element("div", {"data-place": "compare"}, card("Compare", rates, actions=switch))
 
 
 def latency_card(view: View, latencies: Sequence[Latency]) -> Children:
