@@ -9,12 +9,14 @@ from sqlalchemy import Engine
 from ..filters import Filter
 from ..model import Call
 from ..settings import Settings
+from ..store.listing import list_calls
+from ..store.review.items import items_of_call
 from ..store.review.labels import Label, load_items, save_label
 from ..store.review.reservations import Desk, keep, take
 from .model import Queue
-from .sampling import LARGEST_SAMPLE, draw_sample
+from .sampling import LARGEST_SAMPLE, draw_sample, send_to_review
 
-_NOTE = "An example label, taken from the demo's script."
+_DOUBT = "An example of a second opinion that differs."
 _SECOND_DOUBTS = 0.12  # the share of double items on which the second opinion differs
 
 
@@ -27,9 +29,19 @@ def _label_sample(engine: Engine, settings: Settings, queue: Queue, size: int, j
             turns = take(connection, desk, queue, Filter(), LARGEST_SAMPLE)
             for item in load_items(connection, [turn.item for turn in turns if sample and turn.sample == sample]):
                 if item.snapshot:
-                    label = Label("unclear", note=_NOTE) if random.random() < doubts else judge(item.snapshot.call)
+                    label = Label("unclear", note=_DOUBT) if random.random() < doubts else judge(item.snapshot.call)
                     save_label(connection, item.id, reviewer, label)
             keep(connection, desk, [])
+
+
+def _open_on_a_telling_call(engine: Engine) -> None:
+    """Hand-pick a call whose value the tool changed, so that the first sight of the desk shows what it is for."""
+    with engine.connect() as connection:
+        suspects = list_calls(connection, Filter(suspect=True), None, 1000).calls
+        changed = (call for call in suspects if any(value.changed_by == "tool" for value in call.values))
+        call = next((call for call in changed if not items_of_call(connection, call)), None)
+    if call:
+        send_to_review(engine, call.id, "values")
 
 
 def add_example_labels(
@@ -43,10 +55,9 @@ def add_example_labels(
     def judge_values(call: Call) -> Label:
         wrong = truth(call)
         rows = [row for row, value in enumerate(call.values) if value.parameter == wrong]
-        return Label("correct" if wrong is None else "wrong", rows, note=_NOTE)
+        return Label("correct" if wrong is None else "wrong", rows)
 
     _label_sample(engine, settings, "values", 400, judge_values)
+    _open_on_a_telling_call(engine)
     if wrong_tool is not None:
-        _label_sample(
-            engine, settings, "retries", 120, lambda c: Label("wrong" if wrong_tool(c) else "correct", note=_NOTE)
-        )
+        _label_sample(engine, settings, "retries", 120, lambda c: Label("wrong" if wrong_tool(c) else "correct"))

@@ -38,7 +38,7 @@
     const { progress, current, outbox, setup } = session;
     const last = session.past.at(-1);
     const kind = progress?.unit === "conversations" ? "Sample of conversations" : "Sample";
-    const title = !current ? "" : progress ? (progress.week ? `Week ${progress.week}` : kind) : setup.line === "disagreements" ? "Settling" : "Outside the sample";
+    const title = !current ? "" : progress ? (progress.week ? `Week ${progress.week}` : kind) : setup.line === "disagreements" ? "Settling" : current.picked ? "Hand-picked" : "Out of turn";
     const blind = last?.label.label === "wrong" && last.screen.rows.length > 0 && !last.label.rows.length;
     const done = last && [
       h("span", { key: 0, className: `judgement ${last.label.label}` }, window.toolwatch.reviewItem.WORDS[last.screen.queue][last.label.label] ?? "Skipped"),

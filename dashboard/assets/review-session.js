@@ -41,7 +41,6 @@
     #ended = false;
     #renewedAt = Date.now();
     #touchedAt = Date.now();
-    #pause = 0;
     #timer = null;
 
     constructor(setup, changed) {
@@ -154,6 +153,7 @@
       this.changed();
       if (this.#running) return;
       this.#running = true;
+      const began = Date.now();
       try {
         while (this.#again) {
           this.#again = false;
@@ -167,14 +167,15 @@
       }
       this.#running = this.fetching = false;
       this.changed();
-      this.#ended ? this.#release() : this.#later();
+      this.#ended ? this.#release() : this.#later(Date.now() - began);
     }
 
-    #later() {
-      const idle = this.failure || !this.screens.length;
-      this.#pause = idle ? Math.min(this.failure ? 5000 : 30000, this.#pause * 1.5 || 1500) : 0;
+    /** Ask again after a failure, or while there is nothing to show; the slower the server was, the later. */
+    #later(took) {
+      if (!this.failure && this.screens.length) return;
       // Whoever has just finished a sample is asked before another is drawn.
-      if (idle) this.#timer = setTimeout(() => (this.exhausted && !this.failure && !document.hidden ? this.more() : this.sync()), this.#pause);
+      const again = () => (this.exhausted && !this.failure && !document.hidden ? this.more() : this.sync());
+      this.#timer = setTimeout(again, this.failure ? 2000 : Math.min(60000, 3000 + 20 * took));
     }
 
     #release() {

@@ -25,5 +25,5 @@ def mark_pair(pair: Pair, expected: bool) -> None:
     context.require("admin")
     with context.engine.begin() as connection:
         set_expected(connection, pair, expected)
-        detail = dict(zip(("service", "tool", "replacement"), pair, strict=True))
+        detail = {"service": pair[0], "tool": pair[1], "replacement": pair[2]}
         audit.record(connection, context.user, "mark pair as expected" if expected else "unmark expected pair", detail)

@@ -31,7 +31,6 @@ from ..components import (
     tiles,
 )
 from ..context import current
-from ..links import href
 from ..view import Children, View
 from .commands import mark_pair
 from .frame import address, queue_of, queue_switch
@@ -58,7 +57,7 @@ def _tile(title: str, estimate: Estimate, meaning: str, explanation: str, to: st
 
 
 def _agreement_tile(agreed: Agreement, to: str | None) -> Children:
-    lacking = "Every label is the same" if agreed.items >= FEWEST_LABELS else "Too few double labels"
+    lacking = "Every label is the same" if agreed.items >= FEWEST_LABELS else "Too few labels"
     detail = [
         html.Span(lacking if agreed.alpha is None else "Krippendorff's alpha"),
         html.Span(f"{agreed.agreed} of {agreed.items} agree"),
@@ -158,7 +157,7 @@ def results(view: View) -> Children:
         pairs = pair_verdicts(connection, view.where) if queue == "retries" else []
     reads = context.sees_content
     files = [
-        button_link(title, href("/api/v1/review/labels/export", view.where, format=form), download=True)
+        button_link(title, view.api("/review/labels/export", format=form), download=True)
         for form, title in (("csv", "CSV"), ("jsonl", "JSON Lines"))
     ]
     title, about = _TITLES[queue]

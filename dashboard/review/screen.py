@@ -164,7 +164,6 @@ def _heading(item: Item, snapshot: Snapshot, zone: tzinfo) -> Children:
     facts = [
         f"{time:%A} {time.day} {time:%B %Y, %H:%M} {time.tzname()}" if snapshot.dated else "Undated",
         *(html.Bdi(shown(fact, 40)) for fact in (call.service, call.model) if fact),
-        *(["Hand-picked"] if item.picked else []),
         *([] if snapshot.whole else ["Parts of the conversation are missing"]),
     ]
     return [
@@ -196,7 +195,7 @@ def screen_of(item: Item, sample: int | None, reviewer: str, zone: tzinfo) -> di
         "id": item.id,
         "queue": item.queue,
         "sample": sample,
-        "call": call.id,
+        "picked": item.picked,
         "tool": shown(call.tool, 60),
         "shared": item.wanted > 1,
         "asked": shown(asked[-1], 400) if asked else "",

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from random import Random
 from statistics import fmean, stdev
 
@@ -23,10 +24,12 @@ def matches(case, where):
     return all(tests[name](v) if name in tests else getattr(case, name) == v for name, v in narrowing(where).items())
 
 
+@cache
 class Traffic:
     """Errors are likelier in rarer tools, in one service, in the second week and in one conversation in ten."""
 
-    def __init__(self, rate, tools=TOOLS, by_conversation=False):
+    def __init__(self, rate, tools, by_conversation):
+        tools = TOOLS if tools == len(TOOLS) else {f"t{rank}": 0.2 / rank for rank in range(1, tools + 1)}
         random = Random(0)
         self.cases, self.wrong, self.conversations, self._strata = [], [], [], {}
         while len(self.cases) < 20_000:
@@ -105,7 +108,7 @@ class Scenario:
     measure: str = "rate"
     unclear: float = 0
     by_conversation: bool = False
-    tools: dict = field(default_factory=lambda: TOOLS)
+    tools: int = len(TOOLS)
 
 
 def overlapping(review):
@@ -125,9 +128,7 @@ SCENARIOS = {
     "Frequent errors": Scenario(lambda review: review.draw(200).label(200), rate=0.3),
     "One tool": Scenario(lambda review: review.draw(300).label(200), where=Filter(tool="second")),
     "One service": Scenario(lambda review: review.draw(300).label(300), where=Filter(service="b")),
-    "200 tools, 100 labels": Scenario(
-        lambda review: review.draw(100).label(100), tools={f"t{rank}": 0.2 / rank for rank in range(1, 201)}
-    ),
+    "200 tools, 100 labels": Scenario(lambda review: review.draw(100).label(100), tools=200),
     "Four overlapping samples": Scenario(overlapping),
     "Labelled through three filters": Scenario(through_filters),
     "A fifth of labels unclear": Scenario(lambda review: review.draw(200).label(200), unclear=0.2),

@@ -80,7 +80,7 @@ def load_votes(connection: Connection, *conditions: ColumnElement[bool]) -> dict
 def _past_label(label: Row[Any], names: Sequence[str]) -> PastLabel:
     return PastLabel(
         **{name: getattr(label, name) for name in ("id", "reviewer", "action", "rows", "note", "settles", "stands")},
-        parameters=[names[row] for row in label.rows],
+        parameters=[names[int(row)] for row in label.rows],
         right_values={int(row): value for row, value in label.right_values.items()},
         created_at=label.created_at,
     )

@@ -79,7 +79,7 @@ def take_item(connection: Connection, desk: Desk, item: int) -> bool:
     return bool(_hold(connection, desk, items.c.id == item, _is_free() | (items.c.held_by == desk.id)))
 
 
-def _sampled(desk: Desk) -> Select[Any]:
+def _sampled(desk: Desk) -> Select[Any, Any]:
     """Newest sample first. A conversation that another desk has begun is left to it."""
     other_draws, other_items = draws.alias(), items.alias()
     elsewhere = (
