@@ -68,7 +68,9 @@ def _start_keeper(folder: Path) -> subprocess.Popen[bytes] | None:
 
 
 def _last_complaint(folder: Path) -> str:
-    complaints = re.findall(r"(?:FATAL|PANIC|error): +(.*)", (folder / _LOG).read_text(errors="replace"))
+    complaints = re.findall(
+        r"(?:FATAL:|PANIC:|initdb:(?! hint| detail)) +(?:error: )?(.*)", (folder / _LOG).read_text(errors="replace")
+    )
     causes = [text for text in complaints if not text.startswith("the database system is")]
     return f"{causes[-1] if causes else 'no reason given'} (see {folder / _LOG})"
 
