@@ -6,6 +6,7 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SpanExportResult
+from sqlalchemy import create_engine
 
 from tests.support.access import bearer, make_account
 from tests.support.servers import serving
@@ -15,7 +16,6 @@ from toolwatch.collector.otlp.grpc_server import start_grpc
 from toolwatch.collector.otlp.handler import Handler
 from toolwatch.collector.server import create_app
 from toolwatch.core.store.accounts import first_run_lines
-from toolwatch.core.store.database import engine_for
 from toolwatch.core.store.tokens import revoke_token
 
 LOCAL = {"host": "localhost:4318"}
@@ -50,7 +50,7 @@ def test_elsewhere_they_need_an_ingest_token_that_is_in_force(engine, settings, 
 
 
 def test_a_token_that_cannot_be_checked_is_asked_to_retry(engine, settings):
-    absent = engine_for(settings.database_url + "_absent")
+    absent = create_engine(engine.url.set(database="absent"))
     strict = Guard(absent, settings.model_copy(update={"require_ingest_token": True}))
     assert status(strict, bearer(engine, "ingest")) == 503
 
