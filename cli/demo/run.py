@@ -85,8 +85,9 @@ def _catch_up(engine: Engine, settings: Settings, truth: Truth) -> None:
         add_example_labels(engine, settings, wrong_parameter, was_wrong_tool)
         for job in modules_of(jobs):
             job.run(engine, settings, datetime.now(UTC))
-    finally:
-        release_jobs(engine)
+    except Exception:
+        log.exception("the demo lacks some of its labels, alerts or reports")
+    release_jobs(engine)
 
 
 def _fill(settings: Settings, scale: float) -> None:
@@ -116,4 +117,9 @@ def run(settings: Settings, scale: float = 1.0) -> None:
         # A report or a sample is made once, and must not be made of half the history.
         hold_jobs(engine, (job.name for job in iter_modules(jobs.__path__)))
         engine.dispose()
-        supervisor.serve(settings, partial(_fill, scale=scale))
+        # Stopping cuts the traffic off wherever it is, and its complaints would only alarm.
+        logging.getLogger("opentelemetry").setLevel(logging.ERROR)
+        try:
+            supervisor.serve(settings, partial(_fill, scale=scale))
+        finally:
+            logging.disable()

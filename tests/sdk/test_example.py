@@ -11,7 +11,7 @@ import pytest
 from fastapi import FastAPI
 from typer.testing import CliRunner
 
-from tests.support.product import Product
+from tests.support.product import Product, http
 from tests.support.servers import serving
 from toolwatch.cli.main import build_app
 
@@ -76,9 +76,13 @@ def product(new_database, tmp_path_factory):
         yield product
 
 
+def stored_calls(product):
+    return [json.loads(line) for line in http.get(f"{product.url}/api/v1/calls/export").raise_for_status().iter_lines()]
+
+
 def run_example(product, *, instrumented=False, capture="SPAN_ONLY"):
     """Return the calls that it added."""
-    before = {call["id"] for call in product.export()}
+    before = {call["id"] for call in stored_calls(product)}
     with serving(scripted_model()) as model_url:
         environment = {
             name: value for name, value in os.environ.items() if not name.startswith(("OTEL_", "OPENAI_"))
@@ -94,7 +98,7 @@ def run_example(product, *, instrumented=False, capture="SPAN_ONLY"):
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert (done.stderr, done.stdout.splitlines()) == ("", ["Booked.", "The oak room is taken that day."])
     product.settle()
-    return [call for call in product.export() if call["id"] not in before]
+    return [call for call in stored_calls(product) if call["id"] not in before]
 
 
 OUTCOMES = [
