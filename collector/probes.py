@@ -12,9 +12,15 @@ from starlette.routing import Route
 
 from ..core.metrics import CONTENT_TYPE, exposition
 from ..core.settings import Settings
+from .guard import Guard
 
 
-def probe_routes(engine: Engine) -> list[Route]:
+def probe_routes(engine: Engine, guard: Guard) -> list[Route]:
+    def metrics(request: Request) -> Response:
+        if refusal := guard.refusal(request.headers, grpc=False, scrape=True):
+            return PlainTextResponse(refusal[1], refusal[0])
+        return Response(exposition(engine, totals=False), media_type=CONTENT_TYPE)
+
     def ready(_: Request) -> Response:
         try:
             engine.connect().close()
@@ -22,13 +28,10 @@ def probe_routes(engine: Engine) -> list[Route]:
             return PlainTextResponse("The database is not answering.", 503)
         return PlainTextResponse("ok")
 
-    return [
-        Route("/healthz", lambda _: PlainTextResponse("ok")),
-        Route("/readyz", ready),
-        Route("/metrics", lambda _: Response(exposition(engine, totals=False), media_type=CONTENT_TYPE)),
-    ]
+    return [Route("/healthz", lambda _: PlainTextResponse("ok")), Route("/readyz", ready), Route("/metrics", metrics)]
 
 
 def serve_probes(engine: Engine, settings: Settings) -> None:
-    config = uvicorn.Config(Starlette(routes=probe_routes(engine)), settings.host, settings.port, log_config=None)
+    app = Starlette(routes=probe_routes(engine, Guard(engine, settings)))
+    config = uvicorn.Config(app, settings.host, settings.port, log_config=None)
     threading.Thread(target=uvicorn.Server(config).run, daemon=True).start()

@@ -21,7 +21,7 @@ _KEEP_ALIVE_SECONDS = 75  # well past the 5 s at which exporters flush, so that 
 
 
 def create_app(handler: Handler, engine: Engine) -> Starlette:
-    return Starlette(routes=[*Endpoint(handler).routes(), *probe_routes(engine)])
+    return Starlette(routes=[*Endpoint(handler).routes(), *probe_routes(engine, handler.guard)])
 
 
 def run(settings: Settings) -> None:

@@ -37,14 +37,14 @@ class Handler:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self.limit = settings.max_request_mb << 20
         self._engine = engine
-        self._guard = Guard(engine, settings)
+        self.guard = Guard(engine, settings)
         self._receiver = Receiver(engine, settings)
         self._most_pending = settings.max_backlog
         self._backlogged = False
 
     def admit(self, headers: Mapping[str, str], *, grpc: bool) -> None:
         """Refuse what can be refused without reading the body."""
-        if refusal := self._guard.refusal(headers, grpc=grpc):
+        if refusal := self.guard.refusal(headers, grpc=grpc):
             kind, reason = _GUARD_REFUSALS[refusal[0]]
             raise kind(reason, refusal[1])
         if self._backlogged:

@@ -203,6 +203,12 @@ def test_a_long_backlog_asks_exporters_to_wait_and_is_counted(http, handler, pip
     assert re.search(r'toolwatch_collector_requests_total\{status="503"\} [1-9]', http.get("/metrics").text)
 
 
+def test_a_collector_that_needs_a_token_shows_only_its_probes_without_one(engine, settings):
+    handler = Handler(engine, settings.model_copy(update={"require_ingest_token": True}))
+    with serving(create_app(handler, engine)) as url, httpx.Client(base_url=url, trust_env=False) as client:
+        assert [client.get(path).status_code for path in ("/healthz", "/readyz", "/metrics")] == [200, 200, 401]
+
+
 AGENT = """
 from opentelemetry.exporter.otlp.proto.{0}.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
