@@ -15,7 +15,17 @@ from ..statistics import difference, wilson
 from ..store.tables.rollups import call_counts, error_counts
 from ..store.tally import tally
 from .changes import Change, changes_of
-from .counts import HANDFUL, Fault, ToolCounts, calls_by_service, counts_by_tool, faults_of, suspects_of, weight
+from .counts import (
+    HANDFUL,
+    Fault,
+    ToolCounts,
+    calls_by_service,
+    counts_by_tool,
+    faults_of,
+    suspects_of,
+    totals_of,
+    weight,
+)
 from .retries import pairs_of
 
 Kind = Literal["invalid", "error", "unknown_tool", "replaced", "suspect"]
@@ -47,7 +57,7 @@ class Finding:
 def _failures(tools: Sequence[ToolCounts], faults: Sequence[Fault]) -> Iterator[Finding]:
     for fault in faults:
         yield Finding("invalid", fault.service, fault.tool, fault.calls, fault.tool_calls, fault.parameter, fault.rule)
-    service_calls = calls_by_service(tools)
+    service_calls = calls_by_service(totals_of(tools))
     for tool in tools:
         if tool.error:
             yield Finding("error", tool.service, tool.tool, tool.error, tool.calls)
@@ -112,7 +122,7 @@ def needs_attention(
     since = _recent_start(axis)
     lately = replace(where, start=since)
     recent_tools = counts_by_tool(connection, lately)
-    recent_faults = faults_of(connection, lately, {(tool.service, tool.tool): tool.calls for tool in recent_tools})
+    recent_faults = faults_of(connection, lately, totals_of(recent_tools))
     rising = [
         (excess, whole, recent)
         for recent in _failures(recent_tools, recent_faults)
@@ -124,7 +134,7 @@ def needs_attention(
     for rise in chosen:
         del standing[rise.key]
 
-    totals = {(tool.service, tool.tool): tool.calls for tool in tools}
+    totals = totals_of(tools)
     others = list(standing.values())
     for suspect in suspects_of(connection, where, totals):
         others.append(

@@ -115,11 +115,15 @@ def counts_over_time(connection: Connection, where: Filter, axis: Axis) -> list[
     return [Bucket(**found.get(bucket, {"bucket": bucket})) for bucket in axis.buckets]
 
 
-def calls_by_service(tools: Iterable[ToolCounts]) -> Counter[str]:
+def totals_of(tools: Iterable[ToolCounts]) -> dict[Tool, int]:
+    return {(tool.service, tool.tool): tool.calls for tool in tools}
+
+
+def calls_by_service(totals: Mapping[Tool, int]) -> Counter[str]:
     """What calls of unknown tools are measured against, since every one of those fails."""
     services = Counter[str]()
-    for tool in tools:
-        services[tool.service] += tool.calls
+    for (service, _), calls in totals.items():
+        services[service] += calls
     return services
 
 
@@ -127,7 +131,7 @@ def counts_by_tool(connection: Connection, where: Filter) -> list[ToolCounts]:
     """The worst first."""
     rows = tally(connection, call_counts, where, by=["service", "tool"], measures=MEASURES)
     tools = [ToolCounts(**row) for row in rows]
-    services = calls_by_service(tools)
+    services = calls_by_service(totals_of(tools))
 
     def rank(tool: ToolCounts) -> tuple[tuple[int, float], int]:
         return weight(tool.problems, services[tool.service] if tool.tool == UNKNOWN_TOOL else tool.calls), tool.calls
@@ -153,7 +157,12 @@ def ranked_rows(
     rows = tally(connection, rollup, where, by=["service", "tool", *by])
     for row in rows:  # calls may have arrived since the totals were read
         row["tool_calls"] = max(row["calls"], totals.get((row["service"], row["tool"]), 0))
-    return sorted(rows, key=lambda row: weight(row["calls"], row["tool_calls"]), reverse=True)
+    services = calls_by_service(totals)
+
+    def rank(row: dict[str, Any]) -> tuple[int, float]:
+        return weight(row["calls"], services[row["service"]] if row["tool"] == UNKNOWN_TOOL else row["tool_calls"])
+
+    return sorted(rows, key=rank, reverse=True)
 
 
 def faults_of(connection: Connection, where: Filter, totals: Mapping[Tool, int]) -> list[Fault]:

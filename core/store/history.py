@@ -42,7 +42,7 @@ def latest_failures(connection: Connection, where: Filter, limit: int) -> list[F
         .order_by(calls.c.time.desc())
         .limit(limit)
     )
-    return [FailedCall(*row[:-1], _errors_decoder.decode(row[-1])) for row in connection.execute(query)]
+    return [FailedCall._make([*row[:-1], _errors_decoder.decode(row[-1])]) for row in connection.execute(query)]
 
 
 def first_days(connection: Connection, where: Filter) -> Sequence[Any]:

@@ -99,7 +99,7 @@ def attention(where: FigureFilter, limit: Annotated[int, Query(ge=1, le=100)] = 
     """What has just got worse, then the worst standing problems."""
     with current().engine.connect() as connection:
         tools = figures.counts_by_tool(connection, where)
-        faults = figures.faults_of(connection, where, {(tool.service, tool.tool): tool.calls for tool in tools})
+        faults = figures.faults_of(connection, where, figures.totals_of(tools))
         findings = needs_attention(connection, where, axis_for(connection, where), tools, faults, limit)
     return [Attention(**vars(finding), sentence=sentence_of(finding, UTC)) for finding in findings]
 

@@ -27,6 +27,7 @@ def url_select(view: View, parameter: str, choices: Mapping[str, str], placehold
     """A choice among values, each with its label. Clearing it removes the parameter."""
     value = view.query.get(parameter)
     labels = dict(choices) if value is None else {value: value or "(none)", **choices}
+    clear_button: Any = {"aria-label": f"Clear {parameter}"}
     return dmc.Select(
         **_bound(parameter, _BLANK if value == "" else value, parameter.capitalize()),
         data=[{"value": choice or _BLANK, "label": shown(text, 80)} for choice, text in labels.items()],
@@ -36,7 +37,7 @@ def url_select(view: View, parameter: str, choices: Mapping[str, str], placehold
         limit=200,
         nothingFoundMessage="Nothing to choose",
         comboboxProps={"width": "max-content", "position": "bottom-start", "shadow": "md"},
-        clearButtonProps={"aria-label": f"Clear {parameter}"},
+        clearButtonProps=clear_button,
         w=width,
     )
 

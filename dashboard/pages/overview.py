@@ -1,7 +1,15 @@
 """The overview: what is going wrong, where, and since when."""
 
 from ...core.figures.attention import needs_attention
-from ...core.figures.counts import Counts, counts_by_tool, counts_over_time, faults_of, previous_counts, summed
+from ...core.figures.counts import (
+    Counts,
+    counts_by_tool,
+    counts_over_time,
+    faults_of,
+    previous_counts,
+    summed,
+    totals_of,
+)
 from ...core.store.extent import axis_for
 from ..components import button_link, card, grid, heading
 from ..context import current
@@ -20,7 +28,7 @@ def layout(view: View) -> Children:
         tools = counts_by_tool(connection, where)
         if not tools:
             return [heading("Overview"), no_calls(connection, view)]
-        totals = {(tool.service, tool.tool): tool.calls for tool in tools}
+        totals = totals_of(tools)
         axis = axis_for(connection, where)
         buckets = counts_over_time(connection, where, axis)
         before = previous_counts(connection, where, view.now)

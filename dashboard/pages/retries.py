@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from ...core.figures.counts import calls_by_tool
 from ...core.figures.retries import Pair, pair_trends, pairs_of, retries_over_time
 from ...core.filters import Filter
+from ...core.model import UNKNOWN_TOOL
 from ...core.store.extent import axis_for
 from ...core.store.history import current_definition
 from ...core.store.listing import list_calls
@@ -104,6 +105,8 @@ def _pair_card(connection: Connection, view: View, pair: Pair, tool_link: ToolLi
         text = (
             shown(definition.description, 1500) or "It has no description." if definition else "No definition was seen."
         )
+        if tool == UNKNOWN_TOOL:
+            text = "The model made up the name of a tool."
         title = html.Div([html.Small(role), link(name(tool), tool_link(pair.service, tool))], className="row")
         return html.Div([title, html.P(text, dir="auto")], className="description")
 

@@ -29,6 +29,7 @@ from ..components import (
 from ..view import Children, View
 
 _STEADY_CALLS = 100
+_DASHES = ("solid", "dot", "solid", "solid", "dash")  # lines cross, so neighbouring hues need a second difference
 
 
 class Problem(NamedTuple):
@@ -125,8 +126,8 @@ def outcomes_card(
     as_rates = view.query.get("outcomes") == "rates"
     if as_rates:
         series = [
-            Series(LABELS[measure], COLOURS[measure], hits(measure), view.calls(**problem.filter), hits("calls"))
-            for measure, problem in PROBLEMS.items()
+            Series(LABELS[measure], COLOURS[measure], hits(measure), view.calls(**problem.filter), hits("calls"), dash)
+            for (measure, problem), dash in zip(PROBLEMS.items(), _DASHES, strict=True)
         ]
     else:  # failures stand on the axis, where their heights can be compared
         series = [

@@ -64,7 +64,8 @@ def tool_page(connection: Connection, view: View, service: str, tool: str, count
     buckets = counts_over_time(connection, where, axis)
     changes = changes_of(connection, where)
     definition = current_definition(connection, where)
-    dimension: Dimension = next((one for one in COMPARED if one == view.query.get("by")), "model")
+    asked = view.query.get("by")
+    dimension: Dimension = asked if asked in COMPARED else "model"
     comparison = comparison_card(view, dimension, counts_by(connection, where, dimension))
     totals = {(service, tool): counts.calls}
     others = other_problems_card(

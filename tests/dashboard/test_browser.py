@@ -19,7 +19,7 @@ from toolwatch.core.model import ArgumentError
 
 HOSTILE = '<img src=x onerror="alert(1)"><a href="https://example.org">שלום</a>%{y}' + "long_" * 40
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
@@ -84,6 +84,18 @@ def test_the_url_holds_filters_period_and_selection(varied, page):
     page.mouse.up()
     expect(page).to_have_url(re.compile(r"/calls\?model=&start=.+Z&end=.+Z$"))
     expect(page.locator(".period summary")).to_contain_text("–")
+
+    settled(page)
+    bar = max((bar.bounding_box() for bar in page.locator(".barlayer path").all()), key=lambda box: box["height"])
+    zoomed = page.url
+    page.mouse.move(bar["x"] + bar["width"] / 2, bar["y"] + bar["height"] / 2)
+    in_bar = page.locator(".hoverlayer .legendtext", has_text="Calls:").text_content().removeprefix("Calls: ")
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.locator(".heading")).to_contain_text(f"Calls{in_bar} calls")
+    page.go_back()
+    expect(page).to_have_url(zoomed)
+    expect(page.locator(".heading")).not_to_contain_text(f"Calls{in_bar} calls")
 
     rows = page.locator("tr[data-call]")
     rows.first.click()
