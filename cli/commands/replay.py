@@ -34,7 +34,8 @@ def _lines(result: "Replay") -> Iterator[str]:
         yield f"  {typer.style('Breaking', fg='yellow') if change.breaking else 'Changed '}  {printable(change.text)}"
     for title, colour, reasons in (("rejected", "red", result.rejections), ("accepted", "green", result.acceptances)):
         for reason in reasons:
-            yield f"  {typer.style(f'Newly {title}', fg=colour)}  {wording.cause(reason)}, {counted(reason.calls, 'call')}"
+            label = typer.style(f"Newly {title}", fg=colour)
+            yield f"  {label}  {wording.cause(reason)}, {counted(reason.calls, 'call')}"
             for example in reason.examples:
                 yield f"      {printable(example.message)}"
                 yield typer.style(f"        {printable(example.arguments)}", dim=True)

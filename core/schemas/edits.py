@@ -39,8 +39,8 @@ def pretty(value: Json) -> str:
 def diff_of(before: Definition, after: Definition) -> str:
     """A unified diff. Keys that only moved make no difference."""
     old, new = as_json(before), as_json(after)
-    lines = (pretty(one).splitlines() for one in (_ordered_like(old, new), new))
-    return "\n".join(unified_diff(*lines, before.version, after.version, lineterm=""))
+    was, now = (pretty(one).split("\n") for one in (_ordered_like(old, new), new))
+    return "\n".join(unified_diff(was, now, before.version, after.version, lineterm=""))
 
 
 def _ordered_like(value: Json, other: Json) -> Json:

@@ -49,10 +49,9 @@ def effect_of(before: Figures, after: Figures) -> Effect:
         compare(getattr(before, measure), before.calls, getattr(after, measure), after.calls)
         for measure in ("rejected", "silent", "harmed")
     )
-    verdict = harmed.verdict
-    clear: set[Judgement] = {rejected.verdict, silent.verdict} - {"too early to tell"}
-    if verdict == "too early to tell" and len(clear) == 1:
-        verdict = clear.pop()
+    clear = [rate for rate in (rejected, silent) if rate.verdict != "too early to tell"]
+    is_settled = harmed.verdict != "too early to tell" or len({rate.verdict for rate in clear}) != 1
+    verdict = harmed.verdict if is_settled else clear[0].verdict
     return Effect(before, after, rejected, silent, harmed, verdict, _summary(before, after, rejected, silent, harmed))
 
 
@@ -62,7 +61,7 @@ def _moved(rate: Comparison) -> str:
 
 def _summary(before: Figures, after: Figures, rejected: Comparison, silent: Comparison, harmed: Comparison) -> str:
     if min(before.calls, after.calls) < FEWEST_COMPARED_CALLS:
-        return f"A verdict needs {FEWEST_COMPARED_CALLS} calls on each side; there are {before.calls:,} and {after.calls:,}."
+        return f"A verdict needs {FEWEST_COMPARED_CALLS} calls on each side, not {before.calls:,} and {after.calls:,}."
     rates = {"silent mistakes": silent, "rejected calls": rejected}
     moves = [f"{name} {_moved(rate)}" for name, rate in rates.items() if rate.verdict != "too early to tell"]
     if not moves and harmed.verdict != "too early to tell":

@@ -43,7 +43,7 @@ def findings_in(traffic: Traffic) -> list[Finding]:
 
 
 def principal(findings: Sequence[Finding]) -> list[Finding]:
-    """For lists of many tools: all that is wrong with one tool's errors is one change, named by its sharpest finding."""
+    """For lists of many tools: all that is wrong with a tool's errors is one change, named by its sharpest finding."""
     about_errors = [finding for finding in findings if finding.kind.startswith("error-")]
     sharpest = max(
         about_errors, key=lambda one: (one.calls and one.kind != "error-lacks-guidance", one.calls), default=None

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Iterable
 
-from ..checks.lint.words import words_of
+from ..checks.lint.words import word_set, words_of
 from ..store.schemas_calls import Sampled
 
 FEWEST_PEOPLE = 3
 
-_PERSONAL = frozenset(
+_PERSONAL = word_set(
     "name names firstname lastname surname nickname username user users customer client patient person people member "
     "employee staff owner author assignee attendee attendees participant participants guest contact recipient "
     "recipients sender manager reviewer doctor host who whom to from by cc bcc email mail phone mobile address street "
-    "city postcode zip account iban card ssn passport login handle password secret token key id ids".split()
+    "city postcode zip account iban card ssn passport login handle password secret token key id ids"
 )
-_CATEGORIES = frozenset(
+_CATEGORIES = word_set(
     "status state type kind mode category class priority severity level tier plan size sort order direction format "
     "unit units currency language lang locale country region environment method action operation role stage phase "
     "frequency period interval granularity visibility scope style theme color colour room cabin department topic "
-    "reason resolution platform protocol metric carrier filter urgency".split()
+    "reason resolution platform protocol metric carrier filter urgency"
 )
 _WORDS = re.compile(r"[^\W\d_]+\d{0,2}(?:[ _-][^\W\d_]+\d{0,2}){0,2}|\d{1,2}[a-z]{0,3}")
 _NAME_LIKE = re.compile(r"[^\W\da-z_][^\W\d_]*[a-z][ _-][^\W\da-z_]")
@@ -32,7 +32,9 @@ def _words(name: str) -> list[str]:
 def is_category(name: str) -> bool:
     """`customer_type` and `sort_by` name a category; `customer` and `room_owner` do not."""
     words = _words(name)
-    return bool(words) and (words[-1] in _CATEGORIES or words[0] in ("sort", "order", "group") and words[-1] == "by")
+    return bool(words) and (
+        words[-1] in _CATEGORIES or words[-2:] in (["sort", "by"], ["order", "by"], ["group", "by"])
+    )
 
 
 def is_personal(name: str) -> bool:

@@ -12,6 +12,12 @@ from ..model import Definition
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _decoder = json.JSONDecoder(parse_int=str)  # it only finds where each value ends
+_USUAL_CAUSES = {
+    ("//", "/*", "#"): "remove the comment",
+    ("```",): "remove the Markdown fence",
+    ("'", "“"): "use plain double quotes",
+    ("True", "False", "None"): "write true, false or null",
+}
 _NO_TOOL = "a tool needs a `name`, and its schema under `parameters`, `input_schema` or `inputSchema`"
 
 
@@ -46,8 +52,14 @@ def _values(text: str) -> Iterator[Json]:
             end = _decoder.raw_decode(text, start)[1]
             yield jsontext.parse(text[start:end])
         except json.JSONDecodeError as error:
-            near = text[error.pos : error.pos + 20].partition("\n")[0].strip()
-            where = f"line {error.lineno}, column {error.colno}" + (f", at `{near}`" if near else "")
-            raise UserError(f"not JSON at {where}: {error.msg.removesuffix(' at')}") from None
+            raise UserError(f"not JSON at line {error.lineno}, column {error.colno}: {_cause(error)}") from None
         except (RecursionError, ValueError):
             raise UserError("the JSON is nested too deeply") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos : error.pos + 20]
+    if rest.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+        return "remove the comma before this bracket"
+    usual = (cause for starts, cause in _USUAL_CAUSES.items() if rest.startswith(starts))
+    return next(usual, error.msg.removesuffix(" at"))

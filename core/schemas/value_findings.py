@@ -19,18 +19,23 @@ from .traffic import Traffic, examples_of
 _FEWEST_VALUES = 20
 _MOST_CHOICES = 8
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _ISO = {"date": "YYYY-MM-DD", "date-time": "YYYY-MM-DDThh:mm"}
-_SPACED = "YYYY-MM-DD hh:mm"
+# Formats that tools often insist on and JSON Schema has no name for, each with its pattern and an example.
+_SPACED = {
+    "YYYY-MM-DD hh:mm": (r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}$", "2027-04-30 14:00"),
+    "YYYY-MM-DD hh:mm:ss": (r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}$", "2027-04-30 14:00:00"),
+}
 _DATE_FORMATS = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
         _ISO["date"]: r"\d{4}-\d\d-\d\d",
         _ISO["date-time"]: r"\d{4}-\d\d-\d\dT\d\d:\d\d\S*",
-        _SPACED: r"\d{4}-\d\d-\d\d \d\d?:\d\d.*",
-        "YYYY/MM/DD": r"\d{4}[/.-]\d\d?[/.-]\d\d?(?:[ T].*)?|(?:19|20)\d\d[01]\d[0-3]\d",
+        **{name: pattern for name, (pattern, _) in _SPACED.items()},
+        "other year-first forms": r"\d{4}[/.-]\d\d?[/.-]\d\d?(?:[ T].*)?|(?:19|20)\d\d[01]\d[0-3]\d",
         "DD/MM or MM/DD": r"\d\d?/\d\d?(?: .*)?|\d\d?[/.-]\d\d?[/.-]\d{2,4}(?: .*)?",
         "month names": rf"(?:\w+,? )?(?:\d\d?\w{{0,2}}[ -](?:of )?{_MONTH}|{_MONTH}\.? \d\d?)\b.*",
-        "relative words": r".*\b(?:today|tomorrow|yesterday|tonight|next|last|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b.*",
+        "relative words": rf".*\b(?:today|tomorrow|yesterday|tonight|next|last|ago|{_WEEKDAY})\b.*",
     }.items()
 }
 _DATE_HINTS = {
@@ -174,12 +179,12 @@ def date_formats(traffic: Traffic) -> Iterator[Finding]:
         calls = rejected if declared else max(odd, rejected)
         if traffic.is_often(calls):
             advice, fix = _one_date_format(traffic, parameter, usual, is_enforced=bool(rejected))
-            commonest = sorted(formats, key=lambda name: -len(formats[name]))
+            names = ", ".join(sorted(formats, key=lambda name: -len(formats[name])))
             yield Finding(
                 "date-formats",
                 path,
                 calls,
-                f"{code(path)} arrives in {len(formats)} date formats: {', '.join(commonest)}.{_suspects(traffic, path)}",
+                f"{code(path)} arrives in {len(formats)} date formats: {names}.{_suspects(traffic, path)}",
                 advice,
                 traffic.is_sampled and calls != rejected,
                 {"parameter": path} if calls == rejected else {},
@@ -200,8 +205,9 @@ def _one_date_format(
             editor.say(path, _DATE_HINTS[schema["format"]])
         return "Show the format in the description too, with an example.", editor.fix("Show the format")
     if is_enforced and usual not in _ISO.values():  # the tool has a format of its own
-        if usual == _SPACED:
-            editor.set(path, "pattern", r"^\d{4}-\d{2}-\d{2} \d{2}:\d{2}$").say(path, "Such as 2027-04-30 14:00.")
+        if usual in _SPACED:
+            pattern, example = _SPACED[usual]
+            editor.set(path, "pattern", pattern).say(path, f"Such as {example}.")
         return "Have the tool take ISO 8601, or state its own format as a `pattern`.", editor.fix("State the format")
     kind = "date-time" if "hh:mm" in usual else "date"
     editor.set(path, "format", kind)

@@ -38,7 +38,7 @@ def list_reports(connection: Connection, service: str, limit: int, before: str |
     query = select(*(reports.c[name] for name in Listed._fields)).filter_by(service=service)
     query = query.where(reports.c.week < before) if before else query
     rows = connection.execute(query.order_by(reports.c.week.desc()).limit(limit))
-    return [Listed(*row[:-1], jsontext.parse(row.delivery)) for row in rows]
+    return [Listed._make(row)._replace(delivery=jsontext.parse(row.delivery)) for row in rows]
 
 
 def load_report(connection: Connection, week: str, service: str) -> str | None:
@@ -57,7 +57,7 @@ def unsent_reports(connection: Connection, now: datetime) -> list[Unsent]:
     query = (
         select(*(reports.c[name] for name in Unsent._fields)).where(reports.c.send_at <= now).order_by(reports.c.week)
     )
-    return [Unsent(*row[:-1], jsontext.parse(row.delivery)) for row in connection.execute(query)]
+    return [Unsent._make(row)._replace(delivery=jsontext.parse(row.delivery)) for row in connection.execute(query)]
 
 
 def note_delivery(connection: Connection, report: Unsent, retry_at: datetime | None) -> None:

@@ -35,7 +35,8 @@ def versions_by_tool(connection: Connection, where: Filter) -> dict[ToolKey, lis
     query = select(*names, func.sum(rows.c.calls), func.min(rows.c.bucket), func.max(rows.c.bucket)).group_by(*names)
     received = _received(connection, where)
     found: dict[ToolKey, dict[str, Version]] = defaultdict(dict)
-    for service, tool, version, calls, first, last in connection.execute(query.where(rows.c.tool != UNKNOWN_TOOL)):
+    for row in connection.execute(query.where(rows.c.tool != UNKNOWN_TOOL)):
+        service, tool, version, calls, first, last = list(row)
         time = received.get((service, tool, version)) or received.get((ALL_SERVICES, tool, version))
         days = floor_time(first, DAY), floor_time(last, DAY)
         found[ToolKey(service, tool)][version] = Version(version, int(calls), *days, time)

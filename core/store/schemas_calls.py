@@ -65,12 +65,12 @@ def sample_calls(
             .limit(_MOST_PASSED)
             .subquery()
         )
-        part = select(*(newest.c[name] for name in Sampled._fields[:-1]), cast(newest.c.errors, Text))
+        part = select(*(newest.c[name] for name in Sampled._fields[:-1]), cast(newest.c.errors, Text).label("errors"))
         part = part.where(newest.c.service == where.service, newest.c.version == where.version)
         part = part.where(newest.c.outcome != "unknown") if failed else part
         parts += [part.limit(min(count, ceil(size * count / total)))] if count else []
     rows = connection.execute(union_all(*parts)) if parts else ()
-    return [Sampled(*row[:-1], _errors_decoder.decode(row[-1])) for row in rows]
+    return [Sampled._make(row)._replace(errors=_errors_decoder.decode(row.errors)) for row in rows]
 
 
 def load_messages(connection: Connection, trace_ids: Collection[str]) -> dict[str, list[Message]]:

@@ -63,9 +63,10 @@ def _due(connection: Connection, settings: Settings, now: datetime) -> list[tupl
     for age in reversed(range(MOST_CAUGHT_UP)):
         week = latest.shifted(-age)
         is_news = week.name > max(kept) if kept else age == 0
-        if week.end > extent[0] and (is_news or age < RECENT_WEEKS):
-            if week.name not in kept or sum(_calls_by_service(connection, week).values()) > kept[week.name] * _GROWTH:
-                due.append((week, is_news))
+        if week.end <= extent[0] or not (is_news or age < RECENT_WEEKS):
+            continue
+        if week.name not in kept or sum(_calls_by_service(connection, week).values()) > kept[week.name] * _GROWTH:
+            due.append((week, is_news))
     return sorted(due, key=lambda entry: not entry[1])
 
 

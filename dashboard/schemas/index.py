@@ -42,7 +42,7 @@ def _findings(view: View, tools: list[Summary], several_services: bool) -> Child
         for tool, traffic, finding in found[:_MOST_FINDINGS]
     ]
     if rows:
-        columns = [Column("Tool", width="190px"), "Finding", Column("Calls affected", numeric=True, width="120px")]
+        columns = [Column("Tool", width="220px"), "Finding", Column("Calls affected", numeric=True, width="120px")]
         body = table(columns, rows, sortable=False, fold_after=6)
     elif any(tool.called and not tool.traffic for tool in tools):
         body = empty(
@@ -101,9 +101,9 @@ def layout(view: View) -> Children:
     several_services = len({tool.service for tool in tools}) > 1
     columns = [
         "Tool",
-        Column("Grade", width="70px"),
-        Column("Lint", width="200px"),
-        Column("Findings", numeric=True, width="80px"),
+        Column("Grade", width="60px"),
+        Column("Lint", width="190px"),
+        Column("Findings", numeric=True, width="80px", optional=True),
         Column("Calls", numeric=True, width="80px"),
         Column("Rejected", numeric=True, width="115px"),
         Column("Silent", numeric=True, width="115px", about="Ran with invalid arguments or a suspect value"),

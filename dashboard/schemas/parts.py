@@ -45,6 +45,10 @@ def grade_mark(grade: Grade | None) -> Children:
     return html.Span(grade.letter, className=f"schema-grade {grade.letter}", title=f"{grade.score} of 100")
 
 
+def problem_text(problem: Problem) -> Children:
+    return [problem.parameter and [html.Code(shown(problem.parameter, 200)), ": "], sentence(problem.message)]
+
+
 def problem_counts(problems: list[Problem]) -> Children:
     """The two worst severities that there are."""
     counts = {severity: sum(problem.severity == severity for problem in problems) for severity in SEVERITIES}

@@ -15,7 +15,7 @@ from ..actions import ADDRESS
 from ..components import call_link, card, code_block, empty, grid, markup, name, plural, shown
 from ..context import current
 from ..view import Children, view_at
-from .parts import change_list, chosen, sentence
+from .parts import change_list, chosen, problem_text, sentence
 
 MOST_TOOLS = 20  # in one request; the command takes any number
 
@@ -98,20 +98,11 @@ def show_replay(request: dict[str, Any], address: str) -> Children:
     provider = chosen(view_at(address), "provider", get_args(Provider))
     problems = lint(read_definition_text(text), provider, current().settings.lint_ignore)
     serious = [
-        html.P(
-            [
-                html.Span(one.severity, className=f"lint-mark {one.severity}"),
-                " ",
-                one.parameter and [name(one.parameter), ": "],
-                sentence(one.message),
-            ]
-        )
+        html.P([html.Span(one.severity, className=f"lint-mark {one.severity}"), " ", problem_text(one)])
         for one in problems
         if one.severity != "note"
-    ]
-    linted = html.Div(
-        [html.B("Lint"), serious[:20] or html.P("No errors or warnings.", className="muted")], className="schema-reason"
-    )
+    ] or [html.P("No errors or warnings.", className="muted")]
+    linted = html.Div([html.B("Lint"), *serious[:20]], className="schema-reason")
     return markup(html.Div([*map(_result, results), linted], className="stack"))
 
 

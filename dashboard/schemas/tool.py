@@ -35,7 +35,7 @@ from ..components import (
 from ..context import current
 from ..links import href
 from ..view import Children, View
-from .parts import affected, change_list, chosen, grade_mark, provider_select, sentence
+from .parts import affected, change_list, chosen, grade_mark, problem_text, provider_select, sentence
 from .replaying import replay_card
 
 _FORMS: dict[Form, str] = {
@@ -122,10 +122,7 @@ def _lint(view: View, found: Detail) -> Children:
         problems = list(group)
         first = problems[0]
         title = [html.Span(first.severity, className=f"lint-mark {first.severity}"), html.Code(rule, className="faint")]
-        places = [
-            html.P([one.parameter and [html.Code(shown(one.parameter, 200)), ": "], sentence(one.message)])
-            for one in problems[:20]
-        ]
+        places = [html.P(problem_text(one)) for one in problems[:20]]
         why = html.P([sentence(first.reason), " ", html.B("Fix: "), sentence(first.fix)], className="why")
         rows.append(html.Div([html.Div(title, className="row"), *places, why], className="schema-problem"))
     if not found.version:

@@ -66,6 +66,18 @@ def test_the_fix_for_mixed_dates_refuses_exactly_the_calls_that_went_wrong(engin
     )
 
 
+def test_a_date_format_that_only_the_tool_knows_becomes_a_pattern(engine):
+    events = tool(start_time=STRING)
+    refused = {"outcome": "invalid", "errors": [ArgumentError("start_time", "semantic", "unconverted data")]}
+    send(
+        engine,
+        calls(events, {"start_time": "2026-04-03 12:00:00"}, 5),
+        calls(events, {"start_time": "2026-04-03 12:00"}, 9, **refused),
+    )
+    result = replayed(engine, findings(engine)["date-formats", "start_time"])
+    assert (result.newly_rejected, result.caught_earlier) == (0, 9)
+
+
 def test_parameters_that_are_invented_left_out_or_wrongly_accepted(engine):
     search = tool(required=["query"], query=STRING, limit={"type": "integer", "maximum": 50})
     send(

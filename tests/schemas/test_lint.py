@@ -204,8 +204,8 @@ CLEAN = json.dumps(as_json(edited(description="Réserver")), indent=2, ensure_as
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n").encode(),
         gzip.compress(CLEAN.encode()),
-    ]
-    + [f'[{{"type": "web_search"}}, {CLEAN}]'.encode()],
+        f'[{{"type": "web_search"}}, {CLEAN}]'.encode(),
+    ],
     ids=["bom", "utf-16", "crlf", "gzip", "beside a built-in tool"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
@@ -219,13 +219,14 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
     ("data", "cause"),
     [
         (b"", "no tool is defined"),
-        (b'{"name": "a"}\n{"name": "b",}', "line 2"),
+        (b'{"name": "a"}\n{"name": "b",}', "line 2.*comma"),
+        (b"{'name': 'a'}", "double quotes"),
         (b'[{"name": "a"}, {"parameters": {}}]', "entry 2 is not a tool definition"),
         (CLEAN.encode("cp1252"), "save it as UTF-8"),
         (b"[" * 100_000, "nested too deeply"),
         (gzip.compress(CLEAN.encode())[:40], "Compressed file ended"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, data, cause):
     (tmp_path / "tools").write_bytes(data)

@@ -11,7 +11,7 @@ from .words import Quantity, is_english, is_free_text, lacking, quantity_of
 _TYPING = {"type", "enum", "const", "anyOf", "oneOf", "properties", "items"}
 _EXAMPLE = r"\d|\be\.g\b|example|such as|\blike\b|['\"`][^'\"`\s]+['\"`]|例|格式"
 _TIME_UNIT = r"\b(?:ms|secs?|mins?|(?:nano|micro|milli)?seconds?|millis|minutes?|hours?|days?|weeks?)\b|[秒分时天]"
-_SPELLING: dict[Quantity, re.Pattern[str]] = {
+_SPELLING: dict[str, re.Pattern[str]] = {
     quantity: re.compile(f"{_EXAMPLE}|{pattern}", re.IGNORECASE)
     for quantity, pattern in {
         "date": r"yy|hh:?mm|\biso\b|\brfc|unix|epoch|natural language|weekday|day of the week",
@@ -87,7 +87,7 @@ def missing_parameter_description(tool: Subject) -> Hits:
 
 @rule(
     "error",
-    reason='The model passes "03/04" on as the user typed it, and the tool stores 4 March for 3 April without an error.',
+    reason='The model passes "03/04" on as the user typed it, and the tool silently stores 4 March for 3 April.',
     fix='Add `"format": "date"` or `"date-time"`, and an example in the description.',
 )
 def bare_date(tool: Subject) -> Hits:

@@ -75,7 +75,7 @@ def provider_root(tool: Subject) -> Hits:
         return
     if (_is_strict(tool) or tool.provider == "mcp") and tool.root.get("type") != "object":
         yield "", "The root is not of type object."
-    elif _is_strict(tool) and "anyOf" in tool.definition.parameters:
+    elif _is_strict(tool) and "anyOf" in tool.nodes[0][1]:
         yield "", "The root is a union."
 
 

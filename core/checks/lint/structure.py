@@ -28,8 +28,9 @@ def invalid_schema(tool: Subject) -> Hits:
         yield "", f"{problem[0].upper()}{problem[1:]}."
     elif tool.root.get("type", "object") != "object":
         yield "", "The parameters are not an object."
-    elif tool.root and not tool.root.keys() & {"type", "properties", "anyOf", "oneOf"}:
-        if loose := [name for name, value in tool.root.items() if isinstance(value, dict) and "type" in value]:
+    elif not tool.root.keys() & {"type", "properties", "anyOf", "oneOf"}:
+        loose = [name for name, value in tool.root.items() if isinstance(value, dict) and "type" in value]
+        if loose:
             yield "", f"Nothing checks {listed(loose)}: parameters belong under `properties`."
 
 

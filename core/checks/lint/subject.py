@@ -14,6 +14,11 @@ from ..schema_paths import MOST_PARAMETERS, Parameter, Schema, map_subschemas, p
 Provider = Literal["openai", "anthropic", "gemini", "mcp"]
 
 LONGEST_READ = 4000  # characters of a description; it bounds the cost of every pattern
+_DOCSTRING_LINE = re.compile(
+    r"^[ \t*-]*(?::param )?`?(\w+)[`*]*(?: ?\([^)\n]*\))? ?(?:[:：]| - )[ \t]*"  # "- city (str): "
+    r"(\S.*(?:\n[ \t]+(?!\w+[ :]*[:(])\S.*)*)",  # the text, with its indented further lines
+    re.MULTILINE,
+)
 
 
 @dataclass
@@ -92,8 +97,7 @@ class Subject:
 
     @cached_property
     def _docstring(self) -> dict[str, str]:
-        line = r"^[ \t*-]*(?::param )?`?(\w+)[`*]*(?: ?\([^)\n]*\))? ?(?:[:：]| - )[ \t]*(\S.*(?:\n[ \t]+(?!\w+[ :]*[:(])\S.*)*)"
-        return dict(re.findall(line, self.description, re.MULTILINE))
+        return dict(_DOCSTRING_LINE.findall(self.description))
 
 
 def _inside(path: str, keyword: str, value: Json) -> list[tuple[str, Schema]]:

@@ -5,14 +5,14 @@ import re
 from ...model import Definition
 from .rule import Hits, rule
 from .subject import LONGEST_READ, Subject
-from .words import is_english, listed, meaning_of, words_of
+from .words import is_english, listed, meaning_of, word_set, words_of
 
 _EMPTY_WORDS = meaning_of(
     "get search create update delete run do call process handle manage perform set list send use helper util function "
     "action task thing things stuff data item items object objects result results value values request input it some "
     "my api main misc todo tbd description desc here various does returns"
 )
-_EMPTY_PARAMETERS = frozenset("data value val arg args param params obj info thing stuff foo tmp str var".split())
+_EMPTY_PARAMETERS = word_set("data value val arg args param params obj info thing stuff foo tmp str var")
 _CHANGES_THINGS = meaning_of(
     "create update delete send book cancel pay transfer refund post publish write move merge close reserve order "
     "drop reset submit charge deploy kill"

@@ -6,10 +6,13 @@ from typing import Literal
 
 Quantity = Literal["date", "duration", "amount", "id"]
 
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
-_FILLER = frozenset(
-    "a an the of for to in on by from with and or its this that is are tool given specific up their".split()
-)
+_FILLER = word_set("a an the of for to in on by from with and or its this that is are tool given specific up their")
 _SYNONYMS = {
     word: group.split()[0]
     for group in (
@@ -30,9 +33,9 @@ _QUANTITIES: dict[Quantity, set[str]] = {
     "amount": {"amount", "price", "cost", "fee", "budget", "salary", "balance", "subtotal"},
     "id": {"id", "ids", "uuid", "sku"},
 }
-_FREE_TEXT = frozenset(
+_FREE_TEXT = word_set(
     "body command content description expression file filename filepath html input message path paths "
-    "dir directory pattern prompt query script selector sql text uri url urls xml".split()
+    "dir directory pattern prompt query script selector sql text uri url urls xml"
 )
 _QUALIFIERS = {"from", "to", "start", "end", "min", "max", "before", "after", "str", "string", "utc"}
 
