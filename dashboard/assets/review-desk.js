@@ -43,7 +43,7 @@
     const done = last && [
       h("span", { key: 0, className: `judgement ${last.label.label}` }, window.toolwatch.reviewItem.WORDS[last.screen.queue][last.label.label] ?? "Skipped"),
       h("bdi", { key: 1, className: "name" }, last.screen.tool),
-      blind && "no value was selected",
+      blind && "as a whole,",
       outbox.length ? "saving…" : "saved",
     ];
     const remark = early ? "Too quick: that key came before you could see this call, so it was ignored." : session.remark;

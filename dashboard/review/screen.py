@@ -31,10 +31,10 @@ from .readable import as_written, readable
 _INKS = 6  # highlighter colours in review.css
 _SHORT = 80  # characters; a longer value is set as running text
 _SOURCES = {
-    "user": "User said",
+    "user": "From the user",
     "result": "From a result",
-    "assistant": "Assistant proposed",
-    "system": "System prompt",
+    "assistant": "From the assistant",
+    "system": "From the system prompt",
     "default": "Default",
 }
 

@@ -47,7 +47,7 @@ def test_twenty_keys_label_twenty_items_and_two_browsers_share_none(engine, dash
             tab.goto(f"{dashboard}/review")
         sheet = page.locator(".sheet")
         expect(sheet).to_contain_text("Wednesday 4 March")
-        expect(sheet.locator("li.selected")).to_contain_text("Tool stored30 minutes30Model sent1h30User said1h30")
+        expect(sheet.locator("li.selected")).to_contain_text("Tool stored30 minutes30Model sent1h30From the user1h30")
         expect(page.locator(".talk mark")).to_have_text(["Orion", "4 March", "1h30"])
         expect(page.locator(".talk")).to_contain_text("<img src=x onerror=alert(1)>")
         ink = "mark => getComputedStyle(mark).getPropertyValue('--tone')"
