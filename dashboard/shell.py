@@ -40,7 +40,8 @@ def frame(drawer: Children) -> Children:
 
 
 def _navigation(view: View, shown: Page | None) -> Children:
-    pages = all_pages()
+    pages, context = all_pages(), current()
+    admins_only = ["/access"] if context.signed_in and context.has("admin") else []
     entries = [
         link(
             [icon(pages[path].title.lower()), html.Span(pages[path].title)],
@@ -48,10 +49,8 @@ def _navigation(view: View, shown: Page | None) -> Children:
             className="entry current" if pages[path] is shown else "entry",
             title=pages[path].title,
         )
-        for path in _NAVIGATION
-        if path in pages
+        for path in (*_NAVIGATION, *admins_only)
     ]
-    context = current()
     who = html.Span([html.Bdi(context.user), html.Small(context.role)], className="who")
     foot = [
         element(

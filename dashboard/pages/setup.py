@@ -1,11 +1,28 @@
 """How to connect an agent, and what each service's telemetry lacks."""
 
 from dash import html
+from rich.filesize import decimal
 
 from ...core.coverage import LACKS
 from ...core.store.arrivals import Arrivals, Refused, arrivals, refusals
-from ..components import Cell, Column, card, code_block, count, heading, moment, name, percent, plural, table
+from ...core.store.disk import DiskUse, disk_use
+from ..components import (
+    Cell,
+    Column,
+    card,
+    code_block,
+    count,
+    grid,
+    heading,
+    moment,
+    name,
+    percent,
+    plural,
+    properties,
+    table,
+)
 from ..context import current
+from ..panels.nothing import exporter_settings
 from ..view import PERIOD, Children, Page, View
 
 _MOST_SERVICES = 50
@@ -69,12 +86,32 @@ def _refused(refused: list[Refused]) -> Children:
     return card("Refused", body, about="Requests and records that were not stored, since the database was made.")
 
 
+def _connecting() -> Children:
+    about = (
+        f"For gRPC the port is {current().settings.otlp_grpc_port}. docs/connect.md has a recipe for each framework."
+    )
+    return card("Connect an agent", exporter_settings(), about=about)
+
+
+def _disk(use: DiskUse) -> Children:
+    growth = "known after an hour" if use.bytes_per_day is None else f"{decimal(max(0, use.bytes_per_day))} a day"
+    lasting = "" if use.days_left is None else f", enough for {plural(use.days_left, 'day')}"
+    parts = ", ".join(f"{part} {decimal(size)}" for part, size in use.parts.items())
+    rows = [
+        ("Database", f"{decimal(use.bytes)}: {parts}"),
+        ("Growth", growth),
+        ("Free", None if use.free_bytes is None else decimal(use.free_bytes) + lasting),
+    ]
+    return card("Disk", properties(rows))
+
+
 def layout(view: View) -> Children:
     with current().engine.connect() as connection:
-        services, refused = arrivals(connection, view.where), refusals(connection)
+        services, refused, disk = arrivals(connection, view.where), refusals(connection), disk_use(connection)
     more = len(services) - _MOST_SERVICES
     return [
         heading("Setup", "What each service sends, what is missing, and the setting that brings it."),
+        grid(_connecting(), _disk(disk)),
         *map(_service, services[:_MOST_SERVICES]),
         html.P(f"And {plural(more, 'quieter service')}: choose one above.", className="muted") if more > 0 else None,
         _refused(refused),

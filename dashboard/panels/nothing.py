@@ -6,23 +6,31 @@ from urllib.parse import urlsplit
 from dash import html
 from sqlalchemy import Connection
 
+from ...core.access import needs_ingest_token
 from ...core.filters import ceil_time, floor_time, narrowing
 from ...core.store.backlog import backlog
 from ...core.store.extent import first_and_last
+from ...core.store.tokens import exporter_line
 from ..components import button_link, card, code_block, empty, link, moment, plural
 from ..context import current
 from ..view import PERIOD, Children, View
 
 
-def _first_steps(pending: int) -> Children:
+def exporter_settings() -> Children:
     settings = current().settings
     host = urlsplit(settings.url).hostname if settings.public_url else settings.reachable_host
-    endpoint = f"http://{host}:{settings.otlp_http_port}"
+    lines = [f"export OTEL_EXPORTER_OTLP_ENDPOINT=http://{host}:{settings.otlp_http_port}"]
+    if needs_ingest_token(settings):
+        lines.append(f"export {exporter_line('$(toolwatch tokens create my-agent)')}")
+    return code_block("\n".join(lines))
+
+
+def _first_steps(pending: int) -> Children:
     steps = {
         "Connect an agent": [
             html.P("Point its OpenTelemetry exporter here. Calls appear on this page within seconds."),
-            code_block(f"export OTEL_EXPORTER_OTLP_ENDPOINT={endpoint}"),
-            html.P([link("Setup", "/setup"), " has the lines for each framework, and shows what has arrived."]),
+            exporter_settings(),
+            html.P([link("Setup", "/setup"), " shows what has arrived, and what is missing from it."]),
         ],
         "Or import what you have": [
             html.P("OTLP files and chat transcripts, gzipped or not."),
