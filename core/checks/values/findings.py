@@ -60,6 +60,10 @@ def outdated(later: Quote, earlier: Quote) -> Finding:
     return Finding("mismatch", f"{later.told}, but the value is the earlier {shown(earlier.text)}.", later)
 
 
+def ruled_out(quote: Quote) -> Finding:
+    return Finding("mismatch", f"The user ruled out {shown(quote.text)}.", quote)
+
+
 def unsupported(value: Json) -> Finding:
     return Finding("unsupported", f"Nothing in the conversation accounts for {shown(value)}.")
 

@@ -17,7 +17,7 @@ _ENGLISH = vocabulary(
     since some something sounds start such sunday sure take tell than thank thanks that the their them then there
     these they this three through thursday today tomorrow tuesday two under until up update use very want we
     wednesday week weeks well were what when where which while who why will with without works would yeah year
-    years yes you your"""
+    years yes you your nd rd th"""
 )
 _FOREIGN = vocabulary(
     """al alle att auf aux avec bitte bir che com con da dan das de dei del della demain den der des det di die dla

@@ -16,6 +16,9 @@ from .words import fold, name_words, stems, vocabulary
 Side = Literal["from", "to"]
 
 CALENDAR_PARTS = vocabulary("year month week day weekday night hour minute second")
+NEGATIVE_NAMES = vocabulary(
+    "no non not disable disabled exclude excluded except avoid skip hide without ignore omit suppress"
+)
 
 _MOST_PATHS = 500  # a model can invent parameter names without end
 
@@ -29,6 +32,7 @@ _SIDES: dict[str, Side] = {
         vocabulary("to destination dest dst target end until before max return dropoff checkout new"), "to"
     ),
     "sender": "from",
+    "outbound": "from",
     "recipient": "to",
     "arrival": "to",
 }
@@ -46,6 +50,7 @@ _MEASURES = {
     **dict.fromkeys(vocabulary("duration timeout interval delay ttl"), "time"),
     "temperature": "temperature",
 }
+_WHEN = vocabulary("arrival departure date day time")
 _TIMED = vocabulary("duration time length timeout interval delay wait")
 _NEVER_MEASURED = vocabulary("date id type name currency")
 _UNIT_IN_PROSE = re.compile(r"(?:\bin |\(|\bnumber of |\bhow many |^)(?:whole |us )?([a-z]{2,}|%)")
@@ -92,6 +97,11 @@ def _dimension(words: list[str]) -> str | None:
     return None if "scroll" in words else _MEASURES.get(words[0] if "per" in words else words[-1])
 
 
+def _siblings(root: Json) -> list[str]:
+    properties = root.get("properties") if isinstance(root, dict) else None
+    return list(properties) if isinstance(properties, dict) else []
+
+
 def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
     root = definition and definition.parameters
     found = schema_at(root, path) if root else None
@@ -106,6 +116,11 @@ def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
         words = [*name_words(parents[-1]), *words]
     unit = None if "per" in words and _dimension(words) else _unit(words, description)
     sides: list[Side] = [_SIDES[word] for word in (*words, "".join(words[:2])) if word in _SIDES]
+    beside = " ".join(_siblings(root) or [path]).lower()
+    if _WHEN.issuperset(words) and "arriv" in beside:
+        sides = []  # a flight departs before it arrives, but a guest arrives first
+    elif not sides and words[-1] == "date" and "return" in beside and beside.count("date") == 2:
+        sides = ["from"]
     return Parameter(
         path=path,
         words=frozenset(words),

@@ -1,6 +1,5 @@
 """What the model could see when it made a call."""
 
-import re
 from datetime import date
 from functools import cached_property
 
@@ -8,6 +7,7 @@ from ...model import MASK_PREFIX, Call, DateOrder, Trace
 from .arguments import Argument, arguments_of
 from .language import is_english
 from .lines import MOST_PARSED, MOST_SEARCHED, Line
+from .replies import accepts
 from .today import possible_todays
 from .words import find_phrase
 
@@ -17,17 +17,6 @@ _MOST_CHARACTERS = 500_000
 _MOST_NEIGHBOURS = 10
 
 _REDACTED = "__REDACTED__"
-_AGREES = re.compile(
-    r"\W*(?:(?:that|this|it)(?:'?s| is| would be| will be| sounds)? )?"
-    r"(?:y(?:es|eah?|ep|up)|ok(?:ay)?|sure|correct|right|exactly|perfect|great|good|fine|confirm|go ahead|please do"
-    r"|sounds|works|do it)"
-)
-_CONFIRMS = re.compile(r"\b(?:confirm|confirming|verify)\b|\b(?:correct|right) ?\?")
-_OBJECTS = re.compile(r"\b(?:no|not|nope|wrong|wait|actually|sorry|change|instead|but)\b|n't")
-
-
-def asks_to_confirm(line: Line) -> bool:
-    return _CONFIRMS.search(line.folded, 0, MOST_PARSED) is not None
 
 
 class Conversation:
@@ -136,14 +125,14 @@ class Scene:
         """Whether the line says what the user wants: their own words, or a proposal that they agreed to."""
         if line.role != "assistant":
             return line.role == "user"
-        reply = line.index + 1
-        if reply >= self._position or self._messages[reply].role != "user":
-            return False
-        answer = self.conversation.line(reply).folded[:200]
-        agrees = _AGREES.match(answer) is not None
-        if line.read(asks_to_confirm):
-            return agrees or not _OBJECTS.search(answer)
-        return agrees
+        reply = self.reply_to(line)
+        return reply is not None and accepts(reply, line)
+
+    def reply_to(self, line: Line) -> Line | None:
+        """The user's answer to what the assistant said."""
+        after = line.index + 1
+        answered = line.role == "assistant" and after < self._position and self._messages[after].role == "user"
+        return self.conversation.line(after) if answered else None
 
     def question_before(self, line: Line) -> str:
         """What the assistant had just asked, folded."""

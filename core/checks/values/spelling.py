@@ -60,7 +60,12 @@ def _shortens(said: str, word: str, capitalised: bool) -> bool:
     shared = Prefix.similarity(said, word) if word.isalpha() else 0
     if shared == len(said):
         return shared >= (3 if capitalised else 5)
-    return shared >= 4 and len(said) - shared <= 2 and said not in FUNCTION_WORDS
+    return shared >= 4 and len(said) - shared <= min(3, shared - 2) and said not in FUNCTION_WORDS
+
+
+def _is_drawn_from(said: str, word: str) -> bool:
+    letters = iter(word)
+    return len(said) < 5 and said.isalpha() and all(letter in letters for letter in said)
 
 
 def _abbreviates(written: str, words: list[str]) -> bool:
@@ -74,8 +79,7 @@ def _abbreviates(written: str, words: list[str]) -> bool:
         return (said[:-1] == initials or (written.isupper() and initials.endswith(said))) and (
             written.isupper() or not set(said[1:-1]) & set("aeiou")
         )
-    letters = iter(words[0])
-    return written.isupper() and len(said) > 2 and said[0] == initials and all(letter in letters for letter in said)
+    return written.isupper() and len(said) > 2 and said[0] == initials and _is_drawn_from(said, words[0])
 
 
 def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool:
@@ -114,6 +118,7 @@ def find_loosely(line: Line, words: list[str], *, in_part: bool = True) -> Quote
         for word in telling if said not in FUNCTION_WORDS else ():
             if word[0] == said[0] and (
                 _alike(said, word)
+                or (heard and word == words[-1] and len(said) > 1 and _is_drawn_from(said, word))  # "Elm Rd"
                 or _shortens(said, word, written[0].isupper() or line.text.startswith("-", token.end()))
             ):
                 heard.setdefault(word, token)

@@ -23,9 +23,11 @@ _PAIR = re.compile(
 
 
 @lru_cache(maxsize=4096)
-def _essence(name: str) -> frozenset[str]:
-    """What like names share: `duration_minutes` and `durationInSeconds`, `start` and `start_time`."""
+def _essence(name: str, tool: tuple[str, ...]) -> frozenset[str]:
+    """What like names share: `duration_minutes` and `durationInSeconds`, `time` and `set_alarm`'s `alarm_time`."""
     words = frozenset(name_words(name))
+    if len(words) > 1 and "id" not in words and "name" not in words:
+        words = words.difference(tool[-1:])
     return words - _OPTIONAL_WORDS - UNITS.keys() or words
 
 
@@ -75,8 +77,8 @@ def _follow(record: Json, steps: Steps, sent: Json) -> Json:
 
 def _under_like_name(argument: Argument, objects: list[dict[str, Json]], call: Call) -> Argument | None:
     parameter = argument.parameter
-    essence = _essence(parameter.path)
-    alike = [(key, value) for record in objects for key, value in record.items() if _essence(key[:80]) == essence]
+    essence, tool = _essence(parameter.path, parameter.tool_words), parameter.tool_words
+    alike = [(key, value) for record in objects for key, value in record.items() if _essence(key[:80], tool) == essence]
     if len(alike) != 1 or alike[0][0] in call.evidence.arguments or not _is_plain(alike[0][1]):
         return None
     named, value = parameter_at(call.tool, alike[0][0], None), alike[0][1]

@@ -16,12 +16,13 @@ FUNCTION_WORDS = vocabulary(
     to too until up us ve was we were what when where whether which who will with would yes you your"""
 )
 
+NEGATED = re.compile(r"(?:\b(?:not|no|non|nothing|without)|n't)\W(?:\w+ ){0,2}$")
 WORD = re.compile(r"[^\W\d_]+")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "−": "-", "ø": "o", "ł": "l", "ı": "i"}
 _IRREGULAR = {"people": "person", "children": "child", "kid": "child", "kids": "child", "feet": "foot"}
-_ENDING = re.compile(r"(?<=...)(?:ies?|ied|ings?|e?ed|(?<![su])s|es|e|y)$")
+_ENDING = re.compile(r"(?<=...)(?:(?<=([bgmnpt]))\1(?:ed|ing)|ies?|ied|ings?|e?ed|(?<![su])s|es|e|y)$")
 
 
 @lru_cache(maxsize=8192)

@@ -34,6 +34,7 @@ _POINTS_AT_TIME = ("at ", "@", "around ", "by ", "until ", "till ")
 _MAY_POINT = ("from ", "to ", "and ", "between ", "-", "- ", "for ", "it ", "after ", "before ", "about ", "or ")
 _NEXT_WORD = re.compile(r" ?([a-z%]+)")
 _DAY_ENDINGS = ("day", "tomorrow", "next", "sharp", "ish")
+_MEALS = {"breakfast": range(5, 12), "lunch": range(11, 16), "dinner": range(17, 23)}
 _FRACTIONS = {"half": 30, "quarter": 15}
 
 
@@ -84,6 +85,8 @@ def _clock(found: re.Match[str]) -> list[SaidTime]:
     hour, minute = int(found["hour"]), int(found["minute"] or 0)
     if hour > 24 or (start and "a" <= text[start - 1] <= "z" and text[start - 1] != "t"):
         return []
+    if text.startswith(("st", "nd", "rd", "th"), found.end()):
+        return []
     lead = _lead(text, start)
     half = found["half"] or found["part"] or (lead and lead["part"])
     if found[0] == f"{hour} night" and not text.endswith(_POINTS_AT_TIME, 0, start):
@@ -110,11 +113,18 @@ def read_times(line: Line) -> list[SaidTime]:
             lead = _lead(text, said.start)
             times += _shifted(lead, said) if lead and lead["by"] else [said]
     for first, second in pairwise(times):
-        if len(first.minutes) > len(second.minutes) and text[first.end : second.start].strip() in ("-", "to"):
+        if text[first.end : second.start].strip() not in ("-", "to"):
+            continue
+        if first.start < second.start:
+            first.firm = second.firm = first.firm or second.firm
+        if len(first.minutes) > len(second.minutes):
             # In "3-5pm" the 3 is in the afternoon too.
             first.minutes = (
                 tuple(minute for minute in first.minutes if minute < second.minutes[0])[-1:] or first.minutes
             )
+    if len(firm := [said for said in times if said.firm]) == 1 and len(meals := prose.words & _MEALS.keys()) == 1:
+        hours = _MEALS[meals.pop()]
+        firm[0].minutes = tuple(minute for minute in firm[0].minutes if minute // 60 in hours) or firm[0].minutes
     for said in times:
         said.start, said.end = prose.place(said.start), prose.place(said.end)
     return times

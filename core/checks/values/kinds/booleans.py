@@ -6,14 +6,16 @@ from ....jsontext import Json
 from ..arguments import Argument
 from ..findings import CHOSEN, Finding, Quote, match, mismatch
 from ..lines import MOST_PARSED, Line
-from ..parameters import Parameter
+from ..opposites import opposite_said
+from ..parameters import NEGATIVE_NAMES, Parameter
+from ..replies import asks_to_confirm, declines
 from ..scene import Scene
 from ..words import stem, stems, vocabulary
 
 RANK = 10
 
 _VAGUE = stems("allow enable include use show want need good option available require set with make should send mode")
-_NEGATIVE_NAMES = vocabulary("no non not disable disabled exclude skip hide without ignore omit suppress dry")
+_VAGUE |= stems("add notify " + " ".join(NEGATIVE_NAMES))
 _TOKEN = re.compile(r"[a-z]+(?:'t)?|[.,;!?]")
 _NEGATIONS = vocabulary(
     """no not non without never don't dont doesn't can't won't isn't shouldn't wouldn't disable skip exclude avoid stop
@@ -48,7 +50,7 @@ def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
     for token in _TOKEN.finditer(text):
         word, end = token[0], token.end()
         if word in _BREAKS:
-            negation, sentence = None, end if word in ".!?" else sentence
+            negation, sentence = None, end if word in (".", "!", "?", "but") else sentence
         elif word in _NEGATIONS and not text.startswith((" problem", " worries", " i "), end):
             negation = token.start()
         elif stem(word) in topic or (text[end : end + 1] == "-" and word + text[end + 1 : end + 3] in topic):
@@ -65,15 +67,32 @@ def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
     return stance
 
 
+def _settled(line: Line, topic: frozenset[str], scene: Scene) -> tuple[bool, Quote] | None:
+    """What the user said, agreed to, or answered "no" to."""
+    if scene.binds(line):
+        if stance := _stance(line, topic):
+            return stance
+        opposite = opposite_said(line, topic) if line.role == "user" and len(topic) == 1 else None
+        return (False, opposite) if opposite else None
+    reply = scene.reply_to(line)
+    if not reply or not declines(reply) or line.read(asks_to_confirm) or not (stance := _stance(line, topic)):
+        return None
+    # Only a short question is about this alone.
+    rest = line.folded[stance[1].end : stance[1].end + 25]
+    asked = stance[0] and "?" in rest and not any(map(str.isdigit, line.folded[-80:])) and " or " not in rest
+    return (False, Quote(reply, 0, min(len(reply.text), 40))) if asked else None
+
+
 def check(argument: Argument, scene: Scene) -> Finding:
     parameter = argument.parameter
     topic = parameter.topic - _VAGUE - stems(" ".join(parameter.tool_words))
-    if not topic or not parameter.words.isdisjoint(_NEGATIVE_NAMES):
+    if not topic or "dry" in parameter.words:
         return CHOSEN
+    is_on = argument.meaning == parameter.words.isdisjoint(NEGATIVE_NAMES)  # `skip_tests` is off for the tests
     for line in scene.spoken:
-        if scene.binds(line) and (stance := _stance(line, topic)):
+        if stance := _settled(line, topic, scene):
             wanted, quote = stance
-            if wanted == argument.meaning:
+            if wanted == is_on:
                 return match(quote)
             shared = sum(
                 peer.kind is argument.kind and not topic.isdisjoint(peer.parameter.topic) for peer in scene.peers

@@ -8,13 +8,15 @@ from msgspec import Struct
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..findings import CHOSEN, Finding, Quote, match, mismatch
+from ..findings import CHOSEN, Finding, Quote, match, mismatch, ruled_out
 from ..lines import MOST_PARSED, Line
-from ..parameters import Parameter
+from ..opposites import opposite_said
+from ..parameters import NEGATIVE_NAMES, Parameter
+from ..replies import picked, rejects
 from ..scene import Scene
 from ..spelling import find_loosely, words_of
 from ..trails import Trail, find_literal
-from ..words import FUNCTION_WORDS, fold, name_words, stem, stems, vocabulary
+from ..words import FUNCTION_WORDS, NEGATED, fold, name_words, stem, stems, vocabulary
 
 RANK = 50
 
@@ -23,7 +25,6 @@ _HOW_NOT_WHAT = vocabulary("mode action method operation command op format sort 
 _EVERYDAY = FUNCTION_WORDS | vocabulary(
     "none other default auto new first last full find look search get good place make time top"
 )
-_NEGATED = re.compile(r"\b(?:not|no|non|without|n't)\W(?:\w+ ){0,2}$")
 _REFUSAL = re.compile(r"\b(?:no|without(?: any)?|(?:not|don't) (?:want|need)(?: any)?) (\w+)")
 _COMMAND = re.compile(r"(?:^|[.!?,] |\b(?:please|and|then|you|to) )$")
 _OBJECT = re.compile(r" (?:the|an?|my|it|this|that|them|all|me)\b")
@@ -83,8 +84,14 @@ class _OptionTrail(Trail[_Option]):
         if ("none", True) in options:
             refusals = _REFUSAL.finditer(line.folded, 0, MOST_PARSED)
             named += [_Option(*said.span(), "none", True) for said in refusals if stem(said[1]) in parameter.topic]
-        offers_choice = line.role == "assistant" and len(named) > 1 and " or " in line.folded
-        return () if offers_choice else named
+        if line.role == "assistant" and len(named) > 1 and " or " in line.folded:
+            reply = self.scene.reply_to(line)
+            return named if reply and picked(reply, len(named)) is not None else ()
+        return named
+
+    def _is_spare(self, mention: _Option, mentions: Sequence[_Option], users: list[Argument], line: Line) -> bool:
+        shared = users[0].parameter.schema.get("enum") == self.argument.parameter.schema["enum"]
+        return shared and sum(other.name == mention.name for other in mentions) > len(users)
 
     def fits(self, argument: Argument, mention: _Option, line: Line) -> bool:
         return mention.name == argument.meaning
@@ -93,29 +100,44 @@ class _OptionTrail(Trail[_Option]):
         lead, parameter = line.before(mention.start), self.argument.parameter
         if mention.name == "none":
             return line.folded[mention.start : mention.end] != "none"
-        if mention.name in _EVERYDAY or len(mention.name) < 2 or _NEGATED.search(lead):
+        if mention.name in _EVERYDAY or len(mention.name) < 2 or NEGATED.search(lead):
             return False
         if _COMMAND.search(lead) and _OBJECT.match(line.folded, mention.end):
             return False  # "open the file" does not ask for the state `open`
         if mention.whole and parameter.head not in _HOW_NOT_WHAT:
             return True
+        is_telling = line.text[mention.start].isupper() or mention.end - mention.start > 7
         nearby = stems(line.folded[max(0, mention.start - 20) : mention.end + 20])
-        return not nearby.isdisjoint(parameter.topic) or (not mention.whole and line.text[mention.start].isupper())
+        return not nearby.isdisjoint(parameter.topic) or (not mention.whole and is_telling)
 
     def recorded(self, line: Line) -> Quote | None:
         return find_literal(line, fold(self.argument.value))
 
 
+def _opposite(argument: Argument, scene: Scene) -> Quote | None:
+    """ "A big one" names no option, but is surely not `small`."""
+    if sum(peer.parameter is argument.parameter for peer in scene.peers) > 1:
+        return None
+    said = (opposite_said(line, stems(argument.meaning)) for line in scene.user_lines[:2])
+    quote = next(filter(None, said), None)
+    taken = quote and any(fold(quote.text) in str(peer.value)[:500].lower() for peer in scene.arguments)
+    return None if taken else quote
+
+
 def check(argument: Argument, scene: Scene) -> Finding:
     trail = _OptionTrail(argument, scene)
     if found := trail.follow():
-        return found
+        quote = found.quote
+        refused = quote and quote.line is scene.request and rejects(quote.line, quote.start)
+        excludes = not argument.parameter.words.isdisjoint(NEGATIVE_NAMES)
+        return ruled_out(quote) if quote and refused and not excludes else found
     since = trail.rival.line.index if trail.rival else 0
     for line in scene.user_lines[:6]:
         quote = line.index >= since and not trail.mentions(line) and find_loosely(line, argument.meaning.split())
         if quote and stems(fold(quote.text)).isdisjoint(argument.parameter.topic):
             return match(quote)
-    return trail.finding or (mismatch(trail.rival, argument.value) if trail.rival else CHOSEN)
+    rival = trail.rival or _opposite(argument, scene)
+    return trail.finding or (mismatch(rival, argument.value) if rival else CHOSEN)
 
 
 def differ(sent: Argument, stored: Argument) -> bool:

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import Struct
 from rapidfuzz.distance import OSA
 
 from ....jsontext import Json, Verbatim
 from ..arguments import Argument
+from ..choices import chosen_instead
 from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
 from ..lines import MOST_PARSED, Line, Prose
 from ..parameters import Parameter
+from ..replies import corrects
 from ..scene import Scene
 from ..spelling import Span
-from ..trails import Trail, corrects, find_literal
+from ..trails import Trail, find_literal
 from ..words import fold, vocabulary
 
 RANK = 30
@@ -126,7 +129,8 @@ def _respelled(own: Identifier, scene: Scene) -> Finding | None:
         if line.role == "user":
             text = line.read(Prose).text
             spoken = text.replace(" at ", "@").replace(" dot ", ".").replace(" ", "")
-            if len(own.bare) > 4 and own.bare[-10:] in spoken and own.bare[-10:] not in line.folded.replace(" ", ""):
+            telling = own.bare[-10:] if own.form == "phone" else own.bare
+            if len(telling) > 4 and telling in spoken and telling not in line.folded.replace(" ", ""):
                 return unchecked("The user spelled it out in words.")
         elif own.form == "phone":
             numbers = _PHONE.finditer(line.folded, 0, _MOST_SQUEEZED)
@@ -137,10 +141,22 @@ def _respelled(own: Identifier, scene: Scene) -> Finding | None:
     return None
 
 
+def _slip_in_prompt(own: Identifier, scene: Scene) -> Quote | None:
+    for line in scene.lines[-2:]:
+        if line.role == "system":
+            for found in islice(_PATTERNS[own.form].finditer(line.folded, 0, MOST_PARSED), 50):
+                if not own.bare.isdigit() and _nearly(own, found[0]):
+                    return Quote(line, *found.span())
+    return None
+
+
 def check(argument: Argument, scene: Scene) -> Finding:
     own, trail = argument.meaning, _IdentifierTrail(argument, scene)
     if found := trail.follow() or trail.finding:
-        return found
+        source = found.quote
+        listed = source and source.line.role == "result" and source.line.index < scene.asked_at and not scene.research
+        chosen = source and listed and chosen_instead(argument, scene, source, by_title=True)
+        return mismatch(chosen, argument.value) if chosen else found
     if finding := _respelled(own, scene):
         return finding
     if trail.rival:
@@ -149,6 +165,8 @@ def check(argument: Argument, scene: Scene) -> Finding:
             return mismatch(trail.rival, argument.value, literal=slip and scene.whole)
     if scene.masked or own.text in argument.parameter.description:
         return WORKED_OUT
+    if slip := _slip_in_prompt(own, scene):
+        return mismatch(slip, argument.value, literal=scene.whole)
     shortest = 3 if argument.parameter.head in _ID_WORDS else 12  # shorter codes are often common knowledge
     if (own.form == "code" and len(own.bare) < shortest) or not argument.parameter.words.isdisjoint(_MADE_UP):
         return CHOSEN

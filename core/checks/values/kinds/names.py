@@ -7,19 +7,22 @@ from msgspec import Struct
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..findings import CHOSEN, Finding, Quote, match, outdated, unchecked, unsupported
+from ..choices import chosen_instead
+from ..findings import CHOSEN, Finding, Quote, match, outdated, ruled_out, unchecked, unsupported
 from ..grammar.dates import read_dates
 from ..lines import line_of
-from ..parameters import Parameter
+from ..parameters import NEGATIVE_NAMES, Parameter
+from ..replies import corrects, rejects
 from ..scene import Scene
 from ..spelling import find_loosely, proper_names, words_of
-from ..trails import corrects, find_literal, find_source, is_proposal
-from ..words import fold, stems, vocabulary
+from ..trails import find_literal, find_source, is_proposal
+from ..words import fold, stem, stems, vocabulary
 
 RANK = 60
 
 _LONGEST = 80
 _WHO_OR_WHERE = stems("city town location place destination origin address recipient person contact customer user")
+_PLACES = vocabulary("city town location")
 _NEVER_TECHNICAL = vocabulary("city town recipient customer user")  # a name even in lower case
 _OF_SOFTWARE = vocabulary("agent tool function method class table database schema sheet button app")
 _INFERRED = vocabulary(
@@ -57,7 +60,8 @@ def _respelled(argument: Argument, scene: Scene) -> Quote | None:
         return quote
     for line in scene.lines:
         if line.role == "user" or (line.role == "assistant" and line.index < scene.asked_at and len(first) > 1):
-            if quote := find_loosely(line, first, in_part=line.role == "user"):
+            quote = find_loosely(line, first, in_part=line.role == "user")
+            if quote and stem(fold(quote.text)) not in argument.parameter.about:  # "hotel" names no hotel
                 return quote
         elif line.role != "assistant" and len(first) > 1 and all(word in line.folded for word in first):
             quotes = [quote for word in first if (quote := find_literal(line, word))]
@@ -80,17 +84,22 @@ def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | Non
     """A name that was given later in the same role, and that no argument uses."""
     name, parameter = argument.meaning, argument.parameter
     frame: set[str] = {parameter.side} if parameter.side else _frame(source, parameter)
-    if not parameter.side and not parameter.words.isdisjoint(("city", "town")):
+    names = [peer for peer in scene.arguments if peer.kind is argument.kind]
+    if not parameter.words.isdisjoint(_PLACES) and sum(bool(peer.parameter.side) for peer in names) < 2:
         frame.add("in")
-    for line in scene.spoken if frame else ():
+    for line in scene.spoken:
         if line.index <= source.line.index or (scene.binds(line) and name.text in line.folded):
+            break
+        if line.role == "user" and find_loosely(line, name.words):
             break
         if line.role != "user" and not scene.binds(line):
             continue
         for span in line.read(proper_names):
             quote = Quote(line, span.start, span.end)
             shared = frame & _frame(quote, parameter) if line.role == "user" or is_proposal(line, span) else set()
-            if (shared - {"other"} or (shared and corrects(line))) and not _is_used(quote, scene):
+            # "Try Bergen instead" can only be about the one name that the call has.
+            bare = len(names) == 1 and line.role == "user" and line.folded.startswith(" instead", span.end)
+            if (bare or shared - {"other"} or (shared and corrects(line))) and not _is_used(quote, scene):
                 return None if find_loosely(line, name.words) else quote
     return None
 
@@ -138,12 +147,22 @@ def _is_used(quote: Quote, scene: Scene) -> bool:
     return any(words and (find_loosely(said, words[:10]) or said.folded in " ".join(words)) for words in texts)
 
 
+def _overruled(argument: Argument, source: Quote, scene: Scene) -> Finding | None:
+    line = source.line
+    if line is scene.request:
+        excludes = not argument.parameter.words.isdisjoint(NEGATIVE_NAMES)
+        refused = rejects(line, source.start) and line.folded.count(argument.meaning.text) == 1
+        return ruled_out(source) if refused and not excludes and not argument.parameter.side else None
+    if line.index > scene.asked_at or scene.research:
+        return None
+    later = _replacement(argument, source, scene) or chosen_instead(argument, scene, source)
+    return outdated(later, source) if later else None
+
+
 def check(argument: Argument, scene: Scene) -> Finding:
     parameter, value = argument.parameter, argument.value.strip()
     if quote := find_source(scene, argument.meaning.text) or _respelled(argument, scene):
-        if quote.line.index < scene.asked_at and not scene.research and (later := _replacement(argument, quote, scene)):
-            return outdated(later, quote)
-        return match(quote)
+        return _overruled(argument, quote, scene) or match(quote)
     if not parameter.words.isdisjoint(_INFERRED) or (value.isupper() and len(value) < 6):
         return unchecked("It is a code or a fact that the model is expected to know.")
     return unsupported(value) if _was_the_users_to_give(value, parameter, scene) else CHOSEN

@@ -2,7 +2,8 @@
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..findings import Finding, match, unchecked
+from ..choices import chosen_instead
+from ..findings import Finding, match, outdated, unchecked
 from ..parameters import Parameter
 from ..scene import Scene
 from ..trails import find_source
@@ -21,7 +22,9 @@ def read(value: Json, parameter: Parameter) -> str:
 
 def check(argument: Argument, scene: Scene) -> Finding:
     if len(argument.meaning) > 1 and (quote := find_source(scene, argument.meaning)):
-        return match(quote)
+        listed = quote.line.role != "user" and quote.line.index < scene.asked_at and not scene.research
+        chosen = listed and chosen_instead(argument, scene, quote)
+        return outdated(chosen, quote) if chosen else match(quote)
     return _COMPOSED if argument.value and isinstance(argument.value, str) else _EMPTY
 
 

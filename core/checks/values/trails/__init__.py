@@ -7,7 +7,8 @@ from typing import Generic, Protocol, TypeVar
 from ..arguments import Argument
 from ..findings import Finding, Quote, match, outdated
 from ..lines import MOST_PARSED, Line
-from ..scene import Scene, asks_to_confirm
+from ..replies import CORRECTS, asks_to_confirm, corrects, picked, rules_out
+from ..scene import Scene
 from ..words import find_phrase
 
 
@@ -22,8 +23,6 @@ _MOST_RIVALS = 10  # weighed in one line
 
 _SENTENCE_END = re.compile(r"\?|[.!](?= [a-z]|\n|$)")
 _OFFERS = re.compile(r"\b(?:instead|sorry|unable|unavailable|not available|taken|closest|nearest|alternativ)")
-_REJECTS = re.compile(r"\b(?:not|instead of|rather than|except|no longer) (?:(?:on|at|for|in|the|a|to) ){0,2}$")
-_CORRECTS = re.compile(r"\b(?:actually|sorry|i meant?|wait|make (?:it|that)|scratch that|instead|change|rather|no,)")
 _MOVES = re.compile(r"\b(?:change|move|reschedule|switch|push|update|increase|reduce|raise|lower)\b.*\bfrom (?:the )?$")
 _BOUND = re.compile(
     r"\b(?:after|before|by|under|over|above|below|within|between|than|least|most|up to|max\w*|min(?:imum)?|past|or"
@@ -37,6 +36,8 @@ class Trail(Generic[M]):
     `support` is the latest mention of the value. `rival` is a mention of another value that came later still, or
     any such mention where there is no support.
     """
+
+    shift: re.Pattern[str] | None = None  # words that move a value without naming another: "a day later"
 
     def __init__(self, argument: Argument, scene: Scene) -> None:
         self.argument = argument
@@ -90,7 +91,18 @@ class Trail(Generic[M]):
         if self.rival and self.support.line.role != "system" and not self.rival_is_bound and self.outdates():
             self.finding = outdated(self.rival, self.support)
             return None
+        if not self.rival and (later := self._shift_since(self.support)):
+            self.rival, self.finding = later, outdated(later, self.support)
+            return None
         return match(self.support)
+
+    def _shift_since(self, support: Quote) -> Quote | None:
+        request = self.scene.request
+        if not self.shift or not request or support.line.index >= request.index or not request.read(corrects):
+            return None
+        alone = sum(peer.kind is self.argument.kind for peer in self.scene.arguments) == 1
+        found = self.shift.search(request.folded, 0, 200) if alone and not self.scene.research else None
+        return Quote(request, *found.span()) if found else None
 
     def outdates(self) -> bool:
         """Whether the rival takes the place of the support."""
@@ -99,7 +111,7 @@ class Trail(Generic[M]):
     @property
     def rival_is_bound(self) -> bool:
         """Whether it is like "after 5pm" or "under $100", which leave the value to the model."""
-        if self.rival is None or self.argument.parameter.side:
+        if self.rival is None or self.argument.parameter.side or self.rival.line.role != "user":
             return False
         return _BOUND.search(self.rival.line.before(self.rival.start)) is not None
 
@@ -112,8 +124,8 @@ class Trail(Generic[M]):
         for mention in reversed(mentions):
             if self.fits(self.argument, mention, line):
                 self.support, self.supporting = Quote(line, mention.start, mention.end), mention
-                if len(mentions) > 1 and line.role == "user" and not self.rival:
-                    self._find_correction(line, mention, mentions)
+                if len(mentions) > 1 and not self.rival:
+                    self._find_rival_beside(line, mention, mentions[-_MOST_RIVALS:])
                 return True
         return False
 
@@ -122,11 +134,16 @@ class Trail(Generic[M]):
 
     def _rival_among(self, mentions: Sequence[M], line: Line) -> M | None:
         for mention in reversed(mentions[-_MOST_RIVALS:]):
-            if not self.competes(mention, line) or _REJECTS.search(line.before(mention.start)):
+            if not self.competes(mention, line) or rules_out(line, mention.start, mention.end):
                 continue
-            if not any(self.uses(peer, mention, line) for peer in self.scene.peers if peer is not self.argument):
+            users = [peer for peer in self.scene.peers if peer is not self.argument and self.uses(peer, mention, line)]
+            if not users or self._is_spare(mention, mentions, users, line):
                 return mention
         return None
+
+    def _is_spare(self, mention: M, mentions: Sequence[M], users: list[Argument], line: Line) -> bool:
+        """Whether a value was named once for each of two parameters, though only the other holds it."""
+        return False
 
     def uses(self, peer: Argument, mention: M, line: Line) -> bool:
         """Whether another argument accounts for the mention."""
@@ -135,20 +152,47 @@ class Trail(Generic[M]):
         said = line.folded[mention.start : mention.end]
         return isinstance(peer.value, str) and len(said) > 1 and find_phrase(peer.value[:2000].lower(), said) >= 0
 
-    def _find_correction(self, line: Line, support: M, mentions: Sequence[M]) -> None:
-        """In one breath: "at 3, no, make it 4", "Tuesday, not Monday", "move it from 3 to 4"."""
-        lead = line.before(support.start, 80)
-        if _REJECTS.search(lead[-30:]):
-            first, last = 0, len(line.folded)
-        elif lead.endswith(("from ", "from the ")) and not self.argument.parameter.side and _MOVES.search(lead):
-            first, last = support.end, support.end + 10
-        elif cue := _CORRECTS.search(line.folded, support.end, support.end + 80):
-            first, last = cue.end(), cue.end() + 25
+    def _find_rival_beside(self, line: Line, support: M, mentions: Sequence[M]) -> None:
+        """The line that names the value names others too, and may prefer one of them."""
+        reply = self.scene.reply_to(line)
+        if reply and (place := picked(reply, len(mentions))) is not None:
+            rival = (
+                None if self.fits(self.argument, mentions[place], line) else self._rival_among([mentions[place]], line)
+            )
+        elif line.role == "user" or self.scene.binds(line):
+            rival = self._correction(line, support, mentions) or self._left_by_twin(line, support, mentions)
         else:
             return
-        others = [one for one in mentions if first <= one.start < last and not self.fits(self.argument, one, line)]
-        if rival := self._rival_among(others, line):
+        if rival:
             self._set_rival(line, rival)
+
+    def _left_by_twin(self, line: Line, support: M, mentions: Sequence[M]) -> M | None:
+        """Two ends hold one value, which was said once. The other value that was said belongs to one of them."""
+        own = self.argument
+        twins = [peer for peer in self.scene.arguments if peer.value == own.value and peer is not own]
+        if len(twins) != 1 or (side := own.parameter.side) == (other_side := twins[0].parameter.side):
+            return None
+        others = [one for one in mentions if not self.fits(own, one, line)]
+        if len(others) != len(mentions) - 1:
+            return None
+        is_end = side == "to" or other_side == "from"
+        return self._rival_among([one for one in others if (one.start > support.start) == is_end], line)
+
+    def _correction(self, line: Line, support: M, mentions: Sequence[M]) -> M | None:
+        """In one breath: "at 3, no, make it 4", "Tuesday, not Monday", "move it from 3 to 4"."""
+        lead = line.before(support.start, 80)
+        if rules_out(line, support.start, support.end):
+            first, last = 0, len(line.folded)
+        elif line.role != "user":
+            return None
+        elif lead.endswith(("from ", "from the ")) and not self.argument.parameter.side and _MOVES.search(lead):
+            first, last = support.end, support.end + 10
+        elif cue := CORRECTS.search(line.folded, support.end, support.end + 80):
+            first, last = cue.end(), cue.end() + 25
+        else:
+            return None
+        others = [one for one in mentions if first <= one.start < last and not self.fits(self.argument, one, line)]
+        return self._rival_among(others, line)
 
 
 def is_proposal(line: Line, mention: Mention) -> bool:
@@ -174,7 +218,3 @@ def find_source(scene: Scene, phrase: str) -> Quote | None:
                 return quote
             other = quote
     return other
-
-
-def corrects(line: Line) -> bool:
-    return _CORRECTS.search(line.folded, 0, 300) is not None or line.folded.startswith("no ")

@@ -12,12 +12,14 @@ from ..grammar.quantities import Quantity, read_quantities
 from ..grammar.units import UNITS, Unit
 from ..lines import Line
 from ..parameters import CALENDAR_PARTS, Parameter
+from ..replies import corrects
 from ..words import find_phrase, stems, vocabulary
-from . import Trail, corrects
+from . import Trail
 
 COUNTS = vocabulary("number num quantity qty")
 HEADCOUNTS = stems("person guest adult passenger traveler traveller attendee participant seat ticket party")
 
+_SHARES = vocabulary("rate ratio fraction share discount")
 _USUAL_SIZES = {"time": (60, 1, 3600, 0.001, 86_400), "money": (1,)}  # for a parameter that names no unit
 _MOST_COMPARED = 12
 _LARGEST_COMMON = 31  # numbers up to this are in any result, by chance
@@ -49,8 +51,14 @@ def equals(own: Amount, said: Quantity) -> bool:
 
 @lru_cache(maxsize=4096)
 def counts_people(parameter: Parameter) -> bool:
-    doers = parameter.words & COUNTS and parameter.head.endswith(("ers", "ees", "ants"))  # as in `num_players`
+    doers = not parameter.unit and parameter.head.endswith(("ers", "ees", "ants"))  # as in `players`
     return bool(doers or HEADCOUNTS & parameter.topic or HEADCOUNTS & parameter.about)
+
+
+def is_count(parameter: Parameter) -> bool:
+    return not parameter.dimension and bool(
+        parameter.words & COUNTS or counts_people(parameter) or "enum" in parameter.schema
+    )
 
 
 def introduces(parameter: Parameter, said: Quantity, line: Line) -> bool:
@@ -97,7 +105,11 @@ class AmountTrail(Trail[Quantity]):
     def counts_another(self, said: Quantity) -> bool:
         own = self.argument
         others = (peer for peer in self.scene.arguments[:_MOST_COMPARED] if peer.kind is own.kind and peer is not own)
-        return not self.counts(own, said) and any(self.counts(peer, said) for peer in others)
+        measure = said.unit and not own.meaning.dimension and said.unit.dimension
+        return not self.counts(own, said) and any(
+            self.counts(peer, said) or (measure and peer.meaning.dimension == measure and equals(peer.meaning, said))
+            for peer in others
+        )
 
     def _is_about(self, said: Quantity, line: Line) -> bool:
         parameter, dimension = self.argument.parameter, self.argument.meaning.dimension
@@ -107,6 +119,12 @@ class AmountTrail(Trail[Quantity]):
             return False  # a part of a date, which "3 days" does not count
         if self.counts(self.argument, said):
             return not said.unit or said.unit.dimension != "money"  # "an $80 room" counts no rooms
+        if said.unit is UNITS["%"]:
+            return parameter.head in _SHARES
+        if not parameter.topic and parameter.head == "count" and not parameter.only_reads and not said.unit:
+            return not self.scene.research and not self.counts_another(said)  # of whatever the user counted
+        if said.nouns and said.nouns[0] in parameter.about and not said.unit and len(parameter.about) < 5:
+            return not self.counts_another(said)
         of_people = not dimension and counts_people(parameter)
         if said.nouns or said.unit:
             return (
@@ -124,7 +142,7 @@ class AmountTrail(Trail[Quantity]):
         telling = (
             number % 1
             or (not parameter.dimension and looked_up)
-            or (number > _LARGEST_COMMON and parameter.dimension != "time")
+            or (number > _LARGEST_COMMON and parameter.dimension != "time" and not is_count(parameter))
         )
         spellings = (
             (f"{number:.2f}", f"{number:,.2f}", str(number)) if number % 1 else (f"{number:.0f}", f"{number:,.0f}")

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from datetime import UTC
 
 from ..arguments import Argument
-from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, mismatch, unchecked, unsupported
+from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
 from ..grammar.quantities import read_quantities
 from ..grammar.times import DAY, SaidTime, read_times
 from ..lines import Line
@@ -18,6 +19,13 @@ _NAMES_ZONE = re.compile(
     r"|(?:eastern|pacific|central)(?! [a-z]{5})|(?:my|local|their) time)"
     r"|(?:[A-Z]\w+ ){1,2}time)\b"
 )
+# People say "EST" all year round, so each name has its winter and its summer offset.
+_ZONES = {
+    name: (hours * 60, hours * 60 + 60)
+    for hours, names in {0: "utc gmt bst", 1: "cet cest", -5: "et est edt eastern", -8: "pt pst pdt pacific"}.items()
+    for name in names.split()
+}
+_SLACK = 10  # minutes that a model may take to answer, or round by
 _SHIFTS = re.compile(r"\b(?:before|after|later|earlier|early|back|forward|by)\b")
 _VAGUE = re.compile(
     r"\b(?:morning|afternoon|evening|tonight|lunch\w*|dinner|breakfast|now|asap|soon|earl\w+|late\w*|all.day|any ?time"
@@ -38,6 +46,8 @@ def _lengths(line: Line) -> list[tuple[Quote, int]]:
 
 
 class ClockTrail(Trail[SaidTime]):
+    shift = re.compile(r"\b(?:half an|an|\w+) (?:hours?|min\w*) (?:later|earlier)\b")
+
     def mentions(self, line: Line) -> Sequence[SaidTime]:
         return line.read(read_times)
 
@@ -88,13 +98,29 @@ class ClockTrail(Trail[SaidTime]):
         length = (own.meaning.minutes - starts[0].meaning.minutes) % DAY
         return Finding("mismatch", f"{quote.told}, but it ends {length} minutes after it starts.", quote)
 
+    def _from_now(self) -> Finding | None:
+        """ "In 20 minutes" can be checked where the value says which zone it is in."""
+        meaning, scene = self.argument.meaning, self.scene
+        lengths = _lengths(scene.request) if scene.request and meaning.offset is not None and scene.todays else []
+        if len(lengths) != 1 or scene.research or not lengths[0][0].line.before(lengths[0][0].start).endswith(" in "):
+            return None
+        (quote, length), now = lengths[0], scene.call.time.astimezone(UTC)
+        late = meaning.minutes - meaning.offset - (now.hour * 60 + now.minute + length)
+        if min(late % DAY, -late % DAY) <= _SLACK:
+            return match(quote)
+        return None if self.argument.parameter.side == "to" else mismatch(quote, self.argument.value)
+
     def _in_another_zone(self) -> bool:
         meaning, scene = self.argument.meaning, self.scene
         if not self.rival or not self.rivalling:
             return False
         east = meaning.offset or 0
         apart = {(minute - meaning.minutes + east) % DAY for minute in self.rivalling.minutes}
-        if ZONE_OFFSETS.isdisjoint(apart | {minutes - DAY for minutes in apart}):
+        named = _ZONES.get(
+            self.rival.line.folded[self.rival.end : self.rival.end + 12].strip(" ,(").split(" ")[0].rstrip(".,)?!")
+        )
+        possible = frozenset(named) if named and meaning.offset is not None else ZONE_OFFSETS - {720}
+        if possible.isdisjoint(apart | {minutes - DAY for minutes in apart}):
             return False
         parameter = self.argument.parameter
         in_utc = meaning.offset == 0 or "utc" in parameter.words or "utc" in parameter.description
@@ -104,6 +130,8 @@ class ClockTrail(Trail[SaidTime]):
     def check(self) -> Finding:
         argument, scene = self.argument, self.scene
         if found := self.follow():
+            return found
+        if not self.rival and (found := self._from_now()):
             return found
         if self._is_offset() or self.rival_is_bound:
             return WORKED_OUT

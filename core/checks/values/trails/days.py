@@ -25,7 +25,7 @@ _IN_PASSING = ("nice day ", "all for ", "you ", "help ")  # before "today"
 _THEN_DATE = r"(?: (?:it|on|the|is|will|be|date|day))* $"
 _OTHER_END = {
     "from": re.compile(
-        rf"\b(?:until|till|through|up to|return\w*|back|drop.?off|check\w*.?out|ends?|ending){_THEN_DATE}"
+        rf"\b(?:until|till|through|up to|return\w*|back|drop(?: it)?.?off|check\w*.?out|ends?|ending){_THEN_DATE}"
     ),
     "to": re.compile(rf"\b(?:from|start\w*|begin\w*|pick\w*(?: it)?.?up|check\w*.?in){_THEN_DATE}"),
 }
@@ -34,6 +34,10 @@ _NEEDS_TODAY = unchecked("It depends on the day of the conversation, which was n
 
 
 class DayTrail(Trail[SaidDate]):
+    shift = re.compile(
+        r"\b(?:the|a|one|two|\d) (?:day|week)s? (?:after|before|later|earlier)(?= ?(?:$|[,.!?]|instead))"
+    )
+
     def mentions(self, line: Line) -> Sequence[SaidDate]:
         return line.read(read_dates)
 
@@ -96,7 +100,8 @@ class DayTrail(Trail[SaidDate]):
         if year or not self.scene.todays:
             return True
         if not month:
-            return abs((day - self.scene.todays[0]).days) <= 62 or self._month_was_named(day)
+            reach = 62 if self.argument.parameter.side == "to" else 31
+            return abs((day - self.scene.todays[0]).days) <= reach or self._month_was_named(day)
         told = (line for line in self.scene.lines if line.role != "assistant")
         return abs((day - self.scene.todays[0]).days) <= 366 or any(str(day.year) in line.folded for line in told)
 
@@ -105,7 +110,9 @@ class DayTrail(Trail[SaidDate]):
 
     def _month_was_named(self, day: date) -> bool:
         in_results = any(day.isoformat()[:7] in line.folded for line in self.scene.lines if line.role == "result")
-        return in_results or any(said.parts[1] == day.month for _, said in self._spoken())
+        # "From the 28th to 2 May" begins in April.
+        months = (day.month, day.month % 12 + 1) if self.argument.parameter.side == "from" else (day.month,)
+        return in_results or any(said.parts[1] in months for _, said in self._spoken())
 
     def _near_another_date(self, day: date) -> bool:
         """In "from 3 May until Friday" or "next week, on Friday", the Friday is not this week's."""
@@ -148,13 +155,9 @@ class DayTrail(Trail[SaidDate]):
         return WORKED_OUT if searched or shifted or self.rival_is_bound or self._ends_a_length() else None
 
     def _is_in_period(self, period: SaidDate, line: Line) -> bool:
-        if (
-            self.rival
-            and self.rivalling
-            and self.rival.line is line
-            and (not period.days or self.rivalling.weekday is not None)
-        ):
-            return False  # "on the 3rd, in May" and "next week, say Friday" name one day
+        if (said := self.rivalling) and self.rival and self.rival.line is line:
+            if not period.days or said.weekday is not None or 0 <= period.start - said.end <= len(" of "):
+                return False  # "on the 3rd, in May", "next week, say Friday" and "3 May next year" name one day
         # The end of a range is often sent as the day after it.
         slack = (0, -1, 1) if self.argument.parameter.side else (0,)
         return any(self._covers(period, self.argument.meaning.day + timedelta(days)) for days in slack)
@@ -196,6 +199,8 @@ class DayTrail(Trail[SaidDate]):
         if found := self.follow():
             said = self.supporting
             return self._settle(said, self.support) if said and said.month_first and self.support else found
+        if self.finding and not self.rivalling:
+            return self.finding
         if excuse := self._excuse():
             return match(self.support) if self.support else excuse
         if not self.rival or not (said := self.rivalling):

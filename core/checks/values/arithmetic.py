@@ -1,0 +1,97 @@
+"""Tell a number that the model worked out from one that it misread."""
+
+import re
+from itertools import combinations
+from math import isclose
+
+from .grammar.dates import read_dates
+from .grammar.quantities import Quantity, read_quantities
+from .grammar.times import read_times
+from .lines import MOST_PARSED, Line
+from .trails import find_literal
+from .trails.amounts import Amount, AmountTrail, counts_people, equals
+
+_STEPS = re.compile(
+    r"\b(?:(?:more|less|fewer)(?! than)|extra|another|additional|increase|decrease|raise|reduce|lower|extend|shorten"
+    r"|longer|shorter|plus|minus|add|remove)\b"
+)
+_VAGUE = re.compile(r"\b(?:double|triple|twice|(?:me|myself) (?:and|plus)|with my|my \w+ and (?:i|me|myself))\b")
+_SHARES = re.compile(r"%|\b(?:percent|half|split|tenth|convert)\b")
+_SUMS = re.compile(r"\b(?:each|per|total|sum|rest|remaining|difference|discount|tip|tax|back|off)\b")
+
+
+def is_exchanged(own: Amount, said: Quantity) -> bool:
+    """From one currency or temperature scale into another."""
+    if own.dimension == "temperature":
+        return any(
+            abs(own.number - degrees) < 1 for degrees in (said.amounts[0] * 1.8 + 32, (said.amounts[0] - 32) / 1.8)
+        )
+    if own.dimension != "money" or not own.unit or not said.unit:
+        return False
+    return own.unit.size == said.unit.size and own.unit.name != said.unit.name
+
+
+def is_misreading(own: Amount, said: Quantity) -> bool:
+    """A part of "1h30", or the right digits with the decimal mark lost."""
+    if said.pieces:
+        return own.number in said.pieces and said.amounts[0] < 8  # "14h30" is more likely a time of day
+    return said.amounts[0] % 1 != 0 and any(isclose(said.amounts[0] * scale, own.number) for scale in (10, 100, 1000))
+
+
+def is_slip(own: Amount, said: Quantity, line: Line) -> bool:
+    """A zero too many or too few, or a number that was left in the user's unit."""
+    amount = said.amounts[0]
+    if amount <= 1 or _SHARES.search(line.folded, 0, MOST_PARSED):
+        return False
+    if own.unit and (unit := said.unit_of(own.dimension)):
+        if unit.dimension != own.dimension:
+            return False
+        if amount == own.number:
+            return unit.size != own.unit.size
+        amount *= unit.size / own.unit.size
+    return isclose(own.number, amount * 10) or isclose(own.number * 10, amount)
+
+
+def adds_up(trail: AmountTrail, line: Line) -> bool:
+    """Whether it is the sum or the product of two numbers in the line."""
+    own, people = trail.argument.meaning, counts_people(trail.argument.parameter)
+    for one, other in combinations([quantity for quantity in line.read(read_quantities)[:8] if quantity.firm], 2):
+        alike = one.unit == other.unit and (one.unit or one.nouns[:1] == other.nouns[:1] or people)
+        total = Quantity(0, 0, (one.amounts[0] + other.amounts[0],), one.unit)
+        if alike and equals(own, total) and not trail.counts_another(one) and not trail.counts_another(other):
+            return True
+        if 1 not in (one.amounts[0], other.amounts[0]) and isclose(one.amounts[0] * other.amounts[0], own.number):
+            return True
+    return False
+
+
+def _has_base(trail: AmountTrail) -> bool:
+    """ "2 more" makes 5 only where there was a 3."""
+    said, own = trail.rivalling, trail.argument.meaning
+    if not said or said.unit or own.dimension:
+        return True
+    bases = {abs(own.number + sign * said.amounts[0]) for sign in (1, -1)}
+    return any(
+        any(find_literal(line, f"{base:g}") for base in bases)
+        if line.role in ("result", "system")
+        else any(other is not said and other.amounts[0] in bases for other in line.read(read_quantities))
+        for line in trail.scene.lines[:12]
+    )
+
+
+def is_derived(trail: AmountTrail) -> bool:
+    own, scene, rival = trail.argument.meaning, trail.scene, trail.rival
+    for line in [rival.line] if rival else scene.user_lines[:2]:
+        text = line.folded[:MOST_PARSED]
+        near = text[max(0, rival.start - 40) : rival.end + 15] if rival else text
+        if line.role == "user":
+            if _VAGUE.search(near) or (_STEPS.search(near) and _has_base(trail)):
+                return True
+            if own.dimension == "money" and (_SHARES.search(text) or _SUMS.search(text)):
+                return True
+        if adds_up(trail, line):
+            return True
+    if own.dimension != "time" or rival:
+        return False
+    # "From 2 to 3:30" and "Monday to Thursday" give a length without saying it.
+    return any(sum(len(line.read(reader)) for line in scene.user_lines[:4]) > 1 for reader in (read_times, read_dates))

@@ -1,0 +1,84 @@
+"""A result listed several records, and the user chose another than the one that the call names."""
+
+from collections import Counter
+
+from ...jsontext import Json, parse_or_text
+from .arguments import Argument
+from .findings import Quote
+from .lines import Line
+from .replies import objects, picked, rules_out
+from .scene import Scene
+from .spelling import find_loosely, words_of
+from .trails import find_literal, is_proposal
+from .words import FUNCTION_WORDS, WORD, fold
+
+Row = dict[str, Json]
+
+_LONGEST_RESULT = 20_000
+_MOST_RESULTS = 5
+_MOST_ROWS = 20  # of each
+_MOST_LINES = 12
+
+
+def _rows(result: Line) -> list[Row]:
+    listing = parse_or_text(result.text) if len(result.text) <= _LONGEST_RESULT else None
+    for _ in range(2):  # as in {"data": {"items": [...]}}
+        if isinstance(listing, dict):
+            listing = next((inner for inner in listing.values() if isinstance(inner, list | dict)), None)
+    return [row for row in listing[:_MOST_ROWS] if isinstance(row, dict)] if isinstance(listing, list) else []
+
+
+def _labels(argument: Argument, rows: list[Row], *, by_title: bool) -> dict[str, bool]:
+    """What people would call each record, folded, and whether it is the argument's."""
+    keys = {key for row in rows for key, value in row.items() if value == argument.value}
+    labels: dict[str, bool] = {}
+    for row in rows:
+        for key in sorted(row.keys() & (keys if by_title else keys | {argument.parameter.path})):
+            titles = (value for name, value in row.items() if name.lower().endswith(("name", "title", "subject")))
+            label = next(titles, None) if by_title else row[key]
+            if isinstance(label, str) and 2 < len(label) < 100:
+                labels[fold(label)] = labels.get(fold(label)) or row[key] == argument.value
+    return labels if by_title else labels | {fold(argument.value): True}
+
+
+def _named(line: Line, labels: dict[str, bool]) -> list[tuple[Quote, bool]]:
+    """The records that a line names, in its order. "The chess one" will do, if only one title has the word."""
+    found = [(quote, own) for label, own in labels.items() if (quote := find_literal(line, label))]
+    if not found and line.role == "user" and " one" in line.folded:
+        uses = Counter(word for label in labels for word in set(WORD.findall(label)) - FUNCTION_WORDS)
+        found = [
+            (quote, own)
+            for label, own in labels.items()
+            for word in WORD.findall(label)
+            if uses[word] == 1 and (quote := find_literal(line, f"the {word} one"))
+        ]
+    return sorted(found, key=lambda one: one[0].start)
+
+
+def chosen_instead(argument: Argument, scene: Scene, source: Quote, *, by_title: bool = False) -> Quote | None:
+    """The record that was settled on since. A name stands for itself, and an id for the title in its record."""
+    results = [line for line in scene.lines if line.role == "result"][:_MOST_RESULTS]
+    labels = _labels(argument, [row for line in results for row in line.read(_rows)], by_title=by_title)
+    if len(labels) < 2 or not any(labels.values()):
+        return None
+    words = [] if by_title else words_of(fold(argument.value))
+    for line in scene.spoken[:_MOST_LINES]:
+        if source.line.role == "user" and line.index <= source.line.index:
+            break
+        named, reply = _named(line, labels), scene.reply_to(line)
+        if reply and (place := picked(reply, len(named))) is not None:
+            named = [named[place]]
+        elif line.role != "user" and not any(own for _, own in named):
+            offered = reply and named and not objects(reply) and scene.binds(line)
+            named = named if offered and (source.line.role != "user" or is_proposal(line, named[0][0])) else []
+        if any(own for _, own in named) or len(named) > 1:
+            return None
+        if line.role == "user" and words and find_loosely(line, words):
+            return None
+        for quote, _ in named:
+            said = fold(quote.text)
+            used = any(isinstance(peer.value, str) and said in fold(peer.value[:500]) for peer in scene.peers)
+            if not used and not rules_out(line, quote.start, quote.end):
+                served = sum(peer.parameter is argument.parameter for peer in scene.peers)
+                return quote if served == 1 else None
+    return None

@@ -1,0 +1,69 @@
+"""How people answer one another: agreeing, correcting, ruling out, and picking from a list."""
+
+import re
+
+from .lines import MOST_PARSED, Line
+
+_AGREES = re.compile(
+    r"\W*(?:(?:that|this|it)(?:'?s| is| would be| will be| sounds)? )?"
+    r"(?:y(?:es|eah?|ep|up)|ok(?:ay)?|sure|correct|right|exactly|perfect|great|good|fine|confirm|go ahead|please do"
+    r"|sounds|works|do it|al+ ?right|absolutely|definitely|of course|i'll take|(?:book|take|let's do) (?:it|that))"
+)
+_DECLINES = re.compile(r"\W*(?:no|nope|nah|not (?:now|really|this)|i'?d rather not)\b(?! problem| worries)")
+_CONFIRMS = re.compile(r"\b(?:confirm\w*|verify|to (?:be|make) (?:clear|sure)|double.check)\b|\b(?:correct|right) ?\?")
+_OBJECTS = re.compile(r"\b(?:no|not|nope|nah|wrong|wait|actually|sorry|change|instead|but|else|other)\b|n't")
+CORRECTS = re.compile(
+    r"\b(?:actually|sorry|i meant?|wait|make (?:it|that)|scratch that|instead|change|rather|no,|oops|typo|correction"
+    r"|second thought|should (?:be|have been))"
+)
+_REJECTS = re.compile(
+    r"\b(?:not|instead of|rather than|except|no longer|anything but|other than) (?:(?:on|at|for|in|the|a|to) ){0,2}$"
+)
+_UNAVAILABLE = re.compile(
+    r"(?: \w+)?(?: is|'s| are| was)(?: (?:already |all )?(?:taken|full|closed|sold out|unavailable|out of stock)"
+    r"|(?:n't| not| no longer) (?:available|free|possible))| (?:doesn't|does not|won't) work"
+)
+_PLACES = {"first": 0, "1st": 0, "former": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "latter": -1, "last": -1}
+_PICKS = re.compile(rf"\b(?:the ({'|'.join(_PLACES)})(?= one\b| option| please|[,.!]|$)|option ([1-9])\b)")
+
+
+def asks_to_confirm(line: Line) -> bool:
+    return _CONFIRMS.search(line.folded, 0, MOST_PARSED) is not None
+
+
+def accepts(reply: Line, line: Line) -> bool:
+    """Whether the user's reply takes up the assistant's line. A summary stands unless they object to it."""
+    if _AGREES.match(reply.folded, 0, 200):
+        return True
+    return line.read(asks_to_confirm) and not objects(reply)
+
+
+def objects(reply: Line) -> bool:
+    return _OBJECTS.search(reply.folded, 0, 200) is not None
+
+
+def declines(reply: Line) -> bool:
+    return _DECLINES.match(reply.folded, 0, 200) is not None
+
+
+def corrects(line: Line) -> bool:
+    return CORRECTS.search(line.folded, 0, 300) is not None or line.folded.startswith("no ")
+
+
+def rejects(line: Line, start: int) -> bool:
+    """As "not Monday" does."""
+    return _REJECTS.search(line.folded, max(0, start - 30), start) is not None
+
+
+def rules_out(line: Line, start: int, end: int) -> bool:
+    """As "not Monday" and "Monday is full" both do."""
+    return rejects(line, start) or _UNAVAILABLE.match(line.folded, end) is not None
+
+
+def picked(reply: Line, among: int) -> int | None:
+    """Which of so many offers "the second one" is."""
+    found = _PICKS.findall(reply.folded, 0, 200)
+    if len(found) != 1 or among < 2 or objects(reply):
+        return None
+    place = _PLACES[found[0][0]] if found[0][0] else int(found[0][1]) - 1
+    return place if place < among else None
