@@ -14,6 +14,7 @@ from ..core.store.backlog import enqueue
 from ..core.store.counters import CounterName, increment
 from ..core.store.erasures import Subject, erased_among
 from ..core.store.facts import StoredFacts, delete_facts, load_facts, move_facts
+from ..core.store.retention import without_content
 from ..core.store.traces import Analysed, continue_in, forget_traces, replace_traces, states_of
 from .assembly.calls import finish
 from .assembly.draft import Draft
@@ -35,8 +36,8 @@ def _nanoseconds(time: datetime) -> int:
 
 def _subjects(draft: Draft) -> set[Subject]:
     found: set[Subject] = {("trace", draft.trace_id)}
-    for labels in {fact.labels for fact in draft.bundle.facts}:
-        found |= {("conversation", labels.conversation), ("user", labels.user)}
+    for conversation, user in {(fact.labels.conversation, fact.labels.user) for fact in draft.bundle.facts}:
+        found |= {("conversation", conversation), ("user", user)}
     return found
 
 
@@ -53,7 +54,7 @@ class Analyst:
         stored = load_facts(connection, queued)
         unwanted = {trace_id for trace_id, state in states.items() if state.expired}
         for trace_id, state in states.items():
-            if state.continued_in and trace_id in stored and not state.expired:
+            if state.continued_in and trace_id in stored:
                 self._forward(connection, trace_id, stored[trace_id], state.continued_in)
                 if queued[trace_id]:
                     del stored[trace_id]
@@ -109,6 +110,8 @@ class Analyst:
             logger.error("a check crashed on trace %s", trace.id, exc_info=crash)
             crashes["refusals", (labels.service, "a check crashed")] += 1
         trace.calls = [call for call in trace.calls if call.trace_id == trace.id]
+        if not self._settings.keep_content:
+            trace.messages, trace.calls = [], [without_content(call) for call in trace.calls]
         return Analysed(trace, labels.conversation or None, labels.user or None, stored[trace.id][-1].received_at)
 
     def _tidy(self, connection: Connection, draft: Draft, rows: list[StoredFacts]) -> bool:

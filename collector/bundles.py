@@ -1,19 +1,15 @@
-"""One trace's facts as stored bytes: masked, bounded, and without the history that they repeat."""
+"""One trace's facts as stored bytes, without the history that they repeat."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from hashlib import blake2b
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..core.jsontext import storable
 from ..core.store.packing import pack, unpack
-from .facts import LONGEST_NAME, AnyFact, Exchange, Execution, Line, Scope
-
-LONGEST_TEXT = 1 << 20  # characters of one message, result or set of arguments: more than most models can read
-LONGEST_EXCEPTION = 8000
-_REDACTED = frozenset({"__REDACTED__", "<elided>", "<not specified>"})
+from .facts import AnyFact, Exchange, Line
+from .scrubbing import name as name
 
 
 class Bundle(Struct, array_like=True):
@@ -24,51 +20,6 @@ class Bundle(Struct, array_like=True):
 
 
 _decoder = msgspec.msgpack.Decoder(Bundle)
-
-
-def name(text: str) -> str:
-    return storable(text[:LONGEST_NAME])
-
-
-class Scrubber:
-    """Makes text fit to store. A history repeats its lines many times, so each is scrubbed once."""
-
-    def __init__(self, mask: Callable[[str], str]) -> None:
-        self._mask = mask
-        self._lines: dict[Line, Line] = {}
-        self._texts: dict[str | None, str | None] = dict.fromkeys([None, *_REDACTED])
-
-    def _text(self, text: str | None) -> str | None:
-        if text is not None and text not in self._texts:
-            self._texts[text] = self._mask(storable(text))
-        return self._texts[text]
-
-    def _line(self, line: Line) -> Line:
-        text = self._text(line.text)
-        cut = line.cut or (text is not None and len(text) > LONGEST_TEXT)
-        clean = Line(line.role, text and text[:LONGEST_TEXT], name(line.tool), name(line.call_id), line.failed, cut)
-        self._lines[line] = clean
-        return clean
-
-    def _all(self, lines: list[Line]) -> list[Line]:
-        known = self._lines.get
-        return [known(line) or self._line(line) for line in lines]
-
-    def scrub(self, fact: AnyFact) -> None:
-        if fact.history:
-            fact.history = self._all(fact.history)
-        if isinstance(fact, Exchange):
-            fact.reply = self._all(fact.reply)
-        elif isinstance(fact, Execution):
-            call = self._line(Line("call", fact.arguments, fact.tool, fact.call_id, cut=fact.cut))
-            fact.tool, fact.call_id, fact.arguments, fact.cut = call.tool, call.call_id, call.text, call.cut
-            result = self._text(fact.result)
-            fact.result = result and result[:LONGEST_TEXT]
-            fact.error_type = name(fact.error_type)
-        elif isinstance(fact, Scope) and fact.malformed_calls:
-            fact.malformed_calls = self._all(fact.malformed_calls)
-        if isinstance(fact, Execution | Scope) and fact.exception:
-            fact.exception = (self._text(fact.exception) or "")[:LONGEST_EXCEPTION]
 
 
 def _shared_length(first: list[Line], second: list[Line]) -> int:

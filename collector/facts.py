@@ -7,8 +7,6 @@ from msgspec import Struct
 
 from ..core.model import Role
 
-LONGEST_NAME = 200  # characters of a name or an id; providers allow tool names of 128
-
 
 class Line(Struct, frozen=True, array_like=True, gc=False):
     """One part of a message: something said, a call that was requested, or its answer."""

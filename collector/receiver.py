@@ -15,13 +15,14 @@ from ..core.masking import Masker
 from ..core.settings import Settings
 from ..core.store.counters import CounterName, increment
 from ..core.store.facts import append_facts
-from .bundles import Bundle, Scrubber, digest_of, name, to_bytes
+from .bundles import Bundle, digest_of, to_bytes
 from .catalogue import Catalogue
 from .facts import AnyFact, Labels
 from .otlp.decoding import Request, Signal, records_of
 from .otlp.refusals import BadData
 from .readers.labels import resource_labels
 from .readers.reading import read_log, read_span
+from .scrubbing import Scrubber, name
 
 _NO_TRACE = bytes(16)
 
@@ -97,7 +98,7 @@ class Receiver:
 
     def store(self, bundles: Iterable[tuple[str, Bundle]]) -> None:
         """Mask and commit the facts of these traces."""
-        scrubber = Scrubber(self._masker.mask)
+        scrubber = Scrubber(self._masker)
         rows = []
         for trace_id, bundle in bundles:
             for fact in bundle.facts:

@@ -61,9 +61,14 @@ class Worker:
             )
         taken = [each for each in taken if each.trace_id not in self._resting]
         # A trace that has been tried before may be what killed a worker, so the last tries are made alone.
-        for batch in [[each for each in taken if each.attempts <= 2], *([each] for each in taken if each.attempts > 2)]:
-            if batch:
+        batches = [[each for each in taken if each.attempts <= 2], *([each] for each in taken if each.attempts > 2)]
+        try:
+            for batch in filter(None, batches):
                 self._isolating(batch)
+        except Exception:
+            with self._engine.begin() as connection:  # an outage is not held against the traces
+                leases.give_back(connection, taken)
+            raise
         return len(taken)
 
     def _isolating(self, batch: Sequence[Lease]) -> None:

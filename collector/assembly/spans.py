@@ -15,7 +15,7 @@ _RECENT = 32
 def _filled(labels: Labels, others: Labels) -> Labels:
     if labels == others:
         return labels
-    return Labels(*(own or other for own, other in zip(astuple(labels), astuple(others), strict=True)))
+    return Labels(*[own or other for own, other in zip(astuple(labels), astuple(others), strict=True)])
 
 
 class Spans:
@@ -31,9 +31,10 @@ class Spans:
         self.layers: dict[str, list[Execution]] = {}  # for each of `executions`, all the spans that it stands for
         self.executions = self._outermost([fact for fact in self.facts if isinstance(fact, Execution)])
         self.toolsets = list(dict.fromkeys(fact.tools for fact in self.facts if fact.tools))[:_RECENT]
-        self.labels = Labels()  # the first of each that any span has
-        for labels in dict.fromkeys(fact.labels for fact in self.facts):
-            self.labels = _filled(self.labels, labels)
+        distinct = dict.fromkeys([astuple(fact.labels) for fact in self.facts])
+        sent = [[*filter(None, dict.fromkeys(values))] or [""] for values in zip(*distinct, strict=True)]
+        self.labels = Labels(*[values[0] for values in sent])  # the first of each that any span has
+        self._has_rival_labels = max(map(len, sent)) > 1
 
     def ancestors(self, fact: Fact) -> Iterator[AnyFact]:
         for _ in range(_DEEPEST):
@@ -42,10 +43,12 @@ class Spans:
             yield (fact := parent)
 
     def labels_of(self, fact: Fact) -> Labels:
+        """Its own, then its ancestors', then any span's."""
+        if not self._has_rival_labels:
+            return self.labels
         labels = fact.labels
-        if labels != self.labels:
-            for other in dict.fromkeys(ancestor.labels for ancestor in self.ancestors(fact)):
-                labels = _filled(labels, other)
+        for other in dict.fromkeys(ancestor.labels for ancestor in self.ancestors(fact)):
+            labels = _filled(labels, other)
         return _filled(labels, self.labels)
 
     def _outermost(self, executions: list[Execution]) -> list[Execution]:

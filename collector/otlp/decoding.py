@@ -1,6 +1,7 @@
 """Bytes to a request, and a result back to bytes."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, Literal
 
 from google.protobuf.message import DecodeError, Message
@@ -8,6 +9,7 @@ from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
 from .json_form import decode_json
+from .mending import with_valid_strings
 from .refusals import BadData
 
 Signal = Literal["traces", "logs"]
@@ -22,8 +24,11 @@ def decode(signal: Signal, body: bytes, *, is_json: bool) -> Request:
         if request.resource_logs if signal == "traces" else request.resource_spans:
             raise BadData("wrong signal", "send spans to /v1/traces and logs to /v1/logs")
         return request
+    kind = _REQUESTS[signal]
+    with suppress(DecodeError):
+        return kind.FromString(body)
     try:
-        return _REQUESTS[signal].FromString(body)
+        return kind.FromString(with_valid_strings(body, kind.DESCRIPTOR))
     except DecodeError:
         raise BadData("not OTLP protobuf", f"the body is not an export request for {signal}") from None
 

@@ -1,11 +1,12 @@
 """Whose call it was: service, session, user, agent and model."""
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
 
-from ..bundles import name
 from ..facts import Labels
+from ..scrubbing import name
 from .convention import Label
 from .langchain import metadata_session
 from .record import Record
@@ -18,13 +19,20 @@ _PROCESS_KEYS = ("service.instance.id", "host.name", "process.pid")
 _LABEL_OF: dict[str, Label] = {
     key: label for convention in reversed(CONVENTIONS) for label, keys in convention.labels.items() for key in keys
 }
-_RANK = {key: rank for rank, key in enumerate(_LABEL_OF)}
+_KEYS = frozenset(_LABEL_OF)
 
 
 def _found(record: Record) -> dict[str, str]:
-    keys = _LABEL_OF.keys() & record.attributes.keys()
-    ranked = sorted(keys, key=_RANK.__getitem__, reverse=True) if len(keys) > 1 else keys
-    return {_LABEL_OF[key]: name(text) for key in ranked if (text := record.text(key))}
+    found: dict[str, str] = {}
+    for key in _in_order(_KEYS.intersection(record.attributes)):
+        if (label := _LABEL_OF[key]) not in found and (text := record.text(key)):
+            found[label] = name(text)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _in_order(keys: frozenset[str]) -> list[str]:
+    return [key for key in _LABEL_OF if key in keys]
 
 
 def resource_labels(resource: Any, service: str | None) -> Labels:

@@ -116,8 +116,8 @@ def _scope(record: Record, convention: Convention, where: Where, catalogue: Cata
         else []
     )
     exception = _exception(record)[0] if span.status.code == _ERROR_STATUS else ""
-    state = find_text(record, convention.state)
-    tools = _offered(record, GENAI, where[-1], catalogue)
+    state = convention.state and find_text(record, convention.state)
+    tools = _offered(record, GENAI, where[-1], catalogue) if "gen_ai.tool.definitions" in record.attributes else None
     return Scope(*where, tools, asked, exception, malformed_calls(state) if state else [])
 
 

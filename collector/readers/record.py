@@ -86,10 +86,11 @@ class Record:
     def _parse(self, text: str) -> Json:
         if text[0] not in "{[" and not (self.quoted and text[0] == '"'):
             return None if text == "__REDACTED__" else text
-        with suppress(ValueError):
+        try:
             return parse(text)
-        if not self.may_be_cut(text):
-            return text
+        except ValueError:
+            if not self.may_be_cut(text):
+                return text
         self.cut = True
         with suppress(ValueError):
             return pydantic_core.from_json(text, allow_partial=True)

@@ -12,7 +12,7 @@ from jsonschema_rs import ValidationError
 
 from .. import jsontext
 from ..jsontext import Json, Verbatim
-from ..model import ArgumentError, Definition
+from ..model import MASK_PREFIX, ArgumentError, Definition
 from .by_version import by_version
 from .schema_bounds import bounded, compile_schema
 from .schema_paths import parameters_of, path_of, referred_to, schema_at
@@ -156,6 +156,8 @@ def _problems(validator: jsonschema_rs.Validator, arguments: Json) -> list[Valid
 def _innermost(problems: Iterable[ValidationError]) -> Iterator[ValidationError]:
     """Report a union by the member that the value was plainly meant for, if there is one."""
     for problem in problems:
+        if isinstance(problem.instance, str) and MASK_PREFIX in problem.instance:
+            continue  # what the model sent is no longer known
         members: list[list[ValidationError]] = getattr(problem.kind, "context", [])
         if not members or not all(members):
             if not problem.message.startswith("Error executing regex"):

@@ -119,6 +119,16 @@ def test_half_an_emoji_in_json_is_replaced_and_a_whole_one_kept(http, pipeline):
     assert [call.arguments for call in pipeline.calls()][1] == '{"a": "\ufffd 🙂"}'
 
 
+def test_half_an_emoji_in_protobuf_costs_only_its_character(http, pipeline):
+    sent = body(good(), execution(new_trace(), "t", '{"a": "🙂 ~~"}'), good()).replace(b"~~", "🙂".encode()[:2])
+    assert http.post("/v1/traces", content=sent, headers=PROTOBUF).content == b""
+    assert [call.arguments for call in pipeline.calls()] == [
+        '{"city": "Oslo"}',
+        '{"a": "🙂 \ufffd"}',
+        '{"city": "Oslo"}',
+    ]
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [({"attributes": {"a": 1}}, "attributes"), ({"traceId": "not hex"}, "hexadecimal"), ({"traceId": ""}, "trace id")],

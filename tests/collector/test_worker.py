@@ -1,6 +1,8 @@
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import func, select, update
+from sqlalchemy.exc import ProgrammingError
 
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, user
 from toolwatch.collector import analysis, worker
@@ -36,6 +38,18 @@ def test_a_trace_that_keeps_killing_workers_is_set_aside(pipeline):
         connection.execute(update(queue).where(queue.c.trace_id == bad).values(attempts=worker.MOST_ATTEMPTS))
     assert [call.tool for call in pipeline.calls()] == ["before", "after"]
     assert pipeline.counted("refusals") == {("", "a trace could not be analysed"): 1}
+
+
+def test_no_trace_is_set_aside_for_a_fault_of_the_database(pipeline):
+    three_calls(pipeline)
+    with pipeline.engine.begin() as connection:
+        connection.exec_driver_sql("alter table traces rename to elsewhere")
+    for _ in range(worker.MOST_ATTEMPTS + 1):
+        with pytest.raises(ProgrammingError):
+            pipeline.calls()
+    with pipeline.engine.begin() as connection:
+        connection.exec_driver_sql("alter table elsewhere rename to traces")
+    assert len(pipeline.calls()) == 3
 
 
 def test_a_call_is_counted_once_however_often_it_is_analysed(pipeline):

@@ -2,7 +2,7 @@
 
 from tests.support.bookings import booking
 from tests.support.stored import tables_holding
-from tests.support.telemetry import asks, chat, execution, new_trace, tool, user
+from tests.support.telemetry import answers, asks, chat, execution, new_trace, tool, user
 
 
 def test_secrets_reach_no_table_and_raise_no_flag(pipeline):
@@ -27,3 +27,12 @@ def test_a_mask_breaks_no_rule_of_the_schema(pipeline):
     [call] = pipeline.calls()
     assert (call.outcome, call.errors, call.suspect_parameters) == ("ok", [], [])
     assert call.arguments.count("[masked ") == 3
+
+
+def test_a_password_that_comes_back_without_its_name_is_masked(pipeline):
+    trace, arguments, error = new_trace(), {"password": "hunter2"}, "Error: no match for ann/hunter2"
+    history = [user("Log me in"), asks(("1", "login", arguments)), answers(("1", error))]
+    pipeline.send(execution(trace, "login", arguments, error, "1", error=error), chat(trace, history, asks()))
+    assert [call.outcome for call in pipeline.calls()] != []
+    assert tables_holding(pipeline.engine, "hunter2") == set()
+    assert "facts" in tables_holding(pipeline.engine, "ann/[masked ")

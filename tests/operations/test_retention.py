@@ -4,7 +4,8 @@ from sqlalchemy import func, select, update
 
 from tests.support.bookings import booking, review_all
 from tests.support.stored import assert_rollups_equal_a_recount, tables_holding
-from tests.support.telemetry import execution, new_trace
+from tests.support.telemetry import Pipeline, execution, new_trace
+from toolwatch.collector import analysis
 from toolwatch.core.filters import Filter
 from toolwatch.core.store import retention
 from toolwatch.core.store.backlog import enqueue
@@ -118,3 +119,21 @@ def test_a_trace_that_could_not_be_analysed_expires_too(pipeline):
     assert expire(pipeline, retention_days=1) == 1
     with pipeline.engine.connect() as connection:
         assert connection.scalar(select(func.count()).select_from(facts)) == 0
+
+
+def test_without_keep_content_calls_never_hold_any(engine, settings):
+    pipeline = Pipeline(engine, settings.model_copy(update={"keep_content": False}))
+    pipeline.send(*booking("quince"))
+    assert [call.suspect_parameters for call in pipeline.calls()] == [[], ["duration_minutes"]]
+    assert tables_holding(engine, "quince") == {"facts"}
+
+
+def test_an_endless_trace_goes_on_after_its_beginning_has_expired(pipeline, monkeypatch):
+    monkeypatch.setattr(analysis, "MOST_FACTS", 2)
+    trace = new_trace()
+    pipeline.send(*(execution(trace, "poll", {"n": n}) for n in range(3)))
+    pipeline.calls()
+    let_pass(pipeline.engine, days=2)
+    assert expire(pipeline, retention_days=1) == 1
+    pipeline.send(execution(trace, "poll", {"n": 3}))
+    assert [call.arguments for call in pipeline.calls()] == [None, None, None, '{"n": 3}']
