@@ -2,20 +2,15 @@
 
 import os
 import shutil
-from uuid import uuid4
 
 import pytest
-from sqlalchemy import create_engine, make_url, text
-from sqlalchemy.pool import NullPool
 
+from tests.support.databases import CITUS_VARIABLE, SERVER_VARIABLE, Databases, ShardedDatabases, administer
 from tests.support.product import Product
 from tests.support.servers import serving
 from toolwatch.core.settings import Settings
 from toolwatch.core.store import embedded
 from toolwatch.core.store.database import engine_for
-from toolwatch.core.store.migrate import migrate
-
-SERVER_VARIABLE = "TOOLWATCH_TEST_DATABASE_URL"
 
 # Only for the suite's own server, whose data is thrown away.
 QUICK = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
@@ -25,21 +20,16 @@ QUICK = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
 def _no_outside_settings():
     """A developer's own TOOLWATCH_* variables must not steer a test, least of all to their data."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("TOOLWATCH_") and name != SERVER_VARIABLE]:
-            patch.delenv(name)
+        for name in [name for name in os.environ if name.startswith("TOOLWATCH_")]:
+            if name not in (SERVER_VARIABLE, CITUS_VARIABLE):
+                patch.delenv(name)
         yield
-
-
-def administer(url, *statements):
-    with create_engine(url, isolation_level="AUTOCOMMIT", poolclass=NullPool).connect() as connection:
-        for statement in statements:
-            connection.execute(text(statement))
 
 
 @pytest.fixture(scope="session")
 def postgres_url(tmp_path_factory):
-    """The server named in TOOLWATCH_TEST_DATABASE_URL, or else one embedded server for all xdist workers."""
-    if url := os.environ.get(SERVER_VARIABLE):
+    """The cluster or the server that the environment names, or else one embedded server for all xdist workers."""
+    if url := os.environ.get(CITUS_VARIABLE) or os.environ.get(SERVER_VARIABLE):
         yield Settings(database_url=url).database_url
         return
     folder = tmp_path_factory.getbasetemp()
@@ -49,32 +39,28 @@ def postgres_url(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def new_database(postgres_url):
+def databases(postgres_url):
+    if os.environ.get(CITUS_VARIABLE):
+        databases = ShardedDatabases(postgres_url)
+    else:  # copying files is the quicker way, where checkpoints cost nothing
+        databases = Databases(postgres_url, "" if os.environ.get(SERVER_VARIABLE) else "strategy file_copy")
+    yield databases
+    databases.drop_all()
+
+
+@pytest.fixture(scope="session")
+def new_database(databases):
     """Make a database, migrated unless `empty`, and return its URL."""
-    # Copying files is the quicker way, where checkpoints cost nothing.
-    strategy = "" if os.environ.get(SERVER_VARIABLE) else "strategy file_copy"
-    names = []
-
-    def create(empty=False):
-        names.append(f"test_{uuid4().hex}")
-        administer(
-            postgres_url, f"create database {names[-1]} template {'template0' if empty else names[0]} {strategy}"
-        )
-        return make_url(postgres_url).set(database=names[-1]).render_as_string(hide_password=False)
-
-    template_engine = engine_for(create(empty=True))
-    migrate(template_engine)
-    template_engine.dispose()
-    yield create
-    administer(postgres_url, *(f"drop database if exists {name} with (force)" for name in names))
+    return databases.create
 
 
 @pytest.fixture
-def settings(new_database, postgres_url, tmp_path):
-    url = new_database()
+def settings(databases, tmp_path):
+    url = databases.create()
     yield Settings(database_url=url, data_dir=tmp_path / "data")
-    if not os.environ.get(SERVER_VARIABLE):
-        administer(postgres_url, f"drop database {make_url(url).database} with (force)")
+    # Dropping one costs a checkpoint, but each that is kept on Citus holds one of its few background workers.
+    if os.environ.get(CITUS_VARIABLE) or not os.environ.get(SERVER_VARIABLE):
+        databases.drop(url)
 
 
 @pytest.fixture

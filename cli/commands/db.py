@@ -1,5 +1,7 @@
 """toolwatch db"""
 
+from typing import Annotated
+
 import typer
 
 from ..options import DatabaseUrl, DataDir
@@ -42,3 +44,41 @@ def upgrade(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
 
     with open_database(load_settings(data_dir=data_dir, database_url=database_url)):
         typer.echo(f"The database has format {known_formats()[-1]}.")
+
+
+@database.command()
+def distribute(
+    shards: Annotated[
+        int | None,
+        typer.Option(min=1, max=1024, help="Shards of each table. The default is Citus's own, usually 32."),
+    ] = None,
+    data_dir: DataDir = None,
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Shard the large tables over the nodes of a Citus cluster, with the data that they hold.
+
+    While rows are copied, ingest and pages wait or answer 503. They go on afterwards without a restart.
+    """
+    from sqlalchemy.exc import DBAPIError
+
+    from ...core.errors import UserError
+    from ...core.schemas.phrases import counted
+    from ...core.settings import load_settings
+    from ...core.store import sharding
+    from ...core.store.database import cause_of, open_database, reach_database
+
+    settings = load_settings(data_dir=data_dir, database_url=database_url)
+    if settings.database_url is None:
+        raise UserError("the embedded database has no Citus: point TOOLWATCH_DATABASE_URL at a Citus coordinator")
+    with reach_database(settings) as engine, engine.connect() as connection:
+        sharding.require_cluster(connection)  # before any table is made in the wrong database
+    with open_database(settings) as engine:
+        try:
+            moved, count, nodes = sharding.distribute(engine, shards)
+        except DBAPIError as error:
+            raise UserError(f"cannot distribute the tables, so nothing was changed: {cause_of(error)}") from None
+    layout = f"{counted(count, 'shard')} each, on {counted(nodes, 'node')}"
+    if moved:
+        typer.echo(f"Distributed {', '.join(moved)}: {layout}. Running processes need no restart.")
+    else:
+        typer.echo(f"The tables are distributed already: {layout}.")

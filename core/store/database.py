@@ -20,9 +20,10 @@ OLDEST_POSTGRES = 15
 _PATIENCE = {"connect_timeout": 5, "keepalives_idle": 15, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
 
 # What is acknowledged must be on disk, even on a server whose default says otherwise.
+# Citus would let one transaction at a time change a table's shards, where the traces' locks are enough.
 _SESSION = """
     select set_config('statement_timeout', %s, false), set_config('timezone', 'UTC', false),
-        set_config('jit', 'off', false),
+        set_config('jit', 'off', false), set_config('citus.enable_deadlock_prevention', 'off', false),
         set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)
 """
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, select, update
 
 from .bulk import among
+from .citus import keep_in_step
 from .tables.telemetry import queue
 
 LEASE = timedelta(seconds=10)  # may be short: a trace's lock, not its lease, keeps two workers off it
@@ -52,6 +53,8 @@ def dequeue(connection: Connection, trace_ids: Collection[str]) -> dict[str, boo
     queued: dict[str, bool] = {}
     for trace_id, new_facts in connection.execute(removed.returning(queue.c.trace_id, queue.c.new_facts)):
         queued[trace_id] = new_facts or queued.get(trace_id, False)
+    if queued:
+        keep_in_step(connection)
     return queued
 
 

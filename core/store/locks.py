@@ -4,6 +4,8 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, text
 
+from .citus import keep_in_step
+
 # Traces share locks, because Postgres has room for only some thousands in all.
 _SLOT = "hashtext('toolwatch trace'), hashtext(id) & 4095"
 
@@ -19,3 +21,4 @@ def lock_traces(connection: Connection, trace_ids: Collection[str]) -> None:
         f"select pg_advisory_xact_lock({_SLOT}) from unnest(cast(:ids as text[])) as id order by hashtext(id) & 4095"
     )
     connection.execute(query, {"ids": list(trace_ids)})
+    keep_in_step(connection)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection, Engine, text
 
 from ..errors import UserError
+from .citus import sharded_tables
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -48,8 +49,10 @@ def migrate(engine: Engine) -> None:
 
     from alembic import command
 
-    with engine.begin() as connection:
-        connection.execute(text("set local statement_timeout = 0"))
-        connection.execute(text("select pg_advisory_xact_lock(hashtext('toolwatch migration'))"))
+    from .sharding import changing_tables, shard_the_rest
+
+    with changing_tables(engine) as connection:
         stored_format(connection)  # a newer program may have held the lock
         command.upgrade(alembic_config(connection), "head")
+        if sharded_tables(connection):
+            shard_the_rest(connection)

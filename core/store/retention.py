@@ -11,6 +11,7 @@ from ..model import UNDECLARED, ArgumentError, Call, Value
 from ..settings import Settings
 from .bulk import among
 from .calls import CALL_COLUMNS, call_from, insert_calls
+from .citus import keep_in_step
 from .facts import delete_facts
 from .locks import try_lock_traces
 from .review import expire_items
@@ -58,6 +59,7 @@ def _lock_due(connection: Connection, before: datetime) -> list[str]:
     oldest = connection.scalars(due.order_by(traces.c.received_at).limit(BATCH)).all()
     if not (locked := try_lock_traces(connection, oldest) if oldest else []):
         return []
+    keep_in_step(connection)
     # What was acknowledged is analysed first, and a worker may have renewed a trace just before the lock.
     queued = set(connection.scalars(select(queue.c.trace_id).where(among(queue.c.trace_id, locked))))
     return list(connection.scalars(due.where(among(traces.c.trace_id, set(locked) - queued))))

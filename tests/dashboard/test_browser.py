@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import make_url
 
-from tests.conftest import administer
 from tests.support.calls import make_trace, store
+from tests.support.databases import administer
 from tests.support.servers import serving
 from toolwatch.cli.demo.story import Story
 from toolwatch.cli.demo.traffic import Sender
