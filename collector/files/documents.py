@@ -13,8 +13,10 @@ from typing import NamedTuple, TextIO
 _HEAD = 4096
 _CHUNK = 1 << 20
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-_OPENS_MANY_LINES = re.compile(r'\s*(?:\[|\{[^\n]*\n(?:[ \t]*\n)*(?:[ \t]+["\[\]}]|"))')
+_HEADING = r"(?:\s*+[^\s\[{][^\n]*+\n)*+"  # a title, a comment or a code fence
+_OPENS_MANY_LINES = re.compile(_HEADING + r'\s*(?:\[|\{[^\n]*\n(?:[ \t]*\n)*(?:[ \t]+["\[\]}]|"))')
 _BETWEEN_DOCUMENTS = re.compile(r"[\s,\[\]\ufeff]*")
+_PROSE = re.compile(r'(?!null|true|false)[^{"\d-][^\n]*')
 _RESOURCE_TAG = b"\n"  # field 1, of any length
 _skipper = json.JSONDecoder(parse_int=str, strict=False)
 
@@ -39,8 +41,9 @@ def documents_in(file: io.BufferedReader, limit: int) -> Iterator[Document | Pro
             return
         encoding = "utf-16" if marked else "utf-8-sig"
         text = io.TextIOWrapper(stream, encoding, "replace" if marked else "surrogateescape")
-        many_lines = _OPENS_MANY_LINES.match(head.decode(encoding, "ignore"))
+        many_lines = _OPENS_MANY_LINES.match(head.decode(encoding, "ignore").replace("\r", "\n"))
         yield from (_json_values if many_lines else _json_lines)(text, limit)
+        text.detach()  # or it would close the caller's file
     except (EOFError, gzip.BadGzipFile, zlib.error):
         yield Problem("", "the gzip stream is damaged or cut short")
 
@@ -68,6 +71,10 @@ def _json_values(text: TextIO, limit: int) -> Iterator[Document | Problem]:
         line, at = line + buffer.count("\n", at, start), start
         if ended and at == len(buffer):
             return
+        if (prose := _PROSE.match(buffer, at)) and (ended or prose.end() < len(buffer)):
+            yield Problem(f"line {line}", "not JSON")
+            at = prose.end()
+            continue
         try:
             end = _skipper.raw_decode(buffer, at)[1]
         except (json.JSONDecodeError, RecursionError) as error:

@@ -41,7 +41,7 @@ def _spelt_out(text: str, order: DateOrder | None) -> datetime:
                 parser.parse(text, default=default.replace(tzinfo=None), dayfirst=each)
                 for default, each in zip(defaults, day_first, strict=True)
             )
-    except (ValueError, OverflowError, Warning):
+    except (ValueError, ArithmeticError, Warning):
         raise ValueError(f"time {text[:60]!r} cannot be read; write it as 2026-03-04T09:30:00Z") from None
     if first != second:
         raise ValueError(f"time {text!r} is ambiguous; write it as 2026-03-04T09:30:00Z, or set TOOLWATCH_DATE_ORDER")

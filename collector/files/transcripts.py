@@ -9,7 +9,7 @@ from ...core.settings import Settings
 from ..bundles import Bundle, name
 from ..facts import Labels, Transcript
 from ..readers.reading import Catalogue
-from ..shapes.messages import read_messages
+from ..shapes.messages import ROLES, read_messages
 from ..shapes.parts import Object, string
 from .times import read_time
 
@@ -27,7 +27,16 @@ def _lines_of(document: Object) -> list[Json]:
             "this is one message; put a conversation's in a list under" if "role" in document else "there is no list of"
         )
         raise ValueError(f'{hint} "messages"')
-    return messages
+    return [_with_known_role(message, number) for number, message in enumerate(messages, 1)]
+
+
+def _with_known_role(message: Json, number: int) -> Json:
+    """A message that was passed over would make the values that it gave look invented."""
+    if not isinstance(message, dict) or "role" not in message or (role := string(message["role"])) in ROLES:
+        return message
+    if (plain := role.strip().lower()) not in ROLES:
+        raise ValueError(f"message {number} has the role {role[:40]!r}; use system, user, assistant or tool")
+    return message | {"role": plain}
 
 
 def read_transcript(document: Json, service: str, settings: Settings, catalogue: Catalogue) -> tuple[str, Bundle]:

@@ -61,6 +61,8 @@ def test_files_as_people_save_them_give_the_same_calls(run_import, pipeline):
         gzip.compress(clean.encode()),
         json.dumps(both),
         json.dumps(both, indent=2),
+        clean.replace('"user"', '" User"'),
+        "\r".join(json.dumps(each, indent=2) for each in both).replace("\n", "\r"),
         "\n".join(json.dumps(each, indent=2) for each in both),
         *(lines(transcript(1, time=spelt), both[1]) for spelt in spellings),
     ):
@@ -80,6 +82,8 @@ def test_files_as_people_save_them_give_the_same_calls(run_import, pipeline):
         (lines(transcript(9)).replace("\u2028", "").encode("cp1252").strip(), "not UTF-8"),
         (lines(transcript(9, time="03/04/2026")).encode().strip(), "is ambiguous"),
         (lines(transcript(9, time="noon")).encode().strip(), "cannot be read"),
+        (lines(transcript(9, time=f"2026-03-24 09:{'8' * 60}:00")).encode().strip(), "cannot be read"),
+        (lines(transcript(9)).replace('"user"', '"client"').encode().strip(), "message 1 has the role 'client'"),
         (b'{"messages":' + b"[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -88,6 +92,17 @@ def test_a_bad_line_is_named_and_the_rest_imported(run_import, bad, cause):
     printed, (problem,) = run_import(lines(transcript(1)).encode() + bad + b"\n" + lines(transcript(2)).encode())
     assert re.match(rf"chats.jsonl, line 2: .*{cause}", problem)
     assert printed.startswith("Imported 2 tool calls in 2 traces; 1 could not be read.")
+
+
+def test_an_empty_file_is_named(run_import):
+    assert run_import("")[1] == ["chats.jsonl: there is nothing in it"]
+
+
+def test_text_around_indented_json_costs_only_its_own_lines(run_import):
+    indented = json.dumps([transcript(1), transcript(2)], indent=2)
+    printed, problems = run_import(f"Monday's chats\n```json\n{indented}\n```")
+    assert printed.startswith("Imported 2 tool calls")
+    assert problems == [f"chats.jsonl, line {number}: not JSON" for number in (1, 2, indented.count("\n") + 4)]
 
 
 def test_a_cut_file_gives_what_came_before(run_import):
