@@ -38,17 +38,22 @@ _ANY: dict[Gap, str] = {
     "cut": "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=10000\nunset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT",
 }
 _LANGGRAPH_SESSION = 'agent.invoke(..., config={"configurable": {"thread_id": session_id}})'
+_LANGFUSE_CLIENT = "from langfuse.openai import openai  # traces the requests to the model"
 _VERCEL_CONTENT = "recordInputs: true, recordOutputs: true  // in the telemetry settings"
 
-# By the start of the instrumentation's name. The first that fits wins.
+# By the instrumentation's name, or its first dotted parts. The first that fits wins.
 _FIXES: dict[str, dict[Gap, str]] = {
     "pydantic-ai": {
-        **_content("InstrumentationSettings(include_content=True)"),
+        **_content("Agent.instrument_all(InstrumentationSettings(include_content=True))"),
         "session": "agent.run(..., conversation_id=session_id)",
     },
     "openinference.instrumentation.langchain": {"session": _LANGGRAPH_SESSION},
-    "openinference.": {
-        **_content("OPENINFERENCE_HIDE_INPUTS=false\nOPENINFERENCE_HIDE_OUTPUTS=false"),
+    "openinference": {
+        **_content(
+            "unset OPENINFERENCE_HIDE_INPUTS OPENINFERENCE_HIDE_INPUT_MESSAGES OPENINFERENCE_HIDE_INPUT_TEXT\n"
+            "unset OPENINFERENCE_HIDE_OUTPUTS OPENINFERENCE_HIDE_OUTPUT_MESSAGES"
+        ),
+        "schema": f"unset OPENINFERENCE_HIDE_INPUTS OPENINFERENCE_HIDE_LLM_TOOLS\n# or:\n{_REGISTER}",
         "session": "with openinference.instrumentation.using_session(session_id): ...",
     },
     "opentelemetry.instrumentation.langchain": {
@@ -56,22 +61,27 @@ _FIXES: dict[str, dict[Gap, str]] = {
         "session": _LANGGRAPH_SESSION,
     },
     "opentelemetry.instrumentation.openai_v2": _content(f"{_CAPTURE}=true  # and export logs as well as spans"),
+    "opentelemetry.instrumentation.genai": {
+        **_content(f"{_CAPTURE}=SPAN_ONLY"),
+        "schema": f"{_CAPTURE}=SPAN_ONLY\n# or:\n{_REGISTER}",
+    },
     "langsmith": {
         **_content("LANGSMITH_HIDE_INPUTS=false\nLANGSMITH_HIDE_OUTPUTS=false"),
         "session": _LANGGRAPH_SESSION,
     },
-    "langfuse": {
-        **_content("@observe(as_type='tool', capture_input=True, capture_output=True)"),
+    "langfuse-sdk": {
+        **_content('@observe(as_type="tool", capture_input=True, capture_output=True)'),
+        "user_text": _LANGFUSE_CLIENT,
+        "schema": f"{_LANGFUSE_CLIENT}\n# or:\n{_REGISTER}",
         "session": "with langfuse.propagate_attributes(session_id=session_id): ...",
     },
-    "mlflow.": {"session": _LANGGRAPH_SESSION},
-    "strands.": {
+    "mlflow": {"session": _LANGGRAPH_SESSION},
+    "strands": {
+        **_content("# Take gen_ai_unredacted_attributes out of OTEL_SEMCONV_STABILITY_OPT_IN."),
         "schema": "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental,gen_ai_tool_definitions",
         "session": 'Agent(trace_attributes={"session.id": session_id})',
     },
-    "gcp.vertex.agent": _content(
-        f"OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental\n{_CAPTURE}=SPAN_AND_EVENT"
-    ),
+    "gcp.vertex.agent": _content(f"OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental\n{_CAPTURE}=SPAN_ONLY"),
     "agent_framework": _content("ENABLE_SENSITIVE_DATA=true"),
     "fastmcp": {
         **_content(
@@ -79,7 +89,12 @@ _FIXES: dict[str, dict[Gap, str]] = {
         ),
         "session": "# MCP has no sessions. Trace the agent that calls the server; its session then covers these calls.",
     },
-    "gen_ai": {**_content(_VERCEL_CONTENT), "session": "runtimeContext: { sessionId }  // and include it in telemetry"},
+    "gen_ai": {
+        **_content(_VERCEL_CONTENT),
+        "session": "registerTelemetry(new OpenTelemetry({ runtimeContext: true }));\n"
+        "// and with each call:\n"
+        "runtimeContext: { sessionId }, telemetry: { includeRuntimeContext: { sessionId: true } }",
+    },
     "ai": {
         **_content(_VERCEL_CONTENT),
         "session": "experimental_telemetry: { isEnabled: true, metadata: { sessionId } }",
@@ -117,6 +132,6 @@ REFUSALS: Mapping[str, str] = {
 def fix_for(gap: Gap, service: str, instrumentations: Iterable[str]) -> str:
     """What to set, for the libraries that the service uses, busiest first. With none, its calls were imported."""
     names = list(instrumentations)
-    fitting = (fixes for name in names for start, fixes in _FIXES.items() if name.startswith(start))
+    fitting = (fixes for name in names for start, fixes in _FIXES.items() if f"{name}.".startswith(f"{start}."))
     fix = next((fixes[gap] for fixes in (fitting if names else [_IMPORTED]) if gap in fixes), _ANY[gap])
     return fix.replace("{service}", shlex.quote(service))

@@ -11,8 +11,9 @@ from ..shapes.parts import Object
 from .record import Record
 
 # llm.input_messages.2.message.tool_calls.0.tool_call.function.name, or gen_ai.prompt.2.tool_calls.0.name
-_KEY = re.compile(r"([a-z_.]+)\.(\d+)\.(?:message\.)?(?:(tool_calls|contents)\.(\d+)\.)?(.+)")
+_KEY = re.compile(r"([a-z_.]+)\.(\d{1,9})\.(?:message\.)?(?:(tool_calls|contents)\.(\d{1,9})\.)?(.+)")
 _WRAPPERS = re.compile(r"^(?:tool_call\.|message_content\.|tool\.)?(?:function\.)?")
+_INNER_LISTS = ("tool_calls", "contents")
 _OLD_CALL_FIELDS = {
     "function_call_name": "name",
     "function_call.name": "name",
@@ -29,7 +30,10 @@ def _place(key: str) -> tuple[str, int, str, int, str] | None:
         return None
     if found[5] in _OLD_CALL_FIELDS:
         return found[1], int(found[2]), "tool_calls", 0, _OLD_CALL_FIELDS[found[5]]
-    return found[1], int(found[2]), found[3] or "", int(found[4] or 0), _WRAPPERS.sub("", found[5])
+    field = _WRAPPERS.sub("", found[5])
+    if field in _INNER_LISTS:  # sent whole, as JSON
+        field = f"whole {field}"
+    return found[1], int(found[2]), found[3] or "", int(found[4] or 0), field
 
 
 def _lists(record: Record) -> dict[str, dict[int, Object]]:
@@ -61,6 +65,8 @@ def _message(item: Object) -> Object:
         item["content"] = item.get("content") or _in_order(item["contents"])
     if "tool_calls" in item:
         item["tool_calls"] = [call for call in _in_order(item["tool_calls"]) if "name" in call]
+    elif "whole tool_calls" in item:
+        item["tool_calls"] = parse_or_text(item["whole tool_calls"])
     if "role" not in item and "tool_call_id" in item:
         item["role"] = "tool"
     return item
@@ -68,13 +74,16 @@ def _message(item: Object) -> Object:
 
 def flattened_history(name: str) -> Callable[[Record], list[Line] | None]:
     def read(record: Record) -> list[Line] | None:
-        items = _items(record, name)
-        return (
-            read_messages(
-                [_message(item) for item in items if "role" in item or "content" not in item or "tool_call_id" in item]
-            )
-            or None
-        )
+        messages = [
+            _message(item)
+            for item in _items(record, name)
+            if "role" in item or "content" not in item or "tool_call_id" in item
+        ]
+        if not record.source.dropped_attributes_count:
+            for message in messages:
+                if "tool_call_id" in message:
+                    message.setdefault("content", "")  # an empty result is left out
+        return read_messages(messages) or None
 
     return read
 

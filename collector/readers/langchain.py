@@ -33,7 +33,8 @@ def malformed_calls(state: str) -> list[Line]:
     pending: list[Json] = [parse_or_text(state)]
     for value in pending:
         if isinstance(value, dict):
-            found += (listed_call(call) for call in value.get("invalid_tool_calls") or () if isinstance(call, dict))
+            if isinstance(calls := value.get("invalid_tool_calls"), list):
+                found += (listed_call(call) for call in calls if isinstance(call, dict))
             pending += value.values()
         elif isinstance(value, list):
             pending += value

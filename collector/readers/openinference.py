@@ -6,13 +6,15 @@ from msgspec.structs import replace
 
 from ..facts import Line
 from ..shapes.messages import read_messages
-from .convention import Convention, kind_by
+from .convention import Convention, Kind, kind_by
 from .flattened import flattened_history, flattened_reply, flattened_tools
 from .langchain import MALFORMED_CALL, metadata_call_id
 from .record import Record
 from .sources import definitions_inside
 
 _ERROR_FLAG = re.compile(r'"(?:is_error": ?true|status": ?"error")')
+_HANDOFF = re.compile(r"handoff(?: to .*)?")
+_named_kind = kind_by("openinference.span.kind", {"llm": "model", "tool": "tool"})
 _flat_history = flattened_history("llm.input_messages")
 _flat_reply = flattened_reply("llm.output_messages")
 
@@ -42,12 +44,20 @@ def _reply(record: Record) -> list[Line] | None:
     lines = _flat_reply(record)
     if record.source.dropped_attributes_count or MALFORMED_CALL.search(record.text("output.value") or ""):
         return _payload(record, "output.value") or lines
-    return lines
+    # Empty arguments are left out. Hidden ones take the whole message with them.
+    return lines and [replace(line, text="{}") if line.text is None and line.tool else line for line in lines]
+
+
+def _kind(record: Record) -> Kind:
+    kind = _named_kind(record) or "model"
+    # The span of a handoff is named for the agent, and not for the tool that the model called.
+    is_handoff = kind == "tool" and "tool.name" not in record.attributes and _HANDOFF.fullmatch(record.source.name)
+    return "scope" if is_handoff else kind
 
 
 OPENINFERENCE = Convention(
     markers=("openinference.span.kind", "llm.input_messages.0.message.role", "llm.output_messages.0.message.role"),
-    kind=(kind_by("openinference.span.kind", {"llm": "model", "tool": "tool"}), lambda _: "model"),
+    kind=(_kind,),
     labels={"agent": ("agent.name",), "model": ("llm.model_name",)},
     history=(_history,),
     reply=(_reply,),

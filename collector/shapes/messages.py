@@ -46,7 +46,7 @@ def _read(value: Json, role: Role, lines: list[Line]) -> None:
 def unwrapped(message: Object) -> Object:
     """A LangChain message without the wrapping of either of its serialised forms."""
     if "lc" in message and isinstance(inner := message.get("kwargs"), dict) and isinstance(message.get("id"), list):
-        return inner if "type" in inner else {"type": message["id"][-1], **inner}
+        return inner if "type" in inner or not message["id"] else {"type": message["id"][-1], **inner}
     if len(message) == 2 and "type" in message and isinstance(inner := message.get("data"), dict):
         return {"type": message["type"], **inner}
     return message
@@ -81,7 +81,14 @@ def _read_message(message: Object, role: Role, lines: list[Line]) -> None:
         lines[before:] = [*(line for line in lines[before:] if line.role != "call"), *calls]
     elif role == "user" and content is None:
         lines.append(Line(role, None))
+    elif role == "user" and len(lines) > before + 1 and _is_relayed(lines[before], lines[before + 1]):
+        lines[before:] = [Line("assistant", line.text) for line in lines[before + 1 :]]
     return None
+
+
+def _is_relayed(first: Line, second: Line) -> bool:
+    """After a handoff, Google ADK tells what the other agent did in a message from the user."""
+    return (first.text or "").startswith("For context:") and (second.text or "").startswith("[")
 
 
 def _read_content(content: Json, role: Role, lines: list[Line]) -> None:

@@ -1,5 +1,6 @@
 """The parts of a message: text, a call or a result."""
 
+import re
 from typing import Any, NamedTuple
 
 from ...core.jsontext import Json, dump
@@ -43,6 +44,8 @@ _BY_KEY = {
 }
 
 _TEXT_TYPES = frozenset({None, "text", "input_text", "output_text"})
+# OpenLLMetry repeats such blocks as text, where a call's values would pass for something that the assistant said.
+_DUMPED_BLOCK = re.compile(r'"type": "(?:function_call|tool_use|reasoning|thinking)"')
 _VERCEL_OUTPUTS = frozenset({"text", "json", "error-text", "error-json", "content"})
 
 
@@ -77,12 +80,16 @@ def _line(shape: Shape, part: Object) -> Line:
     for key in shape.content:
         if (content := part.get(key)) is not None:
             break
+    else:
+        if not part.keys().isdisjoint(shape.content):  # content that was not recorded has no key at all
+            content = "{}" if shape.role == "call" else "null"
     tool, call_id = string(part.get(shape.tool)), string(part.get(shape.call_id))
     if shape.role == "call":
         return Line("call", content if content is None or isinstance(content, str) else dump(content), tool, call_id)
     failed = flagged_as_error(part)
     if isinstance(content, dict) and "value" in content and string(content.get("type")) in _VERCEL_OUTPUTS:
         failed, content = content["type"].startswith("error"), content["value"]
+        content = "null" if content is None else content
     return Line("result", content_text(content), tool, call_id, failed)
 
 
@@ -115,6 +122,7 @@ def read_part(part: Json, role: Role) -> Line | None:
     if (kind is None or string(kind) in _TEXT_TYPES) and not part.get("thought"):
         text = part.get("text", part.get("content"))
         if isinstance(text, str):
-            return Line(role, text) if text else None
+            is_dumped = role == "assistant" and text.startswith('{"') and _DUMPED_BLOCK.search(text)
+            return Line(role, text) if text and not is_dumped else None
     # A picture, a file or unrecorded text: the user may have given a value there.
     return Line(role, None) if role == "user" or kind == "text" else None

@@ -116,6 +116,8 @@ def _merged(found: Differences, blamed: list[ArgumentError]) -> list[ArgumentErr
     if any(error.rule == "json" for error in blamed):
         return blamed  # the arguments on record are a framework's stand-in
     errors = list(found.errors)
+    if any(error.rule == "type" and not error.parameter for error in errors):
+        return errors  # what is no object has no parameters to blame
     for error in blamed:
         if not any(_covers(known, error) for known in errors):
             errors.append(next((one for one in found.harmless if one.parameter == error.parameter), error))

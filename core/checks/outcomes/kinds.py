@@ -37,7 +37,7 @@ _OUTAGE = ("enotfound", "no such host", "no such table", "no such column", "comm
 
 _PAUSE_CLASS = re.compile(
     r"\b(?:(?:Graph|Node)?Interrupt(?:Exception)?|CallDeferred|\w{0,20}(?:Approval|Confirmation|Input)Required\w{0,9}"
-    r"|NeedsApproval\w{0,9})\b"
+    r"|NeedsApproval\w{0,9}|exceptions\.CancelledError|^CancelledError)\b"  # cancelled with its run, or for a sibling
 )
 _PAUSE_WORDS = re.compile(
     r"tool(?: call)? (?:requires|needs) (?:\w+ )?(?:confirmation|approval)|(?:awaiting|waiting for|paused for|requires)"
