@@ -1,0 +1,25 @@
+"""Draft the migration from the newest format to the tables as they are: python scripts/new_migration.py MESSAGE"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from alembic import command
+
+from toolwatch.core.settings import Settings
+from toolwatch.core.store.database import open_database
+from toolwatch.core.store.migrate import alembic_config, known_formats
+
+
+def main(message: str) -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_database(Settings(data_dir=Path(folder), database_url=None)) as engine,
+        engine.begin() as connection,
+    ):
+        number = f"{int(known_formats()[-1]) + 1:04}"
+        command.revision(alembic_config(connection), message, autogenerate=True, rev_id=number)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
