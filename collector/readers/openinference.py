@@ -33,11 +33,20 @@ def _history(record: Record) -> list[Line] | None:
         record.cut = False
         return _payload(record, "input.value") or lines
     if any(line.role == "result" for line in lines) and _ERROR_FLAG.search(record.text("input.value") or ""):
-        failed = {line.call_id for line in _payload(record, "input.value") if line.failed}
-        return [
-            replace(line, failed=True) if line.role == "result" and line.call_id in failed else line for line in lines
-        ]
+        return _with_error_flags(lines, _payload(record, "input.value"))
     return lines
+
+
+def _with_error_flags(lines: list[Line], originals: list[Line]) -> list[Line]:
+    """Flattening loses them. Some models use the same ids in every step, so each id's results are paired in order."""
+    flags: dict[str, list[bool]] = {}
+    for original in reversed(originals):
+        if original.role == "result":
+            flags.setdefault(original.call_id, []).append(original.failed)
+    return [
+        replace(line, failed=True) if line.role == "result" and (own := flags.get(line.call_id)) and own.pop() else line
+        for line in lines
+    ]
 
 
 def _reply(record: Record) -> list[Line] | None:

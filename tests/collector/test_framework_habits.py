@@ -45,6 +45,14 @@ def test_a_result_that_openinference_leaves_out_is_empty():
     assert (call.accepted, call.evidence.answer) == (True, "")
 
 
+def test_an_error_flag_marks_only_its_own_result_where_ids_repeat():
+    results = [{"role": "tool", "tool_call_id": "c1", "content": "Seen", "status": each} for each in ("error", "ok")]
+    request = flattened_request("book", *({f"message.{key}": value for key, value in each.items()} for each in results))
+    request.attributes.extend(attributes({"input.value": {"messages": results}}))
+    (exchange,) = read_facts([request])
+    assert [line.failed for line in exchange.history if line.role == "result"] == [True, False]
+
+
 def test_null_is_content_and_a_missing_key_is_not():
     asked = asks(("c1", "ping", None))
     requests = chat(TRACE, [user("Go")], asked), chat(TRACE, [user("Go"), asked, answers(("c1", None))], says("Done"))
@@ -81,6 +89,11 @@ def test_a_call_that_was_cancelled_for_its_sibling_did_not_fail():
 
     calls = calls_of(*map(raised, ("PermissionError", "asyncio.exceptions.CancelledError", "OrderCancelledError")))
     assert [call.outcome for call in calls] == ["error", "unknown", "error"]
+
+
+def test_an_invalid_tool_call_does_not_say_that_the_tool_is_unknown():
+    runs = [execution(TRACE, "book", {}, None, error=said) for said in ("Invalid tool call: {}", "Invalid tool: book")]
+    assert [call.outcome == "unknown_tool" for call in calls_of(*runs)] == [False, True]
 
 
 def test_arguments_that_are_no_object_have_one_error():

@@ -48,6 +48,7 @@ _PAUSE_WORDS = re.compile(
 _DENIALS = ("no", "n't", "unavailable", "invalid", "unrecogni", "unsupported", "undefined")
 # "@" stands for the name of the tool that was called.
 _NO_SUCH_TOOL = re.compile(
+    r"(?!invalid \w+ call\W*$)"  # which may be invalid in any way
     r"(?:unknown|unavailable|invalid|unrecogni[sz]ed|unsupported|no such|undefined) (?:tool|function)"
     r"(?: name| available| call)?(?:\W{0,4}@|\W*$)"
     r"|(?:^|: )(?:requested )?(?:tool|function) (?:is |was )?(?:not found|not registered|does ?n[o']t exist)"
