@@ -41,7 +41,7 @@ def postgres_url(tmp_path_factory):
 @pytest.fixture(scope="session")
 def databases(postgres_url):
     if os.environ.get(CITUS_VARIABLE):
-        databases = ShardedDatabases(postgres_url)
+        databases = ShardedDatabases(postgres_url, "strategy file_copy")
     else:  # copying files is the quicker way, where checkpoints cost nothing
         databases = Databases(postgres_url, "" if os.environ.get(SERVER_VARIABLE) else "strategy file_copy")
     yield databases

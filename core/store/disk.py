@@ -4,9 +4,11 @@ import shutil
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection, delete, func, insert, select, text
+from sqlalchemy import Connection, cast, delete, func, insert, select, text
+from sqlalchemy.dialects.postgresql import REGCLASS
 
 from . import embedded
+from .citus import ask_nodes, sharded_tables
 from .tables.operations import disk_samples
 from .tables.rollups import ROLLUPS
 
@@ -19,7 +21,7 @@ _PARTS = {
     "rollups": {rollup.table.name for rollup in ROLLUPS},
 }
 _TABLE_SIZES = text("select relname, pg_total_relation_size(relid) from pg_stat_user_tables")
-_SIZE = func.pg_database_size(func.current_database())
+_SIZE = "select pg_database_size(current_database())"
 
 
 @dataclass
@@ -31,15 +33,22 @@ class DiskUse:
     days_left: int | None  # until the disk is full, at this growth
 
 
+def _total_size(connection: Connection) -> int:
+    elsewhere = ask_nodes(connection, _SIZE) if sharded_tables(connection) else []
+    return connection.execute(text(_SIZE)).scalar_one() + sum(map(int, elsewhere))
+
+
 def record_size(connection: Connection) -> None:
-    connection.execute(insert(disk_samples).values(time=func.now(), bytes=_SIZE))
+    connection.execute(insert(disk_samples).values(time=func.now(), bytes=_total_size(connection)))
     connection.execute(delete(disk_samples).where(disk_samples.c.time < func.now() - GROWTH_PERIOD))
 
 
 def disk_use(connection: Connection) -> DiskUse:
     sizes = {table: size or 0 for table, size in connection.execute(_TABLE_SIZES)}
+    for table in sharded_tables(connection):
+        sizes[table] = connection.execute(select(func.citus_total_relation_size(cast(table, REGCLASS)))).scalar_one()
     parts = {part: sum(sizes.get(table, 0) for table in tables) for part, tables in _PARTS.items()}
-    total, now = connection.execute(select(_SIZE, func.now())).one()
+    total, now = _total_size(connection), connection.execute(select(func.now())).scalar_one()
     parts["other"] = total - sum(parts.values())
 
     oldest = connection.execute(select(disk_samples).order_by(disk_samples.c.time).limit(1)).first()
