@@ -35,7 +35,8 @@ _ANY: dict[Gap, str] = {
     **_content(f"OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental\n{_CAPTURE}=SPAN_ONLY"),
     "schema": _REGISTER,
     "session": 'span.set_attribute("gen_ai.conversation.id", session_id)  # on any span of the trace',
-    "cut": "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=10000\nunset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT",
+    "cut": "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=10000\n"
+    "unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT",
 }
 _LANGGRAPH_SESSION = 'agent.invoke(..., config={"configurable": {"thread_id": session_id}})'
 _LANGFUSE_CLIENT = "from langfuse.openai import openai  # traces the requests to the model"
@@ -121,7 +122,7 @@ REFUSALS: Mapping[str, str] = {
     "too much awaits analysis": "Add workers, or raise TOOLWATCH_MAX_BACKLOG. Exporters retry for about ten seconds.",
     "too many requests at once": "Add collectors. Exporters retry for about ten seconds.",
     "the database is not available": "Check the database. Exporters retry for about ten seconds.",
-    "no valid ingest token": "Run toolwatch tokens create NAME, and set OTEL_EXPORTER_OTLP_HEADERS. The batch was lost.",
+    "no valid ingest token": "Run toolwatch tokens create NAME; set OTEL_EXPORTER_OTLP_HEADERS. The batch was lost.",
     "foreign host or origin": "Send to localhost, or give the exporter an ingest token. The batch was lost.",
     "internal error": "The collector's log has the place. Exporters retry for about ten seconds.",
     "a check crashed": "The calls are stored without that check's findings. After an upgrade, run toolwatch reanalyse.",
