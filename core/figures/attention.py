@@ -1,8 +1,10 @@
 """What needs attention: problems that have just got worse, then the worst standing ones."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Literal
 
 from msgspec.structs import replace
@@ -12,6 +14,7 @@ from ..filters import Filter, floor_time
 from ..model import UNKNOWN_TOOL
 from ..periods import Axis
 from ..statistics import difference, wilson
+from ..store.listing import list_calls
 from ..store.tables.rollups import call_counts, error_counts
 from ..store.tally import tally
 from .changes import Change, changes_of
@@ -31,6 +34,8 @@ from .retries import pairs_of
 Kind = Literal["invalid", "error", "unknown_tool", "replaced", "suspect"]
 
 _MOST_RISES = 3
+_MOST_RISES_CHECKED = 6
+_SAMPLE = 100  # failures read to tell a looping conversation from a rise
 _MOST_FOR_A_TOOL = 2
 _SURE = 3.3  # standard deviations: among a thousand steady parameters, about one seems to rise by chance
 
@@ -72,11 +77,19 @@ def _recent_start(axis: Axis) -> datetime:
     return floor_time(axis.end - timedelta(hours=3 if length <= timedelta(days=10) else 24), 3600)
 
 
-def _excess(whole: Finding, calls: int, tool_calls: int) -> float:
+def _clumping(connection: Connection, where: Filter, finding: Finding) -> float:
+    """How many of these failures make one piece of evidence, when those of one trace in one minute come together."""
+    own = replace(where, service=finding.service, tool=finding.tool, parameter=finding.parameter, rule=finding.rule)
+    calls = list_calls(connection, replace(own, outcome=finding.kind), limit=_SAMPLE).calls
+    sizes = Counter((call.trace_id, floor_time(call.time, 60)) for call in calls).values()
+    return sum(size * size for size in sizes) / len(calls) if calls else 1
+
+
+def _excess(whole: Finding, calls: int, tool_calls: int, clumping: float = 1) -> float:
     """By how many calls, at least, the last part of the period is worse than the rest; 0 if it is not clearly so."""
-    before = wilson(whole.calls - calls, whole.tool_calls - tool_calls, _SURE)
-    after = wilson(calls, tool_calls, _SURE)
-    doubled = calls >= HANDFUL and after.estimate >= 2 * before.estimate
+    before = wilson((whole.calls - calls) / clumping, (whole.tool_calls - tool_calls) / clumping, _SURE)
+    after = wilson(calls / clumping, tool_calls / clumping, _SURE)
+    doubled = calls / clumping >= HANDFUL and after.estimate >= 2 * before.estimate
     return max(0, difference(before, after).low * tool_calls) if doubled else 0
 
 
@@ -130,7 +143,12 @@ def needs_attention(
     ]
     rising.sort(key=lambda rise: -rise[0])
     lead = 4 * (axis.end - since)
-    chosen = [_rise(connection, where, whole, recent, since, lead) for _, whole, recent in rising[:_MOST_RISES]]
+    borne_out = (
+        _rise(connection, where, whole, recent, since, lead)
+        for _, whole, recent in rising[:_MOST_RISES_CHECKED]
+        if _excess(whole, recent.calls, recent.tool_calls, _clumping(connection, lately, recent))
+    )
+    chosen = list(islice(borne_out, _MOST_RISES))
     for rise in chosen:
         del standing[rise.key]
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 from sqlalchemy import Connection
 
 from ..checks.lint import Problem, Provider, lint_each
+from ..figures.rollbacks import Rollback, rollbacks_of
 from ..filters import Filter
 from ..jsontext import Json
 from ..model import Definition
@@ -49,6 +50,7 @@ class Detail(Summary):
     history: list[Version]  # newest first
     steps: list[Step]
     diffs: dict[str, str]  # for each step, by its version
+    rollbacks: list[Rollback]  # newest first
 
 
 @lru_cache(maxsize=256)
@@ -129,6 +131,7 @@ def detail(
     summary = next(_summaries({key: versions}, definitions, traffic, provider, ignore))
     steps = steps_of(connection, key, successions(versions)[-MOST_STEPS:])
     compared = load_definitions(connection, {version for step in steps for version in (step.previous, step.version)})
+    rollbacks = rollbacks_of(connection, Filter(service=service, tool=tool), "version") if steps else []
     return Detail(
         **vars(summary),
         services=services,
@@ -136,6 +139,7 @@ def detail(
         history=versions[::-1],
         steps=steps,
         diffs={step.version: diff_of(compared[step.previous], compared[step.version]) for step in steps},
+        rollbacks=rollbacks[::-1][:MOST_STEPS],
     )
 
 

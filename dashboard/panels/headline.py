@@ -106,15 +106,21 @@ def headline_tiles(view: View, now: Counts, before: Counts | None, buckets: Sequ
 
 def change_words(change: Change) -> str:
     if change.release is None:
-        return "its schema changed"
-    return f"release {shown(change.release, 40)}" + (" changed its schema" if change.version else "")
+        return "it went back to an earlier schema" if change.version_restored else "its schema changed"
+    release = f"{'the return to ' if change.release_restored else ''}release {shown(change.release, 40)}"
+    return release + (" changed its schema" if change.version else "")
+
+
+def schema_words(change: Change) -> str | None:
+    return change.version and ("earlier schema" if change.version_restored else "new schema")
 
 
 def marks_of(changes: Sequence[Change]) -> list[Mark]:
-    return [
-        Mark(change.time, ", ".join(filter(None, [change.release, change.version and "new schema"])))
-        for change in {change.time: change for change in changes}.values()
-    ]
+    def mark(change: Change) -> Mark:
+        release = f"back to {change.release}" if change.release_restored else change.release
+        return Mark(change.time, ", ".join(filter(None, [release, schema_words(change)])))
+
+    return [mark(change) for change in {change.time: change for change in changes}.values()]
 
 
 def outcomes_card(

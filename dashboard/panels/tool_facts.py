@@ -34,6 +34,7 @@ from ..components import (
     tabs,
 )
 from ..view import Children, View
+from .headline import schema_words
 from .tool_list import parameter_name, problem_cells, problem_columns, rate_cell
 
 COMPARED: dict[Dimension, str] = {
@@ -115,9 +116,10 @@ def other_problems_card(
 
 def changes_line(view: View, changes: Sequence[Change]) -> Children:
     def one(change: Change) -> Children:
+        schema = schema_words(change)
         what = [
-            change.release and ["Release ", name(change.release)],
-            change.version and html.Span("· new schema" if change.release else "New schema"),
+            change.release and ["Back to release " if change.release_restored else "Release ", name(change.release)],
+            schema and html.Span(f"· {schema}" if change.release else schema.capitalize()),
         ]
         to = view.here(by="release" if change.release else "version")
         return link(

@@ -6,6 +6,7 @@ from typing import get_args
 from dash import html
 
 from ...core.checks.lint import Provider
+from ...core.figures.rollbacks import Rollback
 from ...core.schemas.edits import Form, in_form, pretty
 from ...core.schemas.effects import Effect
 from ...core.schemas.history import Step
@@ -24,6 +25,7 @@ from ..components import (
     grid,
     heading,
     link,
+    moment,
     name,
     percent,
     plural,
@@ -167,15 +169,20 @@ def _step(step: Step, diff: str) -> Children:
     return html.Div(parts, className="schema-step")
 
 
+def _rollback(rollback: Rollback) -> Children:
+    title = [html.H3(moment(rollback.time)), html.Code(f"{rollback.previous} → {rollback.name}", className="faint")]
+    parts = [html.Div(title, className="row"), html.P("The calls went back to this earlier version.")]
+    return html.Div(parts, className="schema-step")
+
+
 def _versions(found: Detail) -> Children:
     about = "Each change, with up to 14 days of calls on either side."
     if len(found.steps) < found.versions - 1:
         about += f" These are the latest {len(found.steps)}."
-    body = (
-        html.Div([_step(step, found.diffs[step.version]) for step in found.steps])
-        if found.steps
-        else html.P("There has been no change.", className="muted")
-    )
+    events = [(one.time, _rollback(one)) for one in found.rollbacks]
+    events += [(step.day, _step(step, found.diffs[step.version])) for step in found.steps]
+    listed = [part for _, part in sorted(events, key=lambda event: event[0], reverse=True)]
+    body = html.Div(listed) if listed else html.P("There has been no change.", className="muted")
     return card(plural(found.versions, "version"), body, about=about if found.steps else None)
 
 

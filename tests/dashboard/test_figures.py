@@ -2,6 +2,7 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support.calls import make_trace, store
 from toolwatch.core.figures.attention import needs_attention
@@ -100,3 +101,43 @@ def test_a_rise_comes_first_and_is_counted_from_the_change_that_it_followed(engi
     with engine.connect() as connection:
         assert changes_of(connection, Filter(tool="search")) == [rise.change]
         assert changes_of(connection, Filter(tool="search", start=released + timedelta(seconds=1))) == []
+
+
+@pytest.mark.parametrize("traces, rises", [(2, False), (24, True)])
+def test_a_model_that_loops_is_no_rise(engine, traces, rises):
+    store(engine, [make_trace(time=END - timedelta(3)) for _ in range(100)])
+    failing = [bad_date(time=END - timedelta(hours=1)) for _ in range(traces)]
+    for trace in failing:
+        [call] = trace.calls
+        trace.calls += [replace(call, id=f"{trace.id}{again:08}") for again in range(1, 24 // traces)]
+    store(engine, failing)
+    [finding] = attention(engine)
+    assert (finding.calls, bool(finding.since)) == (24, rises)
+
+
+def test_a_rollback_is_a_change(engine):
+    times = [END - timedelta(minutes=minutes) for minutes in (3000, 200, 173, 100)]
+    store(
+        engine,
+        [
+            make_trace(time=time + timedelta(seconds=30 * index), release=release, version=version)
+            for time, release, version in zip(times, "1213", "abac", strict=True)
+            for index in range(54)
+        ],
+    )
+    with engine.connect() as connection:
+        assert changes_of(connection, replace(WEEK, tool="search")) == [
+            Change(times[1], "2", "b", "a"),
+            Change(times[2], "1", "a", "b", release_restored=True, version_restored=True),
+            Change(times[3], "3", "c", "a"),
+        ]
+
+
+def test_releases_that_run_side_by_side_are_no_rollback(engine):
+    chance, times = random.Random(1), [END - timedelta(minutes=7 * index) for index in range(1, 200)]
+    store(engine, [make_trace(tool="canary", time=time, release=chance.choice("112")) for time in times])
+    places = [{"environment": "production", "release": "1"}, {"environment": "staging", "release": "2"}]
+    store(engine, [make_trace(tool="staged", time=time, **places[at // 40 % 2]) for at, time in enumerate(times)])
+    with engine.connect() as connection:
+        for tool in ("canary", "staged"):
+            assert [change.release_restored for change in changes_of(connection, Filter(tool=tool))] == [False]

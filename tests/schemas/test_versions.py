@@ -87,5 +87,7 @@ def test_history_follows_the_calls_and_not_the_order_of_arrival(engine):
 
 
 def test_after_a_rollback_the_old_version_is_current_again(engine):
-    send(engine, calls(LOOSE, {}), calls(WELL_MADE, {}, day=1), calls(LOOSE, {}, day=2))
-    assert inspected(engine, "book_meeting").version == LOOSE.version
+    send(engine, calls(LOOSE, {}, 20), calls(WELL_MADE, {}, 20, day=1), calls(LOOSE, {}, 20, day=2))
+    found = inspected(engine, "book_meeting")
+    assert found.version == LOOSE.version
+    assert [(one.previous, one.name) for one in found.rollbacks] == [(WELL_MADE.version, LOOSE.version)]

@@ -1,0 +1,84 @@
+"""When a tool went back to a release or a schema version that it had left."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from itertools import groupby, pairwise
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time
+from ..model import VARYING_VERSION
+from ..store.history import first_time
+from ..store.tables.rollups import DAY, FIVE_MINUTES, call_counts
+from ..store.tally import tally
+
+Field = Literal["release", "version"]
+
+# Two names that share the traffic, as in a canary, must not seem to take turns.
+_LEADING_SHARE = 0.9
+_FEWEST_CALLS = 20
+_MOST_DAYS_IN_DETAIL = 8
+
+_Buckets = dict[datetime, Counter[str]]
+
+
+class Rollback(NamedTuple):
+    time: datetime  # of the first call after it
+    name: str
+    previous: str
+
+
+class _Reign(NamedTuple):
+    name: str
+    last: datetime  # its last bucket
+
+
+def _by_environment(connection: Connection, where: Filter, field: Field, step: int) -> dict[str, _Buckets]:
+    found: dict[str, _Buckets] = defaultdict(lambda: defaultdict(Counter))
+    for row in tally(connection, call_counts, where, by=["environment", field], step=step, measures=["calls"]):
+        if row["calls"] and row[field] not in ("", VARYING_VERSION):
+            found[row["environment"]][row["bucket"]][row[field]] = row["calls"]
+    return found
+
+
+def _reigns(buckets: Mapping[datetime, Counter[str]]) -> Iterator[_Reign]:
+    """The stretches in which one name had nearly all of the calls."""
+
+    def leader(bucket: datetime) -> str | None:
+        [(name, calls)] = buckets[bucket].most_common(1)
+        return name if calls >= _LEADING_SHARE * buckets[bucket].total() else None
+
+    for name, group in groupby(sorted(buckets), leader):
+        run = list(group)
+        if name is not None and sum(buckets[bucket][name] for bucket in run) >= _FEWEST_CALLS:
+            yield _Reign(name, run[-1])
+
+
+def rollbacks_of(connection: Connection, where: Filter, field: Field) -> list[Rollback]:
+    """One tool's, within the period, oldest first. Environments are apart, because staging runs ahead."""
+    start, end = where.start or EARLIEST, where.end or LATEST
+    ever = replace(where, start=None, end=ceil_time(end, DAY), release=None, version=None)
+    found = []
+    for environment, buckets in _by_environment(connection, ever, field, DAY).items():
+        own = replace(ever, environment=environment)
+        mixed = [
+            day for day, names in buckets.items() if len(names) > 1 and floor_time(start, DAY) - day <= timedelta(1)
+        ]
+        for day in mixed[-_MOST_DAYS_IN_DETAIL:]:
+            del buckets[day]
+            one_day = replace(own, start=day, end=day + timedelta(1))
+            buckets |= _by_environment(connection, one_day, field, FIVE_MINUTES)[environment]
+        earlier = set[str]()
+        for left, reign in pairwise(_reigns(buckets)):
+            earlier.add(left.name)
+            if reign.name == left.name or reign.name not in earlier:
+                continue
+            bucket = min(bucket for bucket, names in buckets.items() if bucket > left.last and names[reign.name])
+            if bucket < floor_time(start, DAY):
+                continue
+            if start <= (time := first_time(connection, replace(own, **{field: reign.name}), bucket)) < end:
+                found.append(Rollback(time, reign.name, left.name))
+    return sorted(found)
