@@ -6,7 +6,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from ...core.filters import Filter
+from ...core.filters import Filter, without_content
+from ...core.store import audit
 from ...core.store.reports import ALL_SERVICES, list_reports
 from ..context import current
 from ..reports.archive import report_for
@@ -69,6 +70,9 @@ def report(
     context = current()
     wanted = Week.named(week, context.settings.time_zone)
     made = report_for(context.engine, context.settings, wanted, where.service or None, datetime.now(UTC), fresh=fresh)
+    if download:
+        with context.engine.begin() as connection:
+            audit.record(connection, context.user, "export report", {"week": wanted.name, **without_content(where)})
     url = "" if format == "html" and not download else context.settings.url
     name = f"toolwatch-{wanted.name}.{SUFFIXES[format]}"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'} if download else {}

@@ -9,6 +9,7 @@ from tests.schemas.traffic import LOOSE, MONDAY, calls, send, tool
 from tests.support.access import bearer, make_account
 from toolwatch.core.schemas.edits import as_json
 from toolwatch.core.schemas.inspection import refresh_inspections
+from toolwatch.core.store import audit
 from toolwatch.dashboard.reports.archive import publish
 
 STATUS = tool("orders/search", status={"enum": ["open"]})
@@ -56,6 +57,9 @@ def test_the_api_gives_what_the_pages_show_and_viewers_no_values(stored, engine,
         assert "mislaid" not in answer.text
 
     assert [report["week"] for report in viewer.get("/reports").json()["reports"]] == ["2026-W10"]
+    assert "attachment" in viewer.get("/reports/2026-W10?download=true").headers["content-disposition"]
+    with engine.connect() as connection:
+        assert [entry.action for entry in audit.entries(connection)].count("export report") == 1
     problems = viewer.post("/lint", params={"provider": "openai"}, json=as_json(LOOSE)).json()["problems"]
     assert {"bare-date", "strict-optional"} <= {problem["rule"] for problem in problems}
     refused = {"/schemas/absent": 404, "/reports/2026-W99": 400, "/schemas?servce=a": 400}
