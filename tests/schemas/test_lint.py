@@ -132,6 +132,7 @@ CASES = [
     ("strict-keyword", "anthropic", one("code", pattern="^(?!x)"), one("code", pattern=r"^\(?=\\b")),
     ("doubtful-keyword", "openai", one("code", maxLength=5), one("code", pattern="^a")),
     ("doubtful-keyword", "gemini", one("code", const="a"), {"parameters": {"properties": {"code": {"enum": ["a"]}}}}),
+    ("doubtful-keyword", "gemini", one("code", oneOf=[STRING]), one("place", **closed(city=STRING))),
     ("strict-recursion", "anthropic", {"parameters": TREE}, {"parameters": FLAT}),
     ("provider-size", "openai", one("code", enum=list(range(1001))), one("code", enum=list(range(1000)))),
     ("provider-size", "anthropic", {"parameters": {"properties": {f"p{n}": STRING for n in range(25)}}}, {}),

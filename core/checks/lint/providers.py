@@ -34,7 +34,7 @@ _REFUSED: dict[Provider | None, set[str]] = {
 }
 _DOUBTFUL: dict[Provider | None, set[str]] = {
     "openai": {"minLength", "maxLength", "oneOf"},
-    "gemini": {"oneOf", "allOf", "const", "$schema", "not", "additionalProperties", "multipleOf", "uniqueItems"}
+    "gemini": {"oneOf", "allOf", "const", "$schema", "not", "multipleOf", "uniqueItems"}
     | {"exclusiveMinimum", "exclusiveMaximum", "patternProperties", "propertyNames", "prefixItems", "if"},
 }
 _HARD_PATTERN = re.compile(r"(?<!\\)(?:\\\\)*(?:\(\?<?[=!]|\\[1-9kbB])")
