@@ -1,12 +1,13 @@
 """Trace each argument of a call that ran back to where it came from. `docs/values.md` explains the verdicts."""
 
 import logging
+from typing import cast
 
 from ...jsontext import Json, Verbatim
-from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Trace, Value
+from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Source, Trace, Value
 from .arguments import Argument
 from .findings import Finding, shown, unchecked
-from .lines import MOST_PARSED
+from .lines import MOST_PARSED, TooLong
 from .scene import Conversation, Scene
 from .stored import reported_values
 from .swaps import mark_swaps
@@ -24,10 +25,14 @@ _log = logging.getLogger(__name__)
 
 def check_values(trace: Trace, date_order: DateOrder | None) -> None:
     """Fill `values` of each call that ran."""
-    conversation = Conversation(trace, date_order)
+    conversation = None
     for number, call in enumerate(trace.calls):
+        if not call.evidence.arguments or not call.ran:
+            call.values = []
+            continue
+        conversation = conversation or Conversation(trace, date_order)
         try:
-            call.values = _values(Scene(conversation, number)) if call.ran and call.evidence.arguments else []
+            call.values = _values(Scene(conversation, number))
         except Exception:  # a call is worth storing without its values
             _log.exception("Could not check the values of call %s", call.id)
             call.values = []
@@ -35,9 +40,11 @@ def check_values(trace: Trace, date_order: DateOrder | None) -> None:
 
 def _values(scene: Scene) -> list[Value]:
     findings = [_find(argument, scene) for argument in scene.arguments]
-    if scene.has_request:
+    if scene.has_sides:
         mark_swaps(scene, findings)
     reported = reported_values(scene.call, scene.arguments)
+    if not reported:
+        return list(map(_value, scene.arguments, findings))
     return [
         _with_stored(argument, finding, reported[argument.steps], scene)
         if argument.steps in reported
@@ -50,7 +57,10 @@ def _find(argument: Argument, scene: Scene) -> Finding:
     """The kind's finding, withdrawn where the evidence is too thin to blame the model."""
     if not scene.has_request:
         return _NO_REQUEST
-    finding = argument.kind.check(argument, scene)
+    try:
+        finding = argument.kind.check(argument, scene)
+    except TooLong:
+        return _NOT_WHOLE
     if finding.verdict == "match":
         return finding
     if isinstance(argument.value, str) and MASK_PREFIX in argument.value:
@@ -92,8 +102,8 @@ def _value(argument: Argument, finding: Finding) -> Value:
     value = Value(parameter.path, _kept(argument.value), finding.verdict, None, finding.reason)
     value.declared = parameter.declared
     if quote := finding.quote:
-        value.quote, value.source = quote.text, quote.source
-        value.place = (quote.line.index, quote.start, quote.end)
+        line, start, end = quote.line, quote.start, quote.end
+        value.quote, value.source, value.place = line.text[start:end], cast(Source, line.role), (line.index, start, end)
     elif finding is _DEFAULT:
         value.source = "default"
     if finding.verdict in SUSPECT_VERDICTS:
@@ -103,6 +113,6 @@ def _value(argument: Argument, finding: Finding) -> Value:
 
 def _kept(value: Json) -> Json:
     """NaN and numbers of thousands of digits are kept as their text, which every store and page can hold."""
-    if isinstance(value, Verbatim):
+    if type(value) is Verbatim:
         value = value.text
-    return value[:_LONGEST_KEPT] + "…" if isinstance(value, str) and len(value) > _LONGEST_KEPT else value
+    return value[:_LONGEST_KEPT] + "…" if type(value) is str and len(value) > _LONGEST_KEPT else value

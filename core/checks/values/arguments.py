@@ -1,7 +1,6 @@
 """A call's arguments, one scalar at a time, each with the kind of value that it is."""
 
-from collections import deque
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
@@ -10,24 +9,25 @@ from msgspec import Struct
 from ...discovery import modules_of
 from ...jsontext import Json
 from ...model import Call
-from ..schema_paths import path_of
 from . import kinds
-from .parameters import Parameter, parameter_at
+from .parameters import Parameter, Steps, parameter_at, parameters_of
 
 if TYPE_CHECKING:
     from .findings import Finding
     from .scene import Scene
 
 MOST_VALUES = 50  # of one call; nobody reviews more, and each costs time
-_MOST_VISITED = 500
-
-Steps = tuple[str | int, ...]
+_MOST_HOLDERS = 200  # objects and arrays
 
 
 class Kind(Protocol):
     """A module in `kinds/`."""
 
     RANK: int  # kinds are asked in this order, lowest first
+
+    def suits(self, parameter: Parameter, form: type) -> bool:
+        """Whether a value of this Python type can be of this kind there. Asked once for each parameter."""
+        ...
 
     def read(self, value: Json, parameter: Parameter) -> Any:
         """What the value means, or None if it is not of this kind."""
@@ -53,8 +53,13 @@ def _kinds() -> list[Kind]:
     return sorted(cast(list[Kind], modules_of(kinds)), key=lambda kind: kind.RANK)
 
 
+@lru_cache(maxsize=8192)
+def _suited(parameter: Parameter, form: type) -> list[Kind]:
+    return [kind for kind in _kinds() if kind.suits(parameter, form)]
+
+
 def read_argument(steps: Steps, value: Json, parameter: Parameter) -> Argument:
-    for kind in _kinds():
+    for kind in _suited(parameter, type(value)):
         if (meaning := kind.read(value, parameter)) is not None:
             return Argument(steps, value, parameter, kind, meaning)
     raise LookupError("the last kind takes every value")
@@ -62,18 +67,19 @@ def read_argument(steps: Steps, value: Json, parameter: Parameter) -> Argument:
 
 def arguments_of(call: Call) -> list[Argument]:
     """Shallowest first, so that a long array never crowds out the parameters beside it."""
-    if not isinstance(call.evidence.arguments, dict):
+    sent, tool, definition = call.evidence.arguments, call.tool, call.evidence.definition
+    if not isinstance(sent, dict):
         return []
     found: list[Argument] = []
-    queue: deque[tuple[Steps, Json]] = deque([((), call.evidence.arguments)])
-    for _ in range(_MOST_VISITED):
-        if not queue or len(found) == MOST_VALUES:
-            break
-        steps, value = queue.popleft()
-        if isinstance(value, dict | list):
-            items = value.items() if isinstance(value, dict) else enumerate(value)
-            queue.extend(((*steps, step), item) for step, item in islice(items, MOST_VALUES))
-        else:
-            path = str(steps[0]) if len(steps) == 1 else path_of(steps)
-            found.append(read_argument(steps, value, parameter_at(call.tool, path, call.evidence.definition)))
+    known = parameters_of(definition)
+    holders: list[tuple[Steps, Json]] = [((), sent)]
+    for above, holder in islice(holders, _MOST_HOLDERS):
+        for step, value in islice(holder.items() if type(holder) is dict else enumerate(holder), MOST_VALUES):
+            steps = (*above, step)
+            if type(value) in (dict, list):
+                holders.append((steps, value))
+            elif len(found) == MOST_VALUES:
+                return found
+            else:
+                found.append(read_argument(steps, value, known.get(steps) or parameter_at(tool, steps, definition)))
     return found

@@ -3,16 +3,16 @@
 from msgspec import Struct
 
 from ...jsontext import Json, dump
-from ...model import Source, Verdict
+from ...model import Verdict
 from .lines import Line
 
 _LONGEST_SHOWN = 60
 
-_SOURCES: dict[str, tuple[Source, str]] = {
-    "user": ("user", "The user said"),
-    "assistant": ("assistant", "The user accepted the assistant's"),
-    "result": ("result", "An earlier tool result gave"),
-    "system": ("system", "The system prompt gives"),
+_SOURCES = {
+    "user": "The user said",
+    "assistant": "The user accepted the assistant's",
+    "result": "An earlier tool result gave",
+    "system": "The system prompt gives",
 }
 
 
@@ -26,12 +26,8 @@ class Quote(Struct):
         return self.line.text[self.start : self.end]
 
     @property
-    def source(self) -> Source:
-        return _SOURCES[self.line.role][0]
-
-    @property
     def told(self) -> str:
-        return f"{_SOURCES[self.line.role][1]} {shown(self.text)}"
+        return f"{_SOURCES[self.line.role]} {shown(self.text)}"
 
 
 class Finding(Struct):
@@ -42,13 +38,16 @@ class Finding(Struct):
 
 
 def shown(value: Json) -> str:
+    if isinstance(value, str) and len(value) <= _LONGEST_SHOWN and value.isprintable():
+        return f"“{value}”"
     text = " ".join(value[: 2 * _LONGEST_SHOWN].split()) if isinstance(value, str) else dump(value)
     text = text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - 1] + "…"
     return f"“{text}”" if isinstance(value, str) else text
 
 
 def match(quote: Quote) -> Finding:
-    return Finding("match", f"{quote.told}.", quote)
+    line = quote.line
+    return Finding("match", f"{_SOURCES[line.role]} {shown(line.text[quote.start : quote.end])}.", quote)
 
 
 def mismatch(quote: Quote, value: Json, *, meaning: str = "", literal: bool = False) -> Finding:

@@ -2,7 +2,7 @@
 
 import re
 
-from .lines import Line, Prose
+from .lines import Line, plain_words
 from .words import WORD, vocabulary
 
 # Words that other languages also use often ("a", "in", "me", "on", "to", "was") are left out.
@@ -34,7 +34,7 @@ def _signs(line: Line) -> tuple[int, int, int]:
     # Names are capitalised, and say nothing of the sentence around them.
     plain = [word for word in WORD.findall(_ADDRESS.sub("", line.text[:600])) if not word[0].isupper()]
     foreign = sum(_FEW_WORDS if word[0] > "\u0e00" else word in _FOREIGN or not word.isascii() for word in plain)
-    return len(line.read(Prose).words & _ENGLISH), foreign, len(plain)
+    return len(line.read(plain_words) & _ENGLISH), foreign, len(plain)
 
 
 def is_english(lines: list[Line]) -> bool:

@@ -14,7 +14,12 @@ MOST_PARSED = 6000  # characters of one message that the grammars read: about a 
 MOST_SEARCHED = 200_000  # and that are searched for literal text
 
 _LETTERS_ONLY = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
-_DIGIT = re.compile(r"\d")
+_DIGITS = re.compile("[0-9][0-9]*")
+_MOST_NUMBERS = 1000  # more is a table, not prose
+
+
+class TooLong(Exception):
+    """There is more to weigh than a call has time for."""
 
 
 class Line:
@@ -38,22 +43,28 @@ class Line:
         return self.folded[max(0, start - length) : start]
 
 
+def plain_words(line: Line) -> set[str]:
+    return set(line.folded[:MOST_PARSED].encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split())
+
+
 class Prose:
     """A line as the grammars see it: folded, with numbers in digits. `words` tells which rules are worth trying."""
 
-    __slots__ = ("_shifts", "has_digits", "text", "words")
+    __slots__ = ("has_digits", "shifts", "text", "words")
 
     def __init__(self, line: Line) -> None:
         self.text = line.folded[:MOST_PARSED]
-        self.words = set(self.text.encode(errors="replace").translate(_LETTERS_ONLY).decode().split())
-        self._shifts: Shifts = []
-        if not NUMBER_WORDS.isdisjoint(self.words):
-            self.text, self._shifts = in_digits(self.text)
-        self.has_digits = _DIGIT.search(self.text) is not None
+        if len(self.text) > 2 * _MOST_NUMBERS and len(_DIGITS.findall(self.text)) > _MOST_NUMBERS:
+            raise TooLong
+        self.words = line.read(plain_words)
+        self.shifts: Shifts = []
+        if said := self.words & NUMBER_WORDS:
+            self.text, self.shifts = in_digits(self.text, said)
+        self.has_digits = _DIGITS.search(self.text) is not None
 
     def place(self, position: int) -> int:
         """The same position in the message."""
-        for start, shift in reversed(self._shifts):
+        for start, shift in reversed(self.shifts):
             if position >= start:
                 return position + shift
         return position

@@ -9,10 +9,11 @@ from msgspec import Struct
 from ...jsontext import Json
 from ...model import Definition
 from ..by_version import by_version
-from ..schema_paths import schema_at
+from ..schema_paths import path_of, schema_at
 from .grammar.units import UNITS, Unit
 from .words import fold, name_words, stems, vocabulary
 
+Steps = tuple[str | int, ...]
 Side = Literal["from", "to"]
 
 CALENDAR_PARTS = vocabulary("year month week day weekday night hour minute second")
@@ -140,7 +141,7 @@ def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
 
 
 @by_version
-def _known_parameters(definition: Definition) -> dict[str, Parameter]:
+def _known_parameters(definition: Definition) -> dict[Steps | str, Parameter]:
     return {}
 
 
@@ -149,12 +150,18 @@ def _undefined_parameter(tool: str, path: str) -> Parameter:
     return _describe(tool, path, None)
 
 
-def parameter_at(tool: str, path: str, definition: Definition | None) -> Parameter:
+def parameters_of(definition: Definition | None) -> dict[Steps | str, Parameter]:
+    """Those that calls have used so far, by their steps and by their path."""
+    return _known_parameters(definition) if definition else {}
+
+
+def parameter_at(tool: str, steps: Steps, definition: Definition | None) -> Parameter:
+    """The items of an array share one."""
+    path = str(steps[0]) if len(steps) == 1 else path_of(steps)
     if definition is None:
         return _undefined_parameter(tool, path)
     known = _known_parameters(definition)
-    if (parameter := known.get(path)) is None:
-        parameter = _describe(tool, path, definition)
-        if len(known) < _MOST_PATHS:
-            known[path] = parameter
+    parameter = known.get(path) or _describe(tool, path, definition)
+    if len(known) < _MOST_PATHS:
+        known[steps] = known[path] = parameter
     return parameter

@@ -2,7 +2,8 @@
 
 import re
 
-from .lines import MOST_PARSED, Line
+from .lines import MOST_PARSED, Line, plain_words
+from .words import vocabulary
 
 _AGREES = re.compile(
     r"\W*(?:(?:that|this|it)(?:'?s| is| would be| will be| sounds)? )?"
@@ -23,8 +24,18 @@ _UNAVAILABLE = re.compile(
     r"(?: \w+)?(?: is|'s| are| was)(?: (?:already |all )?(?:taken|full|closed|sold out|unavailable|out of stock)"
     r"|(?:n't| not| no longer) (?:available|free|possible))| (?:doesn't|does not|won't) work"
 )
+_QUALIFIERS = vocabulary(
+    """not t instead rather except longer but than taken full closed sold unavailable stock actually sorry mean meant
+    wait make scratch change oops typo correction thought should move reschedule switch push update increase reduce
+    raise lower"""
+)
 _PLACES = {"first": 0, "1st": 0, "former": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "latter": -1, "last": -1}
 _PICKS = re.compile(rf"\b(?:the ({'|'.join(_PLACES)})(?= one\b| option| please|[,.!]|$)|option ([1-9])\b)")
+
+
+def qualifies(line: Line) -> bool:
+    """Whether the line may take back or rule out a value that it names. It errs towards yes."""
+    return not _QUALIFIERS.isdisjoint(line.read(plain_words)) or "no," in line.folded
 
 
 def asks_to_confirm(line: Line) -> bool:

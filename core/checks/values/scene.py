@@ -1,12 +1,13 @@
 """What the model could see when it made a call."""
 
 from datetime import date
-from functools import cached_property
+from operator import attrgetter
 
 from ...model import MASK_PREFIX, Call, DateOrder, Trace
 from .arguments import Argument, arguments_of
 from .language import is_english
-from .lines import MOST_PARSED, MOST_SEARCHED, Line
+from .lazy import lazy
+from .lines import MOST_PARSED, MOST_SEARCHED, Line, TooLong
 from .replies import accepts
 from .today import possible_todays
 from .words import find_phrase
@@ -15,44 +16,65 @@ from .words import find_phrase
 _MOST_MESSAGES = 120
 _MOST_CHARACTERS = 500_000
 _MOST_NEIGHBOURS = 10
+_MOST_MENTIONS = 3000  # of numbers, dates and the like, weighed for all of its arguments together
 
+_SIDE = attrgetter("parameter.side")
 _REDACTED = "__REDACTED__"
 
 
 class Conversation:
     """What the calls of one trace share, so that nothing is read twice."""
 
+    __slots__ = ("_arguments", "_lines", "date_order", "trace")
+
     def __init__(self, trace: Trace, date_order: DateOrder | None) -> None:
         self.trace = trace
         self.date_order: DateOrder | None = date_order
-        self._lines: dict[int, Line] = {}
-        self._arguments: dict[int, list[Argument]] = {}
+        self._lines: list[Line | None] = [None] * len(trace.messages)
+        self._arguments: list[list[Argument] | None] = [None] * len(trace.calls)
 
     def line(self, index: int) -> Line:
-        line = self._lines.get(index)
+        line = self._lines[index]
         if line is None:
             line = self._lines[index] = Line(index, self.trace.messages[index])
         return line
 
     def arguments(self, number: int) -> list[Argument]:
-        if number not in self._arguments:
-            self._arguments[number] = arguments_of(self.trace.calls[number])
-        return self._arguments[number]
+        found = self._arguments[number]
+        if found is None:
+            found = self._arguments[number] = arguments_of(self.trace.calls[number])
+        return found
 
 
 class Scene:
+    """Most values are in the user's last message, so nothing before it is read until a check asks."""
+
     def __init__(self, conversation: Conversation, number: int) -> None:
         self.conversation = conversation
         self.call: Call = conversation.trace.calls[number]
         self.arguments = conversation.arguments(number)
+        self.has_sides = any(map(_SIDE, self.arguments))
         self._number = number
-        self._messages = conversation.trace.messages
-        self._position = min(self.call.position, len(self._messages))
-        self.lines, self._out_of_sight = self._look_back()  # newest first
-        self.request = next((line for line in self.lines if line.role == "user"), None)
-        self.asked_at = self.request.index if self.request else -1
+        self._messages = messages = conversation.trace.messages
+        self._position = min(self.call.position, len(messages))
+        self._effort = _MOST_MENTIONS
+        self._out_of_sight = False
+        self.request: Line | None = None
+        self.asked_at = -1
+        for index in range(self._position - 1, -1, -1):
+            if messages[index].role == "user" and messages[index].text:
+                self.request, self.asked_at = conversation.line(index), index
+                break
+        self.has_request = self.request is not None and self.request.text != _REDACTED
 
-    def _look_back(self) -> tuple[list[Line], bool]:
+    def spend(self, mentions: int) -> None:
+        self._effort -= mentions
+        if self._effort < 0:
+            raise TooLong
+
+    @lazy
+    def lines(self) -> list[Line]:
+        """Newest first."""
         lines: list[Line] = []
         messages, line_at, room = self._messages, self.conversation.line, _MOST_CHARACTERS
         index = self._position
@@ -62,55 +84,56 @@ class Scene:
             if message.role != "call" and message.text:
                 lines.append(line_at(index))
                 room -= min(len(message.text), MOST_SEARCHED)
-        # The opening sets the task, and stays in sight.
-        lines += [line_at(at) for at in (2, 1, 0) if at < index and messages[at].role in ("system", "user")]
-        return lines, index > 0
+        if index:
+            # The request and the opening set the task, and stay in sight.
+            self._out_of_sight = True
+            kept = sorted({self.asked_at, 2, 1, 0}, reverse=True)
+            lines += [line_at(at) for at in kept if 0 <= at < index and messages[at].role in ("system", "user")]
+        return lines
 
-    @property
-    def has_request(self) -> bool:
-        return self.request is not None and self.request.text != _REDACTED
-
-    @cached_property
+    @lazy
     def whole(self) -> bool:
         """Whether everything that the model saw was read here."""
-        if self._out_of_sight or not self.conversation.trace.whole:
+        if not self.lines or self._out_of_sight or not self.conversation.trace.whole:
             return False
         return not any(
             len(line.text) > (MOST_PARSED if line.role == "user" else MOST_SEARCHED) or _REDACTED in line.text
             for line in self.lines
         )
 
-    @cached_property
+    @lazy
     def masked(self) -> bool:
         return any(MASK_PREFIX in line.text for line in self.lines)
 
-    @cached_property
+    @lazy
     def user_lines(self) -> list[Line]:
         return [line for line in self.lines if line.role == "user"]
 
-    @cached_property
+    @lazy
     def spoken(self) -> list[Line]:
         """The latest of what the user wrote, and of what the assistant wrote and the user has answered."""
         return [line for line in self.lines if line.role in ("user", "assistant") and line.index <= self.asked_at][:30]
 
-    @cached_property
+    @lazy
     def english(self) -> bool:
         return is_english(self.user_lines[:6])
 
-    @cached_property
+    @lazy
     def todays(self) -> list[date]:
         """Empty where the day of the conversation is unknown."""
         return possible_todays(self.lines, self.call.time) if self.conversation.trace.dated else []
 
-    @cached_property
+    @lazy
     def research(self) -> list[Line]:
         """The results since the user last spoke, from which the model may have worked a value out."""
         return [line for line in self.lines if line.role == "result" and line.index > self.asked_at]
 
-    @cached_property
+    @lazy
     def peers(self) -> list[Argument]:
         """The arguments of every call that serves the same request. Between them they use up what the user said."""
         calls, messages = self.conversation.trace.calls, self._messages
+        if len(calls) == 1:
+            return self.arguments
         ahead = range(self._position, min(len(messages), self._position + _MOST_MESSAGES))
         next_request = next((index for index in ahead if messages[index].role == "user"), ahead.stop + 1)
         near = range(max(0, self._number - _MOST_NEIGHBOURS), min(len(calls), self._number + _MOST_NEIGHBOURS + 1))

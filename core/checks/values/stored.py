@@ -7,9 +7,9 @@ from msgspec import structs
 
 from ...jsontext import Json, parse_or_text
 from ...model import MASK_PREFIX, Call
-from .arguments import Argument, Steps, read_argument
+from .arguments import Argument, read_argument
 from .grammar.units import UNITS
-from .parameters import parameter_at
+from .parameters import Steps, parameter_at
 from .words import name_words, vocabulary
 
 _LONGEST_RESULT = 20_000  # a receipt is short; anything longer is a listing
@@ -81,7 +81,7 @@ def _under_like_name(argument: Argument, objects: list[dict[str, Json]], call: C
     alike = [(key, value) for record in objects for key, value in record.items() if _essence(key[:80], tool) == essence]
     if len(alike) != 1 or alike[0][0] in call.evidence.arguments or not _is_plain(alike[0][1]):
         return None
-    named, value = parameter_at(call.tool, alike[0][0], None), alike[0][1]
+    named, value = parameter_at(call.tool, (alike[0][0],), None), alike[0][1]
     if {named.head, parameter.head} == {"date", "time"} and not str(value).startswith(str(argument.value)[:4]):
         return None  # `start_date` and `start_time` are two halves
     if named.unit in (None, parameter.unit) and value == argument.value:
@@ -96,13 +96,16 @@ def _is_plain(value: Json) -> bool:
 
 
 def _report(argument: Argument, objects: list[dict[str, Json]], call: Call) -> Argument | None:
-    sent = call.evidence.arguments
-    found = [value for record in objects if (value := _follow(record, argument.steps, sent)) is not None]
-    if not found:
-        return _under_like_name(argument, objects, call) if len(argument.steps) == 1 else None
-    if argument.value in found or not _is_plain(found[0]):
-        return None
-    return read_argument(argument.steps, found[0], argument.parameter)
+    steps, first = argument.steps, None
+    for record in objects:
+        if steps[0] in record:
+            value = _follow(record, steps, call.evidence.arguments)
+            if value == argument.value:
+                return None
+            first = value if first is None else first
+    if first is None:
+        return _under_like_name(argument, objects, call) if len(steps) == 1 else None
+    return read_argument(steps, first, argument.parameter) if _is_plain(first) else None
 
 
 def reported_values(call: Call, arguments: list[Argument]) -> dict[Steps, Argument]:
@@ -113,5 +116,8 @@ def reported_values(call: Call, arguments: list[Argument]) -> dict[Steps, Argume
     if arguments[0].parameter.only_reads:
         return {}  # what it returns describes the world, and is no record of what it was sent
     objects = _objects(result)
-    reports = (_report(argument, objects, call) for argument in arguments if objects and _is_plain(argument.value))
-    return {report.steps: report for report in reports if report}
+    reports: dict[Steps, Argument] = {}
+    for argument in arguments if objects else ():
+        if _is_plain(argument.value) and (report := _report(argument, objects, call)):
+            reports[argument.steps] = report
+    return reports

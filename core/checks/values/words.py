@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from ..words import split_words
+
 
 def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -18,26 +20,33 @@ FUNCTION_WORDS = vocabulary(
 
 NEGATED = re.compile(r"(?:\b(?:not|no|non|nothing|without)|n't)\W(?:\w+ ){0,2}$")
 WORD = re.compile(r"[^\W\d_]+")
-_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "−": "-", "ø": "o", "ł": "l", "ı": "i"}
 _IRREGULAR = {"people": "person", "children": "child", "kid": "child", "kids": "child", "feet": "foot"}
 _ENDING = re.compile(r"(?<=...)(?:(?<=([bgmnpt]))\1(?:ed|ing)|ies?|ied|ings?|e?ed|(?<![su])s|es|e|y)$")
 
 
-@lru_cache(maxsize=8192)
-def _plain_letter(letter: str) -> str:
-    if letter.isdecimal():
-        return str(int(letter))
-    base = _PLAIN.get(letter) or unicodedata.normalize("NFKD", letter)[0]
-    return base if base.isascii() else letter
+class _PlainLetters(dict[int, str]):
+    """A table for `str.translate`, filled as letters turn up."""
+
+    def __missing__(self, code: int) -> str:
+        letter = chr(code)
+        base = (
+            str(int(letter)) if letter.isdecimal() else _PLAIN.get(letter) or unicodedata.normalize("NFKD", letter)[0]
+        )
+        plain = base if base.isascii() else letter
+        if len(self) < 50_000:
+            self[code] = plain
+        return plain
+
+
+_PLAIN_LETTERS = _PlainLetters()
 
 
 def fold(text: str) -> str:
     """Lower case without accents, letter for letter, so that a position holds in both texts."""
     if text.isascii():
         return text.lower()
-    return _NOT_ASCII.sub(lambda letter: _plain_letter(letter[0]), text.replace("İ", "i").lower())
+    return text.replace("İ", "i").lower().translate(_PLAIN_LETTERS)
 
 
 @lru_cache(maxsize=8192)
@@ -52,7 +61,12 @@ def stems(folded: str) -> frozenset[str]:
 
 def name_words(name: str) -> tuple[str, ...]:
     """`checkInDate` and `check_in_date` are both ("check", "in", "date")."""
-    return tuple(fold(part) for part in _NAME_PART.findall(name[:200]))
+    return tuple(fold(word) for word in split_words(name[:200]) if not word.isdigit())
+
+
+def whole_word(word: str) -> str:
+    """A pattern for it. With the letter before the boundary test, the engine can skip to where the letter is."""
+    return rf"{word[0]}(?<!\w.){word[1:]}\b"
 
 
 def _joins(left: str, right: str) -> bool:

@@ -1,8 +1,9 @@
 """Dates named by the calendar: "3 April", "the 12th", "03/04/2026", "March 3-5"."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
+from functools import partial
 from itertools import pairwise
 
 from msgspec import Struct
@@ -14,6 +15,8 @@ _MONTH_NAMES = "january february march april may june july august september octo
 MONTHS = {spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])} | {
     "sept": 9
 }
+
+_MONTH_WORDS = frozenset(MONTHS)
 
 Parts = tuple[int | None, int | None, int | None]  # year, month and day, as far as they were said
 
@@ -42,13 +45,13 @@ _UNTIL = r"(?: ?- ?| (?:to|and|or|until|till|through|thru) (?:the )?)"
 _NO_CLOCK = r"\b(?![:.]\d| ?[ap]\.?m\b)"
 _NOT_IN_NUMBER = r"(?<![\w:.,/$-])"
 
-_NUMERIC = re.compile(r"(?<![\w./])(?<!\d-)(\d{1,4})([-/.])(\d\d?)(?:\2(\d{4}|\d\d?))?(?![\d/]|[-.]\d)")
-_DOTTED = re.compile(r"\.\d")
+_NUMERIC = re.compile(r"(\d(?<![\w./]\d)(?<!\d-\d)\d{0,3})([-/.])(\d\d?)(?:\2(\d{4}|\d\d?))?(?![\d/]|[-.]\d)")
 _IDEOGRAPHIC = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]")
 _DAY_FIRST = re.compile(rf"(?=\d){_NOT_IN_NUMBER}(?:{_DAY}{_UNTIL})?{_DAY}\.?(?: day)?(?: of |[ -]?){_MONTH}{_YEAR}")
 _MONTH_FIRST = re.compile(rf"\b{_MONTH} ?(?:the )?{_DAY}{_NO_CLOCK}(?:{_UNTIL}{_DAY}{_NO_CLOCK})?{_YEAR}")
 _MONTH_ALONE = re.compile(rf"\b{_MONTH}{_YEAR}")
-_ORDINAL = re.compile(r"\b(\d\d?)(?:st|nd|rd|th)\b(?: of (this|next|last) month)?")
+_ORDINAL = re.compile(r"(\d(?<!\w\d)\d?)(?:st|nd|rd|th)\b(?: of (this|next|last) month)?")
+_YEAR_DIGITS = re.compile(r" (?:19|20)\d\d")
 _YEAR_ALONE = re.compile(r"\b(?:in|of|for|since|during|year|until|from|to) ((?:19|20)\d\d)\b")
 _LEADS_TO_DATE = re.compile(r"(?:\b(?:on|for|from|by|until|till|due|date|dated|le|el|am|il|dia)|day),?:? $")
 _ENDS_DATE = re.compile(
@@ -99,8 +102,16 @@ def _ideographic(text: str) -> Iterator[SaidDate]:
         yield SaidDate(*found.span(), (_number(found[1]), int(found[2]), int(found[3])))
 
 
-def _day_first(text: str) -> Iterator[SaidDate]:
-    for found in _DAY_FIRST.finditer(text):
+def _with_month(months: set[str], text: str) -> list[SaidDate]:
+    first = min(map(text.find, months))  # nothing much before it is worth searching
+    found = list(_day_first(text, max(0, first - 35)))
+    if found and max(map(text.rfind, months)) == first:
+        return found  # the only month is accounted for
+    return [*found, *_month_first(text, first), *_month_alone(text, first)]
+
+
+def _day_first(text: str, start: int) -> Iterator[SaidDate]:
+    for found in _DAY_FIRST.finditer(text, start):
         year, month = _number(found[4]), MONTHS[found[3]]
         counts_something = found[2] + " " + found[3] in found[0] and _STARTS_DATE.match(text, found.end())
         if counts_something or (found[3] == "may" and _MODAL.match(text, found.end())):
@@ -111,8 +122,8 @@ def _day_first(text: str) -> Iterator[SaidDate]:
         yield SaidDate(found.start(2), found.end() - found[0].endswith("."), (year, month, int(found[2])))
 
 
-def _month_first(text: str) -> Iterator[SaidDate]:
-    for found in _MONTH_FIRST.finditer(text):
+def _month_first(text: str, start: int) -> Iterator[SaidDate]:
+    for found in _MONTH_FIRST.finditer(text, start):
         year, month = _number(found[4]), MONTHS[found[1]]
         if found[3] and int(found[3]) > int(found[2]):
             yield SaidDate(found.start(3), found.end(), (year, month, int(found[3])))
@@ -120,8 +131,8 @@ def _month_first(text: str) -> Iterator[SaidDate]:
         yield SaidDate(found.start(), end, (year, month, int(found[2])))
 
 
-def _month_alone(text: str) -> Iterator[SaidDate]:
-    for found in _MONTH_ALONE.finditer(text):
+def _month_alone(text: str, start: int) -> Iterator[SaidDate]:
+    for found in _MONTH_ALONE.finditer(text, start):
         if found[2] or found[1] != "may" or text.endswith(("in ", "of ", "for ", "since ", "until "), 0, found.start()):
             yield SaidDate(*found.span(), (_number(found[2]), MONTHS[found[1]], None), period=True, firm=False)
 
@@ -150,39 +161,39 @@ def _year_alone(text: str) -> Iterator[SaidDate]:
         yield SaidDate(*found.span(1), (int(found[1]), None, None), period=True, firm=False)
 
 
-def _relative(prose: Prose) -> Iterator[SaidDate]:
-    for start, end, days, weekday, period in relative_dates(prose):
-        yield SaidDate(start, end, days=days, weekday=weekday, period=period)
-
-
-def _rules_for(prose: Prose) -> list[Callable[[str], Iterator[SaidDate]]]:
+def _rules_for(prose: Prose) -> list[Callable[[str], Iterable[SaidDate]]]:
     """The rules that could match, the most specific first."""
-    text, has_month = prose.text, not prose.words.isdisjoint(MONTHS)
+    text, months = prose.text, prose.words & _MONTH_WORDS
     if not prose.has_digits:
-        return [_month_alone] if has_month else []
-    rules: list[Callable[[str], Iterator[SaidDate]]] = (
-        [_numeric] if "/" in text or "-" in text or _DOTTED.search(text) else []
-    )
+        return [partial(_with_month, months)] if months else []
+    rules: list[Callable[[str], Iterable[SaidDate]]] = [_numeric] if _NUMERIC.search(text) else []
     if not text.isascii():
         rules.append(_ideographic)
-    if has_month:
-        rules += _day_first, _month_first, _month_alone
-    if "th" in text or "1st" in text or "2nd" in text or "3rd" in text:
+    if months:
+        rules.append(partial(_with_month, months))
+    if _ORDINAL.search(text):
         rules.append(_ordinal)
-    if " 20" in text or " 19" in text:
+    if _YEAR_DIGITS.search(text):
         rules.append(_year_alone)
     return rules
 
 
 def read_dates(line: Line) -> list[SaidDate]:
     prose = line.read(Prose)
-    found = [said for rule in _rules_for(prose) for said in rule(prose.text)]
+    found: list[SaidDate] = []
+    for rule in _rules_for(prose):
+        found += rule(prose.text)
+    for start, end, days, weekday, period in relative_dates(prose):
+        found.append(SaidDate(start, end, days=days, weekday=weekday, period=period))
+    if len(found) < 2 and not prose.shifts:
+        return found
     kept: list[SaidDate] = []
     taken: set[int] = set()
-    for said in (*found, *_relative(prose)):
+    for said in found:
         if said.start not in taken and said.end - 1 not in taken:
             taken.update(range(said.start, said.end))
-            said.start, said.end = prose.place(said.start), prose.place(said.end)
+            if prose.shifts:
+                said.start, said.end = prose.place(said.start), prose.place(said.end)
             kept.append(said)
     if len(kept) > 1:
         kept.sort(key=lambda said: said.start)

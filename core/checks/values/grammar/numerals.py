@@ -21,11 +21,12 @@ _SCALE_AFTER_DIGITS = re.compile(r"(?<=\d )(?:hundred|thousand|[mb]illion|second
 Shifts = list[tuple[int, int]]  # from this position on, add this much to reach the original text
 
 
-def in_digits(folded: str) -> tuple[str, Shifts]:
+def in_digits(folded: str, said: set[str]) -> tuple[str, Shifts]:
+    """Given the number words that the text has."""
     pieces: list[str] = []
     shifts: Shifts = []
     done = shift = 0
-    for run in _RUN.finditer(folded):
+    for run in _RUN.finditer(folded, max(0, min(map(folded.find, said)) - len("a "))):
         if _SCALE_AFTER_DIGITS.match(folded, run.start()):
             continue
         digits = alpha2digit(run[0].removeprefix("a ").replace(",", ""), "en", 0)

@@ -1,11 +1,12 @@
 """Numbers with their units: "2 desks", "€1.200,50", "1h30", "an hour and a half", "a fortnight"."""
 
 import re
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from ..lines import Line, Prose
-from ..words import FUNCTION_WORDS, stem, stems, vocabulary
+from ..words import FUNCTION_WORDS, stem, stems, vocabulary, whole_word
 from .dates import read_dates
 from .numerals import readings_of
 from .times import read_times
@@ -57,9 +58,8 @@ _SCALES = {
     "billion": 1e9,
     "dozen": 12,
 }
-_WORD_CUES = vocabulary("half quarter quarters dozen couple pair both twice single once fortnight") | {
-    word for word, unit in UNITS.items() if len(word) > 2 and not word.endswith("s")
-}
+_WORD_CUES = vocabulary("half quarter quarters dozen couple pair both twice single once")
+_SINGULAR_UNITS = frozenset(word for word in UNITS if len(word) > 2 and not word.endswith("s"))
 
 _DIGITS = r"\d{1,3}(?:[ ']\d{3})+(?:[.,]\d\d?)?(?!\d)|\d{1,18}(?:[.,]\d{1,18}){0,6}|\.\d{1,18}"
 _TAIL = (
@@ -69,9 +69,14 @@ _TAIL = (
 _SIGN = r"(?P<minus>(?<![\w%])-|\bminus |\bnegative )?(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp|chf)) ?)?"
 _NUMBER = rf"(?<![\d.])(?P<digits>{_DIGITS})(?:(?P<over>[/:])(?P<under>\d\d?)\b)?"
 _PHRASE = rf"\b(?P<phrase>{'|'.join(sorted(_IN_WORDS, key=len, reverse=True))}|an?)\b"
-# The same groups in both. Most lines need only the first, which is quicker.
-_WITH_DIGITS = re.compile(rf"(?=[-\d.$€£¥₹mnuegc]){_SIGN}(?P<phrase>(?!))?{_NUMBER}{_TAIL}")
-_WITH_WORDS = re.compile(rf"{_SIGN}(?:{_PHRASE}|{_NUMBER}){_TAIL}")
+_QUANTITY = re.compile(rf"{_SIGN}(?:{_PHRASE}|{_NUMBER}){_TAIL}")
+# It is tried only where one of these finds a start. Most lines need only the first, which is far quicker.
+_DIGIT = re.compile(r"[0-9][0-9]*")
+_DIGIT_OR_PHRASE = re.compile("|".join([*"0123456789", *map(whole_word, ["a", "an", *sorted(_WORD_CUES)])]))
+_LEAD = re.compile(rf"{_SIGN}\.?$")
+_LEAD_ENDINGS = tuple(
+    lead + gap for lead in (*"-.$€£¥₹", "minus", "negative", "usd", "eur", "gbp", "chf") for gap in ("", " ")
+)
 _NOUNS = re.compile(r"[ -]?([a-z]+)(?:[ -]([a-z]+))?")
 _PRONOUN_LEAD = re.compile(r"\b(?:the|this|that|which|another|any|other|no|different|good|each|\w+est)(?: \w+)? $")
 _PRONOUN_TAIL = re.compile(r"[ -](?:way|with|that|which|where|of (?:the|my)|more thing)\b")
@@ -84,7 +89,7 @@ def _nouns(text: str, position: int) -> tuple[str, ...]:
     found = _NOUNS.match(text, position)
     if not found or found[1] in FUNCTION_WORDS:
         return ("person",) if text.startswith(" of us", position) else ()
-    return tuple(stem(word) for word in found.groups() if word and word not in FUNCTION_WORDS)
+    return (stem(found[1]), stem(found[2])) if found[2] and found[2] not in FUNCTION_WORDS else (stem(found[1]),)
 
 
 def _quantity(found: re.Match[str]) -> Quantity | None:
@@ -144,7 +149,7 @@ def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
 
 def _is_time(quantity: Quantity, line: Line) -> bool:
     said = line.folded[quantity.start : quantity.end]
-    if quantity.unit is UNITS["hours"] and quantity.pieces and len(said) < 6:
+    if quantity.pieces and quantity.unit is UNITS["hours"] and len(said) < 6:
         # "For 1:30" and "1h30" say how long, but "at 1:30" and "à 14h30" say when.
         lead = line.before(quantity.start)
         if ":" in said:
@@ -152,33 +157,57 @@ def _is_time(quantity: Quantity, line: Line) -> bool:
         return lead.endswith((" at ", " a ", " as ", " um ")) and not quantity.nouns
     if quantity.unit or (quantity.nouns and quantity.nouns[0] not in _CLOCK_WORDS):
         return False
-    return any(
-        time.firm and time.start <= quantity.start < time.end and time.end - time.start > len(said)
-        for time in line.read(read_times)
-    )
+    if "." in said and quantity.amounts[0] > 24:
+        return False
+    return line.read(_time_lengths).get(quantity.start, 0) > len(said)
+
+
+def _time_lengths(line: Line) -> dict[int, int]:
+    """For each position inside a time of day, how long that time is."""
+    return {
+        at: time.end - time.start for time in line.read(read_times) if time.firm for at in range(time.start, time.end)
+    }
+
+
+def _matches(text: str, starts: re.Pattern[str], skipped: set[int]) -> Iterator[re.Match[str]]:
+    done = 0
+    while cue := starts.search(text, done):
+        start = cue.start()
+        if start in skipped:
+            done = cue.end()
+            continue
+        if text.endswith(_LEAD_ENDINGS, done, start) and (lead := _LEAD.search(text, max(done, start - 15), start)):
+            start = lead.start()
+        if found := _QUANTITY.match(text, start) or _QUANTITY.match(text, cue.start()):
+            yield found
+        done = (found or cue).end()
 
 
 def read_quantities(line: Line) -> list[Quantity]:
     prose = line.read(Prose)
-    in_words = not prose.words.isdisjoint(_WORD_CUES)
+    words = prose.words
+    in_words = not words.isdisjoint(_WORD_CUES) or (
+        ("a" in words or "an" in words) and not words.isdisjoint(_SINGULAR_UNITS)
+    )
     if not in_words and not prose.has_digits:
         return []
-    in_dates = {
-        at for said in line.read(read_dates) if said.firm and said.parts[2] for at in range(said.start, said.end)
-    }
+    in_dates: set[int] = set()
+    for said in line.read(read_dates):
+        if said.firm and said.parts[2]:
+            in_dates.update(range(said.start, said.end))
     quantities: list[Quantity] = []
-    for found in (_WITH_WORDS if in_words else _WITH_DIGITS).finditer(prose.text):
+    for found in _matches(prose.text, _DIGIT_OR_PHRASE if in_words else _DIGIT, set() if prose.shifts else in_dates):
         if (in_dates and prose.place(found.start()) in in_dates) or not (quantity := _quantity(found)):
             continue
         if quantities and quantities[-1].unit and (joined := _joined(prose.text, quantities[-1], quantity)):
             quantities[-1] = joined
         else:
             quantities.append(quantity)
-    for quantity in quantities:
+    for quantity in quantities if prose.shifts else ():
         quantity.start, quantity.end = prose.place(quantity.start), prose.place(quantity.end)
         if line.folded.startswith("one", quantity.start) and not quantity.unit:
             pronoun = _PRONOUN_LEAD.search(line.before(quantity.start)) or _PRONOUN_TAIL.match(
                 line.folded, quantity.end
             )
             quantity.firm = not pronoun
-    return [quantity for quantity in quantities if not _is_time(quantity, line)]
+    return [one for one in quantities if (one.unit and not one.pieces) or not _is_time(one, line)]

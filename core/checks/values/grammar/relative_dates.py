@@ -1,7 +1,7 @@
 """Dates that depend on today: "tomorrow", "next Friday", "in 3 days", "last month"."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import date, timedelta
 
 from ..lines import Prose
@@ -16,7 +16,7 @@ _WEEKDAYS |= {"tues": 1, "thur": 3, "thurs": 3}
 _NEAR_DAYS = {"today": 0, "tonight": 0, "tomorrow": 1, "tmrw": 1, "tommorow": 1, "tomorow": 1, "yesterday": -1}
 _NEAR_WORDS = vocabulary("morning afternoon evening night now") | _NEAR_DAYS.keys()
 _LENGTHS = {"day": 1, "week": 7, "fortnight": 14, "month": 30, "quarter": 91, "year": 365, "hour": 0, "minute": 0}
-_LENGTH_WORDS = {word + plural for word in _LENGTHS for plural in ("", "s")} | {"weekend", "q"}
+_LENGTH_WORDS = {word + plural for word in _LENGTHS for plural in ("", "s")}
 _STEPS = {"last": -1, "previous": -1, "past": -1, "next": 1, "following": 1}
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
@@ -115,17 +115,21 @@ def _period(found: re.Match[str]) -> Found:
     return *found.span(), days, None, True
 
 
+_WHICH_WORDS = vocabulary(_WHICH.replace("|", " "))
+# A pattern is tried only on a line with a word from each of its two sets.
 _RULES = (
-    (_NEAR_WORDS, _NEAR, _near),
-    (_WEEKDAYS.keys(), _ON_WEEKDAY, _on_weekday),
-    (_LENGTH_WORDS, _OFFSET, _offset),
-    (_LENGTH_WORDS, _PERIOD, _period),
+    (_NEAR_WORDS, vocabulary("this right last").union(_NEAR_DAYS), _NEAR, _near),
+    (frozenset(_WEEKDAYS), frozenset(_WEEKDAYS), _ON_WEEKDAY, _on_weekday),
+    (_LENGTH_WORDS, _WHICH_WORDS | vocabulary("in within after ago now back"), _OFFSET, _offset),
+    (vocabulary("weekend week month quarter year q"), _WHICH_WORDS | {"the", "q"}, _PERIOD, _period),
 )
-_CUES = frozenset(word for words, _, _ in _RULES for word in words)
+_CUES = frozenset(word for words, *_ in _RULES for word in words)
 
 
-def relative_dates(prose: Prose) -> Iterator[Found]:
+def relative_dates(prose: Prose) -> list[Found]:
+    found: list[Found] = []
     if cues := prose.words & _CUES:
-        for words, pattern, build in _RULES:
-            if not cues.isdisjoint(words):
-                yield from filter(None, map(build, pattern.finditer(prose.text)))
+        for words, companions, pattern, build in _RULES:
+            if not cues.isdisjoint(words) and not companions.isdisjoint(prose.words):
+                found += filter(None, map(build, pattern.finditer(prose.text)))
+    return found

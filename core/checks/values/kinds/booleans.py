@@ -16,6 +16,7 @@ RANK = 10
 
 _VAGUE = stems("allow enable include use show want need good option available require set with make should send mode")
 _VAGUE |= stems("add notify " + " ".join(NEGATIVE_NAMES))
+_SPELLED = {spelling: word == "true" for word in ("true", "false") for spelling in (word, word.title(), word.upper())}
 _TOKEN = re.compile(r"[a-z]+(?:'t)?|[.,;!?]")
 _NEGATIONS = vocabulary(
     """no not non without never don't dont doesn't can't won't isn't shouldn't wouldn't disable skip exclude avoid stop
@@ -33,10 +34,12 @@ _ASKS_ABOUT = re.compile(
 )
 
 
+def suits(parameter: Parameter, form: type) -> bool:
+    return form in (bool, str)
+
+
 def read(value: Json, parameter: Parameter) -> bool | None:
-    if isinstance(value, str) and len(value) < 6:
-        return {"true": True, "false": False}.get(value.lower())
-    return value if isinstance(value, bool) else None
+    return _SPELLED.get(value) if isinstance(value, str) else value
 
 
 def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
@@ -54,7 +57,7 @@ def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
         elif word in _NEGATIONS and not text.startswith((" problem", " worries", " i "), end):
             negation = token.start()
         elif stem(word) in topic or (text[end : end + 1] == "-" and word + text[end + 1 : end + 3] in topic):
-            around = text[sentence : end + 30].partition(".")[0]
+            around = text[max(sentence, end - 200) : end + 30].partition(".")[0]
             if _INDIFFERENT.search(around) or (line.role == "user" and _ASKS_ABOUT.match(around)):
                 continue
             after = _NEGATED_AFTER.match(text, end)

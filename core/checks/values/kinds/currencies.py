@@ -19,8 +19,12 @@ _CURRENCIES = {word: unit.name for word, unit in UNITS.items() if unit.dimension
 _SAID = re.compile(rf"(?<![a-z])(?:{'|'.join(filter(str.isalpha, _CURRENCIES))})\b|[$€£¥₹]")
 
 
+def suits(parameter: Parameter, form: type) -> bool:
+    return form is str and "currency" in parameter.words
+
+
 def read(value: Json, parameter: Parameter) -> str | None:
-    return _CURRENCIES.get(value.lower()) if "currency" in parameter.words and isinstance(value, str) else None
+    return _CURRENCIES.get(value.lower())
 
 
 class _CurrencyTrail(Trail[Span]):

@@ -15,7 +15,7 @@ from ..parameters import NEGATIVE_NAMES, Parameter
 from ..replies import picked, rejects
 from ..scene import Scene
 from ..spelling import find_loosely, words_of
-from ..trails import Trail, find_literal
+from ..trails import Trail, find_literal, quoted_outright
 from ..words import FUNCTION_WORDS, NEGATED, fold, name_words, stem, stems, vocabulary
 
 RANK = 50
@@ -65,14 +65,23 @@ def _options(parameter: Parameter) -> tuple[re.Pattern[str], list[tuple[str, boo
     return re.compile(pattern), [(name, whole) for _, name, whole in ways]
 
 
+@lru_cache(maxsize=4096)
+def _unmistakable(parameter: Parameter) -> frozenset[str]:
+    """The options that are no part of another, as "express" is of "express plus"."""
+    names = {name for name, _ in _options(parameter)[1]}
+    return frozenset(name for name in names if sum(name in other for other in names) == 1)
+
+
 def _any_ending(word: str) -> str:
     return f"{word.removesuffix('s')}(?:s|es|ly)?" if len(word) > 3 else word
 
 
+def suits(parameter: Parameter, form: type) -> bool:
+    return form is str and isinstance(parameter.schema.get("enum"), list)
+
+
 def read(value: Json, parameter: Parameter) -> str | None:
-    if isinstance(value, str) and isinstance(parameter.schema.get("enum"), list):
-        return _key(value[:80]) or None
-    return None
+    return _key(value[:80]) or None
 
 
 class _OptionTrail(Trail[_Option]):
@@ -125,6 +134,10 @@ def _opposite(argument: Argument, scene: Scene) -> Quote | None:
 
 
 def check(argument: Argument, scene: Scene) -> Finding:
+    if argument.meaning in _unmistakable(argument.parameter) and (
+        quote := quoted_outright(argument.meaning, argument, scene)
+    ):
+        return match(quote)
     trail = _OptionTrail(argument, scene)
     if found := trail.follow():
         quote = found.quote

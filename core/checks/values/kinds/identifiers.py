@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct
 from rapidfuzz.distance import OSA
 
-from ....jsontext import Json, Verbatim
+from ....jsontext import Json
 from ..arguments import Argument
 from ..choices import chosen_instead
 from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
@@ -16,7 +16,7 @@ from ..parameters import Parameter
 from ..replies import corrects
 from ..scene import Scene
 from ..spelling import Span
-from ..trails import Trail, find_literal
+from ..trails import Trail, find_literal, quoted_outright
 from ..words import fold, vocabulary
 
 RANK = 30
@@ -45,22 +45,26 @@ def _identifier(form: str, text: str) -> Identifier:
     return Identifier(form, text, text if form == "email" else _SEPARATORS.sub("", text))
 
 
+def suits(parameter: Parameter, form: type) -> bool:
+    if form is str:
+        numeric = parameter.schema.get("type") in ("integer", "number") and parameter.head not in _ID_WORDS
+        return not (numeric or parameter.dimension or parameter.written or "enum" in parameter.schema)
+    return form in (int, float) and parameter.head in _ID_WORDS
+
+
 def read(value: Json, parameter: Parameter) -> Identifier | None:
-    named = parameter.head in _ID_WORDS
     if not isinstance(value, str):
-        whole = isinstance(value, int | float) and not isinstance(value, Verbatim) and value % 1 == 0
-        return _identifier("code", str(int(value))) if named and whole else None
-    if len(value) > 100 or "enum" in parameter.schema:
+        return _identifier("code", str(int(value))) if value % 1 == 0 else None
+    if len(value) > 100:
         return None
     text = fold(value.strip())
-    if "@" in text and not parameter.written and _EMAIL.fullmatch(text):
-        return _identifier("email", text)
-    numeric = parameter.dimension or (parameter.schema.get("type") in ("integer", "number") and not named)
-    if parameter.written or numeric:
+    if text.isalpha():
         return None
+    if "@" in text and _EMAIL.fullmatch(text):
+        return _identifier("email", text)
     if (text[:1] == "+" or not parameter.words.isdisjoint(_PHONE_WORDS)) and _PHONE.fullmatch(text):
         return _identifier("phone", text)
-    long_enough = named or len(text) > (4 if text.isdigit() else 2)
+    long_enough = parameter.head in _ID_WORDS or len(text) > (4 if text.isdigit() else 2)
     return _identifier("code", text) if long_enough and _CODE.fullmatch(text) else None
 
 
@@ -81,7 +85,7 @@ class _IdentifierTrail(Trail[Span]):
         pattern = _PATTERNS[self.argument.meaning.form]
         if pattern is _EMAIL and "@" not in line.folded:
             return ()
-        return [Span(*found.span()) for found in pattern.finditer(line.folded, 0, MOST_PARSED)]
+        return [Span(*found.span()) for found in islice(pattern.finditer(line.folded, 0, MOST_PARSED), 500)]
 
     def fits(self, argument: Argument, mention: Span, line: Line) -> bool:
         said = line.folded[mention.start : mention.end]
@@ -151,7 +155,10 @@ def _slip_in_prompt(own: Identifier, scene: Scene) -> Quote | None:
 
 
 def check(argument: Argument, scene: Scene) -> Finding:
-    own, trail = argument.meaning, _IdentifierTrail(argument, scene)
+    own = argument.meaning
+    if quote := quoted_outright(own.text, argument, scene):
+        return match(quote)
+    trail = _IdentifierTrail(argument, scene)
     if found := trail.follow() or trail.finding:
         source = found.quote
         listed = source and source.line.role == "result" and source.line.index < scene.asked_at and not scene.research

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 
 from msgspec import Struct, structs
 
@@ -14,7 +15,7 @@ from ..grammar.times import DAY, read_times
 from ..lines import line_of
 from ..parameters import Parameter
 from ..scene import Scene
-from ..trails import find_source
+from ..trails import find_source, quoted_outright
 from ..trails.clock import ZONE_OFFSETS, ClockTrail
 from ..trails.days import DayTrail
 from ..words import fold, vocabulary
@@ -74,12 +75,23 @@ def _from_epoch(number: int) -> Moment | None:
     return Moment(moment.date(), moment.hour * 60 + moment.minute, 0)
 
 
+@lru_cache(maxsize=4096)
+def _is_named(parameter: Parameter) -> bool:
+    return not parameter.words.isdisjoint(_NAMES) or parameter.schema.get("format") in ("date", "time", "date-time")
+
+
+def suits(parameter: Parameter, form: type) -> bool:
+    if form is str:
+        return not parameter.dimension and not parameter.written
+    return form is int and parameter.head in _NAMES
+
+
 def read(value: Json, parameter: Parameter) -> Moment | None:
     if isinstance(value, int):
-        return _from_epoch(value) if parameter.head in _NAMES else None
-    if not isinstance(value, str) or not 2 < len(value) < 40 or parameter.dimension or parameter.written:
+        return _from_epoch(value)
+    if not 2 < len(value) < 40:
         return None
-    named = not parameter.words.isdisjoint(_NAMES) or parameter.schema.get("format") in ("date", "time", "date-time")
+    named = _is_named(parameter)
     if value[0].isdigit() and (named or not value.isdigit()) and (found := _ISO.fullmatch(value)):
         return _iso(found)
     return _in_words(value, parameter) if named and "enum" not in parameter.schema else None
@@ -102,7 +114,8 @@ def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) ->
 def check(argument: Argument, scene: Scene) -> Finding:
     moment = argument.meaning
     if moment.day:
-        of_day = DayTrail(argument, scene).check()
+        quote = argument.value == moment.day.isoformat() and quoted_outright(argument.value, argument, scene)
+        of_day = match(quote) if quote else DayTrail(argument, scene).check()
     elif moment.unsettled or moment.minutes is None:
         of_day = _check_unsettled(argument, moment.unsettled, scene)
     else:

@@ -41,8 +41,12 @@ class Name(Struct):
     words: list[str]
 
 
+def suits(parameter: Parameter, form: type) -> bool:
+    return form is str and not parameter.written
+
+
 def read(value: Json, parameter: Parameter) -> Name | None:
-    if not isinstance(value, str) or parameter.written or len(value) > _LONGEST:
+    if len(value) > _LONGEST:
         return None
     text = fold(value.strip())
     words = words_of(text)
@@ -130,7 +134,7 @@ def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bo
     if parameter.head in _CATEGORIES:
         # Sorting the user's words into a category is the model's job, unless the user seems to have named one.
         spoke_of_it = any(find_literal(line, parameter.head) for line in scene.user_lines[:2])
-        named_one = any(name.source == "user" and name.text.isalpha() and not name.text.isupper() for name in unused)
+        named_one = any(name.line.role == "user" and name.text.isalpha() and not name.text.isupper() for name in unused)
         return parameter.only_reads and (spoke_of_it or named_one)
     if parameter.head == "name" and not _CREATES.isdisjoint(parameter.tool_words):
         return bool(unused) and not scene.research

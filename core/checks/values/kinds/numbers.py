@@ -1,9 +1,10 @@
 """Counts, money, durations and other measures, in whatever unit the parameter takes."""
 
 import re
+from functools import lru_cache
 from math import isclose
 
-from ....jsontext import Json, Verbatim
+from ....jsontext import Json
 from ..arguments import Argument
 from ..arithmetic import adds_up, is_derived, is_exchanged, is_misreading, is_slip
 from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
@@ -12,8 +13,9 @@ from ..grammar.units import UNITS
 from ..lines import line_of
 from ..parameters import CALENDAR_PARTS, Parameter
 from ..scene import Scene
+from ..trails import quoted_outright
 from ..trails.amounts import COUNTS, HEADCOUNTS, Amount, AmountTrail, equals, introduces, is_count
-from ..words import vocabulary
+from ..words import stem, vocabulary
 
 RANK = 40
 
@@ -32,6 +34,7 @@ _ACCUMULATES = vocabulary("add increment increase adjust restock")  # such a too
 _ISO_DURATION = re.compile(r"P(?:(\d{1,9})W)?(?:(\d{1,9})D)?(?:T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9})S)?)?")
 _ISO_SIZES = (604_800, 86_400, 3600, 60, 1)
 _PLAIN = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
+_LAST_WORD = re.compile(r" ([a-z]+)(?=[.!?]|$|,? (?:on|at|in|for|from|to|with|please)\b)")
 _SETTING = unchecked("It is a setting that the model is meant to choose.")
 
 
@@ -50,14 +53,17 @@ def _from_text(text: str, parameter: Parameter) -> Amount | None:
     return Amount(said[0].amounts[0], unit, unit.dimension if unit else parameter.dimension)
 
 
+def suits(parameter: Parameter, form: type) -> bool:
+    return form in (int, float) or (form is str and not parameter.written)
+
+
 def read(value: Json, parameter: Parameter) -> Amount | None:
     if isinstance(value, str):
-        return _from_text(value.strip(), parameter) if len(value) < 40 and not parameter.written else None
-    if isinstance(value, int | float) and not isinstance(value, Verbatim) and abs(value) < 1e18:
-        return Amount(value, parameter.unit, parameter.dimension)
-    return None
+        return _from_text(value.strip(), parameter) if len(value) < 40 else None
+    return Amount(value, parameter.unit, parameter.dimension) if abs(value) < 1e18 else None
 
 
+@lru_cache(maxsize=4096)
 def _is_setting(parameter: Parameter) -> bool:
     for_user = parameter.dimension == "money" or parameter.unit is UNITS["days"] or parameter.topic & HEADCOUNTS
     timed = parameter.dimension == "time" and "length" in parameter.words
@@ -167,7 +173,30 @@ def _unaccounted(trail: AmountTrail) -> Finding:
     return CHOSEN if goes_unsaid else unsupported(argument.value)
 
 
+def _said_outright(argument: Argument, scene: Scene) -> Finding | None:
+    """ "For 90 minutes" and "3 guests" need no grammar, and nor does a page size."""
+    parameter = argument.parameter
+    quote = type(argument.value) is int and quoted_outright(str(argument.value), argument, scene)
+    if not quote:
+        return None
+    if not parameter.dimension and not parameter.words.isdisjoint(_NAVIGATION):
+        return match(quote)
+    after = _LAST_WORD.match(quote.line.folded, quote.end)
+    if not after or not quote.line.folded.endswith(_ASKS_FOR, 0, quote.start):
+        return None
+    named = (
+        UNITS.get(after[1]) is parameter.unit
+        if parameter.unit
+        else not parameter.dimension and stem(after[1]) in parameter.topic
+    )
+    return (
+        match(Quote(quote.line, quote.start, after.end())) if named and parameter.head not in CALENDAR_PARTS else None
+    )
+
+
 def check(argument: Argument, scene: Scene) -> Finding:
+    if found := _said_outright(argument, scene):
+        return found
     trail = AmountTrail(argument, scene)
     if found := trail.follow():
         return found

@@ -16,6 +16,10 @@ _COMPOSED = unchecked("The model is meant to write this itself.")
 _EMPTY = unchecked("There is nothing here to compare.")
 
 
+def suits(parameter: Parameter, form: type) -> bool:
+    return True
+
+
 def read(value: Json, parameter: Parameter) -> str:
     return fold(value.strip()) if isinstance(value, str) and len(value) <= _LONGEST_SOUGHT else ""
 

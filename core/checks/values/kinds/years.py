@@ -23,9 +23,11 @@ def _in_full(two_digits: str) -> int:
     return int(two_digits) + (2000 if two_digits < "50" else 1900)
 
 
+def suits(parameter: Parameter, form: type) -> bool:
+    return form in (int, str) and "year" in parameter.words
+
+
 def read(value: Json, parameter: Parameter) -> int | None:
-    if "year" not in parameter.words or not isinstance(value, int | str):
-        return None
     year = int(value) if isinstance(value, str) and len(value) == 4 and value.isdecimal() else value
     return year if isinstance(year, int) and year in _YEARS else None
 

@@ -7,7 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from ..arguments import Argument
 from ..findings import Finding, Quote, match, outdated
 from ..lines import MOST_PARSED, Line
-from ..replies import CORRECTS, asks_to_confirm, corrects, picked, rules_out
+from ..replies import CORRECTS, asks_to_confirm, corrects, picked, qualifies, rules_out
 from ..scene import Scene
 from ..words import find_phrase
 
@@ -22,6 +22,7 @@ M = TypeVar("M", bound=Mention)
 _MOST_RIVALS = 10  # weighed in one line
 
 _SENTENCE_END = re.compile(r"\?|[.!](?= [a-z]|\n|$)")
+_ENDS_WORD = re.compile(r"[.,;:!?)>\"]*(?:\s|$)")
 _OFFERS = re.compile(r"\b(?:instead|sorry|unable|unavailable|not available|taken|closest|nearest|alternativ)")
 _MOVES = re.compile(r"\b(?:change|move|reschedule|switch|push|update|increase|reduce|raise|lower)\b.*\bfrom (?:the )?$")
 _BOUND = re.compile(
@@ -64,6 +65,22 @@ class Trail(Generic[M]):
 
     def follow(self) -> Finding | None:
         """A match, if the value has a source and the user has not asked for another since."""
+        request = self.scene.request
+        if not request or not self._find_support(request, self.mentions(request)):
+            self._walk_back()
+        elif not self.rival and self.support:
+            return match(self.support)
+        if self.support is None:
+            return None
+        if self.rival and self.support.line.role != "system" and not self.rival_is_bound and self.outdates():
+            self.finding = outdated(self.rival, self.support)
+            return None
+        if not self.rival and (later := self._shift_since(self.support)):
+            self.rival, self.finding = later, outdated(later, self.support)
+            return None
+        return match(self.support)
+
+    def _walk_back(self) -> None:
         scene, aside = self.scene, None
         for line in scene.lines:
             if line.role in ("result", "system"):
@@ -72,7 +89,7 @@ class Trail(Generic[M]):
             if line.index > scene.asked_at or (self.support and line.role != "user"):
                 continue  # what the assistant says after the user's last word has no one's consent
             mentions = self.mentions(line)
-            if mentions and self._find_support(line, mentions):
+            if line is not scene.request and self._find_support(line, mentions):
                 break
             if len(line.text) > MOST_PARSED:  # such as a pasted document
                 self.support = self.recorded(line) or self.support
@@ -86,15 +103,6 @@ class Trail(Generic[M]):
         # What the assistant mentions in passing, such as a fee, does not overrule the user's own words.
         if aside and not self.rival and not (self.support and self.support.line.role == "user"):
             self._set_rival(*aside)
-        if self.support is None:
-            return None
-        if self.rival and self.support.line.role != "system" and not self.rival_is_bound and self.outdates():
-            self.finding = outdated(self.rival, self.support)
-            return None
-        if not self.rival and (later := self._shift_since(self.support)):
-            self.rival, self.finding = later, outdated(later, self.support)
-            return None
-        return match(self.support)
 
     def _shift_since(self, support: Quote) -> Quote | None:
         request = self.scene.request
@@ -121,6 +129,7 @@ class Trail(Generic[M]):
         return None if echoed else quote
 
     def _find_support(self, line: Line, mentions: Sequence[M]) -> bool:
+        self.scene.spend(len(mentions))
         for mention in reversed(mentions):
             if self.fits(self.argument, mention, line):
                 self.support, self.supporting = Quote(line, mention.start, mention.end), mention
@@ -136,6 +145,7 @@ class Trail(Generic[M]):
         for mention in reversed(mentions[-_MOST_RIVALS:]):
             if not self.competes(mention, line) or rules_out(line, mention.start, mention.end):
                 continue
+            self.scene.spend(len(self.scene.peers) // 4)
             users = [peer for peer in self.scene.peers if peer is not self.argument and self.uses(peer, mention, line)]
             if not users or self._is_spare(mention, mentions, users, line):
                 return mention
@@ -154,13 +164,15 @@ class Trail(Generic[M]):
 
     def _find_rival_beside(self, line: Line, support: M, mentions: Sequence[M]) -> None:
         """The line that names the value names others too, and may prefer one of them."""
-        reply = self.scene.reply_to(line)
+        reply = self.scene.reply_to(line) if line.role != "user" else None
         if reply and (place := picked(reply, len(mentions))) is not None:
             rival = (
                 None if self.fits(self.argument, mentions[place], line) else self._rival_among([mentions[place]], line)
             )
         elif line.role == "user" or self.scene.binds(line):
-            rival = self._correction(line, support, mentions) or self._left_by_twin(line, support, mentions)
+            rival = self._correction(line, support, mentions) if line.read(qualifies) else None
+            if not rival and self.scene.has_sides:
+                rival = self._left_by_twin(line, support, mentions)
         else:
             return
         if rival:
@@ -169,7 +181,7 @@ class Trail(Generic[M]):
     def _left_by_twin(self, line: Line, support: M, mentions: Sequence[M]) -> M | None:
         """Two ends hold one value, which was said once. The other value that was said belongs to one of them."""
         own = self.argument
-        twins = [peer for peer in self.scene.arguments if peer.value == own.value and peer is not own]
+        twins = _twins(own, self.scene)
         if len(twins) != 1 or (side := own.parameter.side) == (other_side := twins[0].parameter.side):
             return None
         others = [one for one in mentions if not self.fits(own, one, line)]
@@ -195,6 +207,24 @@ class Trail(Generic[M]):
         return self._rival_among(others, line)
 
 
+def _twins(argument: Argument, scene: Scene) -> list[Argument]:
+    """The other end of a range or a route, where both hold one value."""
+    return [peer for peer in scene.arguments if peer.value == argument.value and peer is not argument]
+
+
+def quoted_outright(phrase: str, argument: Argument, scene: Scene) -> Quote | None:
+    """The everyday case, which needs no grammar: the request has the value as it is, and takes nothing back."""
+    line = scene.request
+    if not line or (start := line.folded.find(phrase)) < 0:
+        return None
+    text, end = line.folded, start + len(phrase)
+    if (start and text[start - 1] not in ' \n("#<') or not _ENDS_WORD.match(text, end) or end > MOST_PARSED:
+        return None
+    if line.read(qualifies) or (scene.has_sides and _twins(argument, scene)):
+        return None
+    return Quote(line, start, end)
+
+
 def is_proposal(line: Line, mention: Mention) -> bool:
     """Whether the assistant asks about this very value, or offers it in the place of another."""
     sentence_end = _SENTENCE_END.search(line.folded, mention.end)
@@ -210,6 +240,8 @@ def find_literal(line: Line, phrase: str) -> Quote | None:
 
 def find_source(scene: Scene, phrase: str) -> Quote | None:
     """The latest place where the user wrote the phrase, or else the latest where the model could have read it."""
+    if scene.request and (quote := find_literal(scene.request, phrase)):
+        return quote
     other = None
     for line in scene.lines:
         wanted = line.role == "user" or (other is None and (line.role != "assistant" or line.index < scene.asked_at))

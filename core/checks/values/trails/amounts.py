@@ -35,17 +35,23 @@ def equals(own: Amount, said: Quantity) -> bool:
     """The model may add a minus, as for a debit or a step down, but not drop one."""
     if said.amounts[0] < 0 < own.number and own.dimension != "money":
         return False
+    if own.number == said.amounts[0] and own.unit is said.unit:
+        return True
     unit, number = said.unit_of(own.dimension), abs(own.number)
     if unit is None or own.dimension is None:
         scale = 0.01 if unit is UNITS["%"] else 100 if own.unit is UNITS["cents"] else 1
-        return any(abs(amount) == number or isclose(abs(amount) * scale, number) for amount in said.amounts)
+        for amount in said.amounts:
+            if abs(amount) == number or isclose(abs(amount) * scale, number):
+                return True
+        return False
     if unit.dimension != own.dimension:
         return False
     exact = unit.exact and (own.unit is None or own.unit.exact)
     for size in (own.unit.size,) if own.unit else (unit.size, *_USUAL_SIZES.get(unit.dimension, ())):
         rounding = 1e-9 if size == unit.size or own.dimension == "money" else 0.005 if exact else 0.08
-        if any(isclose(abs(amount) * unit.size / size, number, rel_tol=rounding) for amount in said.amounts):
-            return True
+        for amount in said.amounts:
+            if isclose(abs(amount) * unit.size / size, number, rel_tol=rounding):
+                return True
     return False
 
 
@@ -71,7 +77,10 @@ class AmountTrail(Trail[Quantity]):
         return line.read(read_quantities)
 
     def fits(self, argument: Argument, mention: Quantity, line: Line) -> bool:
-        return equals(argument.meaning, mention) and self._is_about(mention, line)
+        if not equals(argument.meaning, mention):
+            return False
+        is_price = argument.meaning.dimension == "money" and mention.amounts[0] % 1 != 0 and not mention.nouns
+        return is_price or self._is_about(mention, line)
 
     def competes(self, mention: Quantity, line: Line) -> bool:
         if self.argument.meaning.dimension == "time" and line.before(mention.start).endswith((" in ", "within ")):
@@ -93,9 +102,15 @@ class AmountTrail(Trail[Quantity]):
         if not said.nouns:
             return False
         names = argument.parameter.topic
+        if said.nouns[0] in names:
+            return True
         if argument.parameter.head in ("quantity", "qty"):
-            beside = [peer.value for peer in self.scene.arguments if peer.steps[:-1] == argument.steps[:-1]]
-            names = names | stems(" ".join(value[:60].lower() for value in beside if isinstance(value, str)))
+            item = argument.steps[:-1]
+            for peer in self.scene.arguments:
+                if type(peer.value) is str and peer.steps[:-1] == item:
+                    names = names | stems(peer.value[:60].lower())
+            if said.nouns[0] in names:
+                return True
         return any(
             noun == name or (min(len(noun), len(name)) > 2 and (noun.startswith(name) or name.startswith(noun)))
             for noun in said.nouns

@@ -7,6 +7,7 @@ from ..grammar.dates import SaidDate, read_dates
 from ..lines import Line
 from ..scene import Scene
 
+_HINT = re.compile(r"[-/. ](?:m|d|first)(?:(?<=[dm].[dm])|(?<=first))")  # far quicker to look for
 _STATED = re.compile(r"(?<!y[-/.])\b(?:(dd?[/.-]mm?|day.first)|mm?[/.-]dd?|month.first)\b")
 
 
@@ -18,12 +19,14 @@ def _as_stated(scene: Scene) -> DateOrder | None:
 
 
 def _statements(line: Line) -> list[DateOrder]:
-    found = _STATED.search(line.folded)
+    found = _STATED.search(line.folded) if _HINT.search(line.folded) else None
     return [] if not found else ["dmy"] if found[1] else ["mdy"]
 
 
 def _by_weekday(said: SaidDate, year: int) -> DateOrder | None:
     """In "Friday 03/04", only one reading may be a Friday."""
+    if said.weekday is None:
+        return None
     days = [SaidDate(0, 0, (parts[0] or year, *parts[1:])).day for parts in (said.parts, said.month_first) if parts]
     day_first, month_first = (day is not None and day.weekday() == said.weekday for day in days)
     return None if day_first == month_first else "dmy" if day_first else "mdy"

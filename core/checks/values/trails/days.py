@@ -135,7 +135,7 @@ class DayTrail(Trail[SaidDate]):
         if order := order_of(said, day.year, self.scene):
             right = self._has_parts(readings[order], day)
             return match(quote) if right else mismatch(quote, value, meaning=named[order], literal=True)
-        if not self.scene.english and (self._has_parts(said.parts, day) or max(quote.line.text) > "\u2e80"):
+        if (self._has_parts(said.parts, day) or max(quote.line.text) > "\u2e80") and not self.scene.english:
             return match(quote)  # the day comes first in other languages, but for those of East Asia
         reason = f"{shown(quote.text)} can be {named['dmy']} or {named['mdy']}, and nothing says which."
         return Finding("ambiguous", reason, quote, literal=True)
