@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from ..core.store.packing import pack, unpack
 from .facts import AnyFact, Exchange, Line
-from .scrubbing import name as name
 
 
 class Bundle(Struct, array_like=True):

@@ -53,6 +53,7 @@ class Scope(Fact, tag=0):
 
     exception: str = ""
     malformed_calls: list[Line] = []  # those that only this span recorded
+    last_answers: list[Line] = []  # to the calls that ended a run, which no later request repeats
 
 
 class Exchange(Fact, tag=1):

@@ -67,7 +67,7 @@ class Scrubber:
             result = self._text(fact.result)
             fact.result = result and result[:LONGEST_TEXT]
             fact.error_type = name(fact.error_type)
-        elif isinstance(fact, Scope) and fact.malformed_calls:
-            fact.malformed_calls = self._all(fact.malformed_calls)
+        elif isinstance(fact, Scope) and (fact.malformed_calls or fact.last_answers):
+            fact.malformed_calls, fact.last_answers = self._all(fact.malformed_calls), self._all(fact.last_answers)
         if isinstance(fact, Execution | Scope) and fact.exception:
             fact.exception = (self._text(fact.exception) or "")[:LONGEST_EXCEPTION]

@@ -49,6 +49,8 @@ class Draft:
         for exchange in spans.exchanges:
             scope = spans.by_id.get(exchange.parent) if children[exchange.parent] == 1 else None
             self._add_exchange(exchange, scope if isinstance(scope, Scope) else None, owner)
+        for scope in spans.scopes:
+            timeline.add_answers(scope.last_answers)
         left = match_by_id(spans.executions, timeline.calls)
         if left:
             self._add_unrequested(match_by_tool(left, timeline.calls), spans, owner)

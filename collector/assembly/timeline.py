@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from ..facts import Exchange, Fact, Line, Transcript
 from .entries import Entry, is_distinctive, likeness
 
@@ -30,6 +32,12 @@ class Timeline:
         self._extend(transcript, 0, [], owner, owner)
 
     def add_exchange(self, exchange: Exchange, owner: str) -> None:
+        if exchange.history and exchange.history[-1].cut and not self._words:
+            # What the user said last may be lost, and earlier words would contradict the call.
+            unsaid = [replace(line, text=None) if line.role == "user" else line for line in exchange.history]
+            exchange = replace(exchange, history=unsaid)
+        if next((line.role for line in exchange.history if line.role != "system"), "") == "result":
+            self.whole = False  # the provider keeps the rest
         start, known = self._last_known_step(exchange.history)
         if exchange.cut or not (known or exchange.whole) or (exchange.reply and not exchange.history):
             self.whole = False
@@ -39,6 +47,11 @@ class Timeline:
             self._add_reply(exchange, last, owner)
         elif exchange.history:
             self._before_lost_reply.add(last)
+
+    def add_answers(self, answers: list[Line]) -> None:
+        for line in answers:
+            if call := self._by_id.get(line.call_id):
+                call.answer = call.answer or line
 
     def is_continued_by(self, exchange: Exchange) -> bool:
         """Whether the request brings an answer that is still missing."""
@@ -111,8 +124,6 @@ class Timeline:
                 self._latest[0].answer = line
                 self._following[previous, line] = entry
                 return entry
-            if previous is None:  # the provider keeps the rest
-                self.whole = False
         return self._add(entry, previous)
 
     def _add(self, entry: Entry, previous: Entry | None) -> Entry:

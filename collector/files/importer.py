@@ -10,11 +10,12 @@ from sqlalchemy import Engine
 
 from ...core import jsontext
 from ...core.settings import Settings
-from ..bundles import Bundle, name
+from ..bundles import Bundle
 from ..otlp.decoding import Request, Signal, decode, records_of
 from ..otlp.json_form import decode_json
 from ..otlp.refusals import BadData
 from ..receiver import Receiver
+from ..scrubbing import name
 from .documents import Problem, documents_in
 from .transcripts import read_transcript
 

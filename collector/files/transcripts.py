@@ -6,9 +6,10 @@ import msgspec
 
 from ...core.jsontext import Json, dump, parse_or_text
 from ...core.settings import Settings
-from ..bundles import Bundle, name
+from ..bundles import Bundle
 from ..facts import Labels, Transcript
 from ..readers.reading import Catalogue
+from ..scrubbing import name
 from ..shapes.messages import ROLES, read_messages
 from ..shapes.parts import Object, string
 from .times import read_time

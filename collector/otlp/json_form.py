@@ -14,17 +14,24 @@ from .refusals import BadData
 
 T = TypeVar("T")
 
-_ENUM_NAMES = {"STATUS_CODE_ERROR": 2, "SPAN_KIND_SERVER": 2, "SPAN_KIND_CLIENT": 3}
+# The specification allows only numbers, but other spellings are sent. These are the values that matter here.
+_ENUM_NAMES = {"2": 2, "3": 3, "STATUS_CODE_ERROR": 2, "SPAN_KIND_SERVER": 2, "SPAN_KIND_CLIENT": 3}
 _encoder = msgspec.json.Encoder(enc_hook=lambda number: number.text)
 
 
 def _decode(decoder: msgspec.json.Decoder[T], body: bytes | Raw) -> T:
     try:
         return decoder.decode(body)
-    except msgspec.ValidationError:
-        raise
-    except (msgspec.DecodeError, UnicodeDecodeError):  # JavaScript writes halves of emoji, and Python writes NaN
-        return decoder.decode(_encoder.encode(jsontext.parse(bytes(body).decode("utf-8-sig", "replace"))))
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        # JavaScript writes halves of emoji, Python writes NaN, and others write null for what they lack.
+        value = jsontext.parse(bytes(body).decode("utf-8-sig", "replace"))
+        return decoder.decode(_encoder.encode(_without_nulls(value)))
+
+
+def _without_nulls(value: jsontext.Json) -> jsontext.Json:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def _enum(value: int | str) -> int:

@@ -42,6 +42,7 @@ class Convention:
 
     # On a span around others.
     task: tuple[Messages, ...] = ()  # what the user asked of an agent
+    outcome: tuple[Messages, ...] = ()  # a run's messages, where it ended on an answer, as with structured output
     state: tuple[Text, ...] = ()  # LangGraph's, which alone may hold a malformed call
 
 

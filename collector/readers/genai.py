@@ -1,5 +1,7 @@
 """OpenTelemetry's GenAI and MCP conventions, with what Pydantic AI and Strands add to them."""
 
+from ..facts import Line
+from ..shapes.messages import read_messages
 from .convention import Convention, Kind, kind_by
 from .events import REPLY_EVENT, event_text, span_events
 from .record import Record
@@ -24,6 +26,14 @@ def _tool_in_span_name(record: Record) -> str:
 
 def _failed_status(record: Record) -> str | None:
     return "" if record.text("gen_ai.tool.status") == "error" or "error.type" in record.attributes else None
+
+
+def _unfinished_run(record: Record) -> list[Line] | None:
+    """Pydantic AI's messages, unless they end with the model's own words."""
+    text = record.text("pydantic_ai.all_messages")
+    return (
+        read_messages(record.json("pydantic_ai.all_messages")) if text and "finish_reason" not in text[-40:] else None
+    )
 
 
 GENAI = Convention(
@@ -57,6 +67,7 @@ GENAI = Convention(
     failure=(_failed_status,),
     error_type=("pydantic_ai.tool.failure_stage", "error.type"),
     task=("gen_ai.input.messages",),
+    outcome=(_unfinished_run,),
 )
 
 

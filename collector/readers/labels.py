@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..facts import Labels
 from ..scrubbing import name
 from .convention import Label
-from .langchain import metadata_session
+from .langchain import metadata_agent, metadata_session
 from .record import Record
 from .registry import CONVENTIONS
 
@@ -46,8 +46,12 @@ def resource_labels(resource: Any, service: str | None) -> Labels:
 
 def record_labels(record: Record, resource: Labels) -> Labels:
     found = _found(record)
-    if "conversation" not in found and "metadata" in record.attributes and (session := metadata_session(record)):
-        found["conversation"] = name(session)
+    if found.get("conversation", "").startswith("resp_"):  # an OpenAI response's id, which changes at every step
+        del found["conversation"]
+    if "metadata" in record.attributes:
+        for label, find in (("conversation", metadata_session), ("agent", metadata_agent)):
+            if label not in found and (text := find(record)):
+                found[label] = name(text)
     if "mcp.method.name" in record.attributes:
         lasting = (record.text("mcp.protocol.version") or "") < _FIRST_MCP_WITHOUT_SESSIONS
         connection = (lasting and record.text("mcp.session.id")) or record.text("client.address") or ""

@@ -8,7 +8,7 @@ from ..facts import Line
 from ..shapes.messages import read_messages
 from .convention import Convention, Kind, kind_by
 from .flattened import flattened_history, flattened_reply, flattened_tools
-from .langchain import MALFORMED_CALL, metadata_call_id
+from .langchain import MALFORMED_CALL, metadata_call_id, structured_run
 from .record import Record
 from .sources import definitions_inside
 
@@ -78,4 +78,5 @@ OPENINFERENCE = Convention(
     description=("tool.description",),
     schema=("tool.json_schema", "tool.parameters"),
     task=("input.value",),
+    outcome=(structured_run("output.value"),),
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 
 from ...core.jsontext import dump, parse_or_text
@@ -18,6 +19,7 @@ from .sources import LONGEST_HISTORY, find_definitions, find_lines, find_text
 
 _WINDOW_STRIDE = 50  # the window moves in strides, so that successive requests still share a prefix
 _ERROR_STATUS, _SERVER_KIND = 2, 2
+_RUN_KEYS = frozenset({"gen_ai.input.messages", "pydantic_ai.all_messages"})
 _TRACEBACK = re.compile(r"\s*Traceback \(most recent call last\)")
 
 # Stores a service's definitions, given as JSON texts, and says how a fact refers to them.
@@ -110,15 +112,14 @@ def _exchange(record: Record, convention: Convention, where: Where, catalogue: C
 
 def _scope(record: Record, convention: Convention, where: Where, catalogue: Catalogue) -> Scope:
     span = record.source
-    asked = (
-        _user_lines(record, convention)
-        if not span.parent_span_id or "gen_ai.input.messages" in record.attributes
-        else []
-    )
+    is_run = not span.parent_span_id or not record.attributes.keys().isdisjoint(_RUN_KEYS)
+    asked = _user_lines(record, convention) if is_run else []
     exception = _exception(record)[0] if span.status.code == _ERROR_STATUS else ""
     state = convention.state and find_text(record, convention.state)
     tools = _offered(record, GENAI, where[-1], catalogue) if "gen_ai.tool.definitions" in record.attributes else None
-    return Scope(*where, tools, asked, exception, malformed_calls(state) if state else [])
+    ending = find_lines(record, convention.outcome, "assistant") if is_run else []
+    answers = list(takewhile(lambda line: line.role == "result", reversed(ending)))
+    return Scope(*where, tools, asked, exception, malformed_calls(state) if state else [], answers)
 
 
 def _user_lines(record: Record, convention: Convention) -> list[Line]:

@@ -45,7 +45,9 @@ def _read_attribute(record: Record, key: str, role: Role) -> list[Line]:
     cut_before, record.cut = record.cut, False
     lines = read_messages(record.latest(key, LONGEST_HISTORY), role)
     if record.cut and lines:
-        lines[-1] = replace(lines[-1], text=None, cut=True)
+        last = lines[-1]
+        nameless = last.role == "call" and not last.tool
+        lines[-1] = Line(role, None, cut=True) if nameless else replace(last, text=None, cut=True)
     record.cut |= cut_before
     return [line for line in lines if line.tool or line.role != "call"]
 

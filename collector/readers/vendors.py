@@ -6,6 +6,7 @@ from ..facts import Line
 from ..shapes.messages import read_messages
 from .convention import Convention, Kind, inside, kind_by, span_name
 from .flattened import flattened_history, flattened_reply, flattened_tools
+from .langchain import structured_run
 from .record import Record
 from .sources import definitions_inside
 
@@ -118,6 +119,7 @@ LANGSMITH = Convention(
     arguments=("gen_ai.prompt",),
     result=(lambda record: None if (text := record.text("gen_ai.completion")) == "{}" else text,),
     task=("gen_ai.prompt",),
+    outcome=(structured_run("gen_ai.completion"),),
 )
 
 MLFLOW = Convention(
@@ -138,6 +140,7 @@ MLFLOW = Convention(
     arguments=("mlflow.spanInputs",),
     result=("mlflow.spanOutputs",),
     task=("mlflow.spanInputs",),
+    outcome=(structured_run("mlflow.spanOutputs"),),
 )
 
 _ADK_MALFORMED = re.compile(r"not a valid JSON object: (.+)")

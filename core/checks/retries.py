@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..model import Call, Trace
 from .handover import Attempt, Carried, Talk, carried_value, is_identifier, steps_of, uses_result
-from .similarity import are_opposed, likeness
+from .similarity import are_opposed, have_like_subjects, likeness
 from .validation import shorten
 from .words import content_words
 
@@ -185,7 +185,8 @@ def _with_carried_value(first: Attempt, second: Attempt, ending: str, carried: C
     if ending == "not_found" and (carried.whole or related) and (moved or not _ending(second)):
         return 0.85 if moved else 0.7
     searching = first.purpose.action == second.purpose.action == "search"
-    alternative = searching or moved or (related and ending != "empty")
+    akin = have_like_subjects(first.purpose, second.purpose)
+    alternative = searching or moved or akin or (related and ending != "empty")
     return 0.7 if carried.whole and alternative and not _asked_for_both(first, second, talk) else 0
 
 

@@ -25,6 +25,16 @@ _VERBS = {
     "run": "run execute exec invoke start launch",
 }
 _ACTIONS = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
+# Words that people use for the same kind of thing.
+_LIKE_NOUNS = (
+    "user customer client account member contact person people profile employee",
+    "file document doc",
+    "message email mail",
+    "ticket issue case",
+    "event meeting appointment",
+    "product item",
+)
+_KINDS = {noun: nouns for nouns in _LIKE_NOUNS for noun in nouns.split()}
 _READING = frozenset({"get", "search"})
 _PREPOSITIONS = frozenset({"by", "for", "from", "in", "of", "on", "to", "with", "at", "via", "near"})
 _VAGUE = frozenset({"info", "information", "detail", "data", "content", "result", "available", "v", "api", "mcp"})
@@ -75,6 +85,10 @@ def purpose_of(tool: Definition) -> Purpose:
 def are_opposed(first: Purpose, second: Purpose) -> bool:
     """One reads and the other writes."""
     return None not in (first.reads, second.reads) and first.reads != second.reads
+
+
+def have_like_subjects(first: Purpose, second: Purpose) -> bool:
+    return first.subject in _KINDS and _KINDS[first.subject] == _KINDS.get(second.subject)
 
 
 def likeness(first: Definition, second: Definition) -> float:

@@ -61,7 +61,7 @@ def test_toolwatch_finds_what_really_happened(new_database, tmp_path):
     assert found == {id: (call.outcome, call.accepted, {call.invalid} - {None}) for id, call in truth.items()}
 
     replaced = {call["call_id"] for call in calls if call["replaced_by"]}
-    assert replaced <= {id for id, call in truth.items() if call.replaced}
+    assert replaced == {id for id, call in truth.items() if call.replaced}
     assert {truth[id].tool for id in replaced} >= {"fetch_user", "search_help"}
 
     suspect = {
