@@ -8,14 +8,13 @@ from .grammar.dates import read_dates
 from .grammar.quantities import Quantity, read_quantities
 from .grammar.times import read_times
 from .lines import MOST_PARSED, Line
-from .trails import find_literal
 from .trails.amounts import Amount, AmountTrail, counts_people, equals
 
 _STEPS = re.compile(
     r"\b(?:(?:more|less|fewer)(?! than)|extra|another|additional|increase|decrease|raise|reduce|lower|extend|shorten"
-    r"|longer|shorter|plus|minus|add|remove)\b"
+    r"|longer|shorter|plus|minus|double|triple|twice|(?:me|myself) and|with my|my \w+ and (?:i|me|myself))\b"
 )
-_VAGUE = re.compile(r"\b(?:double|triple|twice|(?:me|myself) (?:and|plus)|with my|my \w+ and (?:i|me|myself))\b")
+_ADDS = re.compile(r"\b(?:add|remove)\b")  # to an earlier number, if there can be one
 _SHARES = re.compile(r"%|\b(?:percent|half|split|tenth|convert)\b")
 _SUMS = re.compile(r"\b(?:each|per|total|sum|rest|remaining|difference|discount|tip|tax|back|off)\b")
 
@@ -65,31 +64,17 @@ def adds_up(trail: AmountTrail, line: Line) -> bool:
     return False
 
 
-def _has_base(trail: AmountTrail) -> bool:
-    """ "2 more" makes 5 only where there was a 3."""
-    said, own = trail.rivalling, trail.argument.meaning
-    if not said or said.unit or own.dimension:
-        return True
-    bases = {abs(own.number + sign * said.amounts[0]) for sign in (1, -1)}
-    return any(
-        any(find_literal(line, f"{base:g}") for base in bases)
-        if line.role in ("result", "system")
-        else any(other is not said and other.amounts[0] in bases for other in line.read(read_quantities))
-        for line in trail.scene.lines[:12]
-    )
-
-
 def is_derived(trail: AmountTrail) -> bool:
     own, scene, rival = trail.argument.meaning, trail.scene, trail.rival
     for line in [rival.line] if rival else scene.user_lines[:2]:
         text = line.folded[:MOST_PARSED]
         near = text[max(0, rival.start - 40) : rival.end + 15] if rival else text
         if line.role == "user":
-            if _VAGUE.search(near) or (_STEPS.search(near) and _has_base(trail)):
+            if _STEPS.search(near) or (_ADDS.search(near) and sum(one.role != "system" for one in scene.lines) > 1):
                 return True
             if own.dimension == "money" and (_SHARES.search(text) or _SUMS.search(text)):
                 return True
-        if adds_up(trail, line):
+        if not trail.finding and adds_up(trail, line):
             return True
     if own.dimension != "time" or rival:
         return False

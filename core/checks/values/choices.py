@@ -1,5 +1,6 @@
 """A result listed several records, and the user chose another than the one that the call names."""
 
+import re
 from collections import Counter
 
 from ...jsontext import Json, parse_or_text
@@ -18,6 +19,7 @@ _LONGEST_RESULT = 20_000
 _MOST_RESULTS = 5
 _MOST_ROWS = 20  # of each
 _MOST_LINES = 12
+_MEANS_ANOTHER = re.compile(r"\b(?:keep|leave|the other|the rest)\b")
 
 
 def _rows(result: Line) -> list[Row]:
@@ -71,7 +73,7 @@ def chosen_instead(argument: Argument, scene: Scene, source: Quote, *, by_title:
         elif line.role != "user" and not any(own for _, own in named):
             offered = reply and named and not objects(reply) and scene.binds(line)
             named = named if offered and (source.line.role != "user" or is_proposal(line, named[0][0])) else []
-        if any(own for _, own in named) or len(named) > 1:
+        if any(own for _, own in named) or len(named) > 1 or (named and _MEANS_ANOTHER.search(line.folded, 0, 300)):
             return None
         if line.role == "user" and words and find_loosely(line, words):
             return None

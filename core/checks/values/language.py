@@ -37,6 +37,10 @@ def _signs(line: Line) -> tuple[int, int, int]:
     return len(line.read(plain_words) & _ENGLISH), foreign, len(plain)
 
 
+def is_foreign(lines: list[Line]) -> bool:
+    return any(line.read(_signs)[1] for line in lines)
+
+
 def is_english(lines: list[Line]) -> bool:
     """Of a user's lines, newest first. Doubt counts against English, since it only leaves a value unchecked."""
     signs = [line.read(_signs) for line in lines]

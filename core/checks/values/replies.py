@@ -8,7 +8,7 @@ from .words import vocabulary
 _AGREES = re.compile(
     r"\W*(?:(?:that|this|it)(?:'?s| is| would be| will be| sounds)? )?"
     r"(?:y(?:es|eah?|ep|up)|ok(?:ay)?|sure|correct|right|exactly|perfect|great|good|fine|confirm|go ahead|please do"
-    r"|sounds|works|do it|al+ ?right|absolutely|definitely|of course|i'll take|(?:book|take|let's do) (?:it|that))"
+    r"|sounds|works|do it|go on|(?:he|she|it|that)(?:'ll| will) do|al+ ?right|absolutely|definitely|of course|i'll take|(?:book|take|let's do) (?:it|that))"
 )
 _DECLINES = re.compile(r"\W*(?:no|nope|nah|not (?:now|really|this)|i'?d rather not)\b(?! problem| worries)")
 _CONFIRMS = re.compile(r"\b(?:confirm\w*|verify|to (?:be|make) (?:clear|sure)|double.check)\b|\b(?:correct|right) ?\?")
@@ -20,6 +20,7 @@ CORRECTS = re.compile(
 _REJECTS = re.compile(
     r"\b(?:not|instead of|rather than|except|no longer|anything but|other than) (?:(?:on|at|for|in|the|a|to) ){0,2}$"
 )
+_CONTRASTS = (", not ", ". not ", " and not ", " instead of ", " rather than ")
 _UNAVAILABLE = re.compile(
     r"(?: \w+)?(?: is|'s| are| was)(?: (?:already |all )?(?:taken|full|closed|sold out|unavailable|out of stock)"
     r"|(?:n't| not| no longer) (?:available|free|possible))| (?:doesn't|does not|won't) work"
@@ -54,21 +55,21 @@ def objects(reply: Line) -> bool:
 
 
 def declines(reply: Line) -> bool:
-    return _DECLINES.match(reply.folded, 0, 200) is not None
+    return _DECLINES.match(reply.folded, 0, 200) is not None and "yes" not in reply.folded[:40]
 
 
 def corrects(line: Line) -> bool:
     return CORRECTS.search(line.folded, 0, 300) is not None or line.folded.startswith("no ")
 
 
-def rejects(line: Line, start: int) -> bool:
-    """As "not Monday" does."""
-    return _REJECTS.search(line.folded, max(0, start - 30), start) is not None
+def refuses(line: Line, start: int) -> bool:
+    """As "by card, not cash" does, but not "why not cash?" or "bills that are not paid"."""
+    return line.folded.endswith(_CONTRASTS, 0, start)
 
 
 def rules_out(line: Line, start: int, end: int) -> bool:
     """As "not Monday" and "Monday is full" both do."""
-    return rejects(line, start) or _UNAVAILABLE.match(line.folded, end) is not None
+    return bool(_REJECTS.search(line.folded, max(0, start - 30), start) or _UNAVAILABLE.match(line.folded, end))
 
 
 def picked(reply: Line, among: int) -> int | None:

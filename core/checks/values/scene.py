@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from ...model import MASK_PREFIX, Call, DateOrder, Trace
 from .arguments import Argument, arguments_of
-from .language import is_english
+from .language import is_english, is_foreign
 from .lazy import lazy
 from .lines import MOST_PARSED, MOST_SEARCHED, Line, TooLong
 from .replies import accepts
@@ -116,7 +116,8 @@ class Scene:
 
     @lazy
     def english(self) -> bool:
-        return is_english(self.user_lines[:6])
+        # "Oak, please" is in no language, but the assistant answers in the user's.
+        return is_english(self.user_lines[:6]) or (not is_foreign(self.user_lines[:6]) and is_english(self.spoken[:6]))
 
     @lazy
     def todays(self) -> list[date]:

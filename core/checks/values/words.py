@@ -18,7 +18,6 @@ FUNCTION_WORDS = vocabulary(
     to too until up us ve was we were what when where whether which who will with would yes you your"""
 )
 
-NEGATED = re.compile(r"(?:\b(?:not|no|non|nothing|without)|n't)\W(?:\w+ ){0,2}$")
 WORD = re.compile(r"[^\W\d_]+")
 _PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "−": "-", "ø": "o", "ł": "l", "ı": "i"}
 _IRREGULAR = {"people": "person", "children": "child", "kid": "child", "kids": "child", "feet": "foot"}

@@ -15,8 +15,10 @@ NUMBER_WORDS = vocabulary(
 
 _WORD = rf"(?:{'|'.join(sorted(NUMBER_WORDS))})\b"
 _GAP = r"(?:[ -](?:point |oh )?|(?<=undred|ousand|illion) and |(?<=sand|lion), )"
-_RUN = re.compile(rf"\b(?:a (?=hundred|thousand|[mb]illion))?{_WORD}(?:{_GAP}{_WORD}){{0,12}}")
-_SCALE_AFTER_DIGITS = re.compile(r"(?<=\d )(?:hundred|thousand|[mb]illion|second)|(?<=\d-)second|(?<=\ba )second")
+_RUN = re.compile(rf"\b(?:(?<!half )a (?=hundred|thousand|[mb]illion))?{_WORD}(?:{_GAP}{_WORD}){{0,12}}")
+_SCALE_AFTER_DIGITS = re.compile(
+    r"(?<=\d )(?:hundred|thousand|[mb]illion|second)|(?<=\d-)second|(?<=\ba )second|(?<=half a )"
+)
 
 Shifts = list[tuple[int, int]]  # from this position on, add this much to reach the original text
 

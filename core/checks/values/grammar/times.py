@@ -35,6 +35,7 @@ _MAY_POINT = ("from ", "to ", "and ", "between ", "-", "- ", "for ", "it ", "aft
 _NEXT_WORD = re.compile(r" ?([a-z%]+)")
 _DAY_ENDINGS = ("day", "tomorrow", "next", "sharp", "ish")
 _MEALS = {"breakfast": range(5, 12), "lunch": range(11, 16), "dinner": range(17, 23)}
+_AT_MEAL = re.compile(rf"(?<!after )(?<!before )({'|'.join(_MEALS)})(?: for \w+| (?:on )?\w+day| tomorrow)* at $")
 _FRACTIONS = {"half": 30, "quarter": 15}
 
 
@@ -122,9 +123,9 @@ def read_times(line: Line) -> list[SaidTime]:
             first.minutes = (
                 tuple(minute for minute in first.minutes if minute < second.minutes[0])[-1:] or first.minutes
             )
-    if len(firm := [said for said in times if said.firm]) == 1 and len(meals := prose.words & _MEALS.keys()) == 1:
-        hours = _MEALS[meals.pop()]
-        firm[0].minutes = tuple(minute for minute in firm[0].minutes if minute // 60 in hours) or firm[0].minutes
+    for said in times if not prose.words.isdisjoint(_MEALS) else ():
+        if meal := _AT_MEAL.search(text, max(0, said.start - 40), said.start):
+            said.minutes = tuple(minute for minute in said.minutes if minute // 60 in _MEALS[meal[1]]) or said.minutes
     for said in times:
         said.start, said.end = prose.place(said.start), prose.place(said.end)
     return times

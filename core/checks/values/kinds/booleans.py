@@ -6,7 +6,6 @@ from ....jsontext import Json
 from ..arguments import Argument
 from ..findings import CHOSEN, Finding, Quote, match, mismatch
 from ..lines import MOST_PARSED, Line
-from ..opposites import opposite_said
 from ..parameters import NEGATIVE_NAMES, Parameter
 from ..replies import asks_to_confirm, declines
 from ..scene import Scene
@@ -20,13 +19,14 @@ _SPELLED = {spelling: word == "true" for word in ("true", "false") for spelling 
 _TOKEN = re.compile(r"[a-z]+(?:'t)?|[.,;!?]")
 _NEGATIONS = vocabulary(
     """no not non without never don't dont doesn't can't won't isn't shouldn't wouldn't disable skip exclude avoid stop
-    off mute hide remove"""
+    off mute hide remove ignore omit suppress"""
 )
 _BREAKS = vocabulary(". , ; ! ? but and with that which")
 _NEGATED_AFTER = re.compile(
     r"-free| (?:\w+ )?(?:off|disabled|false|(?:is |are )?(?:not|n't)|isn't|aren't)\b|[:=] ?(?:no|false)"
 )
 _FREE_OF_CHARGE = re.compile(r"\b(?:no|not|without|don't) (?:\w+ ){0,3}(?:fees?|charges?|costs?)\b")
+_OFFERS = re.compile(r"\b(?:want|like|need|add|include|shall i|should i)\b[^.?\d]{0,60}\?")
 _DESCRIBES = re.compile(r"(?:the| my|all) \w+ (?!on\b|too\b|please\b)\w")  # "the private repo" asks for nothing
 _INDIFFERENT = re.compile(r"\b(?:matter|mind|care|either|whether|or not|no preference|unless|cancel|delete|undo)\b")
 _ASKS_ABOUT = re.compile(
@@ -73,17 +73,14 @@ def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
 def _settled(line: Line, topic: frozenset[str], scene: Scene) -> tuple[bool, Quote] | None:
     """What the user said, agreed to, or answered "no" to."""
     if scene.binds(line):
-        if stance := _stance(line, topic):
-            return stance
-        opposite = opposite_said(line, topic) if line.role == "user" and len(topic) == 1 else None
-        return (False, opposite) if opposite else None
+        return _stance(line, topic)
     reply = scene.reply_to(line)
-    if not reply or not declines(reply) or line.read(asks_to_confirm) or not (stance := _stance(line, topic)):
+    if not reply or not declines(reply) or line.read(asks_to_confirm):
         return None
-    # Only a short question is about this alone.
-    rest = line.folded[stance[1].end : stance[1].end + 25]
-    asked = stance[0] and "?" in rest and not any(map(str.isdigit, line.folded[-80:])) and " or " not in rest
-    return (False, Quote(reply, 0, min(len(reply.text), 40))) if asked else None
+    offer, stance = _OFFERS.search(line.folded, 0, MOST_PARSED), _stance(line, topic)
+    if offer and stance and stance[0] and offer.start() < stance[1].start < offer.end() and " or " not in offer[0]:
+        return False, Quote(reply, 0, min(len(reply.text), 40))
+    return None
 
 
 def check(argument: Argument, scene: Scene) -> Finding:
@@ -91,12 +88,15 @@ def check(argument: Argument, scene: Scene) -> Finding:
     topic = parameter.topic - _VAGUE - stems(" ".join(parameter.tool_words))
     if not topic or "dry" in parameter.words:
         return CHOSEN
-    is_on = argument.meaning == parameter.words.isdisjoint(NEGATIVE_NAMES)  # `skip_tests` is off for the tests
+    negative = not parameter.words.isdisjoint(NEGATIVE_NAMES)
+    is_on = argument.meaning != negative  # `skip_tests` is off for the tests
     for line in scene.spoken:
         if stance := _settled(line, topic, scene):
             wanted, quote = stance
             if wanted == is_on:
                 return match(quote)
+            if wanted and negative:
+                return CHOSEN  # whoever wants to be rid of something names it too
             shared = sum(
                 peer.kind is argument.kind and not topic.isdisjoint(peer.parameter.topic) for peer in scene.peers
             )

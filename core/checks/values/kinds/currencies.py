@@ -34,6 +34,11 @@ class _CurrencyTrail(Trail[Span]):
     def fits(self, argument: Argument, mention: Span, line: Line) -> bool:
         return _CURRENCIES[line.folded[mention.start : mention.end]] == argument.meaning
 
+    def competes(self, mention: Span, line: Line) -> bool:
+        """In an exchange the user may name only one of the two, and pounds may be a weight."""
+        exchanged = self.argument.parameter.side or "convert" in line.folded or "exchange" in line.folded
+        return not exchanged and not line.folded.startswith("pound", mention.start)
+
     def recorded(self, line: Line) -> Quote | None:
         return find_literal(line, self.argument.value.lower())
 

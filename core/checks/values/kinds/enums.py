@@ -8,15 +8,14 @@ from msgspec import Struct
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..findings import CHOSEN, Finding, Quote, match, mismatch, ruled_out
+from ..findings import CHOSEN, Finding, Quote, match, mismatch
 from ..lines import MOST_PARSED, Line
-from ..opposites import opposite_said
-from ..parameters import NEGATIVE_NAMES, Parameter
-from ..replies import picked, rejects
+from ..parameters import Parameter
+from ..replies import picked
 from ..scene import Scene
 from ..spelling import find_loosely, words_of
-from ..trails import Trail, find_literal, quoted_outright
-from ..words import FUNCTION_WORDS, NEGATED, fold, name_words, stem, stems, vocabulary
+from ..trails import Trail, find_literal, quoted_outright, refusal
+from ..words import FUNCTION_WORDS, fold, name_words, stem, stems, vocabulary
 
 RANK = 50
 
@@ -25,6 +24,7 @@ _HOW_NOT_WHAT = vocabulary("mode action method operation command op format sort 
 _EVERYDAY = FUNCTION_WORDS | vocabulary(
     "none other default auto new first last full find look search get good place make time top"
 )
+_NEGATED = re.compile(r"(?:\b(?:not|no|non|without)|n't)\W(?:\w+ ){0,2}$")
 _REFUSAL = re.compile(r"\b(?:no|without(?: any)?|(?:not|don't) (?:want|need)(?: any)?) (\w+)")
 _COMMAND = re.compile(r"(?:^|[.!?,] |\b(?:please|and|then|you|to) )$")
 _OBJECT = re.compile(r" (?:the|an?|my|it|this|that|them|all|me)\b")
@@ -109,7 +109,7 @@ class _OptionTrail(Trail[_Option]):
         lead, parameter = line.before(mention.start), self.argument.parameter
         if mention.name == "none":
             return line.folded[mention.start : mention.end] != "none"
-        if mention.name in _EVERYDAY or len(mention.name) < 2 or NEGATED.search(lead):
+        if mention.name in _EVERYDAY or len(mention.name) < 2 or _NEGATED.search(lead):
             return False
         if _COMMAND.search(lead) and _OBJECT.match(line.folded, mention.end):
             return False  # "open the file" does not ask for the state `open`
@@ -123,16 +123,6 @@ class _OptionTrail(Trail[_Option]):
         return find_literal(line, fold(self.argument.value))
 
 
-def _opposite(argument: Argument, scene: Scene) -> Quote | None:
-    """ "A big one" names no option, but is surely not `small`."""
-    if sum(peer.parameter is argument.parameter for peer in scene.peers) > 1:
-        return None
-    said = (opposite_said(line, stems(argument.meaning)) for line in scene.user_lines[:2])
-    quote = next(filter(None, said), None)
-    taken = quote and any(fold(quote.text) in str(peer.value)[:500].lower() for peer in scene.arguments)
-    return None if taken else quote
-
-
 def check(argument: Argument, scene: Scene) -> Finding:
     if argument.meaning in _unmistakable(argument.parameter) and (
         quote := quoted_outright(argument.meaning, argument, scene)
@@ -140,17 +130,13 @@ def check(argument: Argument, scene: Scene) -> Finding:
         return match(quote)
     trail = _OptionTrail(argument, scene)
     if found := trail.follow():
-        quote = found.quote
-        refused = quote and quote.line is scene.request and rejects(quote.line, quote.start)
-        excludes = not argument.parameter.words.isdisjoint(NEGATIVE_NAMES)
-        return ruled_out(quote) if quote and refused and not excludes else found
+        return (found.quote and refusal(argument, found.quote, scene)) or found
     since = trail.rival.line.index if trail.rival else 0
     for line in scene.user_lines[:6]:
         quote = line.index >= since and not trail.mentions(line) and find_loosely(line, argument.meaning.split())
         if quote and stems(fold(quote.text)).isdisjoint(argument.parameter.topic):
             return match(quote)
-    rival = trail.rival or _opposite(argument, scene)
-    return trail.finding or (mismatch(rival, argument.value) if rival else CHOSEN)
+    return trail.finding or (mismatch(trail.rival, argument.value) if trail.rival else CHOSEN)
 
 
 def differ(sent: Argument, stored: Argument) -> bool:

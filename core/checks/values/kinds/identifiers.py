@@ -172,7 +172,7 @@ def check(argument: Argument, scene: Scene) -> Finding:
             return mismatch(trail.rival, argument.value, literal=slip and scene.whole)
     if scene.masked or own.text in argument.parameter.description:
         return WORKED_OUT
-    if slip := _slip_in_prompt(own, scene):
+    if argument.parameter.only_reads and (slip := _slip_in_prompt(own, scene)):
         return mismatch(slip, argument.value, literal=scene.whole)
     shortest = 3 if argument.parameter.head in _ID_WORDS else 12  # shorter codes are often common knowledge
     if (own.form == "code" and len(own.bare) < shortest) or not argument.parameter.words.isdisjoint(_MADE_UP):

@@ -8,14 +8,14 @@ from msgspec import Struct
 from ....jsontext import Json
 from ..arguments import Argument
 from ..choices import chosen_instead
-from ..findings import CHOSEN, Finding, Quote, match, outdated, ruled_out, unchecked, unsupported
+from ..findings import CHOSEN, Finding, Quote, match, outdated, unchecked, unsupported
 from ..grammar.dates import read_dates
 from ..lines import line_of
-from ..parameters import NEGATIVE_NAMES, Parameter
-from ..replies import corrects, rejects
+from ..parameters import Parameter
+from ..replies import corrects
 from ..scene import Scene
 from ..spelling import find_loosely, proper_names, words_of
-from ..trails import find_literal, find_source, is_proposal
+from ..trails import find_literal, find_source, is_proposal, refusal
 from ..words import fold, stem, stems, vocabulary
 
 RANK = 60
@@ -84,6 +84,11 @@ def _frame(quote: Quote, parameter: Parameter) -> set[str]:
     return roles | verbs | {f"{noun} after" for noun in stems(" ".join(after)) & parameter.about}
 
 
+def _is_alternative(name: Quote) -> bool:
+    asks = name.line.before(name.start).endswith(("what about ", "how about ")) and name.end + 1 >= len(name.line.text)
+    return asks or name.line.folded.startswith(" instead", name.end)
+
+
 def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | None:
     """A name that was given later in the same role, and that no argument uses."""
     name, parameter = argument.meaning, argument.parameter
@@ -102,7 +107,7 @@ def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | Non
             quote = Quote(line, span.start, span.end)
             shared = frame & _frame(quote, parameter) if line.role == "user" or is_proposal(line, span) else set()
             # "Try Bergen instead" can only be about the one name that the call has.
-            bare = len(names) == 1 and line.role == "user" and line.folded.startswith(" instead", span.end)
+            bare = len(names) == 1 and line.role == "user" and _is_alternative(quote)
             if (bare or shared - {"other"} or (shared and corrects(line))) and not _is_used(quote, scene):
                 return None if find_loosely(line, name.words) else quote
     return None
@@ -154,9 +159,7 @@ def _is_used(quote: Quote, scene: Scene) -> bool:
 def _overruled(argument: Argument, source: Quote, scene: Scene) -> Finding | None:
     line = source.line
     if line is scene.request:
-        excludes = not argument.parameter.words.isdisjoint(NEGATIVE_NAMES)
-        refused = rejects(line, source.start) and line.folded.count(argument.meaning.text) == 1
-        return ruled_out(source) if refused and not excludes and not argument.parameter.side else None
+        return refusal(argument, source, scene)
     if line.index > scene.asked_at or scene.research:
         return None
     later = _replacement(argument, source, scene) or chosen_instead(argument, scene, source)

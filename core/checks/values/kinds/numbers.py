@@ -27,8 +27,7 @@ _SETTINGS = _NAVIGATION | vocabulary(
     zoom priority threshold max length count interval delay ttl wait scroll"""
 )
 _ROW_LIMITS = vocabulary("limit results k n count num")
-_CAPS_ROWS = ("top ", "first ", "up to ", "at most ", "latest ")
-_LOOKS_BACK = ("last ", "past ", "next ", "than ")
+_SETS = ("for ", "to ", "within ", "every ")
 _ASKS_FOR = ("need ", "want ", "for ", "take ")
 _ACCUMULATES = vocabulary("add increment increase adjust restock")  # such a tool reports the new total
 _ISO_DURATION = re.compile(r"P(?:(\d{1,9})W)?(?:(\d{1,9})D)?(?:T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9})S)?)?")
@@ -111,9 +110,9 @@ def _as_setting(trail: AmountTrail) -> Finding:
     argument = trail.argument
     if argument.parameter.head in _ROW_LIMITS and not trail.scene.research:
         for quote, said in _spare(trail):
-            # Asking for more rows than the user wants does no harm, unless a zero slipped in.
-            wrong = argument.meaning.number < said.amounts[0] or is_slip(argument.meaning, said, quote.line)
-            if wrong and not said.unit and quote.line.before(quote.start).endswith(_CAPS_ROWS):
+            # The model may fetch more than "the top 5" and choose, but not fewer.
+            broken = ("top ",) if argument.meaning.number < said.amounts[0] else ("up to ", "at most ")
+            if not said.unit and quote.line.before(quote.start).endswith(broken):
                 return mismatch(quote, argument.value)
     return _SETTING
 
@@ -126,10 +125,15 @@ def _was_set(rival: Quote, said: Quantity, trail: AmountTrail) -> bool:
         return False
     if trail.counts(argument, said) or introduces(parameter, said, rival.line) or said.unit is UNITS["degrees"]:
         return True
-    if not own.dimension or not said.unit or lead.endswith(_LOOKS_BACK):
+    if not own.dimension or not said.unit:
         return False
-    # A job that takes five minutes may be given any timeout.
-    return "timeout" not in parameter.words or is_misreading(own, said) or is_slip(own, said, rival.line)
+    # "Run it for five minutes" leaves the timeout open.
+    slip = is_slip(own, said, rival.line)
+    return (
+        is_misreading(own, said)
+        or lead.endswith(_SETS)
+        and (slip or "timeout" not in parameter.words or "duration" in parameter.words)
+    )
 
 
 def _against(rival: Quote, said: Quantity, trail: AmountTrail) -> Finding:
@@ -144,7 +148,8 @@ def _against(rival: Quote, said: Quantity, trail: AmountTrail) -> Finding:
     if is_misreading(own, said):
         return mismatch(rival, argument.value, meaning=_converted(own, said), literal=True)
     if is_slip(own, said, rival.line) and not adds_up(trail, rival.line) and not is_exchanged(own, said):
-        return mismatch(rival, argument.value, meaning=_converted(own, said), literal=not trail.scene.research)
+        literal = bool(own.dimension) and not trail.scene.research
+        return mismatch(rival, argument.value, meaning=_converted(own, said), literal=literal)
     if is_exchanged(own, said) or trail.rival_is_bound or is_derived(trail):
         return WORKED_OUT
     return trail.finding or mismatch(rival, argument.value, meaning=_converted(own, said))
@@ -157,7 +162,8 @@ def _unaccounted(trail: AmountTrail) -> Finding:
     if _is_setting(parameter):
         return _as_setting(trail)
     for quote, said in _spare(trail):
-        if is_slip(argument.meaning, said, quote.line) and not scene.research and not adds_up(trail, quote.line):
+        slipped = parameter.dimension == "money" and is_slip(argument.meaning, said, quote.line)
+        if slipped and not scene.research and not adds_up(trail, quote.line):
             return mismatch(quote, argument.value, literal=True)
     counted = is_count(parameter) or not parameter.words.isdisjoint(COUNTS)
     measured = parameter.dimension == "money" or (parameter.dimension == "time" and not parameter.only_reads)
@@ -212,5 +218,6 @@ def differ(sent: Argument, stored: Argument) -> bool:
     if other.number > one.number and not _ACCUMULATES.isdisjoint(sent.parameter.tool_words) and not one.dimension:
         return False
     rounded = (one.unit == other.unit or not other.unit) and abs(one.number - other.number) <= 0.005
-    in_cents = one.dimension == "money" and not other.unit and isclose(one.number * 100, other.number)
+    comma_lost = isinstance(sent.value, str) and "," in sent.value
+    in_cents = one.dimension == "money" and not (other.unit or comma_lost) and isclose(one.number * 100, other.number)
     return not (rounded or in_cents or equals(other, Quantity(0, 0, (one.number,), one.unit)))

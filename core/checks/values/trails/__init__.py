@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Generic, Protocol, TypeVar
 
 from ..arguments import Argument
-from ..findings import Finding, Quote, match, outdated
+from ..findings import Finding, Quote, match, outdated, ruled_out
 from ..lines import MOST_PARSED, Line
-from ..replies import CORRECTS, asks_to_confirm, corrects, picked, qualifies, rules_out
+from ..parameters import NEGATIVE_NAMES
+from ..replies import CORRECTS, asks_to_confirm, corrects, picked, qualifies, refuses, rules_out
 from ..scene import Scene
 from ..words import find_phrase
 
@@ -200,7 +201,8 @@ class Trail(Generic[M]):
         elif lead.endswith(("from ", "from the ")) and not self.argument.parameter.side and _MOVES.search(lead):
             first, last = support.end, support.end + 10
         elif cue := CORRECTS.search(line.folded, support.end, support.end + 80):
-            first, last = cue.end(), cue.end() + 25
+            after = cue[0] == "instead" and not line.folded.startswith(" of", cue.end())  # "the 4th instead"
+            first, last = support.end if after else cue.end(), cue.end() + 25
         else:
             return None
         others = [one for one in mentions if first <= one.start < last and not self.fits(self.argument, one, line)]
@@ -223,6 +225,15 @@ def quoted_outright(phrase: str, argument: Argument, scene: Scene) -> Quote | No
     if line.read(qualifies) or (scene.has_sides and _twins(argument, scene)):
         return None
     return Quote(line, start, end)
+
+
+def refusal(argument: Argument, source: Quote, scene: Scene) -> Finding | None:
+    """The request names the value only to rule it out."""
+    line, parameter = source.line, argument.parameter
+    if line is not scene.request or not refuses(line, source.start) or parameter.side:
+        return None
+    once = line.folded.count(line.folded[source.start : source.end]) == 1
+    return ruled_out(source) if once and parameter.words.isdisjoint(NEGATIVE_NAMES) else None
 
 
 def is_proposal(line: Line, mention: Mention) -> bool:

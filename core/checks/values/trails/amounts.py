@@ -17,7 +17,7 @@ from ..words import find_phrase, stems, vocabulary
 from . import Trail
 
 COUNTS = vocabulary("number num quantity qty")
-HEADCOUNTS = stems("person guest adult passenger traveler traveller attendee participant seat ticket party")
+HEADCOUNTS = stems("person guest adult passenger traveler traveller attendee participant seat ticket party headcount")
 
 _SHARES = vocabulary("rate ratio fraction share discount")
 _USUAL_SIZES = {"time": (60, 1, 3600, 0.001, 86_400), "money": (1,)}  # for a parameter that names no unit
@@ -137,7 +137,9 @@ class AmountTrail(Trail[Quantity]):
         if said.unit is UNITS["%"]:
             return parameter.head in _SHARES
         if not parameter.topic and parameter.head == "count" and not parameter.only_reads and not said.unit:
-            return not self.scene.research and not self.counts_another(said)  # of whatever the user counted
+            # It counts whatever the user asked for, though not what they have.
+            asked_for = not line.before(said.start).endswith(("my ", "our ", "the "))
+            return asked_for and not self.scene.research and not self.counts_another(said)
         if said.nouns and said.nouns[0] in parameter.about and not said.unit and len(parameter.about) < 5:
             return not self.counts_another(said)
         of_people = not dimension and counts_people(parameter)

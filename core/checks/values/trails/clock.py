@@ -9,6 +9,7 @@ from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unch
 from ..grammar.quantities import read_quantities
 from ..grammar.times import DAY, SaidTime, read_times
 from ..lines import Line
+from ..words import WORD
 from . import Trail
 
 # In minutes east of UTC.
@@ -43,6 +44,12 @@ def _lengths(line: Line) -> list[tuple[Quote, int]]:
         if (unit := said.unit_of("time")) and unit.dimension == "time"
         if 1 <= (minutes := said.amounts[0] * unit.size / 60) < DAY
     ]
+
+
+def _zone_after(time: Quote) -> tuple[int, ...]:
+    """The offsets of the zone that is named with a time, if it is a well-known one."""
+    word = WORD.search(time.line.folded, time.end, time.end + 12)
+    return _ZONES.get(word[0], ()) if word and _NAMES_ZONE.match(time.line.text, time.end) else ()
 
 
 class ClockTrail(Trail[SaidTime]):
@@ -108,7 +115,8 @@ class ClockTrail(Trail[SaidTime]):
         late = meaning.minutes - meaning.offset - (now.hour * 60 + now.minute + length)
         if min(late % DAY, -late % DAY) <= _SLACK:
             return match(quote)
-        return None if self.argument.parameter.side == "to" else mismatch(quote, self.argument.value)
+        is_aside = quote.line.folded.startswith((",", ". ", " and ", " so "), quote.end)  # "I land in an hour, so..."
+        return None if is_aside or self.argument.parameter.side == "to" else mismatch(quote, self.argument.value)
 
     def _in_another_zone(self) -> bool:
         meaning, scene = self.argument.meaning, self.scene
@@ -116,9 +124,7 @@ class ClockTrail(Trail[SaidTime]):
             return False
         east = meaning.offset or 0
         apart = {(minute - meaning.minutes + east) % DAY for minute in self.rivalling.minutes}
-        named = _ZONES.get(
-            self.rival.line.folded[self.rival.end : self.rival.end + 12].strip(" ,(").split(" ")[0].rstrip(".,)?!")
-        )
+        named = _zone_after(self.rival)
         possible = frozenset(named) if named and meaning.offset is not None else ZONE_OFFSETS - {720}
         if possible.isdisjoint(apart | {minutes - DAY for minutes in apart}):
             return False
@@ -130,6 +136,9 @@ class ClockTrail(Trail[SaidTime]):
     def check(self) -> Finding:
         argument, scene = self.argument, self.scene
         if found := self.follow():
+            said, offset = found.quote, argument.meaning.offset
+            if said and offset is not None and (named := _zone_after(said)) and offset not in named:
+                return Finding("mismatch", f"{said.told} in a named time zone, but the value is in another.", said)
             return found
         if not self.rival and (found := self._from_now()):
             return found

@@ -100,8 +100,10 @@ class DayTrail(Trail[SaidDate]):
         if year or not self.scene.todays:
             return True
         if not month:
-            reach = 62 if self.argument.parameter.side == "to" else 31
-            return abs((day - self.scene.todays[0]).days) <= reach or self._month_was_named(day)
+            apart, is_end = abs((day - self.scene.todays[0]).days), self.argument.parameter.side == "to"
+            if apart <= 31 or (apart <= 62 and (is_end or any("month" in line.folded for line in self.scene.spoken))):
+                return True
+            return self._month_was_named(day)
         told = (line for line in self.scene.lines if line.role != "assistant")
         return abs((day - self.scene.todays[0]).days) <= 366 or any(str(day.year) in line.folded for line in told)
 
@@ -156,7 +158,11 @@ class DayTrail(Trail[SaidDate]):
 
     def _is_in_period(self, period: SaidDate, line: Line) -> bool:
         if (said := self.rivalling) and self.rival and self.rival.line is line:
-            if not period.days or said.weekday is not None or 0 <= period.start - said.end <= len(" of "):
+            if (
+                not period.days
+                or said.weekday is not None
+                or line.folded[said.end : period.start] in (" ", ", ", " of ")
+            ):
                 return False  # "on the 3rd, in May", "next week, say Friday" and "3 May next year" name one day
         # The end of a range is often sent as the day after it.
         slack = (0, -1, 1) if self.argument.parameter.side else (0,)
