@@ -20,7 +20,9 @@ _PARTS = {
     "calls": {"calls", "links"},
     "rollups": {rollup.table.name for rollup in ROLLUPS},
 }
-_TABLE_SIZES = text("select relname, pg_total_relation_size(relid) from pg_stat_user_tables")
+_TABLE_SIZES = text(
+    "select relname, pg_total_relation_size(relid) from pg_stat_user_tables where pg_table_is_visible(relid)"
+)
 _SIZE = "select pg_database_size(current_database())"
 
 

@@ -36,7 +36,7 @@ def require_cluster(connection: Connection) -> None:
         raise UserError("this Postgres has no Citus: point TOOLWATCH_DATABASE_URL at a Citus coordinator")
     if not connection.scalar(text("select count(*) from pg_extension where extname = 'citus'")):
         raise UserError("Citus is not enabled in this database: run CREATE EXTENSION citus in it, on every node")
-    if not connection.scalar(text("select citus_is_coordinator()")):
+    if connection.scalar(text("select groupid from pg_dist_local_group")):
         raise UserError("this is a worker node of Citus: point TOOLWATCH_DATABASE_URL at the coordinator")
     if not connection.scalar(text(_NODES)):
         raise UserError("this database has no worker nodes: add each with SELECT citus_add_node('HOST', 5432)")

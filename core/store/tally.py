@@ -41,11 +41,11 @@ def _rollup_filter(rollup: Rollup, where: Filter) -> dict[str, Any] | None:
     )
 
 
-def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
-    """Rows of `bucket`, dimensions and measures, to be summed. No row spans two steps of that many seconds."""
+def _parts(rollup: Rollup, where: Filter, step: int | None) -> tuple[list[Select[Any]], list[Select[Any]]]:
+    """What the rollup holds of the period, and what must be counted from the calls."""
     dimensions = _rollup_filter(rollup, where)
     grains = [] if dimensions is None else [grain for grain in rollup.grains if not step or step % grain == 0]
-    table, parts = rollup.table, list[Select[Any]]()
+    table, kept, edges = rollup.table, list[Select[Any]](), list[Select[Any]]()
     start, end = where.start or EARLIEST, where.end or LATEST
     for grain, first, last in list(_pieces(start, end, grains)) or [(None, start, start)]:
         if grain is None:
@@ -55,9 +55,9 @@ def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
                 if getattr(where, field) is not None
             ]
             edge = conditions(replace(where, start=first, end=last, **dict.fromkeys(rollup.filters)))
-            parts.append(recount(rollup, step or rollup.grains[0]).where(*edge, *own))
+            edges.append(recount(rollup, step or rollup.grains[0]).where(*edge, *own))
         else:
-            parts.append(
+            kept.append(
                 select(table.c.bucket, *(table.c[name] for name in (*rollup.dimensions, *rollup.measures))).where(
                     table.c.grain == grain,
                     table.c.bucket >= first,
@@ -65,7 +65,13 @@ def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
                     *(table.c[name] == value for name, value in (dimensions or {}).items()),
                 )
             )
-    return union_all(*parts).subquery()
+    return kept, edges
+
+
+def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
+    """Rows of `bucket`, dimensions and measures, to be summed. No row spans two steps of that many seconds."""
+    kept, edges = _parts(rollup, where, step)
+    return union_all(*kept, *edges).subquery()
 
 
 def tally(
@@ -83,14 +89,23 @@ def tally(
     With nothing to group by there is exactly one row. A filter that the rollup lacks is counted from the calls,
     which is slow over a long period. `tools` narrows to several tools at once.
     """
-    rows = counted(rollup, where, step)
-    groups = [*([bucket_of(rows.c.bucket, step).label("bucket")] if step else []), *(rows.c[name] for name in by)]
-    positions = [literal_column(str(position + 1)) for position in range(len(groups))]
-    sums = [
-        cast(func.coalesce(func.sum(rows.c[name]), 0), BigInteger).label(name) for name in measures or rollup.measures
-    ]
-    query = select(*groups, *sums).group_by(*positions).order_by(*positions)
-    result = connection.execute(query if tools is None else query.where(rows.c.tool.in_(tools)))
+    positions = [literal_column(str(position + 1)) for position in range(bool(step) + len(by))]
+
+    def summed(parts: Sequence[Select[Any]], only: Collection[str] | None = None) -> Select[Any]:
+        rows = union_all(*parts).subquery()
+        groups = [*([bucket_of(rows.c.bucket, step).label("bucket")] if step else []), *(rows.c[name] for name in by)]
+        sums = [
+            cast(func.coalesce(func.sum(rows.c[name]), 0), BigInteger).label(name)
+            for name in measures or rollup.measures
+        ]
+        return select(*groups, *sums).where(*([] if only is None else [rows.c.tool.in_(only)])).group_by(*positions)
+
+    kept, edges = _parts(rollup, where, step)
+    query = summed(kept or edges, tools)
+    if kept and edges:
+        # The rollup is summed apart, or Citus would copy all its rows to a file to unite them with the shards'.
+        query = summed([select(query.cte().prefix_with("MATERIALIZED")), summed(edges, tools)])
+    result = connection.execute(query.order_by(*positions))
     names = tuple(result.keys())
     return [dict(zip(names, row, strict=True)) for row in result.all()]
 

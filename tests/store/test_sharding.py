@@ -8,6 +8,7 @@ from importlib.resources import files
 
 import pytest
 from sqlalchemy import Column, Table, text
+from sqlalchemy.exc import IntegrityError
 
 from tests.support.bookings import booking
 from tests.support.databases import CITUS_VARIABLE, SHARDS, administer
@@ -185,3 +186,14 @@ def test_disk_use_counts_every_node(databases, engine, settings):
     use, size = measured(), f"select pg_database_size('{engine.url.database}')"
     assert use.bytes == pytest.approx(sum(administer(node, size)[0][0] for node in databases.servers), rel=0.05)
     assert all(use.parts[part] > empty.parts[part] + 100_000 for part in ("calls", "conversations"))
+
+
+def test_facts_are_kept_only_together_with_their_place_in_the_queue(engine, settings):
+    """Else the exporter's second try would be taken for a repeat, and never analysed."""
+    pipeline, spans = Pipeline(engine, settings), booking("refused at first")
+    administer(engine.url, "alter table queue add constraint closed check (false)")
+    with pytest.raises(IntegrityError):
+        pipeline.send(*spans)
+    administer(engine.url, "alter table queue drop constraint closed")
+    pipeline.send(*spans)
+    assert len(pipeline.calls()) == 2
