@@ -16,6 +16,7 @@ from ..core.store import embedded
 from ..core.store.accounts import first_run_lines
 from ..core.store.database import open_database, with_database
 from .ports import require_free
+from .preflight import check_dashboard_settings, check_variable_names
 
 Role = Literal["collector", "worker", "dashboard"]
 
@@ -61,6 +62,9 @@ def run_alone(role: Role, settings: Settings) -> None:
     start_logging(settings.log_level)
     exit_on_signals()
     multiprocessing.current_process().name = role
+    check_variable_names()
+    if role == "dashboard":
+        check_dashboard_settings(settings)
     require_free(settings, *PORTS[role])
     with open_database(settings) as engine, database_kept_up(settings):
         ports = " and ".join(str(getattr(settings, name)) for name in PORTS[role])

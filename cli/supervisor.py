@@ -21,6 +21,7 @@ from ..core.settings import Settings
 from ..core.store.accounts import first_run_lines
 from ..core.store.database import open_database, with_database
 from .ports import is_ready, require_free
+from .preflight import check_dashboard_settings, check_variable_names
 from .roles import PORTS, Role, database_kept_up, exit_on_signals, run_as_child
 
 STOP_SECONDS = 8  # Docker kills after 10
@@ -109,6 +110,8 @@ def serve(settings: Settings, on_ready: Callable[[Settings], object] | None = No
     start_logging(settings.log_level)
     exit_on_signals()
     multiprocessing.current_process().name = "serve"
+    check_variable_names()
+    check_dashboard_settings(settings)
     require_free(settings, *PORTS["dashboard"], *PORTS["collector"])
     with open_database(settings) as engine, ExitStack() as stack:
         engine.dispose()  # a fork must not inherit a connection

@@ -55,6 +55,10 @@ def _plugin(url: str) -> Any:
     return apprise.Apprise.instantiate(url)
 
 
+def is_readable(url: str) -> bool:
+    return _plugin(url) is not None
+
+
 def _incident_argument(plugin: Any) -> str:
     return next((name for name in _INCIDENT_KEYS if name in plugin.template_args), "")
 

@@ -1,0 +1,45 @@
+"""Mistakes in the settings that would otherwise show late or never, as an alert that reaches nobody."""
+
+import logging
+import os
+import re
+from difflib import get_close_matches
+from urllib.parse import urlsplit
+
+from ..core.errors import UserError
+from ..core.settings import Settings
+
+_PREFIX = "TOOLWATCH_"
+
+log = logging.getLogger(__name__)
+
+
+def check_variable_names() -> None:
+    """A near miss is an error. Others may be somebody else's: Kubernetes makes variables from a service's name."""
+    given = {name.upper() for name, value in os.environ.items() if value}
+    for name in sorted(given):
+        if not name.startswith(_PREFIX) or (field := name.removeprefix(_PREFIX).lower()) in Settings.model_fields:
+            continue
+        for near in get_close_matches(field, Settings.model_fields, n=1, cutoff=0.85):
+            raise UserError(f"{name} is not a setting. Did you mean {_PREFIX}{near.upper()}?")
+        log.warning("%s is not a setting, and has no effect", name)
+
+
+def check_dashboard_settings(settings: Settings) -> None:
+    """Channel URLs hold secrets, so they are named by their place."""
+    from ..core.checks.lint import check_rule_names
+    from ..dashboard.alerts.channels import is_readable
+
+    if urlsplit(settings.url).path:
+        raise UserError("TOOLWATCH_PUBLIC_URL: the dashboard cannot live under a path; give it a host name of its own")
+    for number, url in enumerate(settings.notify_urls, 1):
+        if not is_readable(url):
+            hint = "; for a webhook, write json:// for http:// and jsons:// for https://" if url[:4] == "http" else ""
+            raise UserError(f"TOOLWATCH_NOTIFY_URLS: Apprise cannot read URL {number}{hint}")
+    for number, url in enumerate(settings.alertmanager_urls, 1):
+        if not re.match(r"https?://[^/]", url):
+            raise UserError(f"TOOLWATCH_ALERTMANAGER_URLS: URL {number} should begin with http:// or https://")
+    try:
+        check_rule_names(settings.lint_ignore)
+    except UserError as error:
+        raise UserError(f"TOOLWATCH_LINT_IGNORE: {error}") from None
