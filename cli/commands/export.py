@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ...core.errors import UserError
+from ..options import DatabaseUrl, DataDir
 
 app = typer.Typer()
 
@@ -25,6 +26,8 @@ def export(
     tool: Annotated[str | None, _narrow("Only this tool.")] = None,
     outcome: Annotated[str | None, _narrow("ok, invalid, unknown_tool, error or unknown.")] = None,
     where: Annotated[list[str] | None, _narrow("Any filter of the API, such as suspect=true. Repeat for more.")] = None,
+    data_dir: DataDir = None,
+    database_url: DatabaseUrl = None,
 ) -> None:
     """Write calls or labels to standard output, oldest first."""
     from ...core.access import local_user
@@ -44,7 +47,7 @@ def export(
         query[name] = text
     wanted = filter_from(query)
 
-    with open_database(load_settings()) as engine:
+    with open_database(load_settings(data_dir=data_dir, database_url=database_url)) as engine:
         if what == "calls":
             chunks = written(map(record_of, stream_calls(engine, wanted)), form, CALL_FIELDS)
         else:

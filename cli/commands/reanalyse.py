@@ -2,13 +2,15 @@
 
 import typer
 
+from ..options import DatabaseUrl, DataDir
+
 app = typer.Typer()
 
 _TRACES_AT_ONCE = 2000  # so that live traffic never waits behind the whole history
 
 
 @app.command()
-def reanalyse() -> None:
+def reanalyse(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Run today's checks on everything stored whose content has not expired. Labels are kept."""
     from ...collector.worker import drain
     from ...core.schemas.phrases import counted
@@ -18,7 +20,7 @@ def reanalyse() -> None:
     from ...core.store.facts import trace_ids_after
     from ..importing import progress_bars
 
-    settings, done, last = load_settings(), 0, ""
+    settings, done, last = load_settings(data_dir=data_dir, database_url=database_url), 0, ""
     with open_database(settings) as engine, progress_bars() as progress:
         task = progress.add_task("Analysing", total=0x10000)
         while True:

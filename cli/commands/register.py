@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..options import DatabaseUrl, DataDir
+
 app = typer.Typer()
 
 
@@ -14,6 +16,8 @@ def register(
     service: Annotated[
         str, typer.Option(help="The service that has these tools. Unset: all.", show_default=False)
     ] = "",
+    data_dir: DataDir = None,
+    database_url: DatabaseUrl = None,
 ) -> None:
     """Supply the schemas that an agent's telemetry lacks. Stored calls are checked against them too."""
     from ...collector.worker import drain
@@ -26,7 +30,7 @@ def register(
     from ..definition_files import read_definition_file
 
     tools = [tool for path in files for tool in read_definition_file(path)]
-    settings = load_settings()
+    settings = load_settings(data_dir=data_dir, database_url=database_url)
     with open_database(settings) as engine:
         with engine.begin() as connection:
             traces = register_definitions(

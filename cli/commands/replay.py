@@ -67,6 +67,7 @@ def replay(
     from ...core.store.database import open_database
     from ...core.store.extent import first_and_last
     from ..definition_files import read_definition_file
+    from ..known_names import require_calls_of
 
     threshold = _THRESHOLD.fullmatch("100%" if max_rejected is None else max_rejected.strip())
     if not threshold:
@@ -80,6 +81,7 @@ def replay(
     ):
         if first_and_last(connection) is None:  # a build must not pass because it asked the wrong database
             raise UserError("this database holds no calls; check --data-dir or TOOLWATCH_DATABASE_URL")
+        require_calls_of(connection, service=where.service, environment=where.environment)
         results = replay_tools(connection, definitions, where, limit)
     results = results if examples else list(map(without_examples, results))
 

@@ -35,11 +35,15 @@ def report(
     from ...dashboard.reports.build import build_report
     from ...dashboard.reports.rendering import render
     from ...dashboard.reports.week import Week
+    from ..known_names import require_calls_of
 
     settings, now = load_settings(time_zone=time_zone, data_dir=data_dir, database_url=database_url), datetime.now(UTC)
     wanted = Week.named(week, settings.time_zone) if week else Week.holding(now, settings.time_zone).shifted(-1)
+    service = checked_text("--service", service) if service else None
     with open_database(settings) as engine:
-        made = build_report(engine, settings, wanted, service and checked_text("--service", service), now)
+        with engine.connect() as connection:
+            require_calls_of(connection, service=service)
+        made = build_report(engine, settings, wanted, service, now)
     text = render(made, form or _BY_SUFFIX.get(output.suffix.lower() if output else "", "html"), settings.url).encode()
     if output is None:
         sys.stdout.buffer.write(text)

@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -101,6 +102,7 @@ def _fill(settings: Settings, scale: float) -> None:
             truth = send_history(collector, now, scale, token)
             _await_analysis(engine)
             _catch_up(engine, settings, truth)
+        print(f"To run other commands on it, add: --data-dir {shlex.quote(str(settings.data_dir))}")
         print(f"The demo is ready, with {len(truth):,} example calls: {settings.url}", flush=True)
         send_trickle(collector, now, scale, token)
     except UserError as error:

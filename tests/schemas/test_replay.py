@@ -74,6 +74,7 @@ def test_the_command_fails_a_build_above_its_threshold(engine, settings, tmp_pat
     assert "Of 50 calls, it would newly reject 2 (4.0%) and newly accept none." in shown.stdout
     assert '{"limit": 5}' in shown.stdout
     assert [run("--max-rejected", most).exit_code for most in ("4%", "3.9%", "2", "1")] == [0, 1, 0, 1]
+    assert "Did you mean 'shop'?" in str(run("--service", "shpo", "--max-rejected", "1").exception)
     assert "takes a share" in str(run("--max-rejected", "0.5").exception)
     quiet = json.loads(run("--max-rejected", "0", "--format", "json", "--no-examples").stdout)
     assert (quiet["failed"], quiet["tools"][0]["rejections"][0]["examples"]) == (["search"], [])

@@ -182,4 +182,5 @@ def test_the_command_writes_each_form(engine, settings, tmp_path):
     assert json.loads(run("--format", "json").stdout)["figures"]["calls"] == 3
     assert run("--output", str(tmp_path / "week.md")).stdout == ""
     assert (tmp_path / "week.md").read_text().startswith("# Schema quality, 2026-W10")
-    assert "has no calls" in run("--service", "absent").stderr
+    assert "no call has the service" in str(run("--service", "absent").exception)
+    assert "has no calls" in run("--week", "2020-W01").stderr
