@@ -179,7 +179,7 @@ def date_formats(traffic: Traffic) -> Iterator[Finding]:
         calls = rejected if declared else max(odd, rejected)
         if traffic.is_often(calls):
             advice, fix = _one_date_format(traffic, parameter, usual, is_enforced=bool(rejected))
-            names = ", ".join(sorted(formats, key=lambda name: -len(formats[name])))
+            names = "; ".join(sorted(formats, key=lambda name: -len(formats[name])))
             yield Finding(
                 "date-formats",
                 path,

@@ -34,7 +34,7 @@ def layout(view: View) -> Children:
     if extent is None and not kept:
         advice = [
             "The first one can be read as soon as there are calls. ",
-            link("Set-up shows how to send them.", "/setup"),
+            link("Setup shows how to send them.", "/setup"),
         ]
         return [heading("Reports", about), card(None, empty("No reports yet", advice))]
 

@@ -94,7 +94,7 @@ def layout(view: View) -> Children:
     if not tools:
         advice = [
             "Schemas arrive with an agent's telemetry, or can be registered. ",
-            link("Set-up shows how.", "/setup"),
+            link("Setup shows how.", "/setup"),
         ]
         cli = ["To check a file now, run ", html.Code("toolwatch lint tools.json"), "."]
         return [title, card(None, empty("No schemas yet", advice, cli))]

@@ -128,7 +128,7 @@ def _lint(view: View, found: Detail) -> Children:
         why = html.P([sentence(first.reason), " ", html.B("Fix: "), sentence(first.fix)], className="why")
         rows.append(html.Div([html.Div(title, className="row"), *places, why], className="schema-problem"))
     if not found.version:
-        rows = [empty("No schema has been seen", link("Set-up shows how to send or register it.", "/setup"))]
+        rows = [empty("No schema has been seen", link("Setup shows how to send or register it.", "/setup"))]
     return card(
         "Lint", html.Div(rows) if rows else html.P("No problems.", className="muted"), actions=provider_select(view)
     )
