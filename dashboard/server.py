@@ -1,6 +1,7 @@
 """The dashboard's process: pages, API, probes and scheduled jobs behind one port."""
 
 import asyncio
+import gc
 from collections.abc import Sequence
 from concurrent.futures import Future
 from importlib.metadata import version
@@ -95,6 +96,8 @@ def run(settings: Settings, listeners: Sequence[int] = ()) -> None:
             stopping.wait(0.02)
         try:
             app = create_routes(settings, engine)
+            gc.freeze()  # or a page now and then waits for a walk through all that was imported
+            gc.set_threshold(50_000)
             scheduler.start(modules_of(jobs), patient_engine, settings, stopping)
             routes.set_result(app)
         except Exception as error:

@@ -200,7 +200,7 @@ def failure_trends(
 
 def matching_over_time(connection: Connection, where: Filter, axis: Axis) -> list[int] | None:
     """How many calls match in each bucket, or None where only reading them all would tell."""
-    rollup, measure, counted, exact = counting_of(where)
+    rollup, measure, counted, exact, _ = counting_of(where)
     if not exact:
         return None
     rows = tally(connection, rollup, counted, step=axis.step, measures=[measure])

@@ -14,16 +14,17 @@ from ..filters import EARLIEST, LATEST, Filter, narrowing
 from ..model import Call
 from .calls import CALL_COLUMNS, call_from, find_call
 from .conditions import conditions
-from .tables.rollups import DAY
+from .tables.rollups import DAY, HOUR
 from .tables.telemetry import calls, traces
-from .tally import counting_of, tally
+from .tally import Counting, counting_of, tally
 
-# No index finds a text or an agent, so one request reads at most this many calls: about 100 ms.
+# Nothing finds a text, an agent or two kinds of problem at once, so a request reads at most this many calls: 100 ms.
 MOST_SEARCHED = 20_000
-_SEARCHED = ("text", "agent")
-_MOST_DAYS = 120
+_MOST_SPANS = 120
+_MOST_SORTED = 2000  # Postgres may read all the matches in the spans that it is given
 _IDS = frozenset({"id", "trace", "call_id", "conversation", "user"})
 
+_Buckets = dict[datetime, set[str]]
 _ORDER = (calls.c.time, calls.c.trace_id, calls.c.position, calls.c.id)
 _Id = Annotated[str, msgspec.Meta(pattern=r"^[ -~]*$")]
 _Place = tuple[Annotated[datetime, msgspec.Meta(tz=True)], _Id, Annotated[int, msgspec.Meta(ge=0, lt=2**31)], _Id]
@@ -49,24 +50,32 @@ def _place(cursor: str) -> _Place:
     return place
 
 
-def _where_to_look(connection: Connection, where: Filter, until: datetime | None, enough: int) -> ColumnElement[bool]:
-    """The tools and days that hold the next matches, by the rollups. Without it, a rare kind of call is a long scan."""
-    rollup, measure, counted, exact = counting_of(where)
-    counted = replace(counted, end=min(counted.end or LATEST, until or LATEST))
-    rows = tally(connection, rollup, counted, by=["tool"], step=DAY, measures=[measure])
-    tools_by_day: dict[datetime, set[str]] = {}
+def _newest_buckets(connection: Connection, counting: Counting, step: int, enough: int) -> tuple[_Buckets, int]:
+    """The tools with matches in each bucket, back to where there are enough, and how many those are."""
+    rows = tally(connection, counting.rollup, counting.where, by=["tool"], step=step, measures=[counting.measure])
+    buckets: _Buckets = {}
     found = 0
     for row in reversed(rows):
-        if exact and found >= enough and row["bucket"] not in tools_by_day:
+        if counting.exact and found >= enough and row["bucket"] not in buckets:
             break
-        if row[measure]:
-            tools_by_day.setdefault(row["bucket"], set()).add(row["tool"])
-            found += row[measure]
-    spans = [(day, day, tools) for day, tools in tools_by_day.items()]
-    if spans and (not exact or len(spans) > _MOST_DAYS):
-        spans = [(min(tools_by_day), max(tools_by_day), set[str]().union(*tools_by_day.values()))]
+        if row[counting.measure]:
+            buckets.setdefault(row["bucket"], set()).add(row["tool"])
+            found += row[counting.measure]
+    return buckets, found
+
+
+def _where_to_look(connection: Connection, where: Filter, until: datetime | None, enough: int) -> ColumnElement[bool]:
+    """The tools and times that hold the next matches, by the rollups. Without it, a rare kind is a long scan."""
+    counting, step = counting_of(replace(where, end=min(where.end or LATEST, until or LATEST))), DAY
+    buckets, found = _newest_buckets(connection, counting, step, enough)
+    if counting.exact and found > _MOST_SORTED and max(buckets) - min(buckets) <= timedelta(days=1):
+        latest, step = replace(counting.where, start=max(min(buckets), where.start or EARLIEST)), HOUR
+        buckets, found = _newest_buckets(connection, counting._replace(where=latest), step, enough)
+    spans = [(start, start, tools) for start, tools in buckets.items()]
+    if spans and (not counting.exact or len(spans) > _MOST_SPANS):
+        spans = [(min(buckets), max(buckets), set[str]().union(*buckets.values()))]
     places = [
-        calls.c.tool_group.in_(tools) & (calls.c.time >= first) & (calls.c.time < last + timedelta(seconds=DAY))
+        calls.c.tool_group.in_(tools) & (calls.c.time >= first) & (calls.c.time < last + timedelta(seconds=step))
         for first, last, tools in spans
     ]
     return or_(false(), *places, *([calls.c.time == until] if until else []))
@@ -74,18 +83,22 @@ def _where_to_look(connection: Connection, where: Filter, until: datetime | None
 
 def list_calls(connection: Connection, where: Filter, cursor: str | None = None, limit: int = 50) -> Listing:
     """A page of calls, newest first. Calls that arrive meanwhile do not shift the later pages."""
-    place, fields = _place(cursor) if cursor else None, narrowing(where).keys()
+    place, fields = _place(cursor) if cursor else None, narrowing(where).keys() - {"start", "end"}
     bounds = [calls.c.time <= place[0], tuple_(*_ORDER) < place] if place else []  # only the first can use an index
+    searched = set(counting_of(where).uncounted) - _IDS
+    unsearched = replace(where, **dict.fromkeys(searched))
+    most = MOST_SEARCHED if fields == searched else MOST_SEARCHED // 2  # calls of one kind lie a page apart
     if where.user is not None:
         bounds.append(calls.c.trace_id.in_(select(traces.c.trace_id).where(traces.c.user_id == where.user)))
-    elif fields - {"start", "end", "tool", *_SEARCHED} and not fields & _IDS:
+    elif fields - searched - {"tool"} and not fields & _IDS:
         # With a margin, for calls that a worker changes between the two queries.
-        bounds.append(_where_to_look(connection, where, place[0] if place else None, 2 * limit + 10))
+        enough = (most if searched else limit) + limit + 10
+        bounds.append(_where_to_look(connection, unsearched, place[0] if place else None, enough))
     newest_first = [column.desc() for column in _ORDER]
     horizon = None
-    if fields & _SEARCHED:
-        candidates = select(*_ORDER).where(*bounds, *conditions(replace(where, **dict.fromkeys(_SEARCHED))))
-        if horizon := connection.execute(candidates.order_by(*newest_first).offset(MOST_SEARCHED).limit(1)).first():
+    if searched:
+        candidates = select(*_ORDER).where(*bounds, *conditions(unsearched))
+        if horizon := connection.execute(candidates.order_by(*newest_first).offset(most).limit(1)).first():
             bounds += [calls.c.time >= horizon.time, tuple_(*_ORDER) >= tuple(horizon)]
     query = select(*CALL_COLUMNS).where(*bounds, *conditions(where)).order_by(*newest_first).limit(limit + 1)
     found = [call_from(row) for row in connection.execute(query)]

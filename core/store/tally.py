@@ -1,16 +1,32 @@
 """Exact counts for any period: whole buckets from a rollup, and the minutes at either edge from the calls."""
 
+import dataclasses
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
-from sqlalchemy import BigInteger, Connection, Select, Subquery, cast, func, literal_column, select, union_all
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    Select,
+    Subquery,
+    Table,
+    bindparam,
+    cast,
+    func,
+    literal_column,
+    select,
+    union_all,
+)
 
 from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time, narrowing
+from .bulk import among
 from .conditions import conditions
 from .rollups import bucket_of, recount
 from .tables.rollups import ROLLUPS, Rollup, call_counts, error_counts
+from .tables.telemetry import calls
 
 
 def _pieces(start: datetime, end: datetime, grains: Sequence[int]) -> Iterator[tuple[int | None, datetime, datetime]]:
@@ -31,47 +47,74 @@ def _pieces(start: datetime, end: datetime, grains: Sequence[int]) -> Iterator[t
     yield from _pieces(last, end, finer)
 
 
-def _rollup_filter(rollup: Rollup, where: Filter) -> dict[str, Any] | None:
-    """The filter as values of the rollup's dimensions, or None if it narrows by something that the rollup lacks."""
-    wanted = narrowing(replace(where, start=None, end=None))
-    return (
-        {rollup.filters[name]: value for name, value in wanted.items()}
-        if wanted.keys() <= rollup.filters.keys()
-        else None
-    )
+class _Shape(NamedTuple):
+    """All that a count's SQL depends on. The period's times and the dimensions' values are bound to it."""
+
+    table: Table
+    grains: tuple[int | None, ...]  # of the period's pieces
+    narrowed: tuple[str, ...]  # dimensions
+    rest: Filter  # what the rollup lacks
+    step: int | None
 
 
-def _parts(rollup: Rollup, where: Filter, step: int | None) -> tuple[list[Select[Any]], list[Select[Any]]]:
-    """What the rollup holds of the period, and what must be counted from the calls."""
-    dimensions = _rollup_filter(rollup, where)
-    grains = [] if dimensions is None else [grain for grain in rollup.grains if not step or step % grain == 0]
-    table, kept, edges = rollup.table, list[Select[Any]](), list[Select[Any]]()
+def _shape(rollup: Rollup, where: Filter, step: int | None) -> tuple[_Shape, dict[str, Any]]:
+    own = {rollup.filters[field]: value for field, value in narrowing(where).items() if field in rollup.filters}
+    rest = replace(where, start=None, end=None, **dict.fromkeys(rollup.filters))
+    grains = [] if narrowing(rest) else [grain for grain in rollup.grains if not step or step % grain == 0]
     start, end = where.start or EARLIEST, where.end or LATEST
-    for grain, first, last in list(_pieces(start, end, grains)) or [(None, start, start)]:
+    pieces = list(_pieces(start, end, grains)) or [(None, start, start)]
+    values = dict(own)
+    for at, (_, first, last) in enumerate(pieces):
+        values |= {f"start_{at}": first, f"end_{at}": last}
+    return _Shape(rollup.table, tuple(grain for grain, *_ in pieces), tuple(own), rest, step), values
+
+
+def _parts(shape: _Shape, columns: Collection[str]) -> tuple[list[Select[Any]], list[Select[Any]]]:
+    """What the rollup holds of the period, and what must be counted from the calls."""
+    table, rollup = shape.table, next(one for one in ROLLUPS if one.table is shape.table)
+    dimensions = {name: value for name, value in rollup.dimensions.items() if name in columns}
+    measures = {name: value for name, value in rollup.measures.items() if name in columns}
+    kept, edges = list[Select[Any]](), list[Select[Any]]()
+    for at, grain in enumerate(shape.grains):
         if grain is None:
-            own = [
-                rollup.dimensions[name] == getattr(where, field)
-                for field, name in rollup.filters.items()
-                if getattr(where, field) is not None
-            ]
-            edge = conditions(replace(where, start=first, end=last, **dict.fromkeys(rollup.filters)))
-            edges.append(recount(rollup, step or rollup.grains[0]).where(*edge, *own))
-        else:
-            kept.append(
-                select(table.c.bucket, *(table.c[name] for name in (*rollup.dimensions, *rollup.measures))).where(
-                    table.c.grain == grain,
-                    table.c.bucket >= first,
-                    table.c.bucket < last,
-                    *(table.c[name] == value for name, value in (dimensions or {}).items()),
-                )
+            part = recount(
+                dataclasses.replace(rollup, dimensions=dimensions, measures=measures), shape.step or rollup.grains[0]
             )
+            part, time, source = part.where(*conditions(shape.rest)), calls.c.time, rollup.dimensions
+        else:
+            part = select(table.c.bucket, *(table.c[name] for name in (*dimensions, *measures)))
+            part, time, source = part.where(table.c.grain == literal_column(str(grain))), table.c.bucket, table.c
+        part = part.where(time >= bindparam(f"start_{at}"), time < bindparam(f"end_{at}"))
+        part = part.where(*(source[name] == bindparam(name) for name in shape.narrowed))
+        (edges if grain is None else kept).append(part)
     return kept, edges
 
 
 def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
     """Rows of `bucket`, dimensions and measures, to be summed. No row spans two steps of that many seconds."""
-    kept, edges = _parts(rollup, where, step)
-    return union_all(*kept, *edges).subquery()
+    shape, values = _shape(rollup, where, step)
+    kept, edges = _parts(shape, (*rollup.dimensions, *rollup.measures))
+    return union_all(*kept, *edges).params(values).subquery()
+
+
+@lru_cache(maxsize=500)  # building a statement takes longer than running it
+def _statement(shape: _Shape, by: tuple[str, ...], measures: tuple[str, ...], some_tools: bool) -> Select[Any]:
+    step = shape.step
+    positions = [literal_column(str(position + 1)) for position in range(bool(step) + len(by))]
+
+    def summed(parts: Sequence[Select[Any]], narrow: bool = False) -> Select[Any]:
+        rows = union_all(*parts).subquery()
+        groups = [*([bucket_of(rows.c.bucket, step).label("bucket")] if step else []), *(rows.c[name] for name in by)]
+        sums = [cast(func.coalesce(func.sum(rows.c[name]), 0), BigInteger).label(name) for name in measures]
+        query = select(*groups, *sums).group_by(*positions)
+        return query.where(among(rows.c.tool, (), "tools")) if narrow else query
+
+    kept, edges = _parts(shape, {*by, *measures, *(["tool"] if some_tools else [])})
+    query = summed(kept or edges, some_tools)
+    if kept and edges:
+        # The rollup is summed apart, or Citus would copy all its rows to a file to unite them with the shards'.
+        query = summed([select(query.cte().prefix_with("MATERIALIZED")), summed(edges, some_tools)])
+    return query.order_by(*positions)
 
 
 def tally(
@@ -89,23 +132,9 @@ def tally(
     With nothing to group by there is exactly one row. A filter that the rollup lacks is counted from the calls,
     which is slow over a long period. `tools` narrows to several tools at once.
     """
-    positions = [literal_column(str(position + 1)) for position in range(bool(step) + len(by))]
-
-    def summed(parts: Sequence[Select[Any]], only: Collection[str] | None = None) -> Select[Any]:
-        rows = union_all(*parts).subquery()
-        groups = [*([bucket_of(rows.c.bucket, step).label("bucket")] if step else []), *(rows.c[name] for name in by)]
-        sums = [
-            cast(func.coalesce(func.sum(rows.c[name]), 0), BigInteger).label(name)
-            for name in measures or rollup.measures
-        ]
-        return select(*groups, *sums).where(*([] if only is None else [rows.c.tool.in_(only)])).group_by(*positions)
-
-    kept, edges = _parts(rollup, where, step)
-    query = summed(kept or edges, tools)
-    if kept and edges:
-        # The rollup is summed apart, or Citus would copy all its rows to a file to unite them with the shards'.
-        query = summed([select(query.cte().prefix_with("MATERIALIZED")), summed(edges, tools)])
-    result = connection.execute(query.order_by(*positions))
+    shape, values = _shape(rollup, where, step)
+    statement = _statement(shape, tuple(by), tuple(measures or rollup.measures), tools is not None)
+    result = connection.execute(statement, values if tools is None else {**values, "tools": list(tools)})
     names = tuple(result.keys())
     return [dict(zip(names, row, strict=True)) for row in result.all()]
 
@@ -117,6 +146,7 @@ class Counting(NamedTuple):
     measure: str
     where: Filter
     exact: bool
+    uncounted: list[str]  # the filter's fields that the count leaves out
 
 
 def counting_of(where: Filter) -> Counting:
@@ -132,4 +162,7 @@ def counting_of(where: Filter) -> Counting:
     # One call can break two rules for one parameter, or one rule for two, so only both together count calls.
     once_each = rollup is not error_counts or None not in (where.parameter, where.rule)
     exact = once_each and len(rest) == bool(measure)
-    return Counting(rollup, measure or "calls", replace(where, **dict.fromkeys(rest)), exact)
+    uncounted = [
+        name for name, value in rest.items() if value is False or not measure or named.get(name, name) != measure
+    ]
+    return Counting(rollup, measure or "calls", replace(where, **dict.fromkeys(rest)), exact, uncounted)

@@ -83,6 +83,22 @@ def test_a_search_goes_on_from_where_it_had_to_stop(varied, monkeypatch):
     assert [call for page in every_page(varied, text="%") for call in page["calls"]] == []
 
 
+@pytest.mark.parametrize(
+    "query, matches",
+    [
+        ({"outcome": "invalid"}, lambda call: call.outcome == "invalid"),
+        ({"service": "shop", "text": "BOOOK"}, lambda call: (call.service, call.tool) == ("shop", "boook")),
+        ({"outcome": "invalid", "accepted": "false"}, lambda call: call.outcome == "invalid" and not call.accepted),
+        ({"outcome": "ok", "replaced": "true"}, lambda call: call.outcome == "ok" and call.replaced_by),
+    ],
+)
+def test_lists_that_are_read_in_short_steps_miss_nothing(varied, monkeypatch, query, matches):
+    monkeypatch.setattr(listing, "MOST_SEARCHED", 30)
+    monkeypatch.setattr(listing, "_MOST_SORTED", 5)
+    listed = [call["id"] for page in every_page(varied, limit=7, **query) for call in page["calls"]]
+    assert listed and sorted(listed) == sorted(call.id for call in varied.calls if matches(call))
+
+
 def test_any_id_finds_its_calls(varied):
     call = varied.calls[0]
     for text in (call.id, f" {call.trace_id.upper()} "):
