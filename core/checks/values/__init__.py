@@ -1,12 +1,11 @@
 """Trace each argument of a call that ran back to where it came from. `docs/values.md` explains the verdicts."""
 
 import logging
-from typing import cast
 
 from ...jsontext import Json, Verbatim
-from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Source, Trace, Value
+from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Trace, Value
 from .arguments import Argument
-from .findings import Finding, shown, unchecked
+from .findings import SOURCES, Finding, shown, unchecked
 from .lines import MOST_PARSED, TooLong
 from .scene import Conversation, Scene
 from .stored import reported_values
@@ -103,7 +102,7 @@ def _value(argument: Argument, finding: Finding) -> Value:
     value.declared = parameter.declared
     if quote := finding.quote:
         line, start, end = quote.line, quote.start, quote.end
-        value.quote, value.source, value.place = line.text[start:end], cast(Source, line.role), (line.index, start, end)
+        value.quote, value.source, value.place = line.text[start:end], SOURCES[line.role][0], (line.index, start, end)
     elif finding is _DEFAULT:
         value.source = "default"
     if finding.verdict in SUSPECT_VERDICTS:

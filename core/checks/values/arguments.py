@@ -75,8 +75,8 @@ def arguments_of(call: Call) -> list[Argument]:
     holders: list[tuple[Steps, Json]] = [((), sent)]
     for above, holder in islice(holders, _MOST_HOLDERS):
         for step, value in islice(holder.items() if type(holder) is dict else enumerate(holder), MOST_VALUES):
-            steps = (*above, step)
-            if type(value) in (dict, list):
+            steps, form = (*above, step), type(value)
+            if form is dict or form is list:
                 holders.append((steps, value))
             elif len(found) == MOST_VALUES:
                 return found

@@ -4,6 +4,8 @@ import re
 from itertools import combinations
 from math import isclose
 
+from rapidfuzz.distance import OSA
+
 from .grammar.dates import read_dates
 from .grammar.quantities import Quantity, read_quantities
 from .grammar.times import read_times
@@ -11,11 +13,12 @@ from .lines import MOST_PARSED, Line
 from .trails.amounts import Amount, AmountTrail, counts_people, equals
 
 _STEPS = re.compile(
-    r"\b(?:(?:more|less|fewer)(?! than)|extra|another|additional|increase|decrease|raise|reduce|lower|extend|shorten"
-    r"|longer|shorter|plus|minus|double|triple|twice|(?:me|myself) and|with my|my \w+ and (?:i|me|myself))\b"
+    r"\b(?:(?:more|less|fewer)(?! than| \w+ly\b)|extra|another|additional|increase|decrease|raise|reduce"
+    r"|lower|extend|shorten|longer|shorter|plus|minus|double|triple|twice"
+    r"|(?:me|myself) and|with my|my \w+ and (?:i|me|myself))\b"
 )
 _ADDS = re.compile(r"\b(?:add|remove)\b")  # to an earlier number, if there can be one
-_SHARES = re.compile(r"%|\b(?:percent|half|split|tenth|convert)\b")
+_SHARES = re.compile(r"%|\b(?:percent|half(?! a)|split|tenth|convert)\b")
 _SUMS = re.compile(r"\b(?:each|per|total|sum|rest|remaining|difference|discount|tip|tax|back|off)\b")
 
 
@@ -49,6 +52,12 @@ def is_slip(own: Amount, said: Quantity, line: Line) -> bool:
             return unit.size != own.unit.size
         amount *= unit.size / own.unit.size
     return isclose(own.number, amount * 10) or isclose(own.number * 10, amount)
+
+
+def is_transposed(own: Amount, said: Quantity) -> bool:
+    """4281 for 4821."""
+    written, meant = f"{own.number:.15g}", f"{said.amounts[0]:.15g}"
+    return written != meant and sorted(written) == sorted(meant) and OSA.distance(written, meant) == 1
 
 
 def adds_up(trail: AmountTrail, line: Line) -> bool:

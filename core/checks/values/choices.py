@@ -7,10 +7,10 @@ from ...jsontext import Json, parse_or_text
 from .arguments import Argument
 from .findings import Quote
 from .lines import Line
-from .replies import objects, picked, rules_out
+from .replies import is_proposal, objects, picked, rules_out
 from .scene import Scene
+from .sources import find_literal
 from .spelling import find_loosely, words_of
-from .trails import find_literal, is_proposal
 from .words import FUNCTION_WORDS, WORD, fold
 
 Row = dict[str, Json]
@@ -19,6 +19,7 @@ _LONGEST_RESULT = 20_000
 _MOST_RESULTS = 5
 _MOST_ROWS = 20  # of each
 _MOST_LINES = 12
+_SHORT_ANSWER = 100
 _MEANS_ANOTHER = re.compile(r"\b(?:keep|leave|the other|the rest)\b")
 
 
@@ -44,15 +45,16 @@ def _labels(argument: Argument, rows: list[Row], *, by_title: bool) -> dict[str,
 
 
 def _named(line: Line, labels: dict[str, bool]) -> list[tuple[Quote, bool]]:
-    """The records that a line names, in its order. "The chess one" will do, if only one title has the word."""
+    """The records that a line names, in its order. "The chess one" or "Ken" will do, if only one has the word."""
     found = [(quote, own) for label, own in labels.items() if (quote := find_literal(line, label))]
-    if not found and line.role == "user" and " one" in line.folded:
+    if not found and line.role == "user" and len(line.text) < _SHORT_ANSWER:
         uses = Counter(word for label in labels for word in set(WORD.findall(label)) - FUNCTION_WORDS)
         found = [
             (quote, own)
             for label, own in labels.items()
             for word in WORD.findall(label)
-            if uses[word] == 1 and (quote := find_literal(line, f"the {word} one"))
+            if uses[word] == 1 and (quote := find_literal(line, word))
+            if line.folded.startswith((" one", " please"), quote.end)
         ]
     return sorted(found, key=lambda one: one[0].start)
 
@@ -71,8 +73,13 @@ def chosen_instead(argument: Argument, scene: Scene, source: Quote, *, by_title:
         if reply and (place := picked(reply, len(named))) is not None:
             named = [named[place]]
         elif line.role != "user" and not any(own for _, own in named):
-            offered = reply and named and not objects(reply) and scene.binds(line)
-            named = named if offered and (source.line.role != "user" or is_proposal(line, named[0][0])) else []
+            # What the assistant mentions in passing does not overrule the user's own words.
+            agreed = reply and not objects(reply) and scene.binds(line)
+            named = [
+                (quote, own)
+                for quote, own in named
+                if agreed and (source.line.role != "user" or is_proposal(line, quote.start, quote.end))
+            ]
         if any(own for _, own in named) or len(named) > 1 or (named and _MEANS_ANOTHER.search(line.folded, 0, 300)):
             return None
         if line.role == "user" and words and find_loosely(line, words):

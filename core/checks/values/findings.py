@@ -3,16 +3,16 @@
 from msgspec import Struct
 
 from ...jsontext import Json, dump
-from ...model import Verdict
+from ...model import Source, Verdict
 from .lines import Line
 
 _LONGEST_SHOWN = 60
 
-_SOURCES = {
-    "user": "The user said",
-    "assistant": "The user accepted the assistant's",
-    "result": "An earlier tool result gave",
-    "system": "The system prompt gives",
+SOURCES: dict[str, tuple[Source, str]] = {
+    "user": ("user", "The user said"),
+    "assistant": ("assistant", "The user accepted the assistant's"),
+    "result": ("result", "An earlier tool result gave"),
+    "system": ("system", "The system prompt gives"),
 }
 
 
@@ -27,7 +27,7 @@ class Quote(Struct):
 
     @property
     def told(self) -> str:
-        return f"{_SOURCES[self.line.role]} {shown(self.text)}"
+        return f"{SOURCES[self.line.role][1]} {shown(self.text)}"
 
 
 class Finding(Struct):
@@ -47,7 +47,7 @@ def shown(value: Json) -> str:
 
 def match(quote: Quote) -> Finding:
     line = quote.line
-    return Finding("match", f"{_SOURCES[line.role]} {shown(line.text[quote.start : quote.end])}.", quote)
+    return Finding("match", f"{SOURCES[line.role][1]} {shown(line.text[quote.start : quote.end])}.", quote)
 
 
 def mismatch(quote: Quote, value: Json, *, meaning: str = "", literal: bool = False) -> Finding:

@@ -8,7 +8,8 @@ from .words import vocabulary
 _AGREES = re.compile(
     r"\W*(?:(?:that|this|it)(?:'?s| is| would be| will be| sounds)? )?"
     r"(?:y(?:es|eah?|ep|up)|ok(?:ay)?|sure|correct|right|exactly|perfect|great|good|fine|confirm|go ahead|please do"
-    r"|sounds|works|do it|go on|(?:he|she|it|that)(?:'ll| will) do|al+ ?right|absolutely|definitely|of course|i'll take|(?:book|take|let's do) (?:it|that))"
+    r"|sounds|works|do it|go on|(?:he|she|it|that)(?:'ll| will) do|al+ ?right"
+    r"|absolutely|definitely|of course|i'll take|(?:book|take|let's do) (?:it|that))"
 )
 _DECLINES = re.compile(r"\W*(?:no|nope|nah|not (?:now|really|this)|i'?d rather not)\b(?! problem| worries)")
 _CONFIRMS = re.compile(r"\b(?:confirm\w*|verify|to (?:be|make) (?:clear|sure)|double.check)\b|\b(?:correct|right) ?\?")
@@ -30,6 +31,8 @@ _QUALIFIERS = vocabulary(
     wait make scratch change oops typo correction thought should move reschedule switch push update increase reduce
     raise lower"""
 )
+_SENTENCE_END = re.compile(r"\?|[.!](?= [a-z]|\n|$)")
+_OFFERS = re.compile(r"\b(?:instead|sorry|unable|unavailable|not available|taken|closest|nearest|alternativ)")
 _PLACES = {"first": 0, "1st": 0, "former": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "latter": -1, "last": -1}
 _PICKS = re.compile(rf"\b(?:the ({'|'.join(_PLACES)})(?= one\b| option| please|[,.!]|$)|option ([1-9])\b)")
 
@@ -41,6 +44,14 @@ def qualifies(line: Line) -> bool:
 
 def asks_to_confirm(line: Line) -> bool:
     return _CONFIRMS.search(line.folded, 0, MOST_PARSED) is not None
+
+
+def is_proposal(line: Line, start: int, end: int) -> bool:
+    """Whether the assistant asks about this very value, or offers it in the place of another."""
+    sentence_end = _SENTENCE_END.search(line.folded, end)
+    return (sentence_end is not None and sentence_end[0] == "?") or bool(
+        _OFFERS.search(line.folded, 0, start) or line.read(asks_to_confirm)
+    )
 
 
 def accepts(reply: Line, line: Line) -> bool:

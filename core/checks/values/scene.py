@@ -16,7 +16,8 @@ from .words import find_phrase
 _MOST_MESSAGES = 120
 _MOST_CHARACTERS = 500_000
 _MOST_NEIGHBOURS = 10
-_MOST_MENTIONS = 3000  # of numbers, dates and the like, weighed for all of its arguments together
+_CHARACTERS_A_MENTION = 100  # which take about as long to search
+_MOST_MENTIONS = 4500  # of numbers, dates and the like, weighed for all of its arguments together
 
 _SIDE = attrgetter("parameter.side")
 _REDACTED = "__REDACTED__"
@@ -67,8 +68,9 @@ class Scene:
                 break
         self.has_request = self.request is not None and self.request.text != _REDACTED
 
-    def spend(self, mentions: int) -> None:
-        self._effort -= mentions
+    def spend(self, mentions: int = 0, *, reading: Line | None = None) -> None:
+        """Count work that is done anew for each argument."""
+        self._effort -= mentions + (min(len(reading.text), MOST_PARSED) // _CHARACTERS_A_MENTION if reading else 0)
         if self._effort < 0:
             raise TooLong
 

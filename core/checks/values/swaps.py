@@ -6,7 +6,7 @@ from .arguments import Argument
 from .findings import Finding, Quote, shown
 from .parameters import Side
 from .scene import Scene
-from .trails import find_literal
+from .sources import find_literal
 
 _LEADS = re.compile(
     r"\b(?:(?P<from>from|leaving|leave|departing|depart|out of)"

@@ -21,7 +21,7 @@ FUNCTION_WORDS = vocabulary(
 WORD = re.compile(r"[^\W\d_]+")
 _PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "−": "-", "ø": "o", "ł": "l", "ı": "i"}
 _IRREGULAR = {"people": "person", "children": "child", "kid": "child", "kids": "child", "feet": "foot"}
-_ENDING = re.compile(r"(?<=...)(?:(?<=([bgmnpt]))\1(?:ed|ing)|ies?|ied|ings?|e?ed|(?<![su])s|es|e|y)$")
+_ENDING = re.compile(r"(?<=...)(?:(?<=([bgmnpt]))\1(?:ed|ing)|(?<=iv)ely|ies?|ied|ings?|e?ed|(?<![su])s|es|e|y)$")
 
 
 class _PlainLetters(dict[int, str]):

@@ -20,6 +20,8 @@ _SCALE_AFTER_DIGITS = re.compile(
     r"(?<=\d )(?:hundred|thousand|[mb]illion|second)|(?<=\d-)second|(?<=\ba )second|(?<=half a )"
 )
 
+_ALONE = {word: alpha2digit(word, "en", 0) for word in NUMBER_WORDS}
+
 Shifts = list[tuple[int, int]]  # from this position on, add this much to reach the original text
 
 
@@ -31,7 +33,7 @@ def in_digits(folded: str, said: set[str]) -> tuple[str, Shifts]:
     for run in _RUN.finditer(folded, max(0, min(map(folded.find, said)) - len("a "))):
         if _SCALE_AFTER_DIGITS.match(folded, run.start()):
             continue
-        digits = alpha2digit(run[0].removeprefix("a ").replace(",", ""), "en", 0)
+        digits = _ALONE.get(run[0]) or alpha2digit(run[0].removeprefix("a ").replace(",", ""), "en", 0)
         pieces += folded[done : run.start()], digits
         done, shift = run.end(), shift + len(run[0]) - len(digits)
         shifts.append((done - shift, shift))

@@ -128,4 +128,6 @@ def read_times(line: Line) -> list[SaidTime]:
             said.minutes = tuple(minute for minute in said.minutes if minute // 60 in _MEALS[meal[1]]) or said.minutes
     for said in times:
         said.start, said.end = prose.place(said.start), prose.place(said.end)
+        if line.folded.endswith(("ing one", "noon one"), 0, said.end):
+            said.firm = False  # "the afternoon one" picks an offer
     return times

@@ -23,7 +23,7 @@ _NEGATIONS = vocabulary(
 )
 _BREAKS = vocabulary(". , ; ! ? but and with that which")
 _NEGATED_AFTER = re.compile(
-    r"-free| (?:\w+ )?(?:off|disabled|false|(?:is |are )?(?:not|n't)|isn't|aren't)\b|[:=] ?(?:no|false)"
+    r"-free|(?:-\w+)? (?:\w+ )?(?:off|disabled|false|(?:is |are )?(?:not|n't)|isn't|aren't)\b|[:=] ?(?:no|false)"
 )
 _FREE_OF_CHARGE = re.compile(r"\b(?:no|not|without|don't) (?:\w+ ){0,3}(?:fees?|charges?|costs?)\b")
 _OFFERS = re.compile(r"\b(?:want|like|need|add|include|shall i|should i)\b[^.?\d]{0,60}\?")
@@ -72,6 +72,7 @@ def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
 
 def _settled(line: Line, topic: frozenset[str], scene: Scene) -> tuple[bool, Quote] | None:
     """What the user said, agreed to, or answered "no" to."""
+    scene.spend(reading=line)
     if scene.binds(line):
         return _stance(line, topic)
     reply = scene.reply_to(line)

@@ -10,8 +10,9 @@ from ..grammar.units import UNITS
 from ..lines import MOST_PARSED, Line
 from ..parameters import Parameter
 from ..scene import Scene
+from ..sources import find_literal
 from ..spelling import Span
-from ..trails import Trail, find_literal
+from ..trails import Trail
 
 RANK = 45
 

@@ -13,8 +13,9 @@ from ..lines import MOST_PARSED, Line
 from ..parameters import Parameter
 from ..replies import picked
 from ..scene import Scene
+from ..sources import find_literal, quoted_outright, refusal
 from ..spelling import find_loosely, words_of
-from ..trails import Trail, find_literal, quoted_outright, refusal
+from ..trails import Trail
 from ..words import FUNCTION_WORDS, fold, name_words, stem, stems, vocabulary
 
 RANK = 50
@@ -98,7 +99,7 @@ class _OptionTrail(Trail[_Option]):
             return named if reply and picked(reply, len(named)) is not None else ()
         return named
 
-    def _is_spare(self, mention: _Option, mentions: Sequence[_Option], users: list[Argument], line: Line) -> bool:
+    def is_spare(self, mention: _Option, mentions: Sequence[_Option], users: list[Argument], line: Line) -> bool:
         shared = users[0].parameter.schema.get("enum") == self.argument.parameter.schema["enum"]
         return shared and sum(other.name == mention.name for other in mentions) > len(users)
 

@@ -15,8 +15,9 @@ from ..lines import MOST_PARSED, Line, Prose
 from ..parameters import Parameter
 from ..replies import corrects
 from ..scene import Scene
+from ..sources import find_literal, quoted_outright
 from ..spelling import Span
-from ..trails import Trail, find_literal, quoted_outright
+from ..trails import Trail
 from ..words import fold, vocabulary
 
 RANK = 30
@@ -128,6 +129,7 @@ def _respelled(own: Identifier, scene: Scene) -> Finding | None:
     for line in scene.lines[:30]:
         if line.role == "assistant" and line.index > scene.asked_at:
             continue
+        scene.spend(reading=line)
         if own.form != "email" and len(own.bare) > 4 and (quote := _spaced_out(line, own.bare)):
             return match(quote)
         if line.role == "user":

@@ -15,7 +15,7 @@ from ..grammar.times import DAY, read_times
 from ..lines import line_of
 from ..parameters import Parameter
 from ..scene import Scene
-from ..trails import find_source, quoted_outright
+from ..sources import find_source, quoted_outright
 from ..trails.clock import ZONE_OFFSETS, ClockTrail
 from ..trails.days import DayTrail
 from ..words import fold, vocabulary

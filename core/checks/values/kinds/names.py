@@ -12,16 +12,18 @@ from ..findings import CHOSEN, Finding, Quote, match, outdated, unchecked, unsup
 from ..grammar.dates import read_dates
 from ..lines import line_of
 from ..parameters import Parameter
-from ..replies import corrects
+from ..replies import corrects, is_proposal
 from ..scene import Scene
+from ..sources import find_literal, find_source, refusal
 from ..spelling import find_loosely, proper_names, words_of
-from ..trails import find_literal, find_source, is_proposal, refusal
-from ..words import fold, stem, stems, vocabulary
+from ..words import FUNCTION_WORDS, fold, stem, stems, vocabulary
 
 RANK = 60
 
 _LONGEST = 80
-_WHO_OR_WHERE = stems("city town location place destination origin address recipient person contact customer user")
+_WHO_OR_WHERE = stems(
+    "city town location place destination origin departure address recipient person contact customer user"
+)
 _PLACES = vocabulary("city town location")
 _NEVER_TECHNICAL = vocabulary("city town recipient customer user")  # a name even in lower case
 _OF_SOFTWARE = vocabulary("agent tool function method class table database schema sheet button app")
@@ -64,6 +66,7 @@ def _respelled(argument: Argument, scene: Scene) -> Quote | None:
         return quote
     for line in scene.lines:
         if line.role == "user" or (line.role == "assistant" and line.index < scene.asked_at and len(first) > 1):
+            scene.spend(reading=line)
             quote = find_loosely(line, first, in_part=line.role == "user")
             if quote and stem(fold(quote.text)) not in argument.parameter.about:  # "hotel" names no hotel
                 return quote
@@ -105,7 +108,11 @@ def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | Non
             continue
         for span in line.read(proper_names):
             quote = Quote(line, span.start, span.end)
-            shared = frame & _frame(quote, parameter) if line.role == "user" or is_proposal(line, span) else set()
+            shared = (
+                frame & _frame(quote, parameter)
+                if line.role == "user" or is_proposal(line, span.start, span.end)
+                else set()
+            )
             # "Try Bergen instead" can only be about the one name that the call has.
             bare = len(names) == 1 and line.role == "user" and _is_alternative(quote)
             if (bare or shared - {"other"} or (shared and corrects(line))) and not _is_used(quote, scene):
@@ -131,10 +138,15 @@ def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bo
     if _TECHNICAL.search(value) or not parameter.words.isdisjoint(_OF_SOFTWARE):
         return False
     unused, capitalised = _unused_names(scene), any(word[0].isupper() for word in value.split())
+    # Lower case hints at a keyword such as "home", unless the user gave a name that nothing uses.
+    displaced = any(name.line.role == "user" for name in unused) and not scene.research
+    displaced = displaced and value not in FUNCTION_WORDS
     if not parameter.topic.isdisjoint(_WHO_OR_WHERE):
         implied = any(_may_imply(name, value) for name in unused)
-        return not implied and (capitalised or parameter.head in _NEVER_TECHNICAL)
-    if not capitalised or fold(value) in parameter.description:
+        keyword = not (capitalised or parameter.head in _NEVER_TECHNICAL)
+        return not implied and (not keyword or (displaced and fold(value) not in parameter.description))
+    says_name = bool(parameter.head == "name" and parameter.topic) or "name of" in parameter.description
+    if not (capitalised or (displaced and says_name)) or fold(value) in parameter.description:
         return False
     if parameter.head in _CATEGORIES:
         # Sorting the user's words into a category is the model's job, unless the user seems to have named one.
@@ -144,11 +156,11 @@ def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bo
     if parameter.head == "name" and not _CREATES.isdisjoint(parameter.tool_words):
         return bool(unused) and not scene.research
     titled = " " in value and value.split()[-1][0].isupper()
-    is_name = (parameter.head == "name" and parameter.topic) or "name of" in parameter.description
-    return bool(unused or titled or is_name or parameter.about & _WHO_OR_WHERE)
+    return bool(unused or titled or says_name or parameter.about & _WHO_OR_WHERE)
 
 
 def _is_used(quote: Quote, scene: Scene) -> bool:
+    scene.spend(len(scene.peers))
     said = line_of(quote.text)
     if said.read(read_dates):
         return True

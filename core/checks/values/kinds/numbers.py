@@ -6,14 +6,14 @@ from math import isclose
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..arithmetic import adds_up, is_derived, is_exchanged, is_misreading, is_slip
+from ..arithmetic import adds_up, is_derived, is_exchanged, is_misreading, is_slip, is_transposed
 from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
 from ..grammar.quantities import Quantity, read_quantities
 from ..grammar.units import UNITS
 from ..lines import line_of
 from ..parameters import CALENDAR_PARTS, Parameter
 from ..scene import Scene
-from ..trails import quoted_outright
+from ..sources import quoted_outright
 from ..trails.amounts import COUNTS, HEADCOUNTS, Amount, AmountTrail, equals, introduces, is_count
 from ..words import stem, vocabulary
 
@@ -99,6 +99,7 @@ def _converted(own: Amount, said: Quantity) -> str:
 def _spare(trail: AmountTrail) -> list[tuple[Quote, Quantity]]:
     """The numbers in the request that no argument uses."""
     line, peers = trail.scene.request, trail.scene.peers
+    trail.scene.spend(len(peers))
     return [
         (Quote(line, said.start, said.end), said)
         for said in (line.read(read_quantities)[:10] if line else ())
@@ -129,10 +130,8 @@ def _was_set(rival: Quote, said: Quantity, trail: AmountTrail) -> bool:
         return False
     # "Run it for five minutes" leaves the timeout open.
     slip = is_slip(own, said, rival.line)
-    return (
-        is_misreading(own, said)
-        or lead.endswith(_SETS)
-        and (slip or "timeout" not in parameter.words or "duration" in parameter.words)
+    return is_misreading(own, said) or (
+        lead.endswith(_SETS) and (slip or "timeout" not in parameter.words or "duration" in parameter.words)
     )
 
 
@@ -155,16 +154,28 @@ def _against(rival: Quote, said: Quantity, trail: AmountTrail) -> Finding:
     return trail.finding or mismatch(rival, argument.value, meaning=_converted(own, said))
 
 
+def _garbled(trail: AmountTrail) -> Finding | None:
+    """Nothing ties a spare number to the parameter, but the value is all too like it."""
+    argument, own = trail.argument, trail.argument.meaning
+    for quote, said in _spare(trail) if not trail.scene.research else ():
+        priced = said.unit is not None and said.unit.dimension == "money"
+        is_money = own.dimension == "money" or (priced and not own.dimension and not is_count(argument.parameter))
+        if (is_transposed(own, said) or (is_money and is_slip(own, said, quote.line))) and not adds_up(
+            trail, quote.line
+        ):
+            is_free = not priced and not argument.parameter.words.isdisjoint(_NAVIGATION)
+            return None if is_free else mismatch(quote, argument.value, literal=True)
+    return None
+
+
 def _unaccounted(trail: AmountTrail) -> Finding:
     """Nobody gave a number for this parameter, which matters only where it is the user's to give."""
     argument, scene = trail.argument, trail.scene
     parameter = argument.parameter
+    if found := _garbled(trail):
+        return found
     if _is_setting(parameter):
         return _as_setting(trail)
-    for quote, said in _spare(trail):
-        slipped = parameter.dimension == "money" and is_slip(argument.meaning, said, quote.line)
-        if slipped and not scene.research and not adds_up(trail, quote.line):
-            return mismatch(quote, argument.value, literal=True)
     counted = is_count(parameter) or not parameter.words.isdisjoint(COUNTS)
     measured = parameter.dimension == "money" or (parameter.dimension == "time" and not parameter.only_reads)
     if not (counted or measured) or scene.research or parameter.head in CALENDAR_PARTS:

@@ -6,7 +6,7 @@ from ..choices import chosen_instead
 from ..findings import Finding, match, outdated, unchecked
 from ..parameters import Parameter
 from ..scene import Scene
-from ..trails import find_source
+from ..sources import find_source
 from ..words import fold
 
 RANK = 100

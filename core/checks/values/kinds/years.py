@@ -11,7 +11,8 @@ from ..grammar.quantities import read_quantities
 from ..lines import MOST_PARSED, Line
 from ..parameters import Parameter
 from ..scene import Scene
-from ..trails import Trail, find_literal
+from ..sources import find_literal
+from ..trails import Trail
 
 RANK = 25
 

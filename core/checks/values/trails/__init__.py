@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Generic, Protocol, TypeVar
 
 from ..arguments import Argument
-from ..findings import Finding, Quote, match, outdated, ruled_out
+from ..findings import Finding, Quote, match, outdated
 from ..lines import MOST_PARSED, Line
-from ..parameters import NEGATIVE_NAMES
-from ..replies import CORRECTS, asks_to_confirm, corrects, picked, qualifies, refuses, rules_out
+from ..replies import CORRECTS, corrects, is_proposal, picked, qualifies, rules_out
 from ..scene import Scene
+from ..sources import twins_of
 from ..words import find_phrase
 
 
@@ -22,9 +22,6 @@ M = TypeVar("M", bound=Mention)
 
 _MOST_RIVALS = 10  # weighed in one line
 
-_SENTENCE_END = re.compile(r"\?|[.!](?= [a-z]|\n|$)")
-_ENDS_WORD = re.compile(r"[.,;:!?)>\"]*(?:\s|$)")
-_OFFERS = re.compile(r"\b(?:instead|sorry|unable|unavailable|not available|taken|closest|nearest|alternativ)")
 _MOVES = re.compile(r"\b(?:change|move|reschedule|switch|push|update|increase|reduce|raise|lower)\b.*\bfrom (?:the )?$")
 _BOUND = re.compile(
     r"\b(?:after|before|by|under|over|above|below|within|between|than|least|most|up to|max\w*|min(?:imum)?|past|or"
@@ -97,7 +94,7 @@ class Trail(Generic[M]):
             if self.support:
                 break
             if mentions and not self.rival and scene.binds(line) and (rival := self._rival_among(mentions, line)):
-                if line.role == "user" or is_proposal(line, rival):
+                if line.role == "user" or is_proposal(line, rival.start, rival.end):
                     self._set_rival(line, rival)
                 else:
                     aside = aside or (line, rival)
@@ -130,7 +127,7 @@ class Trail(Generic[M]):
         return None if echoed else quote
 
     def _find_support(self, line: Line, mentions: Sequence[M]) -> bool:
-        self.scene.spend(len(mentions))
+        self.scene.spend(len(mentions), reading=line)
         for mention in reversed(mentions):
             if self.fits(self.argument, mention, line):
                 self.support, self.supporting = Quote(line, mention.start, mention.end), mention
@@ -148,11 +145,11 @@ class Trail(Generic[M]):
                 continue
             self.scene.spend(len(self.scene.peers) // 4)
             users = [peer for peer in self.scene.peers if peer is not self.argument and self.uses(peer, mention, line)]
-            if not users or self._is_spare(mention, mentions, users, line):
+            if not users or self.is_spare(mention, mentions, users, line):
                 return mention
         return None
 
-    def _is_spare(self, mention: M, mentions: Sequence[M], users: list[Argument], line: Line) -> bool:
+    def is_spare(self, mention: M, mentions: Sequence[M], users: list[Argument], line: Line) -> bool:
         """Whether a value was named once for each of two parameters, though only the other holds it."""
         return False
 
@@ -182,7 +179,7 @@ class Trail(Generic[M]):
     def _left_by_twin(self, line: Line, support: M, mentions: Sequence[M]) -> M | None:
         """Two ends hold one value, which was said once. The other value that was said belongs to one of them."""
         own = self.argument
-        twins = _twins(own, self.scene)
+        twins = twins_of(own, self.scene)
         if len(twins) != 1 or (side := own.parameter.side) == (other_side := twins[0].parameter.side):
             return None
         others = [one for one in mentions if not self.fits(own, one, line)]
@@ -207,57 +204,3 @@ class Trail(Generic[M]):
             return None
         others = [one for one in mentions if first <= one.start < last and not self.fits(self.argument, one, line)]
         return self._rival_among(others, line)
-
-
-def _twins(argument: Argument, scene: Scene) -> list[Argument]:
-    """The other end of a range or a route, where both hold one value."""
-    return [peer for peer in scene.arguments if peer.value == argument.value and peer is not argument]
-
-
-def quoted_outright(phrase: str, argument: Argument, scene: Scene) -> Quote | None:
-    """The everyday case, which needs no grammar: the request has the value as it is, and takes nothing back."""
-    line = scene.request
-    if not line or (start := line.folded.find(phrase)) < 0:
-        return None
-    text, end = line.folded, start + len(phrase)
-    if (start and text[start - 1] not in ' \n("#<') or not _ENDS_WORD.match(text, end) or end > MOST_PARSED:
-        return None
-    if line.read(qualifies) or (scene.has_sides and _twins(argument, scene)):
-        return None
-    return Quote(line, start, end)
-
-
-def refusal(argument: Argument, source: Quote, scene: Scene) -> Finding | None:
-    """The request names the value only to rule it out."""
-    line, parameter = source.line, argument.parameter
-    if line is not scene.request or not refuses(line, source.start) or parameter.side:
-        return None
-    once = line.folded.count(line.folded[source.start : source.end]) == 1
-    return ruled_out(source) if once and parameter.words.isdisjoint(NEGATIVE_NAMES) else None
-
-
-def is_proposal(line: Line, mention: Mention) -> bool:
-    """Whether the assistant asks about this very value, or offers it in the place of another."""
-    sentence_end = _SENTENCE_END.search(line.folded, mention.end)
-    return (sentence_end is not None and sentence_end[0] == "?") or bool(
-        _OFFERS.search(line.folded, 0, mention.start) or line.read(asks_to_confirm)
-    )
-
-
-def find_literal(line: Line, phrase: str) -> Quote | None:
-    at = find_phrase(line.folded, phrase)
-    return Quote(line, at, at + len(phrase)) if at >= 0 else None
-
-
-def find_source(scene: Scene, phrase: str) -> Quote | None:
-    """The latest place where the user wrote the phrase, or else the latest where the model could have read it."""
-    if scene.request and (quote := find_literal(scene.request, phrase)):
-        return quote
-    other = None
-    for line in scene.lines:
-        wanted = line.role == "user" or (other is None and (line.role != "assistant" or line.index < scene.asked_at))
-        if wanted and phrase in line.folded and (quote := find_literal(line, phrase)):
-            if line.role == "user":
-                return quote
-            other = quote
-    return other

@@ -40,10 +40,9 @@ def equals(own: Amount, said: Quantity) -> bool:
     unit, number = said.unit_of(own.dimension), abs(own.number)
     if unit is None or own.dimension is None:
         scale = 0.01 if unit is UNITS["%"] else 100 if own.unit is UNITS["cents"] else 1
-        for amount in said.amounts:
-            if abs(amount) == number or isclose(abs(amount) * scale, number):
-                return True
-        return False
+        if scale == 1 and len(said.amounts) == 1:
+            return isclose(abs(said.amounts[0]), number, rel_tol=1e-12)
+        return any(abs(amount) == number or isclose(abs(amount) * scale, number) for amount in said.amounts)
     if unit.dimension != own.dimension:
         return False
     exact = unit.exact and (own.unit is None or own.unit.exact)

@@ -105,7 +105,9 @@ class DayTrail(Trail[SaidDate]):
                 return True
             return self._month_was_named(day)
         told = (line for line in self.scene.lines if line.role != "assistant")
-        return abs((day - self.scene.todays[0]).days) <= 366 or any(str(day.year) in line.folded for line in told)
+        in_words = {1: "next year", -1: "last year"}.get(day.year - self.scene.todays[0].year, str(day.year))
+        near = abs((day - self.scene.todays[0]).days) <= 366
+        return near or any(str(day.year) in line.folded or in_words in line.folded for line in told)
 
     def _spoken(self) -> list[tuple[Line, SaidDate]]:
         return [(line, said) for line in self.scene.spoken for said in line.read(read_dates)[:20]]
@@ -158,11 +160,8 @@ class DayTrail(Trail[SaidDate]):
 
     def _is_in_period(self, period: SaidDate, line: Line) -> bool:
         if (said := self.rivalling) and self.rival and self.rival.line is line:
-            if (
-                not period.days
-                or said.weekday is not None
-                or line.folded[said.end : period.start] in (" ", ", ", " of ")
-            ):
+            beside = line.folded[said.end : period.start] in (" ", ", ", " of ")
+            if beside or not period.days or said.weekday is not None:
                 return False  # "on the 3rd, in May", "next week, say Friday" and "3 May next year" name one day
         # The end of a range is often sent as the day after it.
         slack = (0, -1, 1) if self.argument.parameter.side else (0,)

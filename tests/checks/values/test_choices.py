@@ -1,0 +1,117 @@
+import pytest
+
+from tests.support.conversations import values, verdict, verdicts
+
+CARDS = 'R: {"cards": [{"id": "c_1111", "name": "Travel Visa"}, {"id": "c_2222", "name": "Everyday Debit"}]}'
+TUTORS = 'R: [{"name": "Hana Vogel"}, {"name": "Idris Bello"}, {"name": "Chen Wu"}]'
+SEATS = {"enum": ["window", "aisle"]}
+
+
+@pytest.mark.parametrize(
+    ("lines", "name", "schema", "right", "wrong"),
+    [
+        (["A slot?", "A: I have 7:10, 8:40 or 9:50.", "The last one."], "time", None, "09:50", "07:10"),
+        (["A slot?", "A: May 4 or May 6?", "The second one."], "date", None, "2026-05-06", "2026-05-04"),
+        (["A seat.", "A: Window or aisle?", "The former."], "seat", SEATS, "window", "aisle"),
+        (["At 2pm.", "A: 2 pm is taken; 3:30 pm is free. OK?", "Sure."], "time", None, "15:30", "14:00"),
+        (
+            ["A tutor.", TUTORS, "A: Hana Vogel, Idris Bello and Chen Wu.", "Book the second one."],
+            *("tutor", None, "Idris Bello", "Hana Vogel"),
+        ),
+        (
+            ["A tutor.", TUTORS, "A: Hana Vogel?", "Anyone else?", "A: Chen Wu is free.", "He will do."],
+            *("tutor", None, "Chen Wu", "Hana Vogel"),
+        ),
+        (["Freeze my card.", CARDS, "A: Which?", "The debit one."], "card_id", None, "c_2222", "c_1111"),
+        (["Dentists in Oslo.", "A: I found two.", "What about Bergen?"], "area", None, "Bergen", "Oslo"),
+        (["Mail a@x.org.", "A: Saved.", "Oops, it's b@x.org."], "email", None, "b@x.org", "a@x.org"),
+        (["Give it to Priya, not Marcus."], "assignee", None, "Priya", "Marcus"),
+        (["Pay by card, not cash."], "method", {"enum": ["card", "cash"]}, "card", "cash"),
+        (["It's due on the 18th. Make that the 25th instead."], "date", None, "2026-03-25", "2026-03-18"),
+        (["I need a car.", "A: Would you like insurance?", "Nah."], "add_insurance", None, False, True),
+        (["Deploy it, skip the tests."], "skip_tests", None, True, False),
+        (["Charge €20."], "currency", None, "EUR", "USD"),
+    ],
+)
+def test_the_value_is_the_one_that_the_user_settled_on(lines, name, schema, right, wrong):
+    assert [verdict(lines, name, value, schema) for value in (right, wrong)] == ["match", "mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "name", "moved", "stale"),
+    [
+        (["June 22.", "A: June 22, right?", "Sorry, make it the day after."], "date", "2026-06-23", "2026-06-22"),
+        (["At 7:50 pm.", "A: Done.", "Actually, half an hour later."], "time", "20:20", "19:50"),
+    ],
+)
+def test_a_value_that_was_moved_is_outdated(lines, name, moved, stale):
+    assert [verdict(lines, name, value) for value in (moved, stale)] == ["unchecked", "mismatch"]
+
+
+def test_of_two_equal_ends_the_one_that_lost_its_value_is_suspect():
+    said = "From the 12th to the 14th."
+    assert verdicts(said, {"start": "2026-03-14", "end": "2026-03-14"}) == ["mismatch", "match"]
+    assert verdicts(said, {"start": "2026-03-12", "end": "2026-03-12"}) == ["match", "mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("said", "name", "right", "wrong"),
+    [
+        ("Book it for 1h30.", "timeout_duration", 90, 30),
+        ("Cache those for 6 hours.", "ttl_seconds", 21600, 360),
+        ("Chargers within 10 miles.", "radius_km", 16.1, 10),
+        ("Show up to 5 orders.", "limit", 5, 50),
+        ("Show the top 10 orders.", "limit", 10, 1),
+    ],
+)
+def test_a_setting_is_checked_where_the_user_stated_it(said, name, right, wrong):
+    assert [verdict(said, name, value) for value in (right, wrong)] == ["match", "mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("said", "name", "right", "wrong"),
+    [
+        ("Pay them back 50 dollars.", "amount", 50, 500),
+        ("The meter says 4821.", "reading", 4821, 4281),
+        ("Raise my daily limit to $2,000.", "daily_limit", 2000, 200),
+        ("Turn auto-sync off.", "auto_sync", False, True),
+        ("Add 6 bottles.", "quantity", 6, 5),
+        ("Cover for half a million dollars.", "amount", 500_000, 1_000_000),
+        ("Give them 15% off.", "rate", 0.15, 0.5),
+        ("Dinner for two at 8.", "time", "20:00", "08:00"),
+        ("On 3 April next year.", "date", "2027-04-03", "2027-03-04"),
+        ("On the first of next month.", "date", "2026-04-01", "2026-01-04"),
+        ("Remind me in 20 minutes.", "at", "2026-03-11T10:50:00Z", "2026-03-11T10:32:00Z"),
+        ("On 3 May at 10am EST.", "at", "2026-05-03T10:00:00-04:00", "2026-05-03T10:00:00Z"),
+    ],
+)
+def test_nearby_words_do_not_excuse_a_wrong_value(said, name, right, wrong):
+    assert [verdict(said, name, value) for value in (right, wrong)] == ["match", "mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "arguments"),
+    [
+        ("Why not Bergen?", {"city": "Bergen"}),
+        ("Remove everyone except Dana.", {"keep_user": "Dana"}),
+        (["Freeze a card.", CARDS, "A: Which?", "Keep the Travel Visa."], {"card_id": "c_2222"}),
+        ("I'm sick of the warnings.", {"disable_warnings": True}),
+        (["A room.", "A: Is it a problem if there is breakfast?", "No."], {"breakfast": True}),
+        ("Convert $50 to my currency.", {"currency": "EUR"}),
+        ("Show the top 5 stories.", {"limit": 50}),
+        ("Record a 10 minute video.", {"delay": 3}),
+        (["A slot?", "A: 9:20 or 14:00?", "The afternoon one."], {"time": "14:00"}),
+        ("Add 2 more guests.", {"guests": 6}),
+        ("After dinner wake me at 6.", {"time": "06:00"}),
+        ("A pitch for 3-7 August.", {"arrival": "2026-08-03", "departure": "2026-08-07"}),
+        ("Ship to 14 Elm St, Springfield.", {"address": "14 Elm Street"}),
+    ],
+)
+def test_words_that_only_look_like_an_objection_raise_no_alarm(lines, arguments):
+    assert set(verdicts(lines, arguments)) <= {"match", "unchecked"}
+
+
+def test_a_conversation_too_dense_to_weigh_is_unchecked():
+    found = values(["2 rooms for $4 " * 300] * 30, {"rooms": [{"quantity": 9 + more} for more in range(50)]})
+    assert len(found) == 50
+    assert (found[-1].verdict, "too long" in found[-1].reason) == ("unchecked", True)
