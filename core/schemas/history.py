@@ -1,16 +1,19 @@
 """A tool's versions in order: which is current, what each changed, and what came of it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from ..figures.rollbacks import rollbacks_of
 from ..filters import Filter
 from ..model import VARYING_VERSION, Definition
 from ..store.definitions import load_definitions
-from ..store.schemas import daily_totals
+from ..store.schemas import daily_totals, versions_by_tool
+from ..store.tables.rollups import FIVE_MINUTES, call_counts
+from ..store.tally import tally
 from .changes import Change, changes_between
 from .effects import Effect, effect_of
 from .model import Figures, ToolKey, Version
@@ -38,8 +41,35 @@ class Step:
 
 
 def current_of(versions: Sequence[Version]) -> Version:
-    """The one that was called last. Of several in use that day, the newest; a known schema before none."""
-    return max(reversed(versions), key=lambda version: (version.last_day or _NEVER, version.id != ""))
+    """The one that was called last. Of several in use that day, one gone back to, or the newest; a known one first."""
+    return max(reversed(versions), key=lambda version: (version.last_day or _NEVER, version.restored, version.id != ""))
+
+
+def versions_of(connection: Connection, where: Filter) -> dict[ToolKey, list[Version]]:
+    """Each tool's versions, oldest first. They are counted by day, so a rollback within a day takes a closer look."""
+    tools = versions_by_tool(connection, where)
+    contested: dict[datetime, set[ToolKey]] = defaultdict(set)
+    for key, versions in tools.items():
+        day = current_of(versions).last_day
+        if day and sum(one.last_day == day for one in versions) > 1:
+            contested[day].add(key)
+    for day, keys in contested.items():
+        for key in _outlasted(connection, day, {key: current_of(tools[key]).id for key in keys}):
+            own = Filter(service=key.service, tool=key.tool, start=day, end=where.end)
+            for last in rollbacks_of(connection, own, "version")[-1:]:
+                tools[key] = [replace(one, restored=one.id == last.name) for one in tools[key]]
+    return tools
+
+
+def _outlasted(connection: Connection, day: datetime, newest: Mapping[ToolKey, str]) -> list[ToolKey]:
+    """The tools that were still called that day after their newest version had stopped."""
+    where, by = Filter(start=day, end=day + timedelta(days=1)), ["service", "tool", "version"]
+    names = {key.tool for key in newest}
+    last: dict[tuple[ToolKey, bool], datetime] = {}
+    for row in tally(connection, call_counts, where, by=by, step=FIVE_MINUTES, measures=["calls"], tools=names):
+        key = ToolKey(row["service"], row["tool"])
+        last[key, row["version"] == newest.get(key)] = row["bucket"]
+    return [key for key in newest if last.get((key, False), day) > last.get((key, True), day)]
 
 
 def defining(versions: Sequence[Version], version: Version) -> str | None:

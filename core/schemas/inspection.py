@@ -11,10 +11,10 @@ from sqlalchemy import Connection, Engine
 from ..filters import Filter
 from ..model import Definition
 from ..store import schemas_inspections as kept
-from ..store.schemas import counts_by_version, daily_totals, versions_by_tool
+from ..store.schemas import counts_by_version, daily_totals
 from ..store.schemas_calls import load_messages, sample_calls
 from .findings import findings_in
-from .history import current_definitions, current_of
+from .history import current_definitions, current_of, versions_of
 from .model import Counts, Figures, Finding, ToolKey, Version
 from .traffic import Traffic
 
@@ -81,7 +81,7 @@ def _is_due(row: kept.Kept | None, version: Version, now: datetime) -> bool:
 
 def _due(connection: Connection, now: datetime) -> dict[ToolKey, Sequence[Version]]:
     rows = {ToolKey(row.service, row.tool): row for row in kept.load(connection, None)}
-    tools = {key: found for key, found in versions_by_tool(connection, Filter()).items() if current_of(found).calls}
+    tools = {key: found for key, found in versions_of(connection, Filter()).items() if current_of(found).calls}
     kept.forget(connection, rows.keys() - tools.keys())
     due = [key for key, versions in tools.items() if _is_due(rows.get(key), current_of(versions), now)]
     due.sort(key=lambda key: rows[key].inspected_at.timestamp() if key in rows else -current_of(tools[key]).calls)

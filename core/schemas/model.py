@@ -23,6 +23,7 @@ class Version:
     first_day: datetime | None  # of its calls, in UTC
     last_day: datetime | None
     received_at: datetime | None  # None where no definition is stored
+    restored: bool = False  # the calls went back to it on the day that a newer one was last called
 
 
 @dataclass(frozen=True)

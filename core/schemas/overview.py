@@ -13,10 +13,9 @@ from ..filters import Filter
 from ..jsontext import Json
 from ..model import Definition
 from ..store.definitions import ALL_SERVICES, load_definitions
-from ..store.schemas import versions_by_tool
 from .edits import as_json, diff_of
 from .grades import Grade, grade_of
-from .history import Step, current_definitions, current_of, steps_of, successions
+from .history import Step, current_definitions, current_of, steps_of, successions, versions_of
 from .inspection import Inspection, inspect, kept_inspections
 from .model import ToolKey, Version
 
@@ -108,7 +107,7 @@ def summaries(
     connection: Connection, service: str | None, provider: Provider | None, ignore: Collection[str]
 ) -> list[Summary]:
     """Every tool, worst first. Findings are the ones that the job kept."""
-    tools = versions_by_tool(connection, Filter(service=service))
+    tools = versions_of(connection, Filter(service=service))
     definitions, kept = current_definitions(connection, tools), kept_inspections(connection, service)
     return sorted(_summaries(tools, definitions, kept, provider, ignore), key=_worst_first)
 
@@ -117,13 +116,13 @@ def detail(
     connection: Connection, tool: str, service: str | None, provider: Provider | None, ignore: Collection[str]
 ) -> Detail | None:
     """One tool, with findings read from its calls now. Without a service, in the one that calls it most."""
-    namesakes = versions_by_tool(connection, Filter(tool=tool))
+    namesakes = versions_of(connection, Filter(tool=tool))
     services = [key.service for key in sorted(namesakes, key=lambda key: -sum(one.calls for one in namesakes[key]))]
     if services and (service is None or services == [ALL_SERVICES]):
         service = services[0]
     if service is None or service not in services:
         return None
-    key, tools = ToolKey(service, tool), versions_by_tool(connection, Filter(service=service))
+    key, tools = ToolKey(service, tool), versions_of(connection, Filter(service=service))
     versions = tools[key] = namesakes[key]
     definitions = current_definitions(connection, tools)
     definition, current = definitions.get(key), current_of(versions)

@@ -15,10 +15,9 @@ from ..errors import UserError
 from ..filters import EARLIEST, Filter, filter_from
 from ..jsontext import Json
 from ..model import MASK_PREFIX, UNDECLARED, VARYING_VERSION, ArgumentError, Definition
-from ..store.schemas import versions_by_tool
 from ..store.schemas_calls import Replayable, replayable_calls
 from .changes import Change, changes_between
-from .history import current_definitions
+from .history import current_definitions, versions_of
 from .inspection import latest_week
 from .phrases import printable
 
@@ -110,7 +109,7 @@ def without_examples(result: Replay) -> Replay:
 
 
 def _replay(connection: Connection, edited: Definition, where: Filter, limit: int) -> Replay:
-    tools = versions_by_tool(connection, Filter(service=where.service, tool=edited.name))
+    tools = versions_of(connection, Filter(service=where.service, tool=edited.name))
     current = {key.service: definition for key, definition in current_definitions(connection, tools).items()}
     last_days = [version.last_day for versions in tools.values() for version in versions if version.last_day]
     if last_days and not (where.start or where.end):

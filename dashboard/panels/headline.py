@@ -117,8 +117,9 @@ def schema_words(change: Change) -> str | None:
 
 def marks_of(changes: Sequence[Change]) -> list[Mark]:
     def mark(change: Change) -> Mark:
-        release = f"back to {change.release}" if change.release_restored else change.release
-        return Mark(change.time, ", ".join(filter(None, [release, schema_words(change)])))
+        if change.release_restored:
+            return Mark(change.time, f"back to {change.release}")
+        return Mark(change.time, ", ".join(filter(None, [change.release, schema_words(change)])))
 
     return [mark(change) for change in {change.time: change for change in changes}.values()]
 

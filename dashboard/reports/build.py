@@ -11,14 +11,14 @@ from ...core.checks.lint import Problem
 from ...core.filters import Filter
 from ...core.model import UNKNOWN_TOOL, Definition
 from ...core.schemas.findings import findings_in
-from ...core.schemas.history import current_definitions, current_of, steps_of, successions
+from ...core.schemas.history import current_definitions, current_of, steps_of, successions, versions_of
 from ...core.schemas.inspection import sampled, unsampled
 from ...core.schemas.model import Counts, Figures, Finding, ToolKey, Version
 from ...core.schemas.overview import lint_tools
 from ...core.schemas.phrases import counted, joined, percent
 from ...core.settings import Settings
 from ...core.store.review import review_results
-from ...core.store.schemas import MEASURES, counts_by_version, versions_by_tool
+from ...core.store.schemas import MEASURES, counts_by_version
 from ...core.store.tables.rollups import call_counts
 from ...core.store.tally import tally
 from . import rankings
@@ -42,7 +42,7 @@ class _Period(NamedTuple):
 
 def _period(connection: Connection, settings: Settings, week: Week, service: str | None) -> _Period:
     where = Filter(start=week.start, end=week.end, service=service)
-    versions = versions_by_tool(connection, replace(where, start=None))
+    versions = versions_of(connection, replace(where, start=None))
     definitions = current_definitions(connection, versions)
     by_version = counts_by_version(connection, where)
     by_tool, total = {key: Counts() for key in by_version}, Counts()

@@ -86,8 +86,9 @@ def test_history_follows_the_calls_and_not_the_order_of_arrival(engine):
     assert unused.effect.verdict == "too early to tell"
 
 
-def test_after_a_rollback_the_old_version_is_current_again(engine):
-    send(engine, calls(LOOSE, {}, 20), calls(WELL_MADE, {}, 20, day=1), calls(LOOSE, {}, 20, day=2))
+@pytest.mark.parametrize("days", [(1, 2), (0.6, 0.7)])
+def test_after_a_rollback_the_old_version_is_current_again(engine, days):
+    send(engine, calls(LOOSE, {}, 20), calls(WELL_MADE, {}, 20, day=days[0]), calls(LOOSE, {}, 20, day=days[1]))
     found = inspected(engine, "book_meeting")
     assert found.version == LOOSE.version
     assert [(one.previous, one.name) for one in found.rollbacks] == [(WELL_MADE.version, LOOSE.version)]
