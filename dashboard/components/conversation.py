@@ -1,5 +1,7 @@
 """A conversation as chat bubbles, with its calls in order and the quoted words highlighted."""
 
+import json
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -17,6 +19,7 @@ _FOLDED_BEYOND = 700
 _CONTEXT = 200  # characters kept on each side of a highlight in a text that is cut
 _BESIDE, _NEARBY = 4, 100  # messages on each side of the call that are shown, and that can be unfolded
 _SPEAKERS = {"system": "System prompt", "user": "User", "assistant": "Assistant", "result": "Result"}
+_ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")  # a pair of backslashes begins none
 
 
 class Highlight(NamedTuple):
@@ -36,12 +39,40 @@ def highlights_of(call: Call) -> list[Highlight]:
     ]
 
 
+def _unescaped(text: str) -> str:
+    """Many clients escape all but ASCII, which nobody can read. What would be invisible stays escaped."""
+
+    def letters(found: re.Match[str]) -> str:
+        read = json.loads(f'"{found[0]}"')
+        return read if read != "\\" and read.isprintable() else found[0]
+
+    return _ESCAPES.sub(letters, text)
+
+
+def _laid_out(text: str) -> str | None:
+    try:
+        return msgspec.json.format(text, indent=2)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
 def indented(text: str) -> str:
     """JSON laid out for reading, digit for digit. Other text is left alone."""
-    try:
-        return msgspec.json.format(text, indent=2) if len(text) > 70 else text
-    except (msgspec.DecodeError, RecursionError):
-        return text
+    laid_out = _laid_out(text)
+    return text if laid_out is None else _unescaped(laid_out if len(text) > 70 else text)
+
+
+def _readable(text: str, highlights: Sequence[Highlight]) -> tuple[str, Sequence[Highlight]]:
+    """Arguments or a result, with the highlights moved to match."""
+    if not highlights:
+        return indented(text), ()
+    if "\\u" not in text or len(text) > _LONGEST_TEXT or _laid_out(text) is None:
+        return text, highlights
+    moved = [
+        mark._replace(start=len(_unescaped(text[: mark.start])), end=len(_unescaped(text[: mark.end])))
+        for mark in highlights
+    ]
+    return _unescaped(text), moved
 
 
 def _stretch(text: str, limit: int) -> Children:
@@ -72,7 +103,7 @@ def _call_title(message: Message, call: Call | None, chosen: bool) -> Children:
 
 def _message(message: Message, highlights: Sequence[Highlight], call: Call | None, chosen: bool) -> Children:
     is_data = message.role in ("call", "result")
-    text = highlighted(indented(message.text) if is_data and not highlights else message.text, highlights)
+    text = highlighted(*_readable(message.text, highlights)) if is_data else highlighted(message.text, highlights)
     body = element(
         "div", {"className": "text", "dir": "ltr" if is_data else "auto"}, text if message.text else "(empty)"
     )

@@ -69,9 +69,11 @@ def layout(view: View) -> Children:
         ),
     ]
     frame = html.Iframe(src=address(format="html"), title=f"The report for {shown.name}", key=address())
+    # The frame is clear until the report covers these words.
+    sheet = html.Div([html.Span("Making the report…", className="muted"), frame], className="report-sheet")
     return [
         heading("Reports", about, actions),
-        html.Div([html.Nav(entries, className="report-weeks"), frame], className="report-view"),
+        html.Div([html.Nav(entries, className="report-weeks"), sheet], className="report-view"),
     ]
 
 

@@ -1,5 +1,6 @@
 """What the server draws, without a browser."""
 
+import json
 import re
 
 import httpx
@@ -103,3 +104,13 @@ def test_a_huge_conversation_is_cut_but_keeps_the_quote():
     trace.calls[0].position = 2001
     tree = str(markup(conversation(trace, trace.calls[0], [Highlight(0, 1_000_000, 1_000_008)])).tree)
     assert len(tree) < 60_000 and "'the 12th']" in tree and "1,900 messages left out" in tree
+
+
+def test_escaped_letters_are_shown_as_letters_and_keep_their_highlight():
+    sent = json.dumps({"name": "Zoë 🙂", "path": "C:\\u00e9", "hidden": "\u202e", "city": "Zürich"})
+    start = sent.index("Z\\u00fc")
+    trace = make_trace(arguments=sent)
+    for highlights in ([], [Highlight(1, start, len(sent) - 2)]):
+        page = str(markup(conversation(trace, trace.calls[0], highlights)).tree)
+        assert "Zoë 🙂" in page and "é" not in page and "\u202e" not in page
+    assert "'Zürich']" in page
