@@ -1,0 +1,222 @@
+"""How long each way out takes on a database of a given size, while ingest runs."""
+
+import io
+import json
+import math
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, redirect_stdout, suppress
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import Any, TypeVar
+
+import httpx
+import psutil
+from playwright.sync_api import Page, sync_playwright
+from sqlalchemy import Engine
+
+from tests.support.product import COMMAND, Product
+from toolwatch.core.settings import Settings
+from toolwatch.dashboard.alerts.watch import check
+
+from . import addresses
+from .addresses import Names
+from .dataset import dataset, options_parser
+from .ingest import post
+from .traffic import MIXED, recorded
+
+T = TypeVar("T")
+
+SPANS_A_SECOND = 150  # over ten times the mean of ten million calls a month
+_LONGEST_RUN_SECONDS = 400
+_DRAWN = """() => document.querySelector('#page .bar, #page h1')
+    && !document.querySelector('[data-dash-is-loading], .dash-graph:not(:has(.main-svg))')
+    && (location.pathname !== '/review' || document.querySelector('.sheet'))"""
+
+
+class Bench:
+    def __init__(self, product: Product, engine: Engine, *, slowest: bool) -> None:
+        self.product, self.engine, self.slowest = product, engine, slowest
+        self.http = httpx.Client(base_url=product.url, trust_env=False, timeout=120)
+        self.names: Names = addresses.names_in(self.http)
+
+    def row(self, name: str, target_ms: int | None, do: Callable[[T], object], cases: Iterable[T]) -> None:
+        timings: list[tuple[float, str]] = []
+        for case in cases:
+            started = time.perf_counter()
+            do(case)
+            timings.append((1000 * (time.perf_counter() - started), str(case)))
+        timings.sort()
+        p50, p95, worst = (timings[math.ceil(share * len(timings)) - 1][0] for share in (0.5, 0.95, 1))
+        target = f"{target_ms:,}{'' if p95 <= target_ms else ' (missed)'}" if target_ms else ""
+        slowest = f" {timings[-1][1][:150]} |" if self.slowest else ""
+        print(f"| {name} | {len(timings)} | {p50:,.0f} | {p95:,.0f} | {worst:,.0f} | {target} |{slowest}", flush=True)
+
+    def get(self, address: str) -> httpx.Response:
+        return self.http.get(address).raise_for_status()
+
+    def post(self, address: str, body: object) -> Any:
+        return self.http.post(address, json=body).raise_for_status()
+
+    def callback(self, outputs: list[str], inputs: dict[str, object], states: dict[str, object]) -> None:
+        """What the browser posts to Dash."""
+        names, targets = [f"{name}.children" for name in outputs], [{"id": n, "property": "children"} for n in outputs]
+        body = {
+            "output": f"..{'...'.join(names)}.." if len(outputs) > 1 else names[0],
+            "outputs": targets if len(outputs) > 1 else targets[0],
+            "inputs": [{"id": name, "property": "data", "value": value} for name, value in inputs.items()],
+            "state": [{"id": name, "property": "data", "value": value} for name, value in states.items()],
+        }
+        answer = self.post("/_dash-update-component", body).content
+        if b"state failed" in answer or b"There is no such" in answer:
+            raise SystemExit(f"{inputs} was not drawn")
+
+    def page(self, address: str) -> None:
+        self.callback(["navigation", "page"], {"address": address, "redraw": None}, {})
+
+    def definition(self, tool: addresses.Query) -> dict[str, Any]:
+        return self.get(f"/api/v1/schemas/{tool['tool']}").json()["definition"]
+
+
+def pages(bench: Bench) -> None:
+    for name, found in addresses.pages(bench.names).items():
+        bench.row(f"Page: {name}", 300, bench.page, found)
+    ids = [call["id"] for call in bench.names.calls] * 2
+    bench.row(
+        "Page: a call's drawer", 300, lambda id: bench.callback(["drawer"], {"open-call": id}, {"address": "/"}), ids
+    )
+
+
+def api(bench: Bench) -> None:
+    for name, found in addresses.routes(bench.names).items():
+        bench.row(f"API: {name}", 300, bench.get, found)
+    bench.row("`/metrics`", 300, bench.get, ["/metrics"] * 10)
+
+
+def browser(bench: Bench) -> None:
+    def load(tab: Page, address: str) -> None:
+        tab.goto(bench.product.url + address, wait_until="commit")
+        tab.wait_for_function(_DRAWN, polling=20)
+
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as chromium:
+        tabs = [chromium.new_page(viewport={"width": 1440, "height": 900}, bypass_csp=True) for _ in range(3)]
+        bench.row("Chromium: the overview, with an empty cache", 1500, lambda tab: load(tab, "/"), tabs)
+        for tab in tabs[1:]:
+            tab.close()
+        bench.row("Chromium: any page, loaded anew", 1500, partial(load, tabs[0]), addresses.drawn_pages(bench.names))
+
+
+def review(bench: Bench) -> None:
+    def draw(wanted: dict[str, str]) -> None:
+        bench.post(f"/api/v1/review/samples?range={wanted.pop('range')}", wanted)
+
+    def label_and_take(_: int) -> None:
+        for screen in taken:
+            bench.post(f"/api/v1/review/items/{screen['id']}/labels", {"label": "correct", "desk": "benchmark"})
+        taken[:] = bench.post("/api/v1/review/screens?zone=UTC", {"desk": "benchmark"}).json()["screens"]
+        assert taken
+
+    taken: list[dict[str, Any]] = []
+    kinds = [{"queue": "values"}, {"queue": "retries"}, {"unit": "conversations"}]
+    bench.row("Drawing a sample", 10_000, draw, [{"range": text, **kind} for text in ("7d", "30d") for kind in kinds])
+    bench.row("A label, and the next review item", 200, label_and_take, range(40))
+
+
+def reports(bench: Bench) -> None:
+    names = bench.names
+    fresh = f"/api/v1/reports/{names.week}?fresh=true&format=html"
+    bench.row("Making the weekly report", 10_000, bench.get, [fresh, f"{fresh}&service={names.hot['service']}"])
+
+    def replay(tool: dict[str, Any]) -> None:
+        [result] = bench.post("/api/v1/replay?range=7d", tool).json()["tools"]
+        assert result["replayed"] and not result["limited"], result
+
+    edited = [bench.definition(tool) for tool in (names.hot, names.failing)]
+    for tool in edited:
+        tool["parameters"]["properties"]["note"] = {"type": "string"}
+    bench.row("A week's replay of the busiest tools", 10_000, replay, edited)
+    bench.row("An alert check", None, lambda _: check(bench.engine, Settings(), datetime.now(UTC)), range(5))
+
+
+def commands(bench: Bench) -> None:
+    product = bench.product
+    bench.row("`toolwatch --help`", 500, product.run, ["--help"] * 5)
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+        Path(file.name).write_text(json.dumps([bench.definition(bench.names.hot), bench.definition(bench.names.rare)]))
+        bench.row("`toolwatch lint`", 500, partial(product.attempt, "lint"), [file.name] * 5)
+
+
+def export_figures(product: Product, period: str) -> str:
+    started, lines, peak = time.perf_counter(), 0, 0
+    with psutil.Popen([COMMAND, "export", "calls", "--range", period], env=product.env, stdout=subprocess.PIPE) as run:
+        while chunk := os.read(run.stdout.fileno(), 1 << 20):
+            lines += chunk.count(b"\n")
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, run.memory_info().rss)
+    rate = lines / (time.perf_counter() - started)
+    return f"`toolwatch export`: {lines:,} calls at {rate:,.0f} a second, start included, in {peak / 10**6:.0f} MB."
+
+
+GROUPS = {each.__name__: each for each in (pages, api, browser, review, reports, commands)}
+
+
+@contextmanager
+def ingest_running(product: Product) -> Iterator[None]:
+    bodies, done = recorded(MIXED, SPANS_A_SECOND * _LONGEST_RUN_SECONDS, SPANS_A_SECOND).bodies, Event()
+
+    def send() -> None:
+        for body in bodies:
+            post(product.otlp_url, {}, body)
+            if done.wait(body.records / SPANS_A_SECOND):
+                return
+        print("Ingest has run out of traffic.")
+
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(send)
+        try:
+            yield
+        finally:
+            done.set()
+        sending.result()
+
+
+def restart_figures(product: Product) -> str:
+    started = time.perf_counter()
+    with redirect_stdout(io.StringIO()), product.running():
+        ready = time.perf_counter() - started
+        product.status()
+        answering = time.perf_counter() - started
+    return f"A restart: ready in {ready:.1f} s, and the API answers after {answering:.1f} s."
+
+
+def main() -> None:
+    parser = options_parser(__doc__)
+    parser.add_argument("groups", nargs="*", help=f"some of: {', '.join(GROUPS)}; by default, all")
+    parser.add_argument("--slowest", action="store_true", help="name each row's slowest case")
+    options = parser.parse_args()
+    with dataset(options.calls, options.folder) as engine, tempfile.TemporaryDirectory() as folder:
+        product = Product(folder, database_url=engine.url.render_as_string())
+        with product.running(), ingest_running(product):
+            bench = Bench(product, engine, slowest=options.slowest)
+            print(f"{product.status()['calls']:,} calls, and {SPANS_A_SECOND} spans a second arriving.\n")
+            print("| Way out | Runs | p50, ms | p95, ms | Worst, ms | Target, ms |" + " Slowest |" * options.slowest)
+            print("| --- |" + " ---: |" * 5 + " --- |" * options.slowest)
+            for group in options.groups or GROUPS:
+                GROUPS[group](bench)
+            print()
+            for period in () if options.groups else ("1h", "24h") if options.calls > 10**6 else ("24h", "30d"):
+                print(export_figures(product, period))
+        if not options.groups:
+            print(restart_figures(product))
+
+
+if __name__ == "__main__":
+    main()
