@@ -75,7 +75,7 @@ services:
   # This and the next run at every start, and change something only at the first.
   distribute:
     <<: *toolwatch
-    command: [db, distribute, --shards=8]
+    command: [db, distribute]
     networks: [cluster]
     depends_on:
       add-nodes:

@@ -50,7 +50,7 @@ def upgrade(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
 def distribute(
     shards: Annotated[
         int | None,
-        typer.Option(min=1, max=1024, help="Shards of each table. The default is Citus's own, usually 32."),
+        typer.Option(min=1, max=1024, help="Shards of each table. By default, four for each worker node."),
     ] = None,
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,

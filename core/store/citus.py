@@ -1,10 +1,20 @@
-"""What differs when the large tables are sharded. On plain Postgres it costs one query for each new connection."""
+"""What differs when the large tables are sharded. On plain Postgres it costs two queries for each new connection."""
 
 import time
 
 import psycopg
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import OperationalError
+
+SHARDS_PER_NODE = 4  # by default: room for more nodes, though each shard adds to the cost of a statement
+
+# Citus would let one transaction at a time change a table's shards, where the traces' locks are enough. And an insert
+# of many rows takes a connection for each shard: opening them anew was most of the cost of ingest.
+SESSION = """
+    select set_config('citus.enable_deadlock_prevention', 'off', false),
+        set_config(name, greatest(%s, current_setting(name, true)::int)::text, false)
+    from (values ('citus.max_cached_conns_per_worker')) as setting (name)
+"""
 
 _COMMIT_SECONDS = 10  # a commit takes milliseconds, unless a node failed in the middle of it
 _UNFINISHED = "select string_agg(gid, ' ') from pg_prepared_xacts where database = current_database()"

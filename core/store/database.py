@@ -11,7 +11,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from ..errors import UserError
 from ..settings import Settings
-from . import embedded
+from . import citus, embedded
 from .migrate import migrate
 
 OLDEST_POSTGRES = 15
@@ -20,10 +20,9 @@ OLDEST_POSTGRES = 15
 _PATIENCE = {"connect_timeout": 5, "keepalives_idle": 15, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
 
 # What is acknowledged must be on disk, even on a server whose default says otherwise.
-# Citus would let one transaction at a time change a table's shards, where the traces' locks are enough.
 _SESSION = """
     select set_config('statement_timeout', %s, false), set_config('timezone', 'UTC', false),
-        set_config('jit', 'off', false), set_config('citus.enable_deadlock_prevention', 'off', false),
+        set_config('jit', 'off', false),
         set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)
 """
 
@@ -36,6 +35,7 @@ def engine_for(url: str, *, timeout_seconds: float = 120) -> Engine:
 
     def set_up_session(connection: psycopg.Connection[Any], _: object) -> None:
         connection.execute(_SESSION, [str(int(timeout_seconds * 1000))])
+        connection.execute(citus.SESSION, [citus.SHARDS_PER_NODE])
         connection.commit()
 
     event.listen(engine, "connect", set_up_session, insert=True)

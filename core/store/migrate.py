@@ -49,10 +49,10 @@ def migrate(engine: Engine) -> None:
 
     from alembic import command
 
-    from .sharding import changing_tables, shard_the_rest
+    from .sharding import changing_tables, shard_keys, shard_the_rest
 
     with changing_tables(engine) as connection:
         stored_format(connection)  # a newer program may have held the lock
         command.upgrade(alembic_config(connection), "head")
-        if sharded_tables(connection):
+        if sharded_tables(connection) & shard_keys().keys():
             shard_the_rest(connection)

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from ..discovery import modules_of
 from ..errors import UserError
 from . import tables
-from .citus import sharded_tables
+from .citus import SHARDS_PER_NODE, sharded_tables
 from .tables.telemetry import queue
 
 _NODES = "select count(*) from pg_dist_node where isactive and shouldhaveshards and groupid <> 0"
@@ -56,9 +56,10 @@ def changing_tables(engine: Engine) -> Iterator[Connection]:
 def shard_the_rest(connection: Connection, shards: int | None = None) -> list[str]:
     """Shard the large tables that are not yet. Those with the same key keep a trace's rows on one node."""
     keys, done = shard_keys(), sharded_tables(connection)
-    shards = _shard_count(connection) if done & keys.keys() else shards
-    if shards:
-        connection.execute(text("select set_config('citus.shard_count', :shards, true)"), {"shards": str(shards)})
+    if done & keys.keys():
+        shards = _shard_count(connection)
+    shards = shards or SHARDS_PER_NODE * connection.execute(text(_NODES)).scalar_one()
+    connection.execute(text("select set_config('citus.shard_count', :shards, true)"), {"shards": str(shards)})
     rest = [name for name in keys if name not in done]
     for name in rest:
         partner = next((other for other in keys if other in done and keys[other] == keys[name]), "none")

@@ -18,7 +18,9 @@ from toolwatch.core.store.tables.telemetry import facts, queue, traces
 def let_pass(engine, **time):
     with engine.begin() as connection:
         for column in (facts.c.received_at, traces.c.received_at, items.c.created_at):
-            connection.execute(update(column.table).values({column: column - timedelta(**time)}))
+            # In UTC, because Citus refuses an update that depends on the session's time zone.
+            earlier = func.timezone("UTC", func.timezone("UTC", column) - timedelta(**time))
+            connection.execute(update(column.table).values({column: earlier}))
 
 
 def expire(pipeline, **settings):

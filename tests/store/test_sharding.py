@@ -4,10 +4,12 @@ import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 
 import pytest
-from sqlalchemy import Column, Table, text
+from msgspec.structs import replace
+from sqlalchemy import Column, Table, event, text
 from sqlalchemy.exc import IntegrityError
 
 from tests.support.bookings import booking
@@ -18,12 +20,16 @@ from tests.support.stored import assert_rollups_equal_a_recount
 from tests.support.telemetry import Pipeline
 from toolwatch.collector import receiver
 from toolwatch.collector.worker import drain
+from toolwatch.core.filters import Filter
 from toolwatch.core.settings import Settings
 from toolwatch.core.store import migrate, sharding, tables
 from toolwatch.core.store.backlog import enqueue
 from toolwatch.core.store.citus import sharded_tables
 from toolwatch.core.store.database import engine_for, open_database
 from toolwatch.core.store.disk import disk_use
+from toolwatch.core.store.listing import list_calls
+from toolwatch.core.store.tables.rollups import ROLLUPS
+from toolwatch.core.store.tally import tally
 
 on_citus = pytest.mark.skipif(not os.environ.get(CITUS_VARIABLE), reason=f"set {CITUS_VARIABLE}")
 
@@ -79,7 +85,7 @@ def test_it_needs_the_coordinator_and_its_nodes(databases, tmp_path):
     engine = engine_for(url := databases.create(empty=True))
     node = databases.servers[1].set(database=engine.url.database).render_as_string(hide_password=False)
     assert "this is a worker node" in refusal(Product(tmp_path, database_url=node))
-    administer(url, "select citus_remove_node(nodename, nodeport) from pg_dist_node where groupid <> 0")
+    administer(url, "select citus_remove_node(nodename, nodeport) from pg_dist_node order by groupid desc")
     assert "no worker nodes" in refusal(Product(tmp_path, database_url=url))
 
 
@@ -197,3 +203,22 @@ def test_facts_are_kept_only_together_with_their_place_in_the_queue(engine, sett
     administer(engine.url, "alter table queue drop constraint closed")
     pipeline.send(*spans)
     assert len(pipeline.calls()) == 2
+
+
+@on_citus
+def test_counts_and_limits_are_worked_out_on_the_shards(engine, settings):
+    statements, pipeline, now = [], Pipeline(engine, settings), datetime.now(UTC)
+    event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2:4]))
+    pipeline.send(*(span for number in range(20) for span in booking(f"word {number}")))
+    drain(engine, settings)
+    with engine.connect() as connection:
+        period = Filter(start=now - timedelta(days=3, microseconds=1), end=now + timedelta(microseconds=1))
+        for rollup in ROLLUPS:
+            tally(connection, rollup, period, by=["tool"])
+        list_calls(connection, replace(period, text="word"))
+        reads = [each for each in statements if "FROM calls" in each[0]]
+        assert len(reads) > 2 * len(ROLLUPS)
+        for statement, parameters in reads:
+            plan = connection.exec_driver_sql(f"explain (verbose) {statement}", parameters).scalars()
+            sent = [line for line in plan if "Query:" in line and "public.calls_" in line]
+            assert sent and all("GROUP BY" in query or "LIMIT" in query for query in sent), statement
