@@ -12,7 +12,7 @@ from ..collector.files.documents import Problem
 from ..collector.files.importer import Importer
 from ..collector.worker import drain
 from ..core.filters import Filter, floor_time
-from ..core.schemas.phrases import counted
+from ..core.phrases import plural
 from ..core.settings import Settings
 from ..core.store.traces import span_of_calls
 from ..dashboard.links import href
@@ -55,7 +55,7 @@ def import_files(engine: Engine, settings: Settings, paths: Sequence[Path], serv
     with engine.connect() as connection:
         calls, first, last = span_of_calls(connection, importer.trace_ids)
     skipped = f"; {problems:,} could not be read" if problems else ""
-    print(f"Imported {counted(calls, 'tool call')} in {counted(total, 'trace')}{skipped}.")
+    print(f"Imported {plural(calls, 'tool call')} in {plural(total, 'trace')}{skipped}.")
     if first and last:
         period = Filter(start=floor_time(first, 3600), end=floor_time(last, 3600) + timedelta(hours=1))
         print(settings.url + href("/", period, service=service))

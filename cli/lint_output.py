@@ -7,7 +7,7 @@ from textwrap import fill
 from typer import style
 
 from ..core.checks.lint import RULES, SEVERITIES, Problem, Severity
-from ..core.schemas.phrases import counted, printable
+from ..core.phrases import plural, printable
 
 _COLOURS: dict[Severity, str] = {"error": "red", "warning": "yellow", "note": "blue"}
 _MOST_NOTES = 30  # past a screenful they bury the errors
@@ -44,5 +44,5 @@ def problem_lines(by_file: Mapping[str, list[Problem]], tools: int, every_note: 
         yield "\n" + style("Why, and how to fix", bold=True)
         yield from rule_lines(shown)
         yield ""
-    found = ", ".join(counted(counts[severity], severity) for severity in SEVERITIES if counts[severity])
-    yield f"{counted(tools, 'tool')}: {found or 'no problems'}." + (" --notes lists the notes." if hide_notes else "")
+    found = ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity])
+    yield f"{plural(tools, 'tool')}: {found or 'no problems'}." + (" --notes lists the notes." if hide_notes else "")

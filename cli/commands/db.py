@@ -62,7 +62,7 @@ def distribute(
     from sqlalchemy.exc import DBAPIError
 
     from ...core.errors import UserError
-    from ...core.schemas.phrases import counted
+    from ...core.phrases import plural
     from ...core.settings import load_settings
     from ...core.store import sharding
     from ...core.store.database import cause_of, open_database, reach_database
@@ -77,7 +77,7 @@ def distribute(
             moved, count, nodes = sharding.distribute(engine, shards)
         except DBAPIError as error:
             raise UserError(f"cannot distribute the tables, so nothing was changed: {cause_of(error)}") from None
-    layout = f"{counted(count, 'shard')} each, on {counted(nodes, 'node')}"
+    layout = f"{plural(count, 'shard')} each, on {plural(nodes, 'node')}"
     if moved:
         typer.echo(f"Distributed {', '.join(moved)}: {layout}. Running processes need no restart.")
     else:

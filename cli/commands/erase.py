@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ...core.phrases import plural
 from ..options import DatabaseUrl, DataDir
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ app = typer.Typer()
 
 def _described(extent: "Extent") -> str:
     counts = {"trace": extent.traces, "call": extent.calls, "review item": extent.review_items}
-    listed = ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+    listed = ", ".join(plural(count, noun) for noun, count in counts.items())
     if extent.first_call and extent.last_call:
         return f"{listed}, from {extent.first_call:%Y-%m-%d} to {extent.last_call:%Y-%m-%d}"
     return listed

@@ -13,7 +13,7 @@ _TRACES_AT_ONCE = 2000  # so that live traffic never waits behind the whole hist
 def reanalyse(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Run today's checks on everything stored whose content has not expired. Labels are kept."""
     from ...collector.worker import drain
-    from ...core.schemas.phrases import counted
+    from ...core.phrases import plural
     from ...core.settings import load_settings
     from ...core.store.backlog import enqueue
     from ...core.store.database import open_database
@@ -31,4 +31,4 @@ def reanalyse(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> Non
             drain(engine, settings)
             done, last = done + len(trace_ids), trace_ids[-1]
             progress.update(task, completed=int(last[:4], 16))  # ids are evenly spread
-    print(f"Analysed {counted(done, 'trace')}.")
+    print(f"Analysed {plural(done, 'trace')}.")

@@ -23,7 +23,7 @@ def register(
     from ...collector.worker import drain
     from ...core.access import local_user
     from ...core.filters import checked_text
-    from ...core.schemas.phrases import counted
+    from ...core.phrases import plural
     from ...core.settings import load_settings
     from ...core.store.database import open_database
     from ...core.store.definitions import register_definitions
@@ -37,4 +37,4 @@ def register(
                 connection, checked_text("--service", service), tools, by=f"command:{local_user()}"
             )
         drain(engine, settings)
-    print(f"Registered {counted(len(tools), 'tool')}, and analysed {counted(traces, 'stored trace')} again.")
+    print(f"Registered {plural(len(tools), 'tool')}, and analysed {plural(traces, 'stored trace')} again.")

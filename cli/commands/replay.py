@@ -23,8 +23,8 @@ def _narrow(what: str) -> typer.models.OptionInfo:
 
 
 def _lines(result: "Replay") -> Iterator[str]:
+    from ...core.phrases import plural, printable
     from ...core.schemas import replay_wording as wording
-    from ...core.schemas.phrases import counted, printable
 
     ends = ((word, time) for word, time in (("from", result.start), ("until", result.end)) if time)
     period = " ".join(f"{word} {time:%Y-%m-%d %H:%M}" for word, time in ends)
@@ -35,7 +35,7 @@ def _lines(result: "Replay") -> Iterator[str]:
     for title, colour, reasons in (("rejected", "red", result.rejections), ("accepted", "green", result.acceptances)):
         for reason in reasons:
             label = typer.style(f"Newly {title}", fg=colour)
-            yield f"  {label}  {wording.cause(reason)}, {counted(reason.calls, 'call')}"
+            yield f"  {label}  {wording.cause(reason)}, {plural(reason.calls, 'call')}"
             for example in reason.examples:
                 yield f"      {printable(example.message)}"
                 yield typer.style(f"        {printable(example.arguments)}", dim=True)
@@ -61,7 +61,7 @@ def replay(
     """Try edited definitions on stored calls, and see what they would newly reject and accept."""
     import msgspec
 
-    from ...core.schemas.phrases import printable
+    from ...core.phrases import printable
     from ...core.schemas.replay import replay_filter, replay_tools, without_examples
     from ...core.settings import load_settings
     from ...core.store.database import open_database

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from .. import jsontext
 from ..checks.lint.words import words_of
 from ..model import UNDECLARED, Message
+from ..phrases import code, percent
 from ..statistics import wilson
 from ..store.schemas_calls import Sampled
 from ..store.tables.rollups import SLOW_MS
 from .model import Finding
-from .phrases import code, percent
 from .traffic import FEWEST_CALLS, Traffic, examples_of
 
 _LONGEST_READ = 4000

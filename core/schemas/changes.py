@@ -7,7 +7,7 @@ from .. import jsontext
 from ..checks.lint.subject import list_at
 from ..checks.schema_paths import Parameter, Schema, parameters_of, resolve
 from ..model import Definition
-from .phrases import code, counted
+from ..phrases import code, plural
 
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
@@ -94,12 +94,12 @@ def _differences(before: Parameter, after: Parameter) -> Iterator[Difference]:
 def _choices(old: Schema, new: Schema, keyword: str, noun: str) -> Iterator[Difference]:
     was, now = ({_without_prose(one, keyword) for one in list_at(schema, keyword)} for schema in (old, new))
     if now and not was:
-        yield f"is limited to {counted(len(now), noun)}", True
+        yield f"is limited to {plural(len(now), noun)}", True
     elif was and not now:
         yield f"lost its `{keyword}`", False
     else:
-        yield from [(f"lost {counted(len(was - now), noun)}", True)] if was - now else []
-        yield from [(f"gained {counted(len(now - was), noun)}", False)] if now - was else []
+        yield from [(f"lost {plural(len(was - now), noun)}", True)] if was - now else []
+        yield from [(f"gained {plural(len(now - was), noun)}", False)] if now - was else []
 
 
 def _without_prose(choice: object, keyword: str) -> str:

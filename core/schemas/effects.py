@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..phrases import percent
 from ..statistics import difference, wilson
 from .model import Figures
-from .phrases import percent
 
 Judgement = Literal["better", "worse", "too early to tell"]
 

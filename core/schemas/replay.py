@@ -15,11 +15,11 @@ from ..errors import UserError
 from ..filters import EARLIEST, Filter, filter_from
 from ..jsontext import Json
 from ..model import MASK_PREFIX, UNDECLARED, VARYING_VERSION, ArgumentError, Definition
+from ..phrases import printable
 from ..store.schemas_calls import Replayable, replayable_calls
 from .changes import Change, changes_between
 from .history import current_definitions, versions_of
 from .inspection import latest_week
-from .phrases import printable
 
 MOST_CALLS = 250_000
 _MOST_EXAMPLES = 3

@@ -1,6 +1,6 @@
 """A replay's result in sentences, for the command and the page alike."""
 
-from .phrases import code, counted, percent
+from ..phrases import code, percent, plural
 from .replay import Reason, Replay
 
 
@@ -9,7 +9,7 @@ def headline(result: Replay) -> str:
         return "No stored call has arguments to replay." if result.skipped else "There are no stored calls to replay."
     rejected = f"{result.newly_rejected:,} ({percent(result.rejected_share)})" if result.newly_rejected else "none"
     accepted = f"{result.newly_accepted:,}" if result.newly_accepted else "none"
-    return f"Of {counted(result.replayed, 'call')}, it would newly reject {rejected} and newly accept {accepted}."
+    return f"Of {plural(result.replayed, 'call')}, it would newly reject {rejected} and newly accept {accepted}."
 
 
 def remarks(result: Replay) -> list[str]:

@@ -10,9 +10,9 @@ from .. import jsontext
 from ..checks.lint.subject import is_bare_string, list_at
 from ..checks.lint.words import is_free_text, quantity_of
 from ..checks.schema_paths import Parameter
+from ..phrases import code, joined, plural
 from ..store.schemas_calls import Sampled
 from .model import Example, Finding, Fix
-from .phrases import code, counted, joined
 from .privacy import is_personal, may_suggest
 from .traffic import Traffic, examples_of
 
@@ -77,7 +77,7 @@ def _went_wrong(path: str, call: Sampled) -> bool:
 
 def _suspects(traffic: Traffic, path: str) -> str:
     suspects = traffic.counts.suspects[path]
-    return f" In {counted(suspects, 'call')} the stored value looks wrong." if suspects else ""
+    return f" In {plural(suspects, 'call')} the stored value looks wrong." if suspects else ""
 
 
 def _one_of_each(kinds: dict[str, Texts]) -> list[Example]:
@@ -135,7 +135,7 @@ def enum_drift(traffic: Traffic) -> Iterator[Finding]:
             editor = traffic.editor().say(path, f"Use exactly one of: {', '.join(map(jsontext.dump, options))}.")
             fix = editor.fix("Spell the choices out")
         kinds = {"near miss": len(groups) - len(new), "other value": len(new)}
-        what = ": " + joined([counted(count, kind) for kind, count in kinds.items() if count]) if groups else ""
+        what = ": " + joined([plural(count, kind) for kind, count in kinds.items() if count]) if groups else ""
         yield Finding(
             "enum-drift",
             path,

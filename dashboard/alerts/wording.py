@@ -6,9 +6,10 @@ from datetime import datetime, timedelta, tzinfo
 
 from ...core.alerts import Alert, Change, Rule
 from ...core.model import UNDECLARED, UNKNOWN_TOOL
+from ...core.phrases import plural
 from ...core.settings import Settings
 from ...core.store.deliveries import Event
-from ..components.text import moment, percent, plural, shown
+from ..components.text import moment, percent, shown
 from ..links import href
 from .channels import Notice, inert
 

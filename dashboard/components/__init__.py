@@ -1,5 +1,6 @@
 """The parts that pages are built from. Whatever text they are given is shown as text, never as markup."""
 
+from ...core.phrases import plural
 from .blocks import card, code_block, empty, failed, grid, heading, properties, tabs, tile, tiles
 from .charts import Mark, Series, chart, label, over_time, sparkline, time_chart
 from .colours import COLOURS, LABELS, badge, outcome_badge, verdict_badge
@@ -7,7 +8,7 @@ from .controls import button_link, url_input, url_select
 from .conversation import Highlight, conversation, highlights_of
 from .elements import element, icon, markup
 from .tables import Cell, Column, Row, table
-from .text import call_link, count, diff, duration, link, moment, name, percent, plural, rate, shown
+from .text import call_link, count, diff, duration, link, moment, name, percent, rate, shown
 
 __all__ = [
     "COLOURS", "LABELS", "Cell", "Column", "Highlight", "Mark", "Row", "Series", "badge", "button_link", "call_link",

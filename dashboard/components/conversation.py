@@ -9,10 +9,11 @@ from typing import NamedTuple
 import msgspec
 
 from ...core.model import SUSPECT_VERDICTS, Call, Message, Trace
+from ...core.phrases import plural
 from ..view import Children
 from .colours import COLOURS, LABELS, badge, outcome_badge
 from .elements import element
-from .text import call_link, name, plural, shown
+from .text import call_link, name, shown
 
 _LONGEST_TEXT = 20_000  # of one message; beyond it only the start and the highlights are sent to the browser
 _FOLDED_BEYOND = 700

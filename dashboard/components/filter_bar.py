@@ -5,12 +5,13 @@ from datetime import datetime
 from dash import html
 
 from ...core.filters import FIELD_TYPES, range_length
+from ...core.phrases import plural
 from ...core.store.extent import names_in
 from ..context import current
 from ..view import SCOPE, Children, View
 from .controls import url_select
 from .elements import element, icon
-from .text import link, moment, name, plural
+from .text import link, moment, name
 
 _PRESETS = ("15m", "1h", "6h", "24h", "3d", "7d", "30d", "90d", "all")
 _UNITS = {"m": "minute", "h": "hour", "d": "day", "w": "week"}

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, tzinfo
 from difflib import SequenceMatcher
 from typing import Any
 
-from ...core.schemas.phrases import counted, percent
+from ...core.phrases import percent
 from ..links import href
 from ..view import Children, viewer_zone
 from .elements import element
@@ -28,10 +28,6 @@ def name(text: str, blank: str = "(none)") -> Children:
 
 def count(number: float) -> str:
     return f"{number / 1e6:,.2f}M" if number >= 1e6 else f"{number:,.0f}"
-
-
-def plural(number: int, noun: str, nouns: str | None = None) -> str:
-    return f"{number:,} {nouns}" if nouns and number != 1 else counted(number, noun)
 
 
 def duration(milliseconds: float) -> str:

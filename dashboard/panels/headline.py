@@ -8,7 +8,7 @@ from dash import html
 from ...core.figures.changes import Change
 from ...core.figures.counts import Bucket, Counts
 from ...core.periods import Axis
-from ...core.schemas.phrases import points
+from ...core.phrases import points
 from ...core.statistics import difference, wilson
 from ..components import (
     COLOURS,

@@ -10,12 +10,12 @@ from sqlalchemy import Connection, Engine
 from ...core.checks.lint import Problem
 from ...core.filters import Filter
 from ...core.model import UNKNOWN_TOOL, Definition
+from ...core.phrases import joined, percent, plural
 from ...core.schemas.findings import findings_in
 from ...core.schemas.history import current_definitions, current_of, steps_of, successions, versions_of
 from ...core.schemas.inspection import sampled, unsampled
 from ...core.schemas.model import Counts, Figures, Finding, ToolKey, Version
 from ...core.schemas.overview import lint_tools
-from ...core.schemas.phrases import counted, joined, percent
 from ...core.settings import Settings
 from ...core.store.review import review_results
 from ...core.store.schemas import MEASURES, counts_by_version
@@ -132,7 +132,7 @@ def _headline(figures: Figures, previous: Figures, tools: int) -> str:
         return "No tool calls."
     last_week = f", against {percent(previous.harmed / previous.calls)} the week before" if previous.calls else ""
     share = percent(figures.harmed / figures.calls)
-    return f"{share} of {counted(figures.calls, 'call')} to {counted(tools, 'tool')} ended badly{last_week}."
+    return f"{share} of {plural(figures.calls, 'call')} to {plural(tools, 'tool')} ended badly{last_week}."
 
 
 def build_report(engine: Engine, settings: Settings, week: Week, service: str | None, now: datetime) -> Report:

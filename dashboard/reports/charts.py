@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from math import floor, log10
 from typing import NamedTuple
 
+from ...core.phrases import percent, plural
 from ...core.schemas.model import Figures
-from ...core.schemas.phrases import counted, percent
 
 # From the bottom of a bar up, with each one's name in the legend.
 LAYERS = {
@@ -73,7 +73,7 @@ def daily_chart(days: Mapping[date, Figures], divide: date, width: int, height: 
             y -= share * scale
             blocks.append(Block(layer, round(y, 1), round(share * scale, 1)))
         details = "".join(f"\n{LAYERS[layer]}: {percent(share)}" for layer, share in shares.get(day, {}).items())
-        title = f"{day:%a} {day.day} {day:%b}: {counted(days[day].calls if day in days else 0, 'call')}{details}"
+        title = f"{day:%a} {day.day} {day:%b}: {plural(days[day].calls if day in days else 0, 'call')}{details}"
         label = f"{day:%a} {day.day}" if every == 1 else f"{day.day} {day:%b}"
         x = round(_LEFT + (at + 0.5) * slot - bar_width / 2, 1)
         bars.append(Bar(x, "" if (day - divide).days % every else label, title, blocks))

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 
 from ...core.checks.lint import Problem
 from ...core.model import UNDECLARED, UNKNOWN_TOOL
+from ...core.phrases import code
 from ...core.schemas.effects import FEWEST_COMPARED_CALLS, compare
 from ...core.schemas.findings import principal
 from ...core.schemas.grades import REJECTED_COST, SILENT_COST, grade_of
 from ...core.schemas.model import Counts, Finding, ToolKey
-from ...core.schemas.phrases import code
 from ...core.schemas.traffic import is_often
 from ...core.statistics import wilson
 from .model import ConfusedPair, GradedTool, Recommendation, Trend, WeakParameter

@@ -10,7 +10,8 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...core.schemas import grades, phrases
+from ...core import phrases
+from ...core.schemas import grades
 from ...core.schemas.effects import FEWEST_COMPARED_CALLS, compare
 from ..links import href
 from .build import LOOK_BACK_WEEKS
@@ -58,7 +59,7 @@ def _environment(html: bool) -> Environment:
         "number": "{:,}".format,
         "percent": phrases.percent,
         "points": phrases.points,
-        "counted": phrases.counted,
+        "plural": phrases.plural,
         "day": _day,
         "of": _rate,
     }

@@ -7,12 +7,12 @@ from dash import html
 
 from ...core.checks.lint import SEVERITIES, Problem
 from ...core.errors import UserError
+from ...core.phrases import split_code
 from ...core.schemas.changes import Change
 from ...core.schemas.grades import FEWEST_GRADED_CALLS, Grade
 from ...core.schemas.inspection import Inspection
 from ...core.schemas.model import Finding
 from ...core.schemas.overview import Summary
-from ...core.schemas.phrases import split_code
 from ..components import count, link, plural, shown, url_select
 from ..links import href
 from ..view import Children, View

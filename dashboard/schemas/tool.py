@@ -7,13 +7,13 @@ from dash import html
 
 from ...core.checks.lint import Provider
 from ...core.figures.rollbacks import Rollback
+from ...core.phrases import points
 from ...core.schemas.edits import Form, in_form, pretty
 from ...core.schemas.effects import Effect
 from ...core.schemas.history import Step
 from ...core.schemas.inspection import Inspection
 from ...core.schemas.model import Finding, Fix
 from ...core.schemas.overview import Detail, detail, for_viewers
-from ...core.schemas.phrases import points
 from ..components import (
     Column,
     button_link,

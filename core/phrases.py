@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+def plural(number: int, noun: str, nouns: str | None = None) -> str:
+    """A number with its noun. Give `nouns` where adding "s" or "es" would be wrong."""
+    nouns = nouns or noun + ("es" if noun.endswith("s") else "s")
+    return f"{number:,} {noun if number == 1 else nouns}"
 
 
 def joined(parts: Sequence[str]) -> str:
