@@ -76,8 +76,8 @@ def create_app(settings: Settings, engine: Engine, listeners: Sequence[int] = ()
 def run(settings: Settings, listeners: Sequence[int] = ()) -> None:
     """Serve until SIGTERM. `listeners` are the other ports that must be up before this process reports ready."""
     assert settings.database_url is not None
-    engine = engine_for(settings.database_url, timeout_seconds=settings.query_timeout_seconds)
-    patient_engine = engine_for(settings.database_url, timeout_seconds=scheduler.QUERY_SECONDS)
+    engine = engine_for(settings.database_url, timeout_seconds=settings.query_timeout_seconds, plan_anew=True)
+    patient_engine = engine_for(settings.database_url, timeout_seconds=scheduler.QUERY_SECONDS, plan_anew=True)
     routes, stopping = Future[FastAPI](), Event()
     routes.set_running_or_notify_cancel()  # so that a request that is dropped cannot cancel it
     config = uvicorn.Config(

@@ -27,8 +27,11 @@ _SESSION = """
 """
 
 
-def engine_for(url: str, *, timeout_seconds: float = 120) -> Engine:
-    """An engine whose every statement has a time limit. It connects when first used."""
+def engine_for(url: str, *, timeout_seconds: float = 120, plan_anew: bool = False) -> Engine:
+    """An engine whose every statement has a time limit. It connects when first used.
+
+    Ask for `plan_anew` where people choose the filters: a plan that is kept for an hour's calls reads a month's whole.
+    """
     defaults = {"application_name": "toolwatch", "client_encoding": "utf8", **_PATIENCE}
     unset = {name: value for name, value in defaults.items() if name not in make_url(url).query}
     engine = create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=unset)
@@ -36,6 +39,8 @@ def engine_for(url: str, *, timeout_seconds: float = 120) -> Engine:
     def set_up_session(connection: psycopg.Connection[Any], _: object) -> None:
         connection.execute(_SESSION, [str(int(timeout_seconds * 1000))])
         connection.execute(citus.SESSION, [citus.SHARDS_PER_NODE])
+        if plan_anew:
+            connection.execute("set plan_cache_mode = force_custom_plan")
         connection.commit()
 
     event.listen(engine, "connect", set_up_session, insert=True)

@@ -77,3 +77,13 @@ def test_commits_are_durable_whatever_the_default_and_the_urls_options_hold(sett
         names = ("synchronous_commit", "work_mem", "statement_timeout")
         assert [connection.scalar(text(f"show {name}")) for name in names] == ["on", "7MB", "3s"]
     engine.dispose()
+
+
+def test_a_query_that_is_repeated_can_be_planned_anew_each_time(settings):
+    engine = engine_for(settings.database_url, plan_anew=True)
+    with engine.connect() as connection:
+        for number in range(20):
+            connection.execute(text("select count(*) from calls where tool = :tool"), {"tool": str(number)})
+        plans = "select sum(custom_plans) > 5, sum(generic_plans) from pg_prepared_statements"
+        assert tuple(connection.execute(text(plans)).one()) == (True, 0)
+    engine.dispose()
