@@ -54,7 +54,7 @@ def replay(
     end: Annotated[str | None, _narrow("Up to, and not including, this date or time.")] = None,
     service: Annotated[str | None, _narrow("Only this service.")] = None,
     environment: Annotated[str | None, _narrow("Only this environment.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**9, help="The most calls for each tool, newest first.")] = 250_000,
+    limit: Annotated[int, typer.Option(min=1, max=10**9, help="The most calls for each tool, newest first.")] = 500_000,
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,
 ) -> None:

@@ -21,7 +21,7 @@ from .changes import Change, changes_between
 from .history import current_definitions, versions_of
 from .inspection import latest_week
 
-MOST_CALLS = 250_000
+MOST_CALLS = 500_000  # about six seconds
 _MOST_EXAMPLES = 3
 _MOST_REASONS = 50
 
