@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ..errors import UserError
 from ..filters import Filter, narrowing
-from ..model import SUSPECT_VERDICTS, UNDECLARED, Call, Definition, Message
+from ..model import UNDECLARED, Call, Definition, Message
 
 Queue = Literal["values", "retries"]
 Unit = Literal["calls", "conversations"]
@@ -34,10 +34,6 @@ def is_flagged(queue: Queue, call: Call) -> bool:
 def parameters_of(queue: Queue, call: Call) -> list[str]:
     """The name that each row of an item is counted under."""
     return [value.parameter if value.declared else UNDECLARED for value in call.values] if queue == "values" else []
-
-
-def suspect_rows(call: Call) -> list[int]:
-    return [row for row, value in enumerate(call.values) if value.verdict in SUSPECT_VERDICTS]
 
 
 class Snapshot(Struct):

@@ -1,7 +1,5 @@
 """Trace each argument of a call that ran back to where it came from. `docs/values.md` explains the verdicts."""
 
-import logging
-
 from ...jsontext import Json, Verbatim
 from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Trace, Value
 from .arguments import Argument
@@ -19,12 +17,10 @@ _NOT_ENGLISH = unchecked("The conversation is not in English, and the value is n
 _MASKED = unchecked("The value is masked.")
 _DEFAULT = Finding("match", "It is the parameter's default.")
 
-_log = logging.getLogger(__name__)
-
 
 def check_values(trace: Trace, date_order: DateOrder | None) -> None:
-    """Fill `values` of each call that ran."""
-    conversation = None
+    """Fill `values` of each call that ran. A crash costs one call its values, and is raised at the end."""
+    conversation, crash = None, None
     for number, call in enumerate(trace.calls):
         if not call.evidence.arguments or not call.ran:
             call.values = []
@@ -32,9 +28,10 @@ def check_values(trace: Trace, date_order: DateOrder | None) -> None:
         conversation = conversation or Conversation(trace, date_order)
         try:
             call.values = _values(Scene(conversation, number))
-        except Exception:  # a call is worth storing without its values
-            _log.exception("Could not check the values of call %s", call.id)
-            call.values = []
+        except Exception as error:
+            call.values, crash = [], error
+    if crash:
+        raise crash
 
 
 def _values(scene: Scene) -> list[Value]:
