@@ -87,7 +87,8 @@ def list_calls(connection: Connection, where: Filter, cursor: str | None = None,
     bounds = [calls.c.time <= place[0], tuple_(*_ORDER) < place] if place else []  # only the first can use an index
     searched = set(counting_of(where).uncounted) - _IDS
     unsearched = replace(where, **dict.fromkeys(searched))
-    most = MOST_SEARCHED if fields == searched else MOST_SEARCHED // 2  # calls of one kind lie a page apart
+    # Calls of one kind lie a page apart, and a second kind's index is walked through every tool's.
+    most = MOST_SEARCHED // (1 if fields == searched else 2 if searched <= {"text", "agent"} else 10)
     if where.user is not None:
         bounds.append(calls.c.trace_id.in_(select(traces.c.trace_id).where(traces.c.user_id == where.user)))
     elif fields - searched - {"tool"} and not fields & _IDS:
