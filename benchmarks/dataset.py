@@ -8,7 +8,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -158,13 +158,14 @@ def _index(engine: Engine, statement: Executable) -> None:
 
 
 def _tell(step: str) -> None:
-    print(f"{datetime.now():%H:%M:%S} {step}", file=sys.stderr, flush=True)
+    print(f"{datetime.now().astimezone():%H:%M:%S} {step}", file=sys.stderr, flush=True)
 
 
 def _start_afresh(engine: Engine, size: int) -> None:
     _tell("Sending the demo through the pipeline")
     empty_database(engine)
-    seed.run_demo(engine.url.render_as_string())
+    with redirect_stdout(sys.stderr):
+        seed.run_demo(engine.url.render_as_string())
     with engine.begin() as connection:
         agents = seed.demo_agents(connection)
         connection.execute(text("drop schema if exists seed cascade"))
@@ -197,15 +198,19 @@ def _build(engine: Engine, size: int) -> None:
     _live_in(engine)
 
 
+def _run_jobs(engine: Engine) -> None:
+    """Leave them nothing to catch up on, as on a server that has been running."""
+    for job in modules_of(jobs):
+        job.run(engine, Settings(), datetime.now(UTC))
+    for _ in range(seed.TOOLS // 20):  # each round stops after a few seconds
+        refresh_inspections(engine, datetime.now(UTC))
+
+
 def _live_in(engine: Engine) -> None:
     """Add the labels, findings and reports that a month of use leaves."""
     _tell("Labelling and reporting")
-    settings = Settings()
-    add_example_labels(engine, settings, lambda call: next(iter(call.suspect_parameters), None), lambda _: True)
-    for job in modules_of(jobs):
-        job.run(engine, settings, datetime.now(UTC))
-    for _ in range(seed.TOOLS // 10):  # each round stops after a few seconds
-        refresh_inspections(engine, datetime.now(UTC))
+    add_example_labels(engine, Settings(), lambda call: next(iter(call.suspect_parameters), None), lambda _: True)
+    _run_jobs(engine)
     with engine.begin() as connection:
         connection.execute(text("update seed.extent set whole = true"))
 
@@ -240,13 +245,14 @@ def dataset(size: int, folder: Path | None) -> Iterator[Engine]:
         else:
             _forget_ingested(engine)
             _fill(engine, filled_until, datetime.now(UTC))
+            _run_jobs(engine)
         yield engine
         engine.dispose()
 
 
 def options_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--calls", type=int, default=100_000, help="ten million take 25 GB")
+    parser.add_argument("--calls", type=int, default=100_000, help="ten million take about 20 GB")
     parser.add_argument("--folder", type=lambda name: Path(name).absolute(), help="keep the database here")
     return parser
 

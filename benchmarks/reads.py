@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -188,9 +188,18 @@ def ingest_running(product: Product) -> Iterator[None]:
         sending.result()
 
 
+@contextmanager
+def serving(product: Product) -> Iterator[None]:
+    with ExitStack() as stack:
+        quiet = stack.enter_context(ExitStack())
+        stack.enter_context(product.running())
+        yield
+        quiet.enter_context(redirect_stdout(io.StringIO()))  # its log is shown only after a failure
+
+
 def restart_figures(product: Product) -> str:
     started = time.perf_counter()
-    with redirect_stdout(io.StringIO()), product.running():
+    with serving(product):
         ready = time.perf_counter() - started
         product.status()
         answering = time.perf_counter() - started
@@ -204,7 +213,7 @@ def main() -> None:
     options = parser.parse_args()
     with dataset(options.calls, options.folder) as engine, tempfile.TemporaryDirectory() as folder:
         product = Product(folder, database_url=engine.url.render_as_string())
-        with product.running(), ingest_running(product):
+        with serving(product), ingest_running(product):
             bench = Bench(product, engine, slowest=options.slowest)
             print(f"{product.status()['calls']:,} calls, and {SPANS_A_SECOND} spans a second arriving.\n")
             print("| Way out | Runs | p50, ms | p95, ms | Worst, ms | Target, ms |" + " Slowest |" * options.slowest)
