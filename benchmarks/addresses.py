@@ -102,7 +102,8 @@ def _lists(path: str, names: Names, search: str) -> dict[str, list[str]]:
 
 def _ids(names: Names, parameter: str) -> list[Query]:
     kinds = ("id", "trace_id", "call_id", "conversation", "user_id")
-    return [{parameter: call[kind]} for call in names.calls for kind in kinds] + [{parameter: "0" * 32}]
+    ids = [call[kind] for call in names.calls for kind in kinds]
+    return [{parameter: text} for text in (*ids, "0" * 32)]
 
 
 def pages(names: Names) -> dict[str, list[str]]:
