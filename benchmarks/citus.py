@@ -1,4 +1,4 @@
-"""CPU for each span on a Citus cluster and on plain Postgres. Every node must be on this machine, and otherwise idle."""
+"""CPU for each span on a Citus cluster and on plain Postgres. The nodes must be on this machine, and idle."""
 
 import argparse
 import os

@@ -102,7 +102,7 @@ def _statement(shape: _Shape, by: tuple[str, ...], measures: tuple[str, ...], so
     step = shape.step
     positions = [literal_column(str(position + 1)) for position in range(bool(step) + len(by))]
 
-    def summed(parts: Sequence[Select[Any]], narrow: bool = False) -> Select[Any]:
+    def summed(parts: Sequence[Select[Any]], narrow: bool = False) -> Any:
         rows = union_all(*parts).subquery()
         groups = [*([bucket_of(rows.c.bucket, step).label("bucket")] if step else []), *(rows.c[name] for name in by)]
         sums = [cast(func.coalesce(func.sum(rows.c[name]), 0), BigInteger).label(name) for name in measures]

@@ -10,7 +10,7 @@ from importlib.resources import files
 import pytest
 from msgspec.structs import replace
 from sqlalchemy import Column, Table, event, text
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy.exc import IntegrityError, OperationalError
 
 from tests.support.bookings import booking
 from tests.support.databases import CITUS_VARIABLE, SHARDS, administer
@@ -19,10 +19,10 @@ from tests.support.servers import wait_until
 from tests.support.stored import assert_rollups_equal_a_recount
 from tests.support.telemetry import Pipeline
 from toolwatch.collector import receiver
-from toolwatch.collector.worker import drain
+from toolwatch.collector.worker import MOST_ATTEMPTS, Worker, drain
 from toolwatch.core.filters import Filter
 from toolwatch.core.settings import Settings
-from toolwatch.core.store import migrate, sharding, tables
+from toolwatch.core.store import citus, migrate, sharding, tables
 from toolwatch.core.store.backlog import enqueue
 from toolwatch.core.store.citus import sharded_tables
 from toolwatch.core.store.database import engine_for, open_database
@@ -173,6 +173,12 @@ def test_a_trace_that_is_queued_before_its_facts_show_is_not_lost(databases, eng
         try:
             with engine.begin() as connection:
                 enqueue(connection, [trace_id], new_facts=True)
+            with monkeypatch.context() as impatient:
+                impatient.setattr(citus, "_COMMIT_SECONDS", 0)
+                for _ in range(MOST_ATTEMPTS + 1):  # an outage, however long, is not held against the trace
+                    with pytest.raises(OperationalError, match="unfinished"):
+                        Worker(engine, settings).step(timedelta())
+                    administer(engine.url, "update queue set due_at = now()")
             analysing = pool.submit(pipeline.calls)
             wait([analysing], timeout=1)  # ample for a worker that does not wait
         finally:
