@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PACKAGES := cli collector core dashboard migrations
 READY := .venv/installed
 
 .PHONY: demo serve test lint docs constraints
@@ -33,4 +34,6 @@ $(READY): pyproject.toml sdk/pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@echo "Installing into .venv, which takes a minute or two the first time."
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]' -e sdk
+	@# The type checker cannot follow an editable install's mapping of toolwatch.* to these folders.
+	@mkdir -p .venv/names/toolwatch && ln -sf $(addprefix ../../../,$(PACKAGES)) .venv/names/toolwatch
 	touch $@

@@ -115,7 +115,7 @@ def _scope(record: Record, convention: Convention, where: Where, catalogue: Cata
     is_run = not span.parent_span_id or not record.attributes.keys().isdisjoint(_RUN_KEYS)
     asked = _user_lines(record, convention) if is_run else []
     exception = _exception(record)[0] if span.status.code == _ERROR_STATUS else ""
-    state = convention.state and find_text(record, convention.state)
+    state = find_text(record, convention.state)
     tools = _offered(record, GENAI, where[-1], catalogue) if "gen_ai.tool.definitions" in record.attributes else None
     ending = find_lines(record, convention.outcome, "assistant") if is_run else []
     answers = list(takewhile(lambda line: line.role == "result", reversed(ending)))

@@ -54,7 +54,7 @@ class Figures:
             unrecovered=min(rejected - recovered, count["gave_up"] + count["looped"]),
             accepted=count["accepted"],
             suspect=count["suspect"],
-            silent=min(count["calls"] - rejected, count["accepted"] + count["suspect"]),
+            silent=count["silent"],
             replaced=count["replaced"],
             other_errors=count["error"],
             slow=count["slow"],

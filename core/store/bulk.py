@@ -20,7 +20,7 @@ psycopg.adapters.register_dumper(_BinaryList, ListBinaryDumper)
 class _Array(UserDefinedType[Iterable[Any]]):
     cache_ok = True
 
-    def bind_processor(self, dialect: Dialect) -> Callable[[Any], list[Any]]:
+    def bind_processor(self, dialect: Dialect) -> Callable[..., list[Any]]:
         def process(values: Iterable[Any]) -> list[Any]:
             items = _BinaryList(values)
             typed = any(item is not None for item in items)  # the binary form takes its type from an item
@@ -46,8 +46,3 @@ def insert_many(columns: Sequence[Column[Any]]) -> Insert:
 
 def by_column(rows: Iterable[Sequence[Any]]) -> dict[str, Sequence[Any]]:
     return {f"column_{at}": values for at, values in enumerate(zip(*rows, strict=True))}
-
-
-def as_select(columns: Sequence[Column[Any]], rows: Sequence[Sequence[Any]]) -> Any:
-    arrays = (bindparam(None, [row[at] for row in rows], type_=_Array()) for at in range(len(columns)))
-    return select(*(func.unnest(_cast(array, column)) for array, column in zip(arrays, columns, strict=True)))

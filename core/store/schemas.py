@@ -14,7 +14,19 @@ from .tables.rollups import DAY, call_counts, error_counts, retry_counts, suspec
 from .tables.telemetry import definitions
 from .tally import counted, tally
 
-MEASURES = ("calls", "invalid", "accepted", "suspect", "replaced", "error", "slow", "fixed", "gave_up", "looped")
+MEASURES = (
+    "calls",
+    "invalid",
+    "accepted",
+    "suspect",
+    "silent",
+    "replaced",
+    "error",
+    "slow",
+    "fixed",
+    "gave_up",
+    "looped",
+)
 _VERSION = ("service", "tool", "version")
 _NEVER = datetime.min.replace(tzinfo=UTC)
 

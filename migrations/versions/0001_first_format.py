@@ -112,6 +112,7 @@ def upgrade() -> None:
         sa.Column("replaced", sa.BigInteger(), nullable=False),
         sa.Column("has_values", sa.BigInteger(), nullable=False),
         sa.Column("suspect", sa.BigInteger(), nullable=False),
+        sa.Column("silent", sa.BigInteger(), nullable=False),
         sa.Column("slow", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("grain", "bucket", "key", name=op.f("call_counts_pkey")),
     )
@@ -183,6 +184,13 @@ def upgrade() -> None:
         "replaced_calls", "calls", ["time"], unique=False, postgresql_where=sa.text("replaced_by is not null")
     )
     op.create_index("suspect_calls", "calls", ["time"], unique=False, postgresql_where=sa.text("suspects <> '{}'"))
+    op.create_index(
+        "suspect_calls_by_tool",
+        "calls",
+        ["tool_group", "time"],
+        unique=False,
+        postgresql_where=sa.text("suspects <> '{}'"),
+    )
     op.create_table(
         "counters",
         sa.Column("name", sa.Text(collation="C"), nullable=False),

@@ -45,7 +45,7 @@ def test_moved_keys_are_no_change_and_changes_quote_no_values():
 
 
 def figures(calls=1000, **counts):
-    return Figures.of({"calls": calls, **counts})
+    return Figures.of({"calls": calls, "silent": counts.get("suspect", 0) + counts.get("accepted", 0), **counts})
 
 
 @pytest.mark.parametrize(

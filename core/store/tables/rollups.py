@@ -106,6 +106,7 @@ call_counts = _rollup(
         "replaced": _count(REPLACED),
         "has_values": _count(calls.c.has_values),
         "suspect": _count(SUSPECT),
+        "silent": _count(calls.c.accepted | SUSPECT),
         "slow": _count(calls.c.duration_ms > SLOW_MS),
     },
 )

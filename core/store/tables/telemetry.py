@@ -120,6 +120,7 @@ calls = Table(
     Index("failed_calls_by_tool", "tool_group", "time", postgresql_where=text("outcome <> 'ok'")),
     Index("failed_calls", "time", postgresql_where=text("outcome <> 'ok'")),
     Index("replaced_calls", "time", postgresql_where=text("replaced_by is not null")),
+    Index("suspect_calls_by_tool", "tool_group", "time", postgresql_where=text("suspects <> '{}'")),
     Index("suspect_calls", "time", postgresql_where=text("suspects <> '{}'")),
     Index(None, "conversation", postgresql_where=text("conversation is not null")),
     Index(None, "call_id", postgresql_where=text("call_id is not null")),
