@@ -9,10 +9,11 @@ from hashlib import blake2b
 from sqlalchemy import Connection, Engine
 
 from ..core.checks.analysis import run_checks
+from ..core.model import Trace
 from ..core.settings import Settings
 from ..core.store.backlog import enqueue
 from ..core.store.counters import CounterName, increment
-from ..core.store.erasures import Subject, erased_among
+from ..core.store.erasures import Subject, anything_erased, erased_among
 from ..core.store.facts import StoredFacts, delete_facts, load_facts, move_facts
 from ..core.store.retention import without_content
 from ..core.store.traces import Analysed, continue_in, forget_traces, replace_traces, states_of
@@ -21,6 +22,7 @@ from .assembly.draft import Draft
 from .assembly.links import claim_key, links_of
 from .bundles import from_bytes, to_bytes
 from .catalogue import StoredDefinitions
+from .facts import Labels
 from .neighbours import Neighbours, find_neighbours
 
 logger = logging.getLogger(__name__)
@@ -72,8 +74,12 @@ class Analyst:
         stored |= load_facts(
             connection, {other for near in neighbours.later.values() for other in near} - stored.keys()
         )
+        traces = [self._finish(draft, neighbours, stored, erased) for draft in drafts.values()]
         crashes: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
-        analysed = [self._finish(draft, neighbours, stored, erased, crashes) for draft in drafts.values()]
+        for trace, crash in run_checks(traces, self._settings.date_order_of):
+            logger.error("a check crashed on trace %s", trace.id, exc_info=crash)
+            crashes["refusals", (trace.calls[0].service, "a check crashed")] += 1
+        analysed = [self._to_store(trace, drafts[trace.id].own.labels, stored[trace.id]) for trace in traces]
 
         enqueue(connection, neighbours.waiting)
         full = [trace_id for trace_id, draft in drafts.items() if self._tidy(connection, draft, stored[trace_id])]
@@ -87,6 +93,8 @@ class Analyst:
         return {trace_id: len(draft.bundle.facts) for trace_id, draft in drafts.items()}
 
     def _erased(self, connection: Connection, drafts: Collection[Draft]) -> set[str]:
+        if not anything_erased(connection):
+            return set()
         subjects = {draft.trace_id: _subjects(draft) for draft in drafts}
         erased = erased_among(connection, set[Subject]().union(*subjects.values()))
         return {trace_id for trace_id, own in subjects.items() if not erased.isdisjoint(own)}
@@ -97,22 +105,20 @@ class Analyst:
         neighbours: Neighbours,
         stored: dict[str, list[StoredFacts]],
         erased: set[str],
-        crashes: Counter[tuple[CounterName, tuple[str, ...]]],
-    ) -> Analysed:
+    ) -> Trace:
         for call in draft.unrequested if neighbours.claims else ():
             if requester := neighbours.claims.get(claim_key(call)):
                 draft.moved[call] = requester
         for other in neighbours.later.get(draft.trace_id, ()):
             if (rows := stored.get(other)) and other not in erased:
                 draft.join(other, from_bytes(row.body for row in rows), _nanoseconds(rows[0].received_at))
-        trace, labels = finish(draft, self._definitions), draft.own.labels
-        for crash in run_checks(trace, self._settings.date_order_of(labels.service)) if trace.calls else ():
-            logger.error("a check crashed on trace %s", trace.id, exc_info=crash)
-            crashes["refusals", (labels.service, "a check crashed")] += 1
+        return finish(draft, self._definitions)
+
+    def _to_store(self, trace: Trace, labels: Labels, rows: list[StoredFacts]) -> Analysed:
         trace.calls = [call for call in trace.calls if call.trace_id == trace.id]
         if not self._settings.keep_content:
             trace.messages, trace.calls = [], [without_content(call) for call in trace.calls]
-        return Analysed(trace, labels.conversation or None, labels.user or None, stored[trace.id][-1].received_at)
+        return Analysed(trace, labels.conversation or None, labels.user or None, rows[-1].received_at)
 
     def _tidy(self, connection: Connection, draft: Draft, rows: list[StoredFacts]) -> bool:
         """Merge a long trace's rows. True if it has outgrown the limit."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
+from operator import attrgetter
 
 import msgspec
 from msgspec import Struct
@@ -58,7 +59,7 @@ def from_bytes(bodies: Iterable[bytes]) -> Bundle:
             kept = distinct.setdefault(key := _identity(fact), fact)
             if kept is not fact and kept != fact and _fuller(fact) > _fuller(kept):
                 distinct[key] = fact
-    facts = sorted(distinct.values(), key=lambda fact: (fact.start, fact.end, fact.span))
+    facts = sorted(distinct.values(), key=attrgetter("start", "end", "span"))
     return Bundle(bundles[0].sent_id, all(bundle.imported for bundle in bundles), facts)
 
 

@@ -13,7 +13,7 @@ _REDACTED = frozenset({"__REDACTED__", "<elided>", "<not specified>"})
 
 
 def name(text: str) -> str:
-    return text and storable(text[:LONGEST_NAME])
+    return storable(text[:LONGEST_NAME])
 
 
 class Scrubber:
@@ -33,7 +33,8 @@ class Scrubber:
     def _line(self, line: Line) -> Line:
         text = self._text(line.text)
         cut = line.cut or (text is not None and len(text) > LONGEST_TEXT)
-        clean = Line(line.role, text and text[:LONGEST_TEXT], name(line.tool), name(line.call_id), line.failed, cut)
+        tool, call_id = line.tool and name(line.tool), line.call_id and name(line.call_id)
+        clean = Line(line.role, text and text[:LONGEST_TEXT], tool, call_id, line.failed, cut)
         self._lines[line] = clean
         if line.role == "call" and text != line.text:
             self._secret_calls.add(line)

@@ -3,6 +3,7 @@
 import faulthandler
 import gc
 import logging
+import os
 import signal
 import threading
 import time
@@ -23,16 +24,23 @@ from .analysis import Analyst
 
 logger = logging.getLogger(__name__)
 
-BATCH = 400
+BATCH = 500
 MOST_ATTEMPTS = 4
-QUIET = timedelta(seconds=0.3)
-_IDLE_SECONDS = 0.15
+QUIET = timedelta(seconds=0.25)
+_IDLE_SECONDS = 0.1
 _EXPIRY_SECONDS = 5
+_NICENESS = 5  # exporters and people are waiting for the other processes; the queue can wait
 _HUNG_SECONDS = 300
 _LONG_TRACE = 500  # facts
 _REST_PER_FACT = 0.001  # seconds, about ten times the cost of assembling it
 # Classes of SQLSTATE that blame the database and not the data: connection, read-only, rollback, privilege, resources.
 _OUTAGES = ("08", "25", "40", "42", "53", "55", "57P", "58")
+# If a commit is lost, so is its removal from the queue, and the work is done again. Every statement finds a few rows
+# by key: parallel workers would only cost their start, and a scan planned for small tables would be kept as they grow.
+_BATCH_SETTINGS = text(
+    "select set_config('synchronous_commit', 'off', true), set_config('enable_seqscan', 'off', true),"
+    " set_config('max_parallel_workers_per_gather', '0', true)"
+)
 
 
 def _is_outage(error: Exception) -> bool:
@@ -51,14 +59,12 @@ class Worker:
     def step(self, quiet: timedelta = QUIET) -> int:
         """Work through one batch, and return its size."""
         with self._engine.begin() as connection:
-            connection.execute(text("set local synchronous_commit = off"))
+            connection.execute(_BATCH_SETTINGS)
             taken = leases.lease(connection, BATCH, quiet)
-            # A long trace that keeps growing is left to rest, or it would be reread whole for each span.
-            now = time.monotonic()
-            self._resting = {trace_id: until for trace_id, until in self._resting.items() if until > now and quiet}
-            leases.give_back(
-                connection, [each for each in taken if each.trace_id in self._resting], timedelta(seconds=1)
-            )
+        # A long trace that keeps growing is left to rest, or it would be reread whole for each span.
+        now = time.monotonic()
+        self._resting = {trace_id: until for trace_id, until in self._resting.items() if until > now and quiet}
+        leases.give_back(self._engine, [each for each in taken if each.trace_id in self._resting], timedelta(seconds=1))
         taken = [each for each in taken if each.trace_id not in self._resting]
         # A trace that has been tried before may be what killed a worker, so the last tries are made alone.
         batches = [[each for each in taken if each.attempts <= 2], *([each] for each in taken if each.attempts > 2)]
@@ -66,8 +72,7 @@ class Worker:
             for batch in filter(None, batches):
                 self._isolating(batch)
         except Exception:
-            with self._engine.begin() as connection:  # an outage is not held against the traces
-                leases.give_back(connection, taken)
+            leases.give_back(self._engine, taken)  # an outage is not held against the traces
             raise
         return len(taken)
 
@@ -86,8 +91,7 @@ class Worker:
 
     def _analyse(self, batch: Sequence[Lease], *, give_up: bool) -> None:
         with self._engine.begin() as connection:
-            # If this commit is lost, so is its removal from the queue, and the work is done again.
-            connection.execute(text("set local synchronous_commit = off"))
+            connection.execute(_BATCH_SETTINGS)
             locked = set(try_lock_traces(connection, {each.trace_id for each in batch}))
             queued = leases.dequeue(connection, locked)
             if give_up and queued:  # its facts stay, for `toolwatch reanalyse`
@@ -96,7 +100,7 @@ class Worker:
                 sizes = self._analyst.analyse(connection, queued)
                 now = time.monotonic()
                 self._resting |= {key: now + size * _REST_PER_FACT for key, size in sizes.items() if size > _LONG_TRACE}
-            leases.give_back(connection, [each for each in batch if each.trace_id not in locked])
+        leases.give_back(self._engine, [each for each in batch if each.trace_id not in locked])
 
 
 def drain(engine: Engine, settings: Settings, progress: Callable[[int], None] = lambda _: None) -> None:
@@ -127,6 +131,7 @@ def run(settings: Settings, probes: bool = False) -> None:
 
         serve_probes(engine, settings)
     worker, next_expiry = Worker(engine, settings), 0.0
+    os.nice(_NICENESS)
     gc.freeze()
     gc.set_threshold(100_000)  # a batch makes many objects and few cycles
     while not stopping.is_set():

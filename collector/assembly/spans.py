@@ -1,6 +1,7 @@
 """A trace's facts as a tree, with one fact for each span."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from msgspec.structs import astuple, replace
 
@@ -25,11 +26,14 @@ class Spans:
             facts = [fact if fact.start else replace(fact, start=fallback, end=fallback) for fact in facts]
         self.facts = _with_logs_merged(facts)
         self.by_id = {fact.span: fact for fact in self.facts}
-        self.transcripts = [fact for fact in self.facts if isinstance(fact, Transcript)]
-        self.exchanges = [fact for fact in self.facts if isinstance(fact, Exchange)]
-        self.scopes = [fact for fact in self.facts if isinstance(fact, Scope)]
+        kinds: dict[type, list[Any]] = {Transcript: [], Exchange: [], Scope: [], Execution: []}
+        for fact in self.facts:
+            kinds[type(fact)].append(fact)
+        self.transcripts: list[Transcript] = kinds[Transcript]
+        self.exchanges: list[Exchange] = kinds[Exchange]
+        self.scopes: list[Scope] = kinds[Scope]
         self.layers: dict[str, list[Execution]] = {}  # for each of `executions`, all the spans that it stands for
-        self.executions = self._outermost([fact for fact in self.facts if isinstance(fact, Execution)])
+        self.executions = self._outermost(kinds[Execution])
         self.toolsets = list(dict.fromkeys(fact.tools for fact in self.facts if fact.tools))[:_RECENT]
         distinct = dict.fromkeys([astuple(fact.labels) for fact in self.facts])
         sent = [[*filter(None, dict.fromkeys(values))] or [""] for values in zip(*distinct, strict=True)]
@@ -53,6 +57,9 @@ class Spans:
 
     def _outermost(self, executions: list[Execution]) -> list[Execution]:
         """One call may be an agent's span, an MCP client's and an MCP server's."""
+        if len(executions) < 2:
+            self.layers = {each.span: [each] for each in executions}
+            return executions
         kept: list[Execution] = []
         merged_into: dict[str, Execution] = {}
         absorbed: set[tuple[str, int]] = set()

@@ -39,13 +39,13 @@ def _place(key: str) -> tuple[str, int, str, int, str] | None:
 def _lists(record: Record) -> dict[str, dict[int, Object]]:
     if (lists := record.parsed.get("")) is None:
         lists = record.parsed[""] = {}
-        for key, value in record.attributes.items():
-            if place := _place(key):
+        for place, attribute in zip(map(_place, record.attributes), record.attributes.values(), strict=True):
+            if place:
                 name, index, inner, inner_index, field = place
                 item = lists.setdefault(name, {}).setdefault(index, {})
                 if inner:
                     item = item.setdefault(inner, {}).setdefault(inner_index, {})
-                item[field] = value.string_value
+                item[field] = attribute.value.string_value
     return lists
 
 

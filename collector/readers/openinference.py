@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from ...core.patterns import detector
 from ..facts import Line
 from ..shapes.messages import read_messages
 from .convention import Convention, Kind, kind_by
@@ -12,7 +13,7 @@ from .langchain import MALFORMED_CALL, metadata_call_id, structured_run
 from .record import Record
 from .sources import definitions_inside
 
-_ERROR_FLAG = re.compile(r'"(?:is_error": ?true|status": ?"error")')
+_has_error_flag = detector(r'"(?:is_error": ?true|status": ?"error")')
 _HANDOFF = re.compile(r"handoff(?: to .*)?")
 _named_kind = kind_by("openinference.span.kind", {"llm": "model", "tool": "tool"})
 _flat_history = flattened_history("llm.input_messages")
@@ -32,12 +33,12 @@ def _history(record: Record) -> list[Line] | None:
     if lines is None or record.source.dropped_attributes_count:
         record.cut = False
         return _payload(record, "input.value") or lines
-    if any(line.role == "result" for line in lines) and _ERROR_FLAG.search(record.text("input.value") or ""):
-        return _with_error_flags(lines, _payload(record, "input.value"))
+    if any(line.role == "result" for line in lines) and _has_error_flag(record.text("input.value") or ""):
+        return _with_has_error_flags(lines, _payload(record, "input.value"))
     return lines
 
 
-def _with_error_flags(lines: list[Line], originals: list[Line]) -> list[Line]:
+def _with_has_error_flags(lines: list[Line], originals: list[Line]) -> list[Line]:
     """Flattening loses them. Some models use the same ids in every step, so each id's results are paired in order."""
     flags: dict[str, list[bool]] = {}
     for original in reversed(originals):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -160,10 +161,18 @@ def _own_definition(
 ) -> Tools | None:
     if texts := find_definitions(record, GENAI.tools):
         return catalogue(labels.service, texts, False)
-    schema = parse_or_text(find_text(record, convention.schema) or "")
+    if not (schema := find_text(record, convention.schema)):
+        return None
+    definition = _as_definition(tool, find_text(record, convention.description) or "", schema)
+    return catalogue(labels.service, (definition,), False) if definition else None
+
+
+@lru_cache(maxsize=256)
+def _as_definition(tool: str, description: str, text: str) -> str | None:
+    schema = parse_or_text(text)
     # Several instrumentations put the arguments, or bare properties, where the schema belongs.
     if not isinstance(schema, dict) or schema.get("type") not in ("object", "function"):
         return None
-    if schema["type"] == "object":
-        schema = {"name": tool, "description": find_text(record, convention.description) or "", "parameters": schema}
-    return catalogue(labels.service, (dump(schema),), False)
+    return (
+        dump({"name": tool, "description": description, "parameters": schema}) if schema["type"] == "object" else text
+    )

@@ -45,7 +45,8 @@ class Record:
 
     def __init__(self, source: Any) -> None:
         self.source = source
-        self.attributes: dict[str, Any] = {attribute.key: attribute.value for attribute in source.attributes}
+        # Most are never read, and reaching a value costs as much as reaching its key.
+        self.attributes: dict[str, Any] = {attribute.key: attribute for attribute in source.attributes}
         self.parsed: dict[str, Json] = {}
         self.cut = False  # an attribute that was read turned out to be cut short
         self.shortened = False  # the middle of a long history was passed over
@@ -53,9 +54,9 @@ class Record:
 
     def text(self, key: str) -> str | None:
         """The attribute as text, with a structured one as JSON."""
-        if (value := self.attributes.get(key)) is None:
+        if (attribute := self.attributes.get(key)) is None:
             return None
-        if not (text := value.string_value):
+        if not (text := (value := attribute.value).string_value):
             structured = plain(value)
             return structured if structured is None or isinstance(structured, str) else dump(structured)
         if self.quoted and text[0] == '"':
@@ -66,22 +67,22 @@ class Record:
     def json(self, key: str) -> Json:
         """The attribute, parsed if it is JSON text. One that was cut short is read as far as it goes."""
         if key not in self.parsed:
-            if (value := self.attributes.get(key)) is None:
+            if (attribute := self.attributes.get(key)) is None:
                 return None
-            text = value.string_value
+            text = (value := attribute.value).string_value
             self.parsed[key] = self._parse(text) if text else plain(value)
         return self.parsed[key]
 
     def latest(self, key: str, most: int) -> Json:
         """As `json`, but of a long list only the opening and at least the last `most` items are parsed."""
-        text = self.attributes[key].string_value
+        text = self.attributes[key].value.string_value
         if len(text) > _LONG_TEXT and text[0] == "[":
             with suppress(ValueError, RecursionError):
                 items = _split_list(text)
                 if (surplus := (len(items) - most - _OPENING) // most * most) > 0:
                     self.shortened = True
                     return parse(msgspec.json.encode(items[:_OPENING] + items[_OPENING + surplus :]).decode())
-        return self.json(key)
+        return self._parse(text) if text and key not in self.parsed else self.json(key)
 
     def _parse(self, text: str) -> Json:
         if text[0] not in "{[" and not (self.quoted and text[0] == '"'):
@@ -98,7 +99,7 @@ class Record:
 
     def may_be_cut(self, text: str) -> bool:
         """A length limit cuts without a marker, but then no attribute is longer."""
-        longest = max(len(value.string_value) for value in self.attributes.values())
+        longest = max(len(attribute.value.string_value) for attribute in self.attributes.values())
         return len(text) == longest >= _SHORTEST_LIMIT
 
     def is_cut_json(self, text: str) -> bool:
@@ -113,4 +114,4 @@ class Record:
     def adopt(self, attributes: Iterable[Any]) -> None:
         """Read an event's attributes as if they were the span's own."""
         for attribute in attributes:
-            self.attributes.setdefault(attribute.key, attribute.value)
+            self.attributes.setdefault(attribute.key, attribute)

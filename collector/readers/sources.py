@@ -22,7 +22,12 @@ _converted: dict[bytes, tuple[str, ...]] = {}
 
 def find_text(record: Record, sources: tuple[Text, ...]) -> str | None:
     for source in sources:
-        text = record.text(source) if isinstance(source, str) else source(record)
+        if not isinstance(source, str):
+            text = source(record)
+        elif source in record.attributes:
+            text = record.text(source)
+        else:
+            continue
         if text is not None and text not in _PLACEHOLDERS:
             return text
     return None
@@ -57,8 +62,8 @@ def find_definitions(record: Record, sources: tuple[Definitions, ...]) -> tuple[
     for source in sources:
         if not isinstance(source, str):
             texts = source(record)
-        elif (value := record.attributes.get(source)) is not None:
-            texts = (text,) if (text := value.string_value) else _structured(value)
+        elif (attribute := record.attributes.get(source)) is not None:
+            texts = (text,) if (text := attribute.value.string_value) else _structured(attribute.value)
         else:
             continue
         if texts:

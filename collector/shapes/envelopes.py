@@ -5,14 +5,15 @@ import re
 from contextlib import suppress
 
 from ...core.jsontext import Json, dump, parse_or_text
+from ...core.patterns import detector
 from .messages import unwrapped
 from .parts import content_text, flagged_as_error
 
 _CALL_WRAPPER_KEYS = frozenset({"args", "kwargs", "sanitize_inputs_outputs"})
 _LONGEST_REPR = 100_000
 # Most spans have no envelope, and are not parsed.
-_ARGUMENTS_ENVELOPE = re.compile(r'"(?:kwargs|input_str|INVALID_JSON|tool_call)"')
-_RESULT_ENVELOPE = re.compile(r'"(?:tool_call_id|raw_output)"')
+_may_wrap_arguments = detector(r'"(?:kwargs|input_str|INVALID_JSON|tool_call)"')
+_may_wrap_result = detector(r'"(?:tool_call_id|raw_output)"')
 _BLOCKS = re.compile(r'\[\s*\{\s*"(?:text|json|type)"')
 
 
@@ -24,7 +25,7 @@ def bare_arguments(text: str) -> str | None:
         with suppress(ValueError, SyntaxError, TypeError, AttributeError):
             return dump(ast.literal_eval(text))
         return None
-    if not _ARGUMENTS_ENVELOPE.search(text) or not isinstance(value := parse_or_text(text), dict):
+    if not _may_wrap_arguments(text) or not isinstance(value := parse_or_text(text), dict):
         return text
     if "kwargs" in value and value.keys() <= _CALL_WRAPPER_KEYS:
         return None if value.get("args") else dump(value["kwargs"])
@@ -39,7 +40,7 @@ def bare_result(text: str) -> tuple[str | None, bool]:
     """What the tool returned, and whether the envelope marks it as an error."""
     if _BLOCKS.match(text):
         return content_text(parse_or_text(text)), False
-    if not _RESULT_ENVELOPE.search(text) or not isinstance(value := parse_or_text(text), dict):
+    if not _may_wrap_result(text) or not isinstance(value := parse_or_text(text), dict):
         return text, False
     if "raw_output" in value and "is_error" in value:  # LlamaIndex
         return content_text(value["raw_output"]), flagged_as_error(value)

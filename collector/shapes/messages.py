@@ -29,7 +29,10 @@ def read_messages(value: Json, role: Role = "user") -> list[Line]:
 
 def _read(value: Json, role: Role, lines: list[Line]) -> None:
     if isinstance(value, dict):
-        message = unwrapped(value)
+        sender, text = value.get("role"), value.get("content")
+        if sender in ("user", "system") and isinstance(text, str) and text:  # the commonest by far
+            return lines.append(Line("user" if sender == "user" else "system", text))
+        message = value if sender else unwrapped(value)
         if own_role := ROLES.get(string(message.get("role") or message.get("type"))):
             _read_message(message, own_role, lines)
         elif line := tool_part(message):
@@ -41,6 +44,7 @@ def _read(value: Json, role: Role, lines: list[Line]) -> None:
             _read(item, role, lines)
     elif isinstance(value, str) and value:
         lines.append(Line(role, value))
+    return None
 
 
 def unwrapped(message: Object) -> Object:
@@ -75,7 +79,8 @@ def _read_message(message: Object, role: Role, lines: list[Line]) -> None:
     if role == "result":
         return _read_result(message, content, lines)
     before = len(lines)
-    _read_content(content, role, lines)
+    if content:
+        _read_content(content, role, lines)
     if role == "assistant" and (calls := _listed_calls(message)):
         # LangChain lists the calls that its content holds too.
         lines[before:] = [*(line for line in lines[before:] if line.role != "call"), *calls]

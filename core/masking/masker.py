@@ -9,11 +9,11 @@ from copy import copy
 from hashlib import blake2b
 from typing import Self
 
-from pydantic_core import SchemaValidator, core_schema
 from sqlalchemy import Engine
 
 from .. import jsontext
 from ..model import MASK_PREFIX
+from ..patterns import detector
 from ..settings import Settings
 from ..store.mask_key import mask_key
 from . import prose, shapes
@@ -61,9 +61,8 @@ class Masker:
         self._chosen_stems = re.compile("|".join(last_words), re.IGNORECASE) if last_words else None
         # In JSON text, escapes can hide what these would match.
         self._reads_everything = bool(self._patterns) or not "".join(last_words).isascii()
-        # Pydantic lends Rust's regular expressions, which try every sign in one pass, many times faster than `re`.
         signs = [*SIGNS, *shapes.SIGNS, *(f"(?i:{word})" for word in last_words)]
-        self._shows_a_sign = SchemaValidator(core_schema.str_schema(pattern="|".join(signs))).isinstance_python
+        self._shows_a_sign = detector("|".join(signs))
 
     @classmethod
     def load(cls, engine: Engine, settings: Settings) -> Self:

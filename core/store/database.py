@@ -34,7 +34,7 @@ def engine_for(url: str, *, timeout_seconds: float = 120, plan_anew: bool = Fals
     """
     defaults = {"application_name": "toolwatch", "client_encoding": "utf8", **_PATIENCE}
     unset = {name: value for name, value in defaults.items() if name not in make_url(url).query}
-    engine = create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=unset)
+    engine = create_engine(url, pool_pre_ping=True, pool_use_lifo=True, hide_parameters=True, connect_args=unset)
 
     def set_up_session(connection: psycopg.Connection[Any], _: object) -> None:
         connection.execute(_SESSION, [str(int(timeout_seconds * 1000))])

@@ -16,9 +16,11 @@ def digest_of(subject: Subject) -> str:
     return sha256(":".join(subject).encode()).hexdigest()
 
 
+def anything_erased(connection: Connection) -> bool:
+    return connection.scalar(select(erasures.c.digest).limit(1)) is not None
+
+
 def erased_among(connection: Connection, subjects: Collection[Subject]) -> set[Subject]:
-    if connection.scalar(select(erasures.c.digest).limit(1)) is None:
-        return set()
     by_digest = {digest_of(subject): subject for subject in subjects}
     wanted = among(erasures.c.digest, by_digest)
     return {by_digest[digest] for digest in connection.scalars(select(erasures.c.digest).where(wanted))}

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, delete, func, select, update
 
 from .bulk import among
 from .citus import keep_in_step
@@ -34,22 +34,25 @@ def lease(connection: Connection, most: int, quiet: timedelta) -> list[Lease]:
     return [Lease(*row) for row in connection.execute(taken.returning(queue.c.id, queue.c.trace_id, queue.c.attempts))]
 
 
-def give_back(connection: Connection, leases: Collection[Lease], pause: timedelta = _COLLISION_PAUSE) -> None:
-    """Return leases unused, so that they do not count as attempts."""
+def _locked_in_order(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Locked rows are waited for: a rival's `lease` may hold one for a moment without taking it."""
+    rows = select(queue.c.id).where(condition).order_by(queue.c.id).with_for_update()
+    return queue.c.id == func.any(func.array(rows.scalar_subquery()))
+
+
+def give_back(engine: Engine, leases: Collection[Lease], pause: timedelta = _COLLISION_PAUSE) -> None:
+    """Return leases unused, so that they do not count as attempts. It may wait, so hold no other lock."""
     if leases:
-        free = (
-            select(queue.c.id).where(among(queue.c.id, (each.id for each in leases))).with_for_update(skip_locked=True)
-        )
-        unused = {"due_at": func.now() + pause, "attempts": queue.c.attempts - 1}
-        connection.execute(
-            update(queue).where(queue.c.id == func.any(func.array(free.scalar_subquery()))).values(unused)
-        )
+        mine = _locked_in_order(among(queue.c.id, (each.id for each in leases)))
+        with engine.begin() as connection:
+            connection.execute(
+                update(queue).where(mine).values(due_at=func.now() + pause, attempts=queue.c.attempts - 1)
+            )
 
 
 def dequeue(connection: Connection, trace_ids: Collection[str]) -> dict[str, bool]:
     """Whether each trace that was still queued has new facts. Do this before reading them, so none is missed."""
-    free = select(queue.c.id).where(among(queue.c.trace_id, trace_ids)).with_for_update(skip_locked=True)
-    removed = delete(queue).where(queue.c.id == func.any(func.array(free.scalar_subquery())))
+    removed = delete(queue).where(_locked_in_order(among(queue.c.trace_id, trace_ids)))
     queued: dict[str, bool] = {}
     for trace_id, new_facts in connection.execute(removed.returning(queue.c.trace_id, queue.c.new_facts)):
         queued[trace_id] = new_facts or queued.get(trace_id, False)

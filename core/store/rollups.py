@@ -1,6 +1,7 @@
 """Keep the rollups equal to a recount of the calls."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,6 +18,7 @@ from sqlalchemy import (
     cast,
     column,
     delete,
+    false,
     func,
     literal_column,
     select,
@@ -54,7 +56,8 @@ def recount(rollup: Rollup, seconds: int) -> Select[Any]:
 
 @cache
 def _share_query(index: int) -> Select[Any]:
-    rollup = ROLLUPS[index]
+    # Disguised, or the planner may walk the whole of the condition's partial index to find a few traces.
+    rollup = replace(ROLLUPS[index], condition=func.coalesce(ROLLUPS[index].condition, false()))
     return recount(rollup, rollup.grains[0]).where(among(calls.c.trace_id, (), "ids"))
 
 

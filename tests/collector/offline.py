@@ -48,6 +48,6 @@ def analysed(facts):
     facts = facts or [Scope("", "", 0, 0, LABELS, None, [])]
     stored = from_bytes([to_bytes(Bundle("", False, facts))])
     trace = finish(Draft("0" * 32, stored, START), InlineDefinitions())
-    for crash in run_checks(trace, None):
+    for _, crash in run_checks([trace], lambda service: None):
         raise crash
     return trace

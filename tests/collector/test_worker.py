@@ -1,12 +1,15 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select, text, update
 from sqlalchemy.exc import ProgrammingError
 
+from tests.support.servers import wait_until
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, user
 from toolwatch.collector import analysis, worker
 from toolwatch.core.checks import analysis as checks
+from toolwatch.core.store import leases
 from toolwatch.core.store.backlog import backlog
 from toolwatch.core.store.tables.telemetry import facts, queue
 
@@ -50,6 +53,17 @@ def test_no_trace_is_set_aside_for_a_fault_of_the_database(pipeline):
     with pipeline.engine.begin() as connection:
         connection.exec_driver_sql("alter table elsewhere rename to traces")
     assert len(pipeline.calls()) == 3
+
+
+def test_a_row_that_a_rival_holds_for_a_moment_is_waited_for(pipeline):
+    trace_id = three_calls(pipeline)
+    with pipeline.engine.connect() as rival, pipeline.engine.connect() as own, ThreadPoolExecutor() as pool:
+        rival.execute(select(queue).with_for_update())
+        dequeued = pool.submit(leases.dequeue, own, [trace_id])
+        waiting = text("select count(*) from pg_locks where not granted")
+        wait_until(lambda: dequeued.done() or rival.scalar(waiting))
+        rival.rollback()
+        assert dequeued.result() == {trace_id: True}
 
 
 def test_a_call_is_counted_once_however_often_it_is_analysed(pipeline):

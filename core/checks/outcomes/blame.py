@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...jsontext import storable
 from ...model import ArgumentError, Call, Failure
+from ...patterns import detector
 from ..validation import LONGEST_MESSAGE, LONGEST_PATH, LONGEST_VALUE, MOST_ERRORS, is_declared, shorten, value_text
 from ..words import content_words
 from .complaints import Complaint, rule_for_value
@@ -16,19 +17,19 @@ from .subjects import Subjects, squeezed
 from .validator_texts import complaints_in_text
 
 _EXTRA = "additionalProperties"
-_ABOUT_ARGUMENTS = re.compile(
+_is_about_arguments = detector(
     r"invalid[ _]?(?:tool[ _]?)?(?:arg|param|input)|(?:argument|input|parameter)s? (?:pars|valid)|failed for input"
     r"|for call\[|arguments\n|tool input|did not match expected schema|illegalargument|^validation$"
 )
-_ABOUT_REQUEST = re.compile(r"valueerror|validation|bad request|unprocessable|\b(?:400|422)\b|-32602")
-_ABOUT_OUTPUT = re.compile(
+_is_about_request = detector(r"valueerror|validation|bad request|unprocessable|\b(?:400|422)\b|-32602")
+_is_about_output = detector(
     r"errors? for \w*(?:response|result|output|settings|config)\n|(?:output|response) (?:validation|schema)"
     r"|structured content|(?:invalid|parse|parsing|decode|decoding) (?:\w+ ){0,2}(?:response|output)"
 )
-_BROKEN_JSON = re.compile(
+_tells_of_broken_json = detector(
     r"invalid json|json pars|not valid json|jsonparseerror|malformed (?:json|function.call)|arguments as json"
 )
-_CRASH = re.compile(
+_tells_of_a_crash = detector(
     r"(?:attribute|key|index|name|operational|integrity|programming|connection|reference|zerodivision)error|nullpointer"
     r"|sql|internal (?:server )?error|(?:code|status|http)\W{0,3}5\d\d|unavailable|connection|environment variable"
     r"|cannot read propert|already|nonetype|conflict"
@@ -41,21 +42,21 @@ _IDENTIFIER = re.compile(r"(?:id|email|name|path|number|key)s?$")
 def blamed_arguments(call: Call, report: Report, kind: Failure, subjects: Subjects) -> list[ArgumentError]:
     """Empty unless the failure is a rejection of the arguments."""
     lower = without_name(report.words, call.tool)
-    if _ABOUT_OUTPUT.search(lower):
+    if _is_about_output(lower):
         return []
     complaints = complaints_in_data(report.data) or complaints_in_text(report.words)
     unparsed = not subjects.sent or subjects.sent.keys() == {"INVALID_JSON"}
-    if unparsed and (any(one.rule == "json" and not one.path for one in complaints) or _BROKEN_JSON.search(lower)):
+    if unparsed and (any(one.rule == "json" and not one.path for one in complaints) or _tells_of_broken_json(lower)):
         return [ArgumentError("", "json", _short(complaints[0].message if complaints else report.message))]
-    certain = bool(_ABOUT_ARGUMENTS.search(lower)) or call.evidence.error_type.lower() == "validation"
+    certain = _is_about_arguments(lower) or call.evidence.error_type.lower() == "validation"
     if kind != "other" and not certain:  # {"code": "not_found", "param": "id"} is no complaint about the id's form
         complaints = [one for one in complaints if one.rule != "semantic" or one.message.startswith("Value error")]
     trusted = certain or (not subjects.has_schema and _is_own_signature(call.tool, report.words))
     if errors := [error for one in complaints for error in _from_validator(one, subjects, trusted)]:
         return errors
     if certain or not complaints:
-        strict = bool(subjects.faulty) or (not certain and (kind != "other" or bool(_CRASH.search(lower))))
-        rejected = certain or bool(_ABOUT_REQUEST.search(lower))
+        strict = bool(subjects.faulty) or (not certain and (kind != "other" or _tells_of_a_crash(lower)))
+        rejected = certain or _is_about_request(lower)
         if errors := _from_prose(report.words, subjects, strict=strict, rejected=rejected):
             return errors
     bare_code = call.evidence.error_type in ("-32602", "ValidationError") and not report.said_anything

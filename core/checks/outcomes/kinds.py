@@ -3,6 +3,7 @@
 import re
 
 from ...model import Failure
+from ...patterns import detector
 
 _URL = re.compile(r"://\S+")
 _STATUS = re.compile(r"(?:^|http\S{0,4}|status|code|error|returned|with|response)[\W_]{0,4}([45]\d\d)\b")
@@ -31,6 +32,8 @@ _PHRASES: dict[Failure, tuple[str, ...]] = {
         *("not find", "n't find", "unable to find", "not be found", "no match", "no results", "未找到", "找不到"),
     ),
 }
+_has_a_phrase = detector("|".join(phrase for phrases in _PHRASES.values() for phrase in phrases))
+_has_a_status = detector(r"[45][0-9][0-9]")
 _NOTHING = re.compile(r"""(?:^|: |["'])no (?:\w+ ){1,3}(?:found|exists?|with|for|named|called|match|["'#])""")
 _UNKNOWN_THING = re.compile(r"""[uU]nknown (?!error)\w+(?: \w+)?(?::? ['"]|: )""")
 _OUTAGE = ("enotfound", "no such host", "no such table", "no such column", "command not found", "modulenotfound")
@@ -45,7 +48,10 @@ _PAUSE_WORDS = re.compile(
     re.IGNORECASE,
 )
 
-_DENIALS = ("no", "n't", "unavailable", "invalid", "unrecogni", "unsupported", "undefined")
+_may_deny_a_tool = detector(
+    r"(?:unknown|unavailable|invalid|unrecogni.ed|unsupported|such|undefined|no|find(?: a| the)?"
+    r"|valid|known|registered|available).?(?:tool|function)|(?:tool|function).*(?:not|n't|unknown)"
+)
 # "@" stands for the name of the tool that was called.
 _NO_SUCH_TOOL = re.compile(
     r"(?!invalid \w+ call\W*$)"  # which may be invalid in any way
@@ -69,9 +75,9 @@ def without_name(text: str, tool: str) -> str:
 
 def kind_of(text: str, tool: str) -> Failure:
     text = _URL.sub(" ", without_name(text, tool)).replace("_", " ")
-    if (status := _STATUS.search(text)) and status[1] in _STATUSES:
+    if _has_a_status(text) and (status := _STATUS.search(text)) and status[1] in _STATUSES:
         return _STATUSES[status[1]]
-    for kind, phrases in _PHRASES.items():
+    for kind, phrases in _PHRASES.items() if _has_a_phrase(text) else ():
         for phrase in phrases:
             if phrase in text:
                 return "other" if kind == "not_found" and any(word in text for word in _OUTAGE) else kind
@@ -97,7 +103,7 @@ def is_pause_text(text: str) -> bool:
 
 def says_no_such_tool(text: str, tool: str) -> bool:
     text = text[:500].lower()
-    if ("tool" not in text and "function" not in text) or not any(word in text for word in _DENIALS):
+    if not _may_deny_a_tool(text):
         return False
     text, name = text.replace("@", " "), tool.lower()
     text = text if name in "tool function" else text.replace(name, "@")

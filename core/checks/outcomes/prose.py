@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...patterns import detector
 from ..validation import MOST_ERRORS
 from .complaints import Complaint, path_in, rule_of
 from .subjects import Subjects, squeezed
@@ -17,7 +18,7 @@ _MENTIONED, _NAMED, _ACCUSED = 1, 2, 3
 _QUOTES = ("'", '"', "`")
 
 # Words of a rejection anywhere in a clause, and those that tie it to the name just after or before them.
-_REJECTS = re.compile(
+_rejects = detector(
     r"valid\b|must|should|expect|require|missing|malformed|illegal|unsupported|unknown|incorrect|wrong|\bbad "
     r"|not (?:be|an?|allowed|supported|permitted|accepted|in the)\b|can't be|too [lsmfbhe]|exceed|format|mandatory"
     r"|out of (?:range|bounds)|pars(?:e|ing)|convert|understand|recogni[sz]e|in the (?:past|future)|needs? to be"
@@ -49,7 +50,7 @@ def complaints_in_prose(text: str, subjects: Subjects, *, strict: bool, rejected
     for clause in _CLAUSE.split(text[:1500])[:MOST_ERRORS]:
         clause = clause.strip()[:400]
         lower = clause.replace("İ", "I").lower()  # the one letter that grows in lower case
-        rejects = bool(_REJECTS.search(lower))
+        rejects = _rejects(lower)
         if strict and not rejects:
             continue
         weight, names = _named(clause, lower, subjects)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ... import jsontext
 from ...jsontext import Json
+from ...patterns import detector
 
 LONGEST_READ = 20_000  # failures are short; of a longer result only the ends are read
 _ENDS = 400
@@ -19,8 +20,8 @@ class Failed(NamedTuple):
 
 
 # Data with none of these is not parsed, which is the usual case.
-_TELLING_KEY = re.compile(
-    r"""["'](?:[eE]rr\w{0,12}\\?["']: ?+(?!null|None|\[\])|(?:[sS]uccess\w{0,3}|succeeded|ok)\\?["']: ?[fF]"""
+_has_telling_key = detector(
+    r"""["'](?:[eE]rr\w{0,12}\\?["']: ?(?:[^ nN\[]|\[[^\]]|n[^u]|N[^o]| \s)|(?:[sS]uccess\w{0,3}|succeeded|ok)\\?["']: ?[fF]"""
     r"""|status\w{0,5}\\?["']: ?\\?["']?(?:[45]\d\d\b|(?i:err|fail|inval|not.?found))|code["']: ?(?:[45]\d\d\b|-32)"""
     r"""|is_?[eE]rror["']: ?[tT]|(?:detail|loc|exception)["']|type["']: ?["']text"""
     r"""|(?:result|output|message)["']: ?["'])"""
@@ -113,7 +114,7 @@ def failure_in(text: str, levels: int = _DEEPEST) -> Failed | None:
         return as_failure(text) if flagged else _failure_in_data(_repr_text(text[:LONGEST_READ]), levels)
     if head.startswith(("{", "[")) and head[1:2] not in ("E", "e"):
         if len(text) <= LONGEST_READ:
-            if not _TELLING_KEY.search(text):
+            if not _has_telling_key(text):
                 return None
             if (data := parse_data(text.strip())) is not None:
                 found = _failure_in_data(data, levels)
