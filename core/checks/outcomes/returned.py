@@ -21,7 +21,8 @@ class Failed(NamedTuple):
 
 # Data with none of these is not parsed, which is the usual case.
 _has_telling_key = detector(
-    r"""["'](?:[eE]rr\w{0,12}\\?["']: ?(?:[^ nN\[]|\[[^\]]|n[^u]|N[^o]| \s)|(?:[sS]uccess\w{0,3}|succeeded|ok)\\?["']: ?[fF]"""
+    r"""["'](?:[eE]rr\w{0,12}\\?["']: ?(?:[^ nN\[]|\[[^\]]|n[^u]|N[^o]| \s)"""
+    r"""|(?:[sS]uccess\w{0,3}|succeeded|ok)\\?["']: ?[fF]"""
     r"""|status\w{0,5}\\?["']: ?\\?["']?(?:[45]\d\d\b|(?i:err|fail|inval|not.?found))|code["']: ?(?:[45]\d\d\b|-32)"""
     r"""|is_?[eE]rror["']: ?[tT]|(?:detail|loc|exception)["']|type["']: ?["']text"""
     r"""|(?:result|output|message)["']: ?["'])"""
