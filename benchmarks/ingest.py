@@ -75,7 +75,6 @@ class Bench:
             f"{rate / self.baseline:.2f}",
             f"{stored / seconds:,.0f}",
             f"{sent / seconds / 10**6:,.0f}",
-            f"{each_stored:,.0f}",
         )
         print(f"| {name} | {' | '.join(figures)} |", flush=True)
         return rate, each_stored
@@ -149,8 +148,8 @@ def main() -> None:
     with scratch_postgres() as new_database:
         with served(new_database()) as bench:
             print(f"Idle: {memory_mb(bench.product):.0f} MB\n")
-            print("| Way in | Records | Records/s | Against the first | Calls/s | MB/s sent | Bytes stored a record |")
-            print("| --- |" + " ---: |" * 6)
+            print("| Way in | Records | Records/s | Against the first | Calls/s | MB/s sent |")
+            print("| --- |" + " ---: |" * 5)
             rate, size = bench.run("HTTP, protobuf", recorded(MIXED, 2 * options.spans))
             for group in options.groups:
                 if group != "peer":

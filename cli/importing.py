@@ -12,6 +12,7 @@ from ..collector.files.documents import Problem
 from ..collector.files.importer import Importer
 from ..collector.worker import drain
 from ..core.filters import Filter, floor_time
+from ..core.garbage import collect_seldom
 from ..core.phrases import plural
 from ..core.settings import Settings
 from ..core.store.traces import span_of_calls
@@ -44,6 +45,7 @@ def _problems_in(path: Path, importer: Importer, progress: Progress) -> Iterator
 def import_files(engine: Engine, settings: Settings, paths: Sequence[Path], service: str | None) -> bool:
     """True if everything was read."""
     importer, problems = Importer(engine, settings, service), 0
+    collect_seldom()
     with progress_bars() as progress:
         for path in paths:
             for place, cause in _problems_in(path, importer, progress):

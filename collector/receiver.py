@@ -29,8 +29,9 @@ _NO_TRACE = bytes(16)
 
 @dataclass
 class Receipt:
+    bundles: list[tuple[str, Bundle]]  # with their traces' ids
     rejected: list[BadData]
-    trace_ids: list[str]
+    counts: Counter[tuple[CounterName, tuple[str, ...]]]
 
 
 class Receiver:
@@ -46,7 +47,15 @@ class Receiver:
         self._counts_lock = threading.Lock()
 
     def receive(self, signal: Signal, request: Request) -> Receipt:
-        """When this returns, the facts are committed. A record that cannot be read costs only itself."""
+        """When this returns, the facts are committed."""
+        receipt = self.read(signal, request)
+        self.store(receipt.bundles)
+        with self._counts_lock:
+            self._counts += receipt.counts
+        return receipt
+
+    def read(self, signal: Signal, request: Request) -> Receipt:
+        """A record that cannot be read costs only itself."""
         traces: dict[str, list[AnyFact]] = {}
         rejected: list[BadData] = []
         counts: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
@@ -55,7 +64,7 @@ class Receiver:
             read = ignored = 0
             for order, record in enumerate(records):
                 try:
-                    found = self._read(signal, record, order, labels)
+                    found = self._read_record(signal, record, order, labels)
                 except BadData as refusal:
                     rejected.append(refusal)
                     counts["refusals", (labels.service, refusal.reason)] += 1
@@ -68,12 +77,10 @@ class Receiver:
             counts["records", (labels.service, signal, "read")] += read
             counts["records", (labels.service, signal, "ignored")] += ignored
             counts["instrumentations", (labels.service, name(instrumentation))] += read
-        self.store((trace_id, Bundle(trace_id, self._imported, facts)) for trace_id, facts in traces.items())
-        with self._counts_lock:
-            self._counts += counts
-        return Receipt(rejected, list(traces))
+        bundles = [(trace_id, Bundle(trace_id, self._imported, facts)) for trace_id, facts in traces.items()]
+        return Receipt(bundles, rejected, counts)
 
-    def _read(self, signal: Signal, record: Any, order: int, labels: Labels) -> tuple[str, AnyFact] | None:
+    def _read_record(self, signal: Signal, record: Any, order: int, labels: Labels) -> tuple[str, AnyFact] | None:
         if isinstance(record, BadData):
             raise record
         trace_id: bytes = record.trace_id

@@ -1,6 +1,5 @@
 """The collector's process: both OTLP listeners."""
 
-import gc
 import signal
 import socket
 import threading
@@ -9,6 +8,7 @@ import uvicorn
 from sqlalchemy import Engine
 from starlette.applications import Starlette
 
+from ..core.garbage import collect_seldom
 from ..core.settings import Settings
 from ..core.store.database import engine_for
 from .otlp.grpc_server import start_grpc
@@ -48,8 +48,7 @@ def run(settings: Settings) -> None:
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
-    gc.freeze()
-    gc.set_threshold(100_000)  # a request makes many objects and few cycles
+    collect_seldom()
     for number in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises these again once it has stopped
         signal.signal(number, lambda *_: setattr(server, "should_exit", True))
     server.run([listener])

@@ -1,7 +1,6 @@
 """The worker: take traces off the queue and analyse them. No trace can wedge it."""
 
 import faulthandler
-import gc
 import logging
 import os
 import signal
@@ -14,6 +13,7 @@ import psycopg
 from sqlalchemy import Engine, text
 from sqlalchemy.exc import SQLAlchemyError
 
+from ..core.garbage import collect_seldom
 from ..core.settings import Settings
 from ..core.store import leases, retention
 from ..core.store.counters import increment
@@ -132,8 +132,7 @@ def run(settings: Settings, probes: bool = False) -> None:
         serve_probes(engine, settings)
     worker, next_expiry = Worker(engine, settings), 0.0
     os.nice(_NICENESS)
-    gc.freeze()
-    gc.set_threshold(100_000)  # a batch makes many objects and few cycles
+    collect_seldom()
     while not stopping.is_set():
         faulthandler.dump_traceback_later(_HUNG_SECONDS, exit=True)
         try:

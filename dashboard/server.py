@@ -1,7 +1,6 @@
 """The dashboard's process: pages, API, probes and scheduled jobs behind one port."""
 
 import asyncio
-import gc
 from collections.abc import Sequence
 from concurrent.futures import Future
 from importlib.metadata import version
@@ -17,6 +16,7 @@ from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..core.discovery import modules_of
+from ..core.garbage import collect_seldom
 from ..core.settings import Settings
 from ..core.store.database import engine_for
 from . import api, jobs, scheduler
@@ -96,8 +96,7 @@ def run(settings: Settings, listeners: Sequence[int] = ()) -> None:
             stopping.wait(0.02)
         try:
             app = create_routes(settings, engine)
-            gc.freeze()  # or a page now and then waits for a walk through all that was imported
-            gc.set_threshold(50_000)
+            collect_seldom()
             scheduler.start(modules_of(jobs), patient_engine, settings, stopping)
             routes.set_result(app)
         except Exception as error:

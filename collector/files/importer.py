@@ -20,7 +20,7 @@ from .documents import Problem, documents_in
 from .transcripts import read_transcript
 
 DEFAULT_SERVICE = "imported"
-_BATCH_CHARACTERS = 4 << 20
+_BATCH_SIZE = 4 << 20
 _OTLP_JSON = re.compile(r'\{\s*"resource_?(?:spans|logs|metrics)"', re.IGNORECASE)
 
 
@@ -30,8 +30,8 @@ class Importer:
         self._settings = settings
         self._service = name(service or DEFAULT_SERVICE)
         self._receiver = Receiver(engine, settings, imported=True, service=service)
-        self._transcripts: list[tuple[str, Bundle]] = []
-        self._characters = 0
+        self._unsaved: list[tuple[str, Bundle]] = []
+        self._unsaved_size = 0
 
     def read(self, file: io.BufferedReader) -> Iterator[Problem | None]:
         """Yields once or more for each document: its problems, or None."""
@@ -51,29 +51,26 @@ class Importer:
             yield Problem("", "there is nothing in it")
 
     def _take(self, content: str | bytes) -> list[BadData]:
+        requests: list[tuple[Signal, Request]] = []
         if isinstance(content, bytes):
-            return self._receive(*_protobuf_request(content))
-        if _OTLP_JSON.match(content):
+            requests = [_protobuf_request(content)]
+        elif _OTLP_JSON.match(content):
             request = decode_json(content.encode())
-            return self._receive("traces", request) + self._receive("logs", request)
-        trace_id, bundle = read_transcript(
-            jsontext.parse(content), self._service, self._settings, self._receiver.catalogue
-        )
-        self._transcripts.append((trace_id, bundle))
-        self.trace_ids.add(trace_id)
-        self._characters += len(content)
-        if self._characters > _BATCH_CHARACTERS:
+            requests = [("traces", request), ("logs", request)]
+        else:
+            document = jsontext.parse(content)
+            self._unsaved.append(read_transcript(document, self._service, self._settings, self._receiver.catalogue))
+        receipts = [self._receiver.read(*request) for request in requests]
+        self._unsaved += (bundle for receipt in receipts for bundle in receipt.bundles)
+        self._unsaved_size += len(content)
+        if self._unsaved_size > _BATCH_SIZE:
             self._flush()
-        return []
-
-    def _receive(self, signal: Signal, request: Request) -> list[BadData]:
-        receipt = self._receiver.receive(signal, request)
-        self.trace_ids.update(receipt.trace_ids)
-        return receipt.rejected
+        return [refusal for receipt in receipts for refusal in receipt.rejected]
 
     def _flush(self) -> None:
-        self._receiver.store(self._transcripts)
-        self._transcripts, self._characters = [], 0
+        self._receiver.store(self._unsaved)
+        self.trace_ids.update(trace_id for trace_id, _ in self._unsaved)
+        self._unsaved, self._unsaved_size = [], 0
 
 
 def _protobuf_request(body: bytes) -> tuple[Signal, Request]:
