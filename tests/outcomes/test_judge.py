@@ -60,7 +60,7 @@ def mcp(text, **more):
         "ERROR: disk full\n2030-05-06 10:00:01 INFO retrying",
         "2030-05-06 10:00:00 ERROR TimeoutError: upstream timed out",
         "[ERROR] disk full\n[INFO] retrying",
-        "Issue 12: TypeError: x() got an unexpected keyword argument 'port'",
+        "Ticket 12: TypeError: x() got an unexpected keyword argument 'port'",
         "Cannot wait to see you!",
         "Passengers must be at the port by noon.",
         "The manual says that ship_freight is a tool for freight.",
