@@ -28,8 +28,13 @@ from .neighbours import Neighbours, find_neighbours
 logger = logging.getLogger(__name__)
 
 MOST_FACTS = 20_000  # past this a trace is continued under another id, so that no assembly takes over a few seconds
+MOST_BATCH_BYTES = 8 << 20  # as stored; unpacked and checked, facts take many times as much memory
 _MOST_ROWS = 8  # past this a trace's rows are merged, and their histories stored once
 _MERGED = 0  # the digest of a merged row
+
+
+class BatchTooLarge(Exception):
+    """The worker halves a batch that fails."""
 
 
 def _nanoseconds(time: datetime) -> int:
@@ -54,6 +59,8 @@ class Analyst:
         self._definitions.use(connection)
         states = states_of(connection, queued)
         stored = load_facts(connection, queued)
+        if len(queued) > 1 and sum(len(row.body) for rows in stored.values() for row in rows) > MOST_BATCH_BYTES:
+            raise BatchTooLarge
         unwanted = {trace_id for trace_id, state in states.items() if state.expired}
         for trace_id, state in states.items():
             if state.continued_in and trace_id in stored:

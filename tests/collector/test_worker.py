@@ -66,6 +66,17 @@ def test_a_row_that_a_rival_holds_for_a_moment_is_waited_for(pipeline):
         assert dequeued.result() == {trace_id: True}
 
 
+def test_large_traces_are_analysed_a_few_at_a_time(pipeline, monkeypatch):
+    sizes, run_checks = [], analysis.run_checks
+    monkeypatch.setattr(analysis, "MOST_BATCH_BYTES", 1)
+    monkeypatch.setattr(
+        analysis, "run_checks", lambda traces, order: sizes.append(len(traces)) or run_checks(traces, order)
+    )
+    three_calls(pipeline)
+    assert [call.outcome for call in pipeline.calls()] == ["ok"] * 3
+    assert (sizes, pipeline.counted("refusals")) == ([1, 1, 1], {})
+
+
 def test_a_call_is_counted_once_however_often_it_is_analysed(pipeline):
     trace = new_trace()
     spans = [chat(trace, [user("Go")], asks(("1", "book", {}))), execution(trace, "book", {}), chat(trace, [], asks())]
