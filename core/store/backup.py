@@ -1,6 +1,7 @@
 """Back up and restore the embedded database with its own dump tools."""
 
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
@@ -65,8 +66,11 @@ def _load(url: URL, dump: IO[bytes], erased: list[str]) -> None:
 
 def _require_alone(admin: Connection) -> None:
     others = "select count(*) from pg_stat_activity where datname = :name and backend_type = 'client backend'"
-    if admin.scalar(text(others), {"name": embedded.DATABASE}) > 1:
-        raise UserError("the database is in use: stop toolwatch serve first")
+    for _ in range(10):  # a session that was just closed is listed a moment longer
+        if admin.scalar(text(others), {"name": embedded.DATABASE}) <= 1:
+            return
+        admin.execute(text("select pg_sleep(0.1), pg_stat_clear_snapshot()"))
+    raise UserError("the database is in use: stop toolwatch serve first")
 
 
 def _swap_in(engine: Engine, dump: IO[bytes], *, replace: bool) -> None:
@@ -78,9 +82,12 @@ def _swap_in(engine: Engine, dump: IO[bytes], *, replace: bool) -> None:
         erased = list(connection.scalars(select(erasures.c.digest))) if remembers else []
     engine.dispose()
     server = engine_for(engine.url.set(database="postgres").render_as_string(), timeout_seconds=0)
-    with server.connect().execution_options(isolation_level="AUTOCOMMIT") as admin:
+    with ExitStack() as stack:
+        stack.callback(server.dispose)
+        admin = stack.enter_context(server.connect().execution_options(isolation_level="AUTOCOMMIT"))
         if not admin.scalar(text("select pg_try_advisory_lock(hashtext('toolwatch restore'))")):
             raise UserError("another restore is running")
+        stack.callback(admin.execute, text("select pg_advisory_unlock_all()"))
         try:
             for leftover in (_DRAFT, _REPLACED):
                 admin.execute(text(f"drop database if exists {leftover} with (force)"))
@@ -92,7 +99,6 @@ def _swap_in(engine: Engine, dump: IO[bytes], *, replace: bool) -> None:
         finally:
             for leftover in (_DRAFT, _REPLACED):
                 admin.execute(text(f"drop database if exists {leftover} with (force)"))
-    server.dispose()
 
 
 def restore(engine: Engine, path: Path, *, replace: bool) -> None:
