@@ -12,7 +12,7 @@ from ..core.checks.analysis import run_checks
 from ..core.model import Trace
 from ..core.settings import Settings
 from ..core.store.backlog import enqueue
-from ..core.store.counters import CounterName, increment
+from ..core.store.counters import CounterKey, increment
 from ..core.store.erasures import Subject, anything_erased, erased_among
 from ..core.store.facts import StoredFacts, delete_facts, load_facts, move_facts
 from ..core.store.retention import without_content
@@ -82,7 +82,7 @@ class Analyst:
             connection, {other for near in neighbours.later.values() for other in near} - stored.keys()
         )
         traces = [self._finish(draft, neighbours, stored, erased) for draft in drafts.values()]
-        crashes: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
+        crashes: Counter[CounterKey] = Counter()
         for trace, crash in run_checks(traces, self._settings.date_order_of):
             logger.error("a check crashed on trace %s", trace.id, exc_info=crash)
             crashes["refusals", (trace.calls[0].service, "a check crashed")] += 1

@@ -13,7 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from ..core.masking import Masker
 from ..core.settings import Settings
-from ..core.store.counters import CounterName, increment
+from ..core.store.counters import CounterKey, increment
 from ..core.store.facts import append_facts
 from .bundles import Bundle, digest_of, to_bytes
 from .catalogue import Catalogue
@@ -31,7 +31,7 @@ _NO_TRACE = bytes(16)
 class Receipt:
     bundles: list[tuple[str, Bundle]]  # with their traces' ids
     rejected: list[BadData]
-    counts: Counter[tuple[CounterName, tuple[str, ...]]]
+    counts: Counter[CounterKey]
 
 
 class Receiver:
@@ -43,7 +43,7 @@ class Receiver:
         self._masker = Masker.load(engine, settings)
         self._imported = imported
         self._service = service
-        self._counts: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
+        self._counts: Counter[CounterKey] = Counter()
         self._counts_lock = threading.Lock()
 
     def receive(self, signal: Signal, request: Request) -> Receipt:
@@ -58,7 +58,7 @@ class Receiver:
         """A record that cannot be read costs only itself."""
         traces: dict[str, list[AnyFact]] = {}
         rejected: list[BadData] = []
-        counts: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
+        counts: Counter[CounterKey] = Counter()
         for resource, instrumentation, records in records_of(signal, request):
             labels = resource_labels(resource, self._service)
             read = ignored = 0

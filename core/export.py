@@ -12,13 +12,13 @@ import msgspec
 
 from . import jsontext
 from .filters import as_text
+from .jsontext import dump_strict
 from .model import Call, Failure, Gap, Outcome, Recovery, Source, Verdict
 
 Format = Literal["jsonl", "csv"]
 
 _CHUNK_BYTES = 1 << 16
 _FORMULA_SIGNS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-_encoder = msgspec.json.Encoder(enc_hook=lambda number: number.text)
 
 
 @dataclass(slots=True)
@@ -108,7 +108,7 @@ def record_of(call: Call) -> dict[str, Any]:
 
 
 def encode(value: object) -> bytes:
-    return _encoder.encode(value)
+    return dump_strict(value)
 
 
 def _cell(value: Any) -> Any:

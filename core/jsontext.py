@@ -36,6 +36,7 @@ def _as_written(value: Any) -> msgspec.Raw:
 
 _decoder = msgspec.json.Decoder()
 _encoder = msgspec.json.Encoder(enc_hook=_as_written)
+_strict_encoder = msgspec.json.Encoder(enc_hook=lambda number: number.text)
 _lenient_decoder = json.JSONDecoder(
     parse_int=lambda text: int(text) if len(text) <= _LONGEST_INTEGER else Verbatim(text),
     parse_float=lambda text: number if math.isfinite(number := float(text)) else Verbatim(text),
@@ -87,6 +88,11 @@ def parse_or_text(text: str) -> Json:
 def dump(value: Json) -> str:
     """Compact JSON text, with numbers as they were written."""
     return _encoder.encode(value).decode()
+
+
+def dump_strict(value: object) -> bytes:
+    """JSON that any reader takes: a `Verbatim` number becomes its text, in quotes."""
+    return _strict_encoder.encode(value)
 
 
 def nests_deeper_than(value: Json, levels: int = MAX_DEPTH) -> bool:

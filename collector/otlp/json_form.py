@@ -16,7 +16,6 @@ T = TypeVar("T")
 
 # The specification allows only numbers, but other spellings are sent. These are the values that matter here.
 _ENUM_NAMES = {"2": 2, "3": 3, "STATUS_CODE_ERROR": 2, "SPAN_KIND_SERVER": 2, "SPAN_KIND_CLIENT": 3}
-_encoder = msgspec.json.Encoder(enc_hook=lambda number: number.text)
 
 
 def _decode(decoder: msgspec.json.Decoder[T], body: bytes | Raw) -> T:
@@ -25,7 +24,7 @@ def _decode(decoder: msgspec.json.Decoder[T], body: bytes | Raw) -> T:
     except (msgspec.DecodeError, UnicodeDecodeError):
         # JavaScript writes halves of emoji, Python writes NaN, and others write null for what they lack.
         value = jsontext.parse(bytes(body).decode("utf-8-sig", "replace"))
-        return decoder.decode(_encoder.encode(_without_nulls(value)))
+        return decoder.decode(jsontext.dump_strict(_without_nulls(value)))
 
 
 def _without_nulls(value: jsontext.Json) -> jsontext.Json:

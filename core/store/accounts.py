@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Engine, delete, exists, func, select, text, update
+from sqlalchemy import Connection, Engine, delete, exists, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from ..access import AccessRole, checked_name, digest_of, is_exposed, needs_ingest_token, new_secret, plain_name
@@ -11,6 +11,7 @@ from ..errors import UserError
 from ..passwords import hash_password
 from ..settings import Settings
 from . import audit, tokens
+from .locks import take_turn
 from .tables.access import accounts, invitations, sign_ins
 
 INVITATION_LASTS = timedelta(hours=24)
@@ -27,7 +28,7 @@ ACCOUNTS = select(*(accounts.c[name] for name in Account._fields))
 
 def _lock(connection: Connection) -> None:
     """One change at a time, so that two cannot each be the first admin, or each remove the other."""
-    connection.execute(text("select pg_advisory_xact_lock(hashtext('toolwatch accounts'))"))
+    take_turn(connection, "accounts")
 
 
 def any_account(connection: Connection) -> bool:

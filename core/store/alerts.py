@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Row, case, func, select, text, update
+from sqlalchemy import Connection, Row, case, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from ..alerts import Alert, Place
 from ..filters import Filter
+from .locks import take_turn
 from .tables.alerts import alert_heartbeats, alert_watch, alerts
 
 LONGEST_PAUSE = timedelta(minutes=5)  # between checks, before the watch counts as broken
@@ -23,7 +24,7 @@ def alert_from(row: Row[Any]) -> Alert:
 
 
 def lock_alerts(connection: Connection) -> None:
-    connection.execute(text("select pg_advisory_xact_lock(hashtext('toolwatch alerts'))"))
+    take_turn(connection, "alerts")
 
 
 def list_alerts(

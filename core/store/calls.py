@@ -8,6 +8,7 @@ import msgspec
 import psycopg
 from sqlalchemy import Connection, Row, Text, cast, select
 
+from ..jsontext import dump_strict
 from ..model import SUSPECT_VERDICTS, UNDECLARED, UNKNOWN_TOOL, ArgumentError, Call, Trace, Value, trace_id_of
 from .packing import pack, unpack
 from .tables.telemetry import calls, traces
@@ -19,7 +20,6 @@ _WIRE_TYPES = {"DateTime": "timestamptz", "Double": "float8", "Integer": "int4",
 _JSONB_VERSION = "\x01"  # binary jsonb is this byte, then the text
 
 _plain_fields = attrgetter(*_PLAIN_FIELDS)
-_encoder = msgspec.json.Encoder(enc_hook=lambda number: number.text)
 _errors_decoder = msgspec.json.Decoder(list[ArgumentError])
 _values_decoder = msgspec.json.Decoder(list[Value])
 _trace_decoder = msgspec.msgpack.Decoder(Trace)
@@ -50,10 +50,10 @@ def _row(call: Call) -> tuple[Any, ...]:
     suspects = {v.parameter if v.declared else UNDECLARED for v in call.values if v.verdict in SUSPECT_VERDICTS}
     return (
         *_plain_fields(call),
-        _JSONB_VERSION + _encoder.encode(call.errors).decode(),
-        _encoder.encode(call.values).decode(),
+        _JSONB_VERSION + dump_strict(call.errors).decode(),
+        dump_strict(call.values).decode(),
         tool_group(call),
-        _JSONB_VERSION + _encoder.encode(faults(call)).decode(),
+        _JSONB_VERSION + dump_strict(faults(call)).decode(),
         sorted(suspects),
         bool(call.values),
     )

@@ -19,7 +19,8 @@ LABELS: dict[CounterName, tuple[str, ...]] = {
     "refusals": ("service", "reason"),  # requests and records lost; the service is empty where it is unknown
 }
 
-Increments = Mapping[tuple[CounterName, tuple[str, ...]], int]
+CounterKey = tuple[CounterName, tuple[str, ...]]  # a name, and a value for each of its labels
+Increments = Mapping[CounterKey, int]
 
 
 class Total(NamedTuple):

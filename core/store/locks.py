@@ -1,4 +1,4 @@
-"""Whoever changes a trace's rows holds its lock: workers, retention and erasure."""
+"""Advisory locks. Whoever changes a trace's rows holds its lock: workers, retention and erasure."""
 
 from collections.abc import Collection
 
@@ -8,6 +8,11 @@ from .citus import keep_in_step
 
 # Traces share locks, because Postgres has room for only some thousands in all.
 _SLOT = "hashtext('toolwatch trace'), hashtext(id) & 4095"
+
+
+def take_turn(connection: Connection, name: str) -> None:
+    """Wait until no other transaction holds this name, and hold it until this one ends."""
+    connection.execute(text("select pg_advisory_xact_lock(hashtext(:name))"), {"name": f"toolwatch {name}"})
 
 
 def try_lock_traces(connection: Connection, trace_ids: Collection[str]) -> list[str]:

@@ -1,9 +1,10 @@
 """The counters as Prometheus series, of which there is a bounded number."""
 
-from sqlalchemy import BigInteger, Connection, cast, func, select, text
+from sqlalchemy import BigInteger, Connection, cast, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from .counters import LABELS, CounterName
+from .locks import take_turn
 from .tables.metrics import metric_series
 from .tables.telemetry import counters
 
@@ -27,7 +28,7 @@ def _read(connection: Connection, name: CounterName) -> dict[tuple[str, ...], in
 
 
 def _admit(connection: Connection, name: CounterName) -> None:
-    connection.execute(text("select pg_advisory_xact_lock(hashtext('toolwatch series'))"))
+    take_turn(connection, "series")
     taken = connection.scalar(select(func.count()).where(metric_series.c.name == name)) or 0
     newcomers = (
         select(counters.c.name, counters.c.labels)

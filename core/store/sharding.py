@@ -12,6 +12,7 @@ from ..discovery import modules_of
 from ..errors import UserError
 from . import tables
 from .citus import SHARDS_PER_NODE, sharded_tables
+from .locks import take_turn
 from .tables.telemetry import queue
 
 _NODES = "select count(*) from pg_dist_node where isactive and shouldhaveshards and groupid <> 0"
@@ -47,7 +48,7 @@ def changing_tables(engine: Engine) -> Iterator[Connection]:
     """One transaction without a time limit, for which other processes' migrations wait."""
     with engine.begin() as connection:
         connection.execute(text("set local statement_timeout = 0"))
-        connection.execute(text("select pg_advisory_xact_lock(hashtext('toolwatch migration'))"))
+        take_turn(connection, "migration")
         # Citus refuses many kinds of DDL after a transaction has reached a node over several connections.
         connection.execute(text("set local citus.multi_shard_modify_mode = sequential"))
         yield connection

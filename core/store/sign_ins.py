@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import Connection, Engine, delete, func, insert, select, text
+from sqlalchemy import Connection, Engine, delete, func, insert, select
 
 from .. import passwords
 from ..access import digest_of, new_secret, plain_name
@@ -10,6 +10,7 @@ from ..errors import UserError
 from ..jsontext import storable
 from . import audit
 from .accounts import ACCOUNTS, Account
+from .locks import take_turn
 from .tables.access import accounts, sign_in_attempts, sign_ins
 
 SIGN_IN_LASTS = timedelta(days=14)
@@ -24,7 +25,7 @@ class Throttled(UserError):
 
 def _count_attempt(connection: Connection, name: str, address: str) -> None:
     attempts = sign_in_attempts.c
-    connection.execute(text("select pg_advisory_xact_lock(hashtext('toolwatch sign-in'))"))
+    take_turn(connection, "sign-in")
     connection.execute(delete(sign_in_attempts).where(attempts.time < func.now() - THROTTLE_WINDOW))
     same_name, same_address = attempts.name_digest == digest_of(name), attempts.address == address
     limits = [(same_name & same_address, PER_PAIR), (same_address, PER_ADDRESS), (same_name, PER_NAME)]

@@ -11,7 +11,7 @@ from ..model import Call, Trace
 from . import rollups
 from .bulk import among, by_column, insert_many
 from .calls import faults, insert_calls, packed, tool_group
-from .counters import CounterName, increment
+from .counters import CounterKey, increment
 from .tables.telemetry import calls, traces
 
 _IDS_AT_ONCE = 5000
@@ -67,7 +67,7 @@ def replace_traces(connection: Connection, analysed: Sequence[Analysed], stale: 
         _store_rows(connection, analysed)
         insert_calls(connection, (call for each in analysed for call in each.trace.calls))
     after = rollups.share_of(connection, [each.trace.id for each in analysed if each.trace.calls])
-    increments: Counter[tuple[CounterName, tuple[str, ...]]] = Counter()
+    increments: Counter[CounterKey] = Counter()
     for trace, *_ in analysed:
         renamed = {now for former, now in trace.aliases.items() if former in counted}
         for call in trace.calls:
@@ -97,7 +97,7 @@ def _store_rows(connection: Connection, analysed: Sequence[Analysed]) -> None:
     )
 
 
-def _counters_of(call: Call) -> Iterator[tuple[CounterName, tuple[str, ...]]]:
+def _counters_of(call: Call) -> Iterator[CounterKey]:
     tool = tool_group(call)
     yield "calls", (call.service, tool, call.outcome)
     for parameter, rule in faults(call) if call.errors else ():

@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from ...filters import Filter, narrowing
+from ...jsontext import dump_strict
 from ...model import Call, Trace
 from ...review.model import Queue, Snapshot, is_flagged, parameters_of, scope_of
 from ..bulk import among
@@ -18,7 +19,6 @@ from ..tables.review import items, labels
 from ..tables.telemetry import traces
 
 _bytes_decoder = msgspec.msgpack.Decoder(bytes)
-_encoder = msgspec.json.Encoder(enc_hook=lambda number: number.text)
 _decoder = msgspec.json.Decoder(Snapshot)
 _trace_decoder = msgspec.msgpack.Decoder(Trace)
 
@@ -57,7 +57,7 @@ def _row(queue: Queue, candidate: Candidate, received_at: datetime) -> dict[str,
         "flagged": is_flagged(queue, call),
         "replacement": call.replacement,
         "parameters": parameters_of(queue, call),
-        "snapshot": pack(_encoder.encode(candidate.snapshot)),  # as JSON, which holds integers of any size
+        "snapshot": pack(dump_strict(candidate.snapshot)),  # as JSON, which holds integers of any size
         "wanted": candidate.wanted,
     }
 

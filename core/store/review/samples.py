@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, text
+from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 
 from ...filters import Filter, query_of
 from ...review.allocation import Stratum
 from ...review.model import Draw, Origin, Queue, Sample, Unit
+from ..locks import take_turn
 from ..tables.review import draws, items, samples
 from .items import item_conditions
 
@@ -32,7 +33,7 @@ class SampleSummary:
 
 def lock_drawing(connection: Connection, queue: Queue) -> None:
     """Draws for a queue take turns, until the transaction ends."""
-    connection.execute(text("select pg_advisory_xact_lock(hashtext(:name))"), {"name": f"toolwatch sample {queue}"})
+    take_turn(connection, f"sample {queue}")
 
 
 def load_samples(connection: Connection, *conditions: ColumnElement[bool]) -> list[Sample]:
