@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import NullPool, create_engine, make_url, text
 
-from toolwatch.core.store import embedded
+from toolwatch.core.db import embedded
 
 
 def scalar(url: str, query: str) -> int:

@@ -17,22 +17,21 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection, Engine, Executable, select, text
 from sqlalchemy.schema import AddConstraint, CreateIndex, DropConstraint
 
-from toolwatch.core.discovery import modules_of
+from toolwatch.core.calls.facts import delete_facts
+from toolwatch.core.calls.rollup_tables import DAY, HOUR, ROLLUPS
+from toolwatch.core.calls.rollups import addition, recount
+from toolwatch.core.calls.tables import calls, facts, queue, traces
+from toolwatch.core.calls.traces import replace_traces
+from toolwatch.core.db import embedded
+from toolwatch.core.db.bulk import among
+from toolwatch.core.db.demo import empty_database
+from toolwatch.core.db.engine import engine_for
+from toolwatch.core.db.migrate import migrate
+from toolwatch.core.db.scheduler import all_jobs
 from toolwatch.core.filters import floor_time
 from toolwatch.core.review.examples import add_example_labels
 from toolwatch.core.schemas.inspection import refresh_inspections
 from toolwatch.core.settings import Settings
-from toolwatch.core.store import embedded
-from toolwatch.core.store.bulk import among
-from toolwatch.core.store.database import engine_for
-from toolwatch.core.store.demo import empty_database
-from toolwatch.core.store.facts import delete_facts
-from toolwatch.core.store.migrate import migrate
-from toolwatch.core.store.rollups import addition, recount
-from toolwatch.core.store.tables.rollups import DAY, HOUR, ROLLUPS
-from toolwatch.core.store.tables.telemetry import calls, facts, queue, traces
-from toolwatch.core.store.traces import replace_traces
-from toolwatch.dashboard import jobs
 
 from . import seed
 
@@ -200,7 +199,7 @@ def _build(engine: Engine, size: int) -> None:
 
 def _run_jobs(engine: Engine) -> None:
     """Leave them nothing to catch up on, as on a server that has been running."""
-    for job in modules_of(jobs):
+    for job in all_jobs():
         job.run(engine, Settings(), datetime.now(UTC))
     for _ in range(seed.TOOLS // 20):  # each round stops after a few seconds
         refresh_inspections(engine, datetime.now(UTC))

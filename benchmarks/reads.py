@@ -23,8 +23,8 @@ from playwright.sync_api import Page, sync_playwright
 from sqlalchemy import Engine
 
 from tests.support.product import COMMAND, Product
+from toolwatch.core.alerts.watch import check
 from toolwatch.core.settings import Settings
-from toolwatch.dashboard.alerts.watch import check
 
 from . import addresses
 from .addresses import Names

@@ -15,10 +15,10 @@ from sqlalchemy import Connection, select, text
 from tests.support.product import Product
 from toolwatch.cli.demo.script import LARGE_MODEL
 from toolwatch.cli.demo.traffic import send_history
+from toolwatch.core.calls.definitions import definition_from, store_definitions
+from toolwatch.core.calls.rows import insert_calls, load_traces
+from toolwatch.core.calls.tables import definitions, traces
 from toolwatch.core.model import Call, Definition, Trace
-from toolwatch.core.store.calls import insert_calls, load_traces
-from toolwatch.core.store.definitions import definition_from, store_definitions
-from toolwatch.core.store.tables.telemetry import definitions, traces
 
 TOOLS, SERVICES = 200, 20
 MODELS = ("example-large", "example-small", "example-medium", "example-fast", "example-open")

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 @contextmanager
 def transaction(data_dir: Path | None, database_url: str | None) -> Iterator[tuple["Connection", str]]:
     """A connection, and the user's name for the audit log."""
-    from ..core.access import local_user
+    from ..core.access.requests import local_user
+    from ..core.db.engine import open_database
     from ..core.settings import load_settings
-    from ..core.store.database import open_database
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with open_database(settings) as engine, engine.begin() as connection:

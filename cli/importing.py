@@ -11,12 +11,12 @@ from sqlalchemy import Engine
 from ..collector.files.documents import Problem
 from ..collector.files.importer import Importer
 from ..collector.worker import drain
+from ..core.addresses import href
+from ..core.calls.traces import span_of_calls
 from ..core.filters import Filter, floor_time
 from ..core.garbage import collect_seldom
 from ..core.phrases import plural
 from ..core.settings import Settings
-from ..core.store.traces import span_of_calls
-from ..dashboard.links import href
 
 _MOST_PROBLEMS_SHOWN = 100
 

@@ -4,9 +4,9 @@ from difflib import get_close_matches
 
 from sqlalchemy import Connection
 
+from ..core.calls.extent import names_in
 from ..core.errors import UserError
 from ..core.filters import Filter
-from ..core.store.extent import names_in
 
 
 def require_calls_of(connection: Connection, **wanted: str | None) -> None:

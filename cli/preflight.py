@@ -27,8 +27,8 @@ def check_variable_names() -> None:
 
 def check_dashboard_settings(settings: Settings) -> None:
     """Channel URLs hold secrets, so they are named by their place."""
+    from ..core.alerts.channels import is_readable
     from ..core.checks.lint import check_rule_names
-    from ..dashboard.alerts.channels import is_readable
 
     if urlsplit(settings.url).path:
         raise UserError("TOOLWATCH_PUBLIC_URL: the dashboard cannot live under a path; give it a host name of its own")

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Literal
 
+from ..core.access.accounts import first_run_lines
+from ..core.db import embedded
+from ..core.db.engine import open_database, with_database
 from ..core.logs import start_logging
 from ..core.settings import Settings
-from ..core.store import embedded
-from ..core.store.accounts import first_run_lines
-from ..core.store.database import open_database, with_database
 from .ports import require_free
 from .preflight import check_dashboard_settings, check_variable_names
 

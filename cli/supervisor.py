@@ -15,11 +15,11 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+from ..core.access.accounts import first_run_lines
+from ..core.db.engine import open_database, with_database
 from ..core.errors import UserError
 from ..core.logs import start_logging
 from ..core.settings import Settings
-from ..core.store.accounts import first_run_lines
-from ..core.store.database import open_database, with_database
 from .ports import is_ready, require_free
 from .preflight import check_dashboard_settings, check_variable_names
 from .roles import PORTS, Role, database_kept_up, exit_on_signals, run_as_child

@@ -8,15 +8,15 @@ from hashlib import blake2b
 
 from sqlalchemy import Connection, Engine
 
+from ..core.calls.counters import CounterKey, increment
+from ..core.calls.facts import StoredFacts, delete_facts, load_facts, move_facts
+from ..core.calls.queue import enqueue
+from ..core.calls.traces import Analysed, continue_in, forget_traces, replace_traces, states_of
 from ..core.checks.analysis import run_checks
 from ..core.model import Trace
+from ..core.privacy.erasures import Subject, anything_erased, erased_among
+from ..core.privacy.retention import without_content
 from ..core.settings import Settings
-from ..core.store.backlog import enqueue
-from ..core.store.counters import CounterKey, increment
-from ..core.store.erasures import Subject, anything_erased, erased_among
-from ..core.store.facts import StoredFacts, delete_facts, load_facts, move_facts
-from ..core.store.retention import without_content
-from ..core.store.traces import Analysed, continue_in, forget_traces, replace_traces, states_of
 from .assembly.calls import finish
 from .assembly.draft import Draft
 from .assembly.links import claim_key, links_of

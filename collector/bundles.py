@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..core.store.packing import pack, unpack
+from ..core.db.packing import pack, unpack
 from .facts import AnyFact, Exchange, Line
 
 

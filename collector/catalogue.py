@@ -7,9 +7,9 @@ from typing import TypeVar
 from sqlalchemy import Connection, Engine
 
 from ..core import jsontext
+from ..core.calls import definitions as store
 from ..core.definitions import read_definitions
 from ..core.model import Definition
-from ..core.store import definitions as store
 from .facts import Tools
 
 K = TypeVar("K")

@@ -6,9 +6,16 @@ from collections.abc import Mapping
 from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
 
-from ..core.access import TokenRole, bearer_token, digest_of, is_cross_origin, names_this_machine, needs_ingest_token
+from ..core.access.requests import (
+    TokenRole,
+    bearer_token,
+    digest_of,
+    is_cross_origin,
+    names_this_machine,
+    needs_ingest_token,
+)
+from ..core.access.tokens import find_token
 from ..core.settings import Settings
-from ..core.store.tokens import find_token
 
 TRUST_SECONDS = 5  # how long a token is taken on trust, and so how long a revoked one still works
 

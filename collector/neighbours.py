@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Engine
 
-from ..core.store.links import links_at, post_links
+from ..core.calls.links import links_at, post_links
 from .assembly.links import STEPS_AHEAD, Link
 
 _LAST_ID = "~"  # sorts after every trace id

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from ..core.metrics import CONTENT_TYPE, exposition
+from ..core.metrics.exposition import CONTENT_TYPE, exposition
 from ..core.settings import Settings
 from .guard import Guard
 

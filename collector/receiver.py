@@ -11,10 +11,10 @@ import msgspec
 from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
 
-from ..core.masking import Masker
+from ..core.calls.counters import CounterKey, increment
+from ..core.calls.facts import append_facts
+from ..core.privacy.masking import Masker
 from ..core.settings import Settings
-from ..core.store.counters import CounterKey, increment
-from ..core.store.facts import append_facts
 from .bundles import Bundle, digest_of, to_bytes
 from .catalogue import Catalogue
 from .facts import AnyFact, Labels

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ..core.jsontext import storable
-from ..core.masking import Masker
+from ..core.privacy.masking import Masker
 from .facts import AnyFact, Exchange, Execution, Line, Scope
 
 LONGEST_NAME = 200  # characters of a name or an id; providers allow tool names of 128

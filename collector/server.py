@@ -8,9 +8,9 @@ import uvicorn
 from sqlalchemy import Engine
 from starlette.applications import Starlette
 
+from ..core.db.engine import engine_for
 from ..core.garbage import collect_seldom
 from ..core.settings import Settings
-from ..core.store.database import engine_for
 from .otlp.grpc_server import start_grpc
 from .otlp.handler import Handler
 from .otlp.http import Endpoint

@@ -13,13 +13,14 @@ import psycopg
 from sqlalchemy import Engine, text
 from sqlalchemy.exc import SQLAlchemyError
 
+from ..core.calls import leases
+from ..core.calls.counters import increment
+from ..core.calls.leases import Lease
+from ..core.db.engine import engine_for
+from ..core.db.locks import try_lock_traces
 from ..core.garbage import collect_seldom
+from ..core.privacy import retention
 from ..core.settings import Settings
-from ..core.store import leases, retention
-from ..core.store.counters import increment
-from ..core.store.database import engine_for
-from ..core.store.leases import Lease
-from ..core.store.locks import try_lock_traces
 from .analysis import Analyst
 
 logger = logging.getLogger(__name__)

@@ -1,6 +1,11 @@
 """Figures and names as they read in a sentence."""
 
+import re
 from collections.abc import Sequence
+from datetime import UTC, datetime, tzinfo
+
+# Controls and direction overrides would hide, or reorder, the text around them.
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 
 
 def plural(number: int, noun: str, nouns: str | None = None) -> str:
@@ -40,3 +45,17 @@ def points(change: float) -> str:
 def printable(text: str) -> str:
     """One line, with nothing in it that a terminal would obey."""
     return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def shown(text: str, limit: int | None = None) -> str:
+    """Users' text with its invisible characters spelled out, cut to a limit."""
+    cut = text if limit is None or len(text) <= limit else text[: limit - 1] + "…"
+    return _INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", cut)
+
+
+def time_in(time: datetime, zone: tzinfo, *, seconds: bool = False) -> str:
+    """A time as people read it in a zone, with its year unless that is this one."""
+    local = time.astimezone(zone)
+    year = "" if local.year == datetime.now(UTC).year else f" {local.year}"
+    clock = f"{local:%H:%M:%S}" if seconds else f"{local:%H:%M}"
+    return f"{local.day} {local:%b}{year}, {clock}"

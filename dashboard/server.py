@@ -15,21 +15,21 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..core.discovery import modules_of
+from ..core.db import scheduler
+from ..core.db.engine import engine_for
+from ..core.discovery import feature_modules
 from ..core.garbage import collect_seldom
 from ..core.settings import Settings
-from ..core.store.database import engine_for
-from . import api, jobs, scheduler
 from .access import forms
 from .access.gate import Gate
-from .failures import answer_failures
-from .headers import with_headers
-from .probes import probes
+from .web.failures import answer_failures
+from .web.headers import with_headers
+from .web.probes import probes
 
 
 def create_routes(settings: Settings, engine: Engine) -> FastAPI:
     """The API and the pages. Importing them takes seconds."""
-    from .app import create_pages
+    from .shell.app import create_pages
 
     app = FastAPI(
         title="Toolwatch",
@@ -40,7 +40,7 @@ def create_routes(settings: Settings, engine: Engine) -> FastAPI:
     )
     app.state.engine, app.state.settings = engine, settings
     answer_failures(app)
-    for module in modules_of(api):
+    for module in feature_modules("toolwatch.dashboard", "api"):
         app.include_router(module.router, prefix="/api/v1")
     app.include_router(forms.router)
 
@@ -97,7 +97,7 @@ def run(settings: Settings, listeners: Sequence[int] = ()) -> None:
         try:
             app = create_routes(settings, engine)
             collect_seldom()
-            scheduler.start(modules_of(jobs), patient_engine, settings, stopping)
+            scheduler.start(scheduler.all_jobs(), patient_engine, settings, stopping)
             routes.set_result(app)
         except Exception as error:
             routes.set_exception(error)

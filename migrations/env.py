@@ -2,9 +2,7 @@
 
 from alembic import context
 
-from toolwatch.core.discovery import modules_of
-from toolwatch.core.store import tables
+from toolwatch.core.db.metadata import all_tables
 
-modules_of(tables)
-context.configure(connection=context.config.attributes["connection"], target_metadata=tables.metadata)
+context.configure(connection=context.config.attributes["connection"], target_metadata=all_tables())
 context.run_migrations()

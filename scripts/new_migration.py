@@ -6,9 +6,9 @@ from pathlib import Path
 
 from alembic import command
 
+from toolwatch.core.db.engine import open_database
+from toolwatch.core.db.migrate import alembic_config, known_formats
 from toolwatch.core.settings import Settings
-from toolwatch.core.store.database import open_database
-from toolwatch.core.store.migrate import alembic_config, known_formats
 
 
 def main(message: str) -> None:

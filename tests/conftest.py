@@ -8,9 +8,10 @@ import pytest
 from tests.support.databases import CITUS_VARIABLE, SERVER_VARIABLE, Databases, ShardedDatabases, administer
 from tests.support.product import Product
 from tests.support.servers import serving
+from tests.support.telemetry import Pipeline
+from toolwatch.core.db import embedded
+from toolwatch.core.db.engine import engine_for
 from toolwatch.core.settings import Settings
-from toolwatch.core.store import embedded
-from toolwatch.core.store.database import engine_for
 
 # Only for the suite's own server, whose data is thrown away.
 QUICK = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
@@ -68,6 +69,11 @@ def engine(settings):
     engine = engine_for(settings.database_url)
     yield engine
     engine.dispose()
+
+
+@pytest.fixture
+def pipeline(engine, settings):
+    return Pipeline(engine, settings)
 
 
 @pytest.fixture

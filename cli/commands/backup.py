@@ -28,11 +28,12 @@ def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], dat
     """Copy the embedded database to a file. Ingest goes on meanwhile."""
     from rich.filesize import decimal
 
-    from ...core.access import local_user
-    from ...core.store import audit, embedded
-    from ...core.store.backup import back_up
-    from ...core.store.database import reach_database
-    from ...core.store.migrate import known_formats, stored_format
+    from ...core.access import audit
+    from ...core.access.requests import local_user
+    from ...core.db import embedded
+    from ...core.db.backup import back_up
+    from ...core.db.engine import reach_database
+    from ...core.db.migrate import known_formats, stored_format
 
     settings = _embedded_settings(data_dir)
     if not embedded.folder_in(settings.data_dir).exists():
@@ -52,9 +53,10 @@ def restore(
     data_dir: DataDir = None,
 ) -> None:
     """Fill the embedded database from a backup. Stop serve first."""
-    from ...core.access import local_user
-    from ...core.store import audit, backup
-    from ...core.store.database import reach_database
+    from ...core.access import audit
+    from ...core.access.requests import local_user
+    from ...core.db import backup
+    from ...core.db.engine import reach_database
 
     settings = _embedded_settings(data_dir)
     with reach_database(settings) as engine:

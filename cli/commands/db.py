@@ -16,9 +16,9 @@ def size(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Show how much disk the database takes, and how fast that grows."""
     from rich.filesize import decimal
 
+    from ...core.db.disk import disk_use
+    from ...core.db.engine import open_database
     from ...core.settings import load_settings
-    from ...core.store.database import open_database
-    from ...core.store.disk import disk_use
 
     with open_database(load_settings(data_dir=data_dir, database_url=database_url)) as engine:
         with engine.connect() as connection:
@@ -38,9 +38,9 @@ def size(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
 @database.command()
 def upgrade(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Apply the migrations now. Every other command also does so when it starts."""
+    from ...core.db.engine import open_database
+    from ...core.db.migrate import known_formats
     from ...core.settings import load_settings
-    from ...core.store.database import open_database
-    from ...core.store.migrate import known_formats
 
     with open_database(load_settings(data_dir=data_dir, database_url=database_url)):
         typer.echo(f"The database has format {known_formats()[-1]}.")
@@ -61,11 +61,11 @@ def distribute(
     """
     from sqlalchemy.exc import DBAPIError
 
+    from ...core.db import sharding
+    from ...core.db.engine import cause_of, open_database, reach_database
     from ...core.errors import UserError
     from ...core.phrases import plural
     from ...core.settings import load_settings
-    from ...core.store import sharding
-    from ...core.store.database import cause_of, open_database, reach_database
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     if settings.database_url is None:

@@ -8,7 +8,7 @@ from ...core.phrases import plural
 from ..options import DatabaseUrl, DataDir
 
 if TYPE_CHECKING:
-    from ...core.store.erasing import Extent
+    from ...core.privacy.erasing import Extent
 
 app = typer.Typer()
 
@@ -32,10 +32,10 @@ def erase(
 ) -> None:
     """Remove a conversation or a user from every table, after showing what will go."""
     from ...collector.worker import drain
-    from ...core.access import local_user
+    from ...core.access.requests import local_user
+    from ...core.db.engine import open_database
+    from ...core.privacy import erasing
     from ...core.settings import load_settings
-    from ...core.store import erasing
-    from ...core.store.database import open_database
 
     kind, name = erasing.subject_of(conversation, user)
     settings = load_settings(data_dir=data_dir, database_url=database_url)

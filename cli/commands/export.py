@@ -30,14 +30,14 @@ def export(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Write calls or labels to standard output, oldest first."""
-    from ...core.access import local_user
-    from ...core.export import CALL_FIELDS, record_of, written
+    from ...core.access import audit
+    from ...core.access.requests import local_user
+    from ...core.calls.export import CALL_FIELDS, record_of, written
+    from ...core.calls.listing import stream_calls
+    from ...core.db.engine import open_database
     from ...core.filters import FIELD_TYPES, filter_from, without_content
+    from ...core.review.store import LABEL_FIELDS, export_labels
     from ...core.settings import load_settings
-    from ...core.store import audit
-    from ...core.store.database import open_database
-    from ...core.store.listing import stream_calls
-    from ...core.store.review import LABEL_FIELDS, export_labels
 
     flags = {"range": range, "start": start, "end": end, "service": service, "tool": tool, "outcome": outcome}
     query = {name: text for name, text in flags.items() if text is not None}

@@ -20,8 +20,8 @@ def import_(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Import files and analyse them. Exits 1 if a part could not be read; the rest is imported."""
+    from ...core.db.engine import open_database
     from ...core.settings import load_settings
-    from ...core.store.database import open_database
     from ..importing import import_files
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)

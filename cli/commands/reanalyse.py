@@ -13,11 +13,11 @@ _TRACES_AT_ONCE = 2000  # so that live traffic never waits behind the whole hist
 def reanalyse(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Run today's checks on everything stored whose content has not expired. Labels are kept."""
     from ...collector.worker import drain
+    from ...core.calls.facts import trace_ids_after
+    from ...core.calls.queue import enqueue
+    from ...core.db.engine import open_database
     from ...core.phrases import plural
     from ...core.settings import load_settings
-    from ...core.store.backlog import enqueue
-    from ...core.store.database import open_database
-    from ...core.store.facts import trace_ids_after
     from ..importing import progress_bars
 
     settings, done, last = load_settings(data_dir=data_dir, database_url=database_url), 0, ""

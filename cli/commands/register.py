@@ -21,12 +21,12 @@ def register(
 ) -> None:
     """Supply the schemas that an agent's telemetry lacks. Stored calls are checked against them too."""
     from ...collector.worker import drain
-    from ...core.access import local_user
+    from ...core.access.requests import local_user
+    from ...core.calls.definitions import register_definitions
+    from ...core.db.engine import open_database
     from ...core.filters import checked_text
     from ...core.phrases import plural
     from ...core.settings import load_settings
-    from ...core.store.database import open_database
-    from ...core.store.definitions import register_definitions
     from ..definition_files import read_definition_file
 
     tools = [tool for path in files for tool in read_definition_file(path)]

@@ -61,11 +61,11 @@ def replay(
     """Try edited definitions on stored calls, and see what they would newly reject and accept."""
     import msgspec
 
+    from ...core.calls.extent import first_and_last
+    from ...core.db.engine import open_database
     from ...core.phrases import printable
     from ...core.schemas.replay import replay_filter, replay_tools, without_examples
     from ...core.settings import load_settings
-    from ...core.store.database import open_database
-    from ...core.store.extent import first_and_last
     from ..definition_files import read_definition_file
     from ..known_names import require_calls_of
 

@@ -29,12 +29,12 @@ def report(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Write the weekly schema quality report."""
+    from ...core.db.engine import open_database
     from ...core.filters import checked_text
+    from ...core.reports.build import build_report
+    from ...core.reports.rendering import render
+    from ...core.reports.week import Week
     from ...core.settings import load_settings
-    from ...core.store.database import open_database
-    from ...dashboard.reports.build import build_report
-    from ...dashboard.reports.rendering import render
-    from ...dashboard.reports.week import Week
     from ..known_names import require_calls_of
 
     settings, now = load_settings(time_zone=time_zone, data_dir=data_dir, database_url=database_url), datetime.now(UTC)

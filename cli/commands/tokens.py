@@ -19,7 +19,7 @@ Role = Annotated[
 @app.command()
 def create(name: str, role: Role = "ingest", data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Make a token and print it, alone, to standard output."""
-    from ...core.store import tokens
+    from ...core.access import tokens
 
     with transaction(data_dir, database_url) as (connection, user):
         secret = tokens.create_token(connection, name, role, by=user)
@@ -31,7 +31,7 @@ def create(name: str, role: Role = "ingest", data_dir: DataDir = None, database_
 @app.command("list")
 def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """List the tokens, without their secrets."""
-    from ...core.store import tokens
+    from ...core.access import tokens
 
     with transaction(data_dir, database_url) as (connection, _):
         print_table(("name", "role", "created", "revoked"), tokens.list_tokens(connection), "There are no tokens.")
@@ -40,7 +40,7 @@ def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
 @app.command()
 def revoke(name: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Revoke a token. Collectors refuse it within five seconds, and the dashboard at once."""
-    from ...core.store import tokens
+    from ...core.access import tokens
 
     with transaction(data_dir, database_url) as (connection, user):
         tokens.revoke_token(connection, name, by=user)

@@ -28,7 +28,7 @@ def add(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Add an account. Its password is asked for, or read from standard input."""
-    from ...core.store import accounts
+    from ...core.access import accounts
 
     password = _read_password()
     with transaction(data_dir, database_url) as (connection, user):
@@ -43,7 +43,7 @@ def add(
 @app.command("list")
 def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """List the accounts."""
-    from ...core.store import accounts
+    from ...core.access import accounts
 
     with transaction(data_dir, database_url) as (connection, _):
         print_table(("name", "role", "created"), accounts.list_accounts(connection), "There are no accounts.")
@@ -52,7 +52,7 @@ def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
 @app.command("role")
 def change_role(name: str, role: Role, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Change an account's role, with effect at once."""
-    from ...core.store import accounts
+    from ...core.access import accounts
 
     with transaction(data_dir, database_url) as (connection, user):
         accounts.set_role(connection, name, role, by=user)
@@ -62,7 +62,7 @@ def change_role(name: str, role: Role, data_dir: DataDir = None, database_url: D
 @app.command("password")
 def change_password(name: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Set a new password, and sign the account out everywhere."""
-    from ...core.store import accounts
+    from ...core.access import accounts
 
     password = _read_password()
     with transaction(data_dir, database_url) as (connection, user):
@@ -73,7 +73,7 @@ def change_password(name: str, data_dir: DataDir = None, database_url: DatabaseU
 @app.command()
 def remove(name: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Remove an account. Its labels stay."""
-    from ...core.store import accounts
+    from ...core.access import accounts
 
     with transaction(data_dir, database_url) as (connection, user):
         accounts.remove_account(connection, name, by=user)

@@ -9,23 +9,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
-from pkgutil import iter_modules
 from typing import Any
 
 from sqlalchemy import Engine
 
-from ...core.access import needs_ingest_token
-from ...core.discovery import modules_of
+from ...core.access.requests import needs_ingest_token
+from ...core.access.tokens import create_token
+from ...core.calls.queue import backlog
+from ...core.db.demo import empty_database, hold_jobs, release_jobs
+from ...core.db.engine import open_database, reach_database
+from ...core.db.migrate import migrate
+from ...core.db.scheduler import all_jobs
 from ...core.errors import UserError
 from ...core.model import Call
 from ...core.review.examples import add_example_labels
 from ...core.settings import Settings, load_settings
-from ...core.store.backlog import backlog
-from ...core.store.database import open_database, reach_database
-from ...core.store.demo import empty_database, hold_jobs, release_jobs
-from ...core.store.migrate import migrate
-from ...core.store.tokens import create_token
-from ...dashboard import jobs
 from .. import supervisor
 from ..ports import require_free
 from ..roles import PORTS, exit_on_signals
@@ -84,7 +82,7 @@ def _catch_up(engine: Engine, settings: Settings, truth: Truth) -> None:
 
     try:
         add_example_labels(engine, settings, wrong_parameter, was_wrong_tool)
-        for job in modules_of(jobs):
+        for job in all_jobs():
             job.run(engine, settings, datetime.now(UTC))
     except Exception:
         log.exception("the demo lacks some of its labels, alerts or reports")
@@ -117,7 +115,7 @@ def run(settings: Settings, scale: float = 1.0) -> None:
         empty_database(engine)
         migrate(engine)
         # A report or a sample is made once, and must not be made of half the history.
-        hold_jobs(engine, (job.name for job in iter_modules(jobs.__path__)))
+        hold_jobs(engine, (job.name for job in all_jobs()))
         engine.dispose()
         # Stopping cuts the traffic off wherever it is, and its complaints would only alarm.
         logging.getLogger("opentelemetry").setLevel(logging.ERROR)

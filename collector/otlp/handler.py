@@ -11,8 +11,8 @@ from prometheus_client import Counter
 from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
 
+from ...core.calls.queue import backlog
 from ...core.settings import Settings
-from ...core.store.backlog import backlog
 from ..guard import Guard
 from ..receiver import Receiver
 from .compression import inflate

@@ -10,13 +10,13 @@ from typing import Literal
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from ..calls.listing import list_calls
+from ..calls.rollup_tables import call_counts, error_counts
+from ..calls.tally import tally
 from ..filters import Filter, floor_time
 from ..model import UNKNOWN_TOOL
 from ..periods import Axis
 from ..statistics import difference, wilson
-from ..store.listing import list_calls
-from ..store.tables.rollups import call_counts, error_counts
-from ..store.tally import tally
 from .changes import Change, changes_of
 from .counts import (
     HANDFUL,

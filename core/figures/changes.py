@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from ..calls.rollup_tables import DAY
 from ..filters import EARLIEST, LATEST, Filter, floor_time
 from ..model import VARYING_VERSION
-from ..store.history import first_days, first_time
-from ..store.tables.rollups import DAY
+from .history import first_days, first_time
 from .rollbacks import Field, rollbacks_of
 
 _MOST_CHANGES = 8  # of each kind; more would not fit on a time axis

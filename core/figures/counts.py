@@ -10,12 +10,12 @@ from typing import Any, Literal
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from ..calls.rollup_tables import Rollup, call_counts, error_counts, suspect_counts
+from ..calls.tally import counting_of, tally
 from ..filters import EARLIEST, Filter
 from ..model import UNKNOWN_TOOL
 from ..periods import Axis, coarser
 from ..statistics import wilson
-from ..store.tables.rollups import Rollup, call_counts, error_counts, suspect_counts
-from ..store.tally import counting_of, tally
 
 HANDFUL = 10
 Dimension = Literal["service", "environment", "model", "release", "version"]

@@ -9,11 +9,11 @@ from typing import get_args
 
 from sqlalchemy import Connection
 
+from ..calls.rollup_tables import call_counts
+from ..calls.tally import tally
 from ..filters import Filter
 from ..model import UNDECLARED, Failure
-from ..store.history import FailedCall, latest_failures
-from ..store.tables.rollups import call_counts
-from ..store.tally import tally
+from .history import FailedCall, latest_failures
 
 SAMPLE_SIZE = 1000
 _MOST_EXAMPLES = 6

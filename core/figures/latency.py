@@ -7,9 +7,9 @@ from itertools import accumulate
 
 from sqlalchemy import Connection
 
+from ..calls.rollup_tables import LATENCY_BASE, latency_counts
+from ..calls.tally import tally
 from ..filters import Filter
-from ..store.tables.rollups import LATENCY_BASE, latency_counts
-from ..store.tally import tally
 
 
 @dataclass

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from ..calls.rollup_tables import retry_counts
+from ..calls.tally import tally
 from ..filters import Filter
 from ..periods import Axis, coarser
-from ..store.review import expected_pairs
-from ..store.tables.rollups import retry_counts
-from ..store.tally import tally
+from ..review.store import expected_pairs
 from .counts import Tool, calls_by_tool, ranked_rows, trends
 
 

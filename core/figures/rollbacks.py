@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from ..calls.rollup_tables import DAY, FIVE_MINUTES, call_counts
+from ..calls.tally import tally
 from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time
 from ..model import VARYING_VERSION
-from ..store.history import first_time
-from ..store.tables.rollups import DAY, FIVE_MINUTES, call_counts
-from ..store.tally import tally
+from .history import first_time
 
 Field = Literal["release", "version"]
 

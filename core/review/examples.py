@@ -6,15 +6,15 @@ from random import Random
 
 from sqlalchemy import Engine
 
+from ..calls.listing import list_calls
 from ..filters import Filter
 from ..model import Call
 from ..settings import Settings
-from ..store.listing import list_calls
-from ..store.review.items import items_of_call
-from ..store.review.labels import Label, load_items, save_label
-from ..store.review.reservations import Desk, keep, take
 from .model import Queue
 from .sampling import LARGEST_SAMPLE, draw_sample, send_to_review
+from .store.items import items_of_call
+from .store.labels import Label, load_items, save_label
+from .store.reservations import Desk, keep, take
 
 _DOUBT = "An example of a second opinion that differs."
 _SECOND_DOUBTS = 0.12  # the share of double items on which the second opinion differs

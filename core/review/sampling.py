@@ -10,16 +10,16 @@ from zlib import crc32
 from msgspec.structs import replace
 from sqlalchemy import Connection, Engine
 
+from ..calls.rows import find_call, tool_group
 from ..errors import UserError
 from ..filters import Filter, floor_time
 from ..settings import Settings
-from ..store.calls import find_call, tool_group
-from ..store.review import samples
-from ..store.review.frame import Frame, arrived_before, stratum_counts
-from ..store.review.items import add_items, put_first
 from .model import Origin, Queue, Sample, Unit, is_flagged, scope_of
 from .selection import Selection, select_calls, select_conversations
 from .snapshots import candidates_for
+from .store import samples
+from .store.frame import Frame, arrived_before, stratum_counts
+from .store.items import add_items, put_first
 
 LARGEST_SAMPLE = 1000
 LARGEST_SEED = 2**32 - 1

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from ..filters import Filter
 from ..model import trace_id_of
-from ..store.review.frame import Frame
-from ..store.review.items import Candidate
 from .allocation import Stratum, allocate
 from .snapshots import candidates_for
+from .store.frame import Frame
+from .store.items import Candidate
 
 _SURPLUS = 4  # most unflagged calls are followed by no other tool, and so are no question for the retry queue
 _RUN = 50  # calls; a longer conversation is sampled in runs of this length

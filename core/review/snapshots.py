@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection
 
+from ..calls.definitions import load_definitions
+from ..calls.rows import load_traces
 from ..model import Call, Definition, Message, Trace, trace_id_of
-from ..store.calls import load_traces
-from ..store.definitions import load_definitions
-from ..store.review.items import Candidate
 from .model import Snapshot
+from .store.items import Candidate
 
 _MESSAGES_AFTER = 40  # enough to hold the user's reaction
 

@@ -6,13 +6,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from .. import jsontext
+from ..calls.rollup_tables import SLOW_MS
 from ..checks.lint.words import words_of
 from ..model import UNDECLARED, Message
 from ..phrases import code, percent
 from ..statistics import wilson
-from ..store.schemas_calls import Sampled
-from ..store.tables.rollups import SLOW_MS
 from .model import Finding
+from .store.samples import Sampled
 from .traffic import FEWEST_CALLS, Traffic, examples_of
 
 _LONGEST_READ = 4000

@@ -7,16 +7,16 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from ..calls.definitions import load_definitions
+from ..calls.rollup_tables import FIVE_MINUTES, call_counts
+from ..calls.tally import tally
 from ..figures.rollbacks import rollbacks_of
 from ..filters import Filter
 from ..model import VARYING_VERSION, Definition
-from ..store.definitions import load_definitions
-from ..store.schemas import daily_totals, versions_by_tool
-from ..store.tables.rollups import FIVE_MINUTES, call_counts
-from ..store.tally import tally
 from .changes import Change, changes_between
 from .effects import Effect, effect_of
 from .model import Figures, ToolKey, Version
+from .store.versions import daily_totals, versions_by_tool
 
 COMPARED = timedelta(days=14)  # on each side of a change
 _NEVER = datetime.min.replace(tzinfo=UTC)

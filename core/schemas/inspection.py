@@ -10,12 +10,12 @@ from sqlalchemy import Connection, Engine
 
 from ..filters import Filter
 from ..model import Definition
-from ..store import schemas_inspections as kept
-from ..store.schemas import counts_by_version, daily_totals
-from ..store.schemas_calls import load_messages, sample_calls
 from .findings import findings_in
 from .history import current_definitions, current_of, versions_of
 from .model import Counts, Figures, Finding, ToolKey, Version
+from .store import inspections as kept
+from .store.samples import load_messages, sample_calls
+from .store.versions import counts_by_version, daily_totals
 from .traffic import Traffic
 
 SAMPLED_CALLS = 500

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from sqlalchemy import Connection
 
+from ..calls.definitions import ALL_SERVICES, load_definitions
 from ..checks.lint import Problem, Provider, lint_each
 from ..figures.rollbacks import Rollback, rollbacks_of
 from ..filters import Filter
 from ..jsontext import Json
 from ..model import Definition
-from ..store.definitions import ALL_SERVICES, load_definitions
 from .edits import as_json, diff_of
 from .grades import Grade, grade_of
 from .history import Step, current_definitions, current_of, steps_of, successions, versions_of

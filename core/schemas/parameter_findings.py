@@ -7,8 +7,8 @@ from .. import jsontext
 from ..checks.lint.subject import list_at, properties_of
 from ..model import UNDECLARED, UNKNOWN_TOOL
 from ..phrases import code, percent
-from ..store.schemas_calls import Sampled
 from .model import Finding
+from .store.samples import Sampled
 from .traffic import Traffic, examples_of
 
 # For each rule, how a value breaks it and how a description would state it.

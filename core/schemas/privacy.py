@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ..checks.lint.words import word_set, words_of
-from ..store.schemas_calls import Sampled
+from .store.samples import Sampled
 
 FEWEST_PEOPLE = 3
 

@@ -16,10 +16,10 @@ from ..filters import EARLIEST, Filter, filter_from
 from ..jsontext import Json
 from ..model import MASK_PREFIX, UNDECLARED, VARYING_VERSION, ArgumentError, Definition
 from ..phrases import printable
-from ..store.schemas_calls import Replayable, replayable_calls
 from .changes import Change, changes_between
 from .history import current_definitions, versions_of
 from .inspection import latest_week
+from .store.samples import Replayable, replayable_calls
 
 MOST_CALLS = 500_000  # about six seconds
 _MOST_EXAMPLES = 3

@@ -12,9 +12,9 @@ from ..checks.schema_paths import Parameter, leaves, parameters_of, resolve
 from ..checks.validation import shorten
 from ..jsontext import Json
 from ..model import MASK_PREFIX, Definition, Message
-from ..store.schemas_calls import Sampled
 from .edits import Editor
 from .model import Counts, Example, Figures
+from .store.samples import Sampled
 
 FEWEST_CALLS = 3
 SMALLEST_SHARE = 0.005

@@ -11,9 +11,9 @@ from ..checks.lint.subject import is_bare_string, list_at
 from ..checks.lint.words import is_free_text, quantity_of
 from ..checks.schema_paths import Parameter
 from ..phrases import code, joined, plural
-from ..store.schemas_calls import Sampled
 from .model import Example, Finding, Fix
 from .privacy import is_personal, may_suggest
+from .store.samples import Sampled
 from .traffic import Traffic, examples_of
 
 _FEWEST_VALUES = 20

@@ -6,11 +6,10 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Form, Request
 from starlette.responses import RedirectResponse, Response
 
-from ...core import passwords
+from ...core.access import accounts, passwords, sign_ins
 from ...core.errors import UserError
 from ...core.settings import Settings
-from ...core.store import accounts, sign_ins
-from ..context import current
+from ..web.context import current
 from .answers import plain_page
 
 router = APIRouter(include_in_schema=False)

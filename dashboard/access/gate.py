@@ -9,12 +9,13 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ...core.access import bearer_token, is_cross_origin, is_exposed, local_user, names_this_machine
+from ...core.access.accounts import any_account
+from ...core.access.actor import Actor
+from ...core.access.requests import bearer_token, is_cross_origin, is_exposed, local_user, names_this_machine
+from ...core.access.sign_ins import signed_in_account
+from ...core.access.tokens import find_token
 from ...core.settings import Settings
-from ...core.store.accounts import any_account
-from ...core.store.sign_ins import signed_in_account
-from ...core.store.tokens import find_token
-from ..context import Context, request_context
+from ..web.context import request_actor
 from .answers import DATABASE_DOWN, refusal, wants_page
 from .forms import cookie_of
 
@@ -54,7 +55,7 @@ def _ask_to_sign_in(request: Request) -> Response:
 class Gate:
     def __init__(self, app: ASGIApp, engine: Engine, settings: Settings) -> None:
         self._app, self._engine, self._settings = app, engine, settings
-        self._local = Context(engine, settings, local_user(), "admin")
+        self._local = Actor(engine, settings, local_user(), "admin")
         self._was_open = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -67,13 +68,13 @@ class Gate:
             return await verdict(scope, receive, send)
         if verdict is None:
             return await self._app(scope, receive, send)
-        previous = request_context.set(verdict)
+        previous = request_actor.set(verdict)
         try:
             return await self._app(scope, receive, send)
         finally:
-            request_context.reset(previous)  # the next request on this connection may be someone else's
+            request_actor.reset(previous)  # the next request on this connection may be someone else's
 
-    def _verdict(self, request: Request) -> Context | Response | None:
+    def _verdict(self, request: Request) -> Actor | Response | None:
         """Who is asking, or the answer that turns them away, or None for a stranger at an entrance."""
         if is_cross_origin(request.headers, self._settings.public_url) and not _follows_link(request):
             return refusal(request, 403, _CROSS_ORIGIN)
@@ -89,13 +90,13 @@ class Gate:
             return None if _is_small(request) else refusal(request, 413, "This form is too large.")
         return context or _ask_to_sign_in(request)
 
-    def _identify(self, request: Request) -> Context | None:
+    def _identify(self, request: Request) -> Actor | None:
         with self._engine.connect() as connection:
             self._was_open = not is_exposed(self._settings) and not any_account(connection)
             if secret := bearer_token(request.headers):
                 token = find_token(connection, secret)
                 if token and token.role != "ingest":
-                    return Context(self._engine, self._settings, f"token:{token.name}", token.role)
+                    return Actor(self._engine, self._settings, f"token:{token.name}", token.role)
             if (cookie := cookie_of(request, self._settings)) and (account := signed_in_account(connection, cookie)):
-                return Context(self._engine, self._settings, account.name, account.role, signed_in=True)
+                return Actor(self._engine, self._settings, account.name, account.role, signed_in=True)
         return self._local if self._was_open else None

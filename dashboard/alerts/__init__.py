@@ -1,1 +1,1 @@
-"""Alerts: from the counts to one notification for each incident."""
+"""The page and the routes of alerts."""

@@ -6,12 +6,14 @@ from datetime import datetime, timedelta
 from dash import html
 from sqlalchemy import Connection
 
-from ...core.alerts import Alert, Rule, Scope, Silence
-from ...core.store import deliveries
-from ...core.store.alert_rules import load_rules, load_silences
-from ...core.store.alert_traffic import Traffic
-from ...core.store.alerts import LONGEST_PAUSE, last_check, list_alerts
-from ..by_id import cursor_of, paging_buttons
+from ...core.addresses import href
+from ...core.alerts import wording
+from ...core.alerts.channels import Channel, channels_of
+from ...core.alerts.model import Alert, Rule, Scope, Silence
+from ...core.alerts.store import deliveries
+from ...core.alerts.store.alerts import LONGEST_PAUSE, last_check, list_alerts
+from ...core.alerts.store.rules import load_rules, load_silences
+from ...core.alerts.store.traffic import Traffic
 from ..components import (
     COLOURS,
     Column,
@@ -31,11 +33,9 @@ from ..components import (
     sparkline,
     table,
 )
-from ..context import current
-from ..links import href
-from ..view import Children, View
-from . import wording
-from .channels import Channel, channels_of
+from ..shell.view import Children, View
+from ..web.by_id import cursor_of, paging_buttons
+from ..web.context import current
 from .editing import action_button
 
 _TREND, _TREND_STEP = timedelta(hours=6), timedelta(minutes=15)

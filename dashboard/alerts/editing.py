@@ -6,17 +6,17 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, State, callback, ctx, html
 from pydantic import BaseModel, ValidationError
 
-from ...core.alerts import DEFAULT_RULES, Kind, NewSilence, Rule, Severity
-from ...core.errors import UserError
+from ...core.alerts import service
+from ...core.alerts.channels import Undelivered
+from ...core.alerts.model import DEFAULT_RULES, Kind, NewSilence, Rule, Severity
+from ...core.alerts.store.rules import load_rules
+from ...core.calls.extent import names_in
+from ...core.errors import Missing, UserError
 from ...core.filters import Filter
-from ...core.store.alert_rules import load_rules
-from ...core.store.extent import names_in
-from ..actions import go_to, notify, redraw
 from ..components import button_link, card, heading, tabs
-from ..context import Missing, current
-from ..view import Children, View
-from . import admin
-from .channels import Undelivered
+from ..shell.actions import go_to, notify, redraw
+from ..shell.view import Children, View
+from ..web.context import current
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -166,20 +166,20 @@ def _act(action: str, target: str, form: dict[str, Any]) -> str:
     match action:
         case "save rule":
             kind, _, rule_id = target.partition(" ")
-            admin.save_rule(None if rule_id == "new" else rule_id, _read(Rule, {**form, "kind": kind}))
+            service.save_rule(current(), None if rule_id == "new" else rule_id, _read(Rule, {**form, "kind": kind}))
             return "Saved. The next check uses it."
         case "delete rule":
-            admin.delete_rule(target)
+            service.delete_rule(current(), target)
             return "The rule is back to its default." if target in DEFAULT_RULES else "The rule is deleted."
         case "silence":
-            admin.add_silence(_read(NewSilence, form))
+            service.add_silence(current(), _read(NewSilence, form))
             return "Silenced."
         case "end silence":
-            admin.end_silence(int(target))
+            service.end_silence(current(), int(target))
             return "The silence has ended."
         case _:
             try:
-                return f"Sent a test to {admin.try_channel(target).name}."
+                return f"Sent a test to {service.try_channel(current(), target).name}."
             except Undelivered as failure:
                 raise UserError(f"The test was not delivered. {failure}") from None
 

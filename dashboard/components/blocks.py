@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from dash import html
 
-from ..states import Trouble
-from ..view import Children
+from ..shell.states import Trouble
+from ..shell.view import Children
 from .colours import COLOURS
 from .elements import element, icon
 from .text import link

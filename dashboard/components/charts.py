@@ -10,7 +10,7 @@ from dash import dcc
 
 from ...core.filters import as_text
 from ...core.periods import Axis
-from ..view import Children, View
+from ..shell.view import Children, View
 from .colours import COLOURS
 from .elements import element
 from .text import moment, percent, shown

@@ -1,7 +1,7 @@
 """One colour has one meaning on every page. Style sheets have them as `var(--invalid)` and so on."""
 
 from ...core.model import Call, Verdict
-from ..view import Children
+from ..shell.view import Children
 from .elements import element
 
 # They differ in lightness as well as hue, for colour-blind readers, and show on both light and dark.

@@ -5,7 +5,7 @@ from typing import Any
 
 import dash_mantine_components as dmc
 
-from ..view import Children, View
+from ..shell.view import Children, View
 from .elements import element, icon
 from .text import link, shown
 

@@ -10,7 +10,7 @@ import msgspec
 
 from ...core.model import SUSPECT_VERDICTS, Call, Message, Trace
 from ...core.phrases import plural
-from ..view import Children
+from ..shell.view import Children
 from .colours import COLOURS, LABELS, badge, outcome_badge
 from .elements import element
 from .text import call_link, name, shown

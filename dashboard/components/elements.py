@@ -9,7 +9,7 @@ from typing import Any
 
 from dash.development.base_component import Component
 
-from ..view import Children
+from ..shell.view import Children
 
 
 class Markup(Component):

@@ -4,11 +4,11 @@ from datetime import datetime
 
 from dash import html
 
+from ...core.calls.extent import names_in
 from ...core.filters import FIELD_TYPES, range_length
 from ...core.phrases import plural
-from ...core.store.extent import names_in
-from ..context import current
-from ..view import SCOPE, Children, View
+from ..shell.view import SCOPE, Children, View
+from ..web.context import current
 from .controls import url_select
 from .elements import element, icon
 from .text import link, moment, name

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..view import Children
+from ..shell.view import Children
 from .elements import element
 
 

@@ -1,23 +1,13 @@
 """Numbers, times, names and links, written the same way on every page."""
 
-import re
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from difflib import SequenceMatcher
 from typing import Any
 
-from ...core.phrases import percent
-from ..links import href
-from ..view import Children, viewer_zone
+from ...core.addresses import href
+from ...core.phrases import percent, shown, time_in
+from ..shell.view import Children, viewer_zone
 from .elements import element
-
-# Controls and direction overrides would hide, or reorder, the text around them.
-_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
-
-
-def shown(text: str, limit: int | None = None) -> str:
-    """Users' text with its invisible characters spelled out, cut to a limit."""
-    cut = text if limit is None or len(text) <= limit else text[: limit - 1] + "…"
-    return _INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", cut)
 
 
 def name(text: str, blank: str = "(none)") -> Children:
@@ -38,10 +28,8 @@ def duration(milliseconds: float) -> str:
 
 
 def moment(time: datetime, zone: tzinfo | None = None, *, seconds: bool = False) -> str:
-    """A time in the viewer's zone, with its year unless that is this one."""
-    local = time.astimezone(zone or viewer_zone())
-    year = "" if local.year == datetime.now(UTC).year else f" {local.year}"
-    return f"{local.day} {local:%b}{year}, {local:%H:%M:%S}"[: None if seconds else -3]
+    """A time in the viewer's zone."""
+    return time_in(time, zone or viewer_zone(), seconds=seconds)
 
 
 def link(children: Children, to: str, **properties: Any) -> Children:

@@ -1,1 +1,1 @@
-"""The weekly schema quality report."""
+"""The page and the routes of the weekly reports."""

@@ -4,12 +4,12 @@ from dash import ALL, Input, callback, ctx, html
 
 from ...core.model import Call
 from ...core.review.sampling import send_to_review
-from ...core.store.review.items import items_of_call
-from ...core.store.review.labels import load_items
-from ..actions import notify
+from ...core.review.store.items import items_of_call
+from ...core.review.store.labels import load_items
 from ..components import link
-from ..context import current
-from ..view import Children
+from ..shell.actions import notify
+from ..shell.view import Children
+from ..web.context import current
 from .history import item_address, judgement
 
 

@@ -6,10 +6,10 @@ from dash.development.base_component import Component
 
 from ...core.errors import UserError
 from ...core.filters import query_of
-from ...core.store.review.reservations import Line
+from ...core.review.store.reservations import Line
 from ..components import element
-from ..context import current
-from ..view import Children, View
+from ..shell.view import Children, View
+from ..web.context import current
 from .frame import address
 
 

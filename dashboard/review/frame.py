@@ -5,14 +5,14 @@ from dataclasses import replace
 from dash import html
 from msgspec import structs
 
+from ...core.calls.rollup_tables import call_counts
+from ...core.calls.tally import tally
 from ...core.review.model import SCOPE_FIELDS, Queue
-from ...core.store.review.reservations import waiting
-from ...core.store.tables.rollups import call_counts
-from ...core.store.tally import tally
+from ...core.review.store.reservations import waiting
 from ..components import element, link, tabs, url_select
 from ..components.filter_bar import filter_bar
-from ..context import current
-from ..view import PERIOD, SCOPE, Children, View
+from ..shell.view import PERIOD, SCOPE, Children, View
+from ..web.context import current
 
 QUEUE_TITLES: dict[Queue, str] = {"values": "Values", "retries": "Retries"}
 

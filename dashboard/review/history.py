@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from dash import html
 
+from ...core.addresses import href
 from ...core.review.model import Queue
-from ...core.store.review.labels import Item, PastLabel
+from ...core.review.store.labels import Item, PastLabel
 from ..components import element, moment, name, shown
-from ..links import href
-from ..view import Children
+from ..shell.view import Children
 
 DESKS: dict[Queue, str] = {"values": "/review", "retries": "/review/retries"}
 _WORDS = {"correct": "Correct", "wrong": "Wrong", "unclear": "Unclear", "skip": "Skipped", "undo": "Undone"}

@@ -5,10 +5,10 @@ from typing import get_args
 from dash import html
 
 from ...core.review.model import Judgement
-from ...core.store.review.labels import Item, labelled_items
+from ...core.review.store.labels import Item, labelled_items
 from ..components import Column, Row, badge, button_link, card, empty, link, moment, name, shown, table, tabs
-from ..context import current
-from ..view import Children, View
+from ..shell.view import Children, View
+from ..web.context import current
 from .desk import number_in
 from .frame import address
 from .history import history, item_address

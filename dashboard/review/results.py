@@ -9,9 +9,9 @@ from ...core.review.agreement import Agreement
 from ...core.review.estimator import FEWEST_LABELS, Estimate
 from ...core.review.model import Queue
 from ...core.review.results import Results
-from ...core.store.review import review_results
-from ...core.store.review.pairs import PairVerdicts, pair_verdicts
-from ..actions import notify, redraw
+from ...core.review.service import mark_pair
+from ...core.review.store import review_results
+from ...core.review.store.pairs import PairVerdicts, pair_verdicts
 from ..components import (
     COLOURS,
     Column,
@@ -30,9 +30,9 @@ from ..components import (
     tile,
     tiles,
 )
-from ..context import current
-from ..view import Children, View
-from .commands import mark_pair
+from ..shell.actions import notify, redraw
+from ..shell.view import Children, View
+from ..web.context import current
 from .frame import address, queue_of, queue_switch
 
 _TOO_FEW = "Too few labels"
@@ -193,6 +193,6 @@ def mark(_clicks: list[int | None]) -> None:
     current().require("admin")
     if ctx.triggered_id and ctx.triggered[0]["value"]:
         service, tool, replacement, expected = json.loads(bytes.fromhex(ctx.triggered_id["review-pair"]))
-        mark_pair((service, tool, replacement), expected)
+        mark_pair(current(), (service, tool, replacement), expected)
         notify("The pair has left the rankings." if expected else "The pair is ranked again.")
         redraw()

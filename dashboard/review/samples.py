@@ -7,12 +7,12 @@ from ...core.errors import UserError
 from ...core.filters import filter_from
 from ...core.review.model import Queue, Unit
 from ...core.review.sampling import LARGEST_SAMPLE, LARGEST_SEED
-from ...core.store.review.samples import SampleSummary, summaries
-from ..actions import ADDRESS, go_to, notify
+from ...core.review.service import draw_on_request
+from ...core.review.store.samples import SampleSummary, summaries
 from ..components import Column, button_link, card, element, empty, moment, name, plural, table
-from ..context import current
-from ..view import Children, View, view_at
-from .commands import draw_on_request
+from ..shell.actions import ADDRESS, go_to, notify
+from ..shell.view import Children, View, view_at
+from ..web.context import current
 from .desk import number_in
 from .frame import QUEUE_TITLES, address, scoped
 
@@ -110,7 +110,12 @@ def draw(clicks: int | None, queue: str, unit: str, size: object, seed: object, 
     into: Queue = "retries" if queue == "retries" else "values"
     of: Unit = "conversations" if unit == "conversations" else "calls"
     sample = draw_on_request(
-        into, view.where, of, _whole("The size", size, 1, LARGEST_SAMPLE), _whole("The seed", seed, 0, LARGEST_SEED)
+        current(),
+        into,
+        view.where,
+        of,
+        _whole("The size", size, 1, LARGEST_SAMPLE),
+        _whole("The seed", seed, 0, LARGEST_SEED),
     )
     notify(f"Drew {plural(sample.items, 'call')}.")
     go_to(address(view, "" if into == "values" else into))

@@ -11,20 +11,10 @@ from dash import html
 from ...core.checks.schema_paths import schema_at
 from ...core.model import SUSPECT_VERDICTS, Call, Definition, Trace, Value
 from ...core.review.model import Snapshot
-from ...core.store.review.labels import Item
-from ..components import (
-    Highlight,
-    badge,
-    call_link,
-    conversation,
-    markup,
-    name,
-    outcome_badge,
-    shown,
-    verdict_badge,
-)
+from ...core.review.store.labels import Item
+from ..components import Highlight, badge, call_link, conversation, markup, name, outcome_badge, shown, verdict_badge
 from ..components.conversation import indented
-from ..view import Children
+from ..shell.view import Children
 from .history import history
 from .readable import as_written, readable
 

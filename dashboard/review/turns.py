@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ...core.filters import Filter
 from ...core.review.sampling import top_up
-from ...core.store.review import reservations
-from ...core.store.review.labels import Item, load_items
-from ...core.store.review.reservations import Desk, Line, SampleProgress, Turn, Waiting
-from ..context import current
+from ...core.review.store import reservations
+from ...core.review.store.labels import Item, load_items
+from ...core.review.store.reservations import Desk, Line, SampleProgress, Turn, Waiting
+from ..web.context import current
 
 Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 ItemId = Annotated[int, Field(ge=1, lt=2**53)]

@@ -8,8 +8,8 @@ from ...core.checks.lint import Provider
 from ...core.schemas.findings import principal
 from ...core.schemas.overview import Summary, summaries
 from ..components import Cell, Column, Row, card, count, empty, heading, link, name, plural, rate, table
-from ..context import current
-from ..view import Children, View
+from ..shell.view import Children, View
+from ..web.context import current
 from .parts import affected, calls_link, chosen, grade_mark, problem_counts, provider_select, sentence
 
 _MOST_FINDINGS = 100

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from dash import html
 
+from ...core.addresses import href
 from ...core.checks.lint import SEVERITIES, Problem
 from ...core.errors import UserError
 from ...core.phrases import split_code
@@ -14,8 +15,7 @@ from ...core.schemas.inspection import Inspection
 from ...core.schemas.model import Finding
 from ...core.schemas.overview import Summary
 from ..components import count, link, plural, shown, url_select
-from ..links import href
-from ..view import Children, View
+from ..shell.view import Children, View
 
 Choice = TypeVar("Choice", bound=str)
 

@@ -11,10 +11,10 @@ from ...core.filters import Filter, checked_text
 from ...core.schemas import replay_wording as wording
 from ...core.schemas.reading import read_definition_text
 from ...core.schemas.replay import Reason, Replay, replay_tools
-from ..actions import ADDRESS
 from ..components import call_link, card, code_block, empty, grid, markup, name, plural, shown
-from ..context import current
-from ..view import Children, view_at
+from ..shell.actions import ADDRESS
+from ..shell.view import Children, view_at
+from ..web.context import current
 from .parts import change_list, chosen, problem_text, sentence
 
 MOST_TOOLS = 20  # in one request; the command takes any number

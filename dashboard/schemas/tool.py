@@ -5,6 +5,7 @@ from typing import get_args
 
 from dash import html
 
+from ...core.addresses import href
 from ...core.checks.lint import Provider
 from ...core.figures.rollbacks import Rollback
 from ...core.phrases import points
@@ -34,9 +35,8 @@ from ..components import (
     tabs,
     url_select,
 )
-from ..context import current
-from ..links import href
-from ..view import Children, View
+from ..shell.view import Children, View
+from ..web.context import current
 from .parts import affected, change_list, chosen, grade_mark, problem_text, provider_select, sentence
 from .replaying import replay_card
 

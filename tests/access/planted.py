@@ -6,9 +6,8 @@ from datetime import UTC, datetime, timedelta
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, request, says, tool, user
 from toolwatch.collector.receiver import Receiver
 from toolwatch.collector.worker import drain
-from toolwatch.core.discovery import modules_of
+from toolwatch.core.db.scheduler import all_jobs
 from toolwatch.core.review.examples import add_example_labels
-from toolwatch.dashboard import jobs
 
 KINDS = {
     "system",
@@ -93,5 +92,5 @@ def plant(engine, settings):
     Receiver(engine, settings).receive("traces", request(*spans))
     drain(engine, settings)
     add_example_labels(engine, settings, lambda _: "minutes", lambda _: True)
-    for job in modules_of(jobs):
+    for job in all_jobs():
         job.run(engine, settings, now)

@@ -2,8 +2,8 @@ import pytest
 from sqlalchemy import func, select, update
 
 from tests.support.access import PASSWORD, bearer, make_account
-from toolwatch.core.store import accounts, audit, sign_ins, tokens
-from toolwatch.core.store.tables import access
+from toolwatch.core.access import accounts, audit, sign_ins, tokens
+from toolwatch.core.access import tables as access
 
 STATUS = "/api/v1/status"
 SILENCE = {"url": "/api/v1/alerts/silences", "json": {"hours": 1}}

@@ -3,15 +3,14 @@ import socket
 from contextlib import contextmanager
 from datetime import timedelta
 from threading import Event
-from types import SimpleNamespace
 
 import httpx
 from sqlalchemy import create_engine, text
 
 from tests.support.access import bearer, make_account
 from tests.support.servers import serving, wait_until
-from toolwatch.core.store.database import engine_for
-from toolwatch.dashboard import scheduler
+from toolwatch.core.db import scheduler
+from toolwatch.core.db.engine import engine_for
 from toolwatch.dashboard.server import create_app
 
 
@@ -88,7 +87,7 @@ def test_a_job_that_fails_or_hangs_holds_up_no_other_and_replicas_share_the_work
     stop, runs = Event(), []
 
     def job(name, every, work=lambda: None):
-        return SimpleNamespace(__name__=name, EVERY=every, run=lambda *_: (runs.append(name), work()))
+        return scheduler.Job(name, every, lambda *_: (runs.append(name), work()))
 
     often, seldom = timedelta(milliseconds=80), timedelta(days=1)
     jobs = [

@@ -16,15 +16,14 @@ from sqlalchemy import func, select
 from tests.access.planted import KINDS, TOOLS, markers_in, plant
 from tests.support.access import bearer, make_account
 from tests.support.servers import serving
-from toolwatch.core.discovery import modules_of
+from toolwatch.core.db.engine import engine_for
+from toolwatch.core.db.metadata import metadata
+from toolwatch.core.discovery import feature_modules
 from toolwatch.core.settings import Settings
-from toolwatch.core.store.database import engine_for
-from toolwatch.core.store.tables import metadata
-from toolwatch.dashboard import api
 from toolwatch.dashboard.access import forms
-from toolwatch.dashboard.app import create_pages
 from toolwatch.dashboard.server import create_app
-from toolwatch.dashboard.view import all_pages
+from toolwatch.dashboard.shell.app import create_pages
+from toolwatch.dashboard.shell.view import all_pages
 
 NO_KEEP_ALIVE = httpx.Limits(max_keepalive_connections=0)  # a kept connection waits 40 ms for each delayed ACK
 PUBLIC = {"/healthz", "/readyz", "/sign-in", "/welcome"}
@@ -91,7 +90,7 @@ def site(new_database):
 
 
 def api_routes():
-    routes = [route for module in modules_of(api) for route in module.router.routes]
+    routes = [route for module in feature_modules("toolwatch.dashboard", "api") for route in module.router.routes]
     return [(method, route.path) for route in routes for method in route.methods]
 
 

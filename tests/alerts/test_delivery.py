@@ -7,11 +7,11 @@ import pytest
 from apprise.plugins import pagerduty, slack
 
 from tests.support.alerts import DAY, HOUR, SECRET_VALUE, inbox
-from toolwatch.core.alerts import NewSilence
-from toolwatch.core.store import deliveries
-from toolwatch.core.store.alert_rules import add_silence
-from toolwatch.dashboard.alerts.channels import channels_of, send_report
-from toolwatch.dashboard.alerts.delivery import deliver
+from toolwatch.core.alerts.channels import channels_of, send_report
+from toolwatch.core.alerts.delivery import deliver
+from toolwatch.core.alerts.model import NewSilence
+from toolwatch.core.alerts.store import deliveries
+from toolwatch.core.alerts.store.rules import add_silence
 
 
 def titles(webhook):

@@ -6,9 +6,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.alerts import HOUR
 from toolwatch.collector.otlp.handler import REQUESTS
-from toolwatch.core.metrics import exposition
-from toolwatch.core.store import series
-from toolwatch.core.store.counters import increment
+from toolwatch.core.calls.counters import increment
+from toolwatch.core.metrics import series
+from toolwatch.core.metrics.exposition import exposition
 
 ROOT = Path(__file__).parents[2]
 

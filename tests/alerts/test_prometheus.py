@@ -14,8 +14,8 @@ import pytest
 from tests.support.access import bearer, make_account
 from tests.support.alerts import Timeline, inbox
 from tests.support.servers import free_port, wait_until
+from toolwatch.core.calls.counters import increment
 from toolwatch.core.filters import floor_time
-from toolwatch.core.store.counters import increment
 
 EXAMPLES = Path(__file__).parents[2] / "deploy" / "prometheus"
 

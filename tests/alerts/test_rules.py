@@ -8,11 +8,11 @@ from sqlalchemy import func, insert
 
 from tests.support.alerts import DAY, HOUR, WEEK, Timeline
 from tests.support.calls import make_trace, store
-from toolwatch.core.alerts import DEFAULT_RULES, Rule
+from toolwatch.core.alerts import wording
+from toolwatch.core.alerts.model import DEFAULT_RULES, Rule
+from toolwatch.core.alerts.store.rules import save_rule
+from toolwatch.core.calls.tables import queue
 from toolwatch.core.model import UNKNOWN_TOOL, ArgumentError
-from toolwatch.core.store.alert_rules import save_rule
-from toolwatch.core.store.tables.telemetry import queue
-from toolwatch.dashboard.alerts import wording
 
 
 def tripped(alert):

@@ -3,8 +3,8 @@ from itertools import permutations
 import pytest
 
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, request, says, span, tool, user
+from toolwatch.core.calls.definitions import register_definitions
 from toolwatch.core.definitions import read_definitions
-from toolwatch.core.store.definitions import register_definitions
 
 BOOK = tool("book", ["seats"], seats={"type": "integer", "minimum": 1})
 LONG_ID = "call_0123456789abcdef0123"

@@ -6,7 +6,7 @@ from tests.collector.offline import analysed, read_facts
 from tests.support.telemetry import answers, asks, attributes, chat, execution, new_trace, says, span, tool, user
 from toolwatch.collector.facts import Line
 from toolwatch.collector.shapes.messages import read_messages
-from toolwatch.core.coverage import fix_for
+from toolwatch.core.calls.coverage import fix_for
 from toolwatch.core.jsontext import dump
 
 TRACE = new_trace()

@@ -5,11 +5,11 @@ import pytest
 from sqlalchemy import func, select
 
 from tests.support.telemetry import SECOND, START, answers, asks, chat, execution, new_trace, says, span, tool, user
-from toolwatch.core.export import encode, record_of
+from toolwatch.core.calls.definitions import MOST_VERSIONS
+from toolwatch.core.calls.export import encode, record_of
+from toolwatch.core.calls.rollup_tables import call_counts, error_counts
+from toolwatch.core.calls.tables import definitions, toolsets
 from toolwatch.core.model import UNDECLARED, VARYING_VERSION
-from toolwatch.core.store.definitions import MOST_VERSIONS
-from toolwatch.core.store.tables.rollups import call_counts, error_counts
-from toolwatch.core.store.tables.telemetry import definitions, toolsets
 
 BOOK = tool("book", ["city"], city={"type": "string"}, seats={"type": "integer"})
 

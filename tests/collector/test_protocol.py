@@ -25,7 +25,7 @@ from tests.support.telemetry import execution, new_trace, request, span
 from toolwatch.collector.otlp.grpc_server import start_grpc
 from toolwatch.collector.otlp.handler import Handler
 from toolwatch.collector.server import create_app
-from toolwatch.core.store.tables.telemetry import facts
+from toolwatch.core.calls.tables import facts
 
 PROTOBUF = {"content-type": "application/x-protobuf"}
 JSON = {"content-type": "application/json; charset=utf-8"}

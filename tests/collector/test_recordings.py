@@ -7,12 +7,12 @@ from sqlalchemy import func, select
 from tests.support.recordings import STACKS, expected, requests_of
 from tests.support.telemetry import Pipeline
 from toolwatch.collector.otlp.decoding import records_of
+from toolwatch.core.calls.rollup_tables import ROLLUPS
+from toolwatch.core.calls.rollups import recount
+from toolwatch.core.calls.rows import load_traces
+from toolwatch.core.db.engine import engine_for
 from toolwatch.core.jsontext import parse_or_text
 from toolwatch.core.settings import Settings
-from toolwatch.core.store.calls import load_traces
-from toolwatch.core.store.database import engine_for
-from toolwatch.core.store.rollups import recount
-from toolwatch.core.store.tables.rollups import ROLLUPS
 
 
 def stored_traces(pipeline):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.support.recordings import requests_of
 from tests.support.telemetry import execution, new_trace, span, tool
 from toolwatch.collector import receiver
-from toolwatch.core.coverage import REFUSALS
+from toolwatch.core.calls.coverage import REFUSALS
 
 
 def test_the_page_and_the_api_name_what_is_missing_and_what_was_refused(pipeline, dashboard, page):

@@ -8,10 +8,10 @@ from sqlalchemy.exc import ProgrammingError
 from tests.support.servers import wait_until
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, user
 from toolwatch.collector import analysis, worker
+from toolwatch.core.calls import leases
+from toolwatch.core.calls.queue import backlog
+from toolwatch.core.calls.tables import facts, queue
 from toolwatch.core.checks import analysis as checks
-from toolwatch.core.store import leases
-from toolwatch.core.store.backlog import backlog
-from toolwatch.core.store.tables.telemetry import facts, queue
 
 
 def three_calls(pipeline):

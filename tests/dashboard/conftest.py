@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.calls import make_trace, store
 from tests.support.servers import serving
+from toolwatch.core.db.engine import engine_for
 from toolwatch.core.model import ArgumentError, Value
 from toolwatch.core.settings import Settings
-from toolwatch.core.store.database import engine_for
 from toolwatch.dashboard.server import create_app
 
 SECRET = "4 Privet Drive"

@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from tests.support.access import bearer
-from toolwatch.core.store import audit, listing
+from toolwatch.core.access import audit
+from toolwatch.core.calls import listing
 
 TOOL = {"service": "shop", "tool": "book"}
 FILTERS = [

@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 from tests.support.calls import make_trace, store
 from toolwatch.cli.main import build_app
+from toolwatch.core.access import audit
+from toolwatch.core.calls.export import CALL_FIELDS, record_of, written
 from toolwatch.core.errors import UserError
-from toolwatch.core.export import CALL_FIELDS, record_of, written
-from toolwatch.core.store import audit
-from toolwatch.core.store.review import LABEL_FIELDS
+from toolwatch.core.review.store import LABEL_FIELDS
 
 
 def exported(form, **fields):

@@ -5,14 +5,14 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.calls import make_trace, store
+from toolwatch.core.calls.extent import axis_for
 from toolwatch.core.figures.attention import needs_attention
 from toolwatch.core.figures.changes import Change, changes_of
 from toolwatch.core.figures.counts import calls_by_tool, counts_by_tool, faults_of
 from toolwatch.core.figures.failures import failures_of, gist_of, shape_of
 from toolwatch.core.filters import Filter
 from toolwatch.core.model import ArgumentError
-from toolwatch.core.store.extent import axis_for
-from toolwatch.core.store.review.pairs import set_expected
+from toolwatch.core.review.store.pairs import set_expected
 
 END = datetime(2027, 3, 8, 12, tzinfo=UTC)
 WEEK = Filter(start=END - timedelta(7), end=END)

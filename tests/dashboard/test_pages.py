@@ -10,9 +10,9 @@ from sqlalchemy import text
 from tests.support.access import bearer
 from tests.support.calls import make_trace, store
 from tests.support.servers import serving
+from toolwatch.core.db.engine import engine_for
 from toolwatch.core.model import Message
-from toolwatch.core.store.database import engine_for
-from toolwatch.core.store.review.pairs import set_expected
+from toolwatch.core.review.store.pairs import set_expected
 from toolwatch.dashboard.components import Highlight, conversation, label, markup
 from toolwatch.dashboard.server import create_app
 

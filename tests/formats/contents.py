@@ -5,17 +5,20 @@ import json
 import msgspec
 from sqlalchemy import text
 
-from toolwatch.core.export import encode, record_of
+from toolwatch.core.access import accounts, audit, tokens
+from toolwatch.core.alerts.store import alerts
+from toolwatch.core.alerts.store import rules as alert_rules
+from toolwatch.core.calls.definitions import load_definitions
+from toolwatch.core.calls.export import encode, record_of
+from toolwatch.core.calls.listing import stream_calls
+from toolwatch.core.calls.rows import load_traces
 from toolwatch.core.filters import Filter
-from toolwatch.core.masking import Masker
+from toolwatch.core.privacy.masking import Masker
+from toolwatch.core.reports import store as reports
+from toolwatch.core.reports.archive import Report
+from toolwatch.core.review.store import export_labels
+from toolwatch.core.review.store.labels import load_items
 from toolwatch.core.settings import Settings
-from toolwatch.core.store import accounts, alert_rules, alerts, audit, reports, tokens
-from toolwatch.core.store.calls import load_traces
-from toolwatch.core.store.definitions import load_definitions
-from toolwatch.core.store.listing import stream_calls
-from toolwatch.core.store.review import export_labels
-from toolwatch.core.store.review.labels import load_items
-from toolwatch.dashboard.reports.archive import Report
 
 PASSWORD = "an example passphrase"
 

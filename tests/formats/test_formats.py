@@ -12,15 +12,14 @@ from sqlalchemy import select
 from tests.formats.contents import PASSWORD, contents
 from tests.support.stored import assert_rollups_equal_a_recount
 from toolwatch.collector.worker import drain
-from toolwatch.core.discovery import modules_of
+from toolwatch.core.access.sign_ins import check_password
+from toolwatch.core.calls.queue import enqueue
+from toolwatch.core.calls.rows import driver
+from toolwatch.core.calls.tables import traces
+from toolwatch.core.db.engine import open_database, reach_database
+from toolwatch.core.db.metadata import all_tables
+from toolwatch.core.db.migrate import known_formats
 from toolwatch.core.settings import Settings
-from toolwatch.core.store import tables
-from toolwatch.core.store.backlog import enqueue
-from toolwatch.core.store.calls import driver
-from toolwatch.core.store.database import open_database, reach_database
-from toolwatch.core.store.migrate import known_formats
-from toolwatch.core.store.sign_ins import check_password
-from toolwatch.core.store.tables.telemetry import traces
 
 
 def kept(name):
@@ -45,8 +44,7 @@ def test_it_opens_whole_and_can_be_analysed_again(revision, new_database):
 
     with open_database(settings) as engine:
         with engine.connect() as connection:
-            modules_of(tables)
-            changes = compare_metadata(MigrationContext.configure(connection), tables.metadata)
+            changes = compare_metadata(MigrationContext.configure(connection), all_tables())
         assert changes == [], "add a migration; if this format is unreleased, run python -m tests.formats.write_dump"
         assert narrowed(contents(engine), expected) == expected
         assert check_password(engine, "ann", PASSWORD, "127.0.0.1") == "ann"

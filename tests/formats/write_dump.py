@@ -15,13 +15,15 @@ from tests.formats.contents import PASSWORD, contents
 from tests.support.bookings import booking, review_all
 from tests.support.recordings import requests_of
 from tests.support.telemetry import Pipeline, execution, new_trace
-from toolwatch.core.alerts import Rule
-from toolwatch.core.discovery import modules_of
+from toolwatch.core.access import accounts, tokens
+from toolwatch.core.alerts.model import Rule
+from toolwatch.core.alerts.store import rules as alert_rules
+from toolwatch.core.db import embedded
+from toolwatch.core.db.engine import open_database
+from toolwatch.core.db.migrate import known_formats
+from toolwatch.core.db.scheduler import all_jobs
+from toolwatch.core.privacy import erasing, retention
 from toolwatch.core.settings import Settings
-from toolwatch.core.store import accounts, alert_rules, embedded, erasing, retention, tokens
-from toolwatch.core.store.database import open_database
-from toolwatch.core.store.migrate import known_formats
-from toolwatch.dashboard import jobs
 
 # Comments, psql's own commands, and a setting that Postgres 15 lacks.
 NOT_PORTABLE = re.compile(r"^(--( Dumped .*)?|\\(un)?restrict .*|SET transaction_timeout.*)\n", re.MULTILINE)
@@ -48,7 +50,7 @@ def fill(engine, settings):
         rule = Rule(name="Any failures", kind="burn", window_minutes=180, min_count=1, burn_rate=1, times_usual=0)
         alert_rules.save_rule(connection, "own", rule, by="ann")
     for moment in (now, now + timedelta(days=8)):
-        for job in modules_of(jobs):
+        for job in all_jobs():
             job.run(engine, settings, moment)
 
 

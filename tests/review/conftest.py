@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from toolwatch.core.filters import Filter
-from toolwatch.core.store.review.labels import Label, load_items, save_label
-from toolwatch.core.store.review.reservations import Desk, take
+from toolwatch.core.review.store.labels import Label, load_items, save_label
+from toolwatch.core.review.store.reservations import Desk, take
 
 
 class Reviewer:

@@ -6,8 +6,8 @@ from tests.review.traffic import SAID, booking, followed
 from tests.support.access import bearer
 from tests.support.calls import store
 from tests.support.telemetry import Pipeline, answers, asks, chat, new_trace, says, tool, user
-from toolwatch.core.store import audit
-from toolwatch.core.store.review import expected_pairs
+from toolwatch.core.access import audit
+from toolwatch.core.review.store import expected_pairs
 
 DESK = {"desk": "a-program"}
 

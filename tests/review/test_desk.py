@@ -8,7 +8,7 @@ from tests.support.calls import store
 from tests.support.servers import wait_until
 from toolwatch.core.filters import Filter
 from toolwatch.core.review.sampling import draw_sample
-from toolwatch.core.store.review import expected_pairs, export_labels
+from toolwatch.core.review.store import expected_pairs, export_labels
 
 LONG_AGO = datetime(2026, 3, 2, tzinfo=UTC)
 

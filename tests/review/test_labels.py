@@ -7,13 +7,13 @@ from sqlalchemy import delete, func, select, update
 
 from tests.review.traffic import SAID, booking
 from tests.support.calls import store
+from toolwatch.core.calls.rows import insert_calls, packed
+from toolwatch.core.calls.tables import calls, traces
 from toolwatch.core.filters import Filter
 from toolwatch.core.review.sampling import draw_sample, send_to_review
-from toolwatch.core.store.calls import insert_calls, packed
-from toolwatch.core.store.review import erase_items, expire_items, export_labels, review_results
-from toolwatch.core.store.review.reservations import keep
-from toolwatch.core.store.tables.review import draws, labels
-from toolwatch.core.store.tables.telemetry import calls, traces
+from toolwatch.core.review.store import erase_items, expire_items, export_labels, review_results
+from toolwatch.core.review.store.reservations import keep
+from toolwatch.core.review.tables import draws, labels
 
 
 @pytest.fixture

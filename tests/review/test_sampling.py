@@ -11,9 +11,9 @@ from tests.support.calls import store
 from toolwatch.core.errors import UserError
 from toolwatch.core.filters import Filter
 from toolwatch.core.review.sampling import draw_sample, draw_weekly, send_to_review, top_up
-from toolwatch.core.store.review import frame, review_results
-from toolwatch.core.store.review.samples import summaries
-from toolwatch.core.store.tables.review import draws, items, samples
+from toolwatch.core.review.store import frame, review_results
+from toolwatch.core.review.store.samples import summaries
+from toolwatch.core.review.tables import draws, items, samples
 
 MARCH = datetime(2020, 3, 2, tzinfo=UTC)
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.schemas.traffic import LOOSE, MONDAY, STRING, WELL_MADE, calls, findings, inspected, send, tool
+from tests.support.schema_traffic import LOOSE, MONDAY, STRING, WELL_MADE, calls, findings, inspected, send, tool
 from tests.support.stored import tables_holding
 from toolwatch.core.definitions import make_definition, read_definitions
 from toolwatch.core.filters import Filter
@@ -13,7 +13,7 @@ from toolwatch.core.schemas.edits import Editor
 from toolwatch.core.schemas.overview import summaries
 from toolwatch.core.schemas.privacy import may_suggest
 from toolwatch.core.schemas.replay import replay_tools
-from toolwatch.core.store.schemas_calls import Sampled
+from toolwatch.core.schemas.store.samples import Sampled
 
 STATUS = tool(status={"enum": ["open", "cancelled"]})
 

@@ -5,12 +5,12 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.schemas.traffic import LOOSE, MONDAY, calls, send, tool
 from tests.support.access import bearer, make_account
+from tests.support.schema_traffic import LOOSE, MONDAY, calls, send, tool
+from toolwatch.core.access import audit
+from toolwatch.core.reports.archive import publish
 from toolwatch.core.schemas.edits import as_json
 from toolwatch.core.schemas.inspection import refresh_inspections
-from toolwatch.core.store import audit
-from toolwatch.dashboard.reports.archive import publish
 
 STATUS = tool("orders/search", status={"enum": ["open"]})
 

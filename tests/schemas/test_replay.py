@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from tests.schemas.traffic import STRING, calls, send, tool
+from tests.support.schema_traffic import STRING, calls, send, tool
 from toolwatch.cli.commands.replay import app
 from toolwatch.core.errors import UserError
 from toolwatch.core.model import ArgumentError

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.schemas.traffic import LOOSE, STRING, WELL_MADE, calls, inspected, send, tool
+from tests.support.schema_traffic import LOOSE, STRING, WELL_MADE, calls, inspected, send, tool
+from toolwatch.core.calls.definitions import store_definitions
 from toolwatch.core.checks.lint import lint
 from toolwatch.core.definitions import make_definition
 from toolwatch.core.schemas.changes import changes_between
@@ -8,7 +9,6 @@ from toolwatch.core.schemas.edits import diff_of
 from toolwatch.core.schemas.effects import effect_of
 from toolwatch.core.schemas.grades import grade_of
 from toolwatch.core.schemas.model import Figures
-from toolwatch.core.store.definitions import store_definitions
 
 PLACE = {"type": "object", "properties": {"city": STRING, "zip": STRING}}
 

@@ -5,9 +5,9 @@ from uuid import uuid4
 
 from sqlalchemy import insert
 
-from toolwatch.core.passwords import hash_password
-from toolwatch.core.store.tables.access import accounts
-from toolwatch.core.store.tokens import create_token
+from toolwatch.core.access.passwords import hash_password
+from toolwatch.core.access.tables import accounts
+from toolwatch.core.access.tokens import create_token
 
 PASSWORD = "correct horse battery"
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.calls import make_trace, store
+from toolwatch.core.alerts.delivery import deliver
+from toolwatch.core.alerts.store.alerts import list_alerts
+from toolwatch.core.alerts.watch import check
 from toolwatch.core.model import ArgumentError
-from toolwatch.core.store.alerts import list_alerts
-from toolwatch.dashboard.alerts.delivery import deliver
-from toolwatch.dashboard.alerts.watch import check
 
 HOUR, DAY, WEEK = 60, 24 * 60, 7 * 24 * 60
 SECRET_VALUE = "AB-12-typed-by-a-customer"

@@ -5,10 +5,10 @@ from uuid import uuid4
 
 from sqlalchemy import insert
 
+from toolwatch.core.calls import rollups
+from toolwatch.core.calls.rows import insert_calls, packed
+from toolwatch.core.calls.tables import traces
 from toolwatch.core.model import Call, Message, Trace
-from toolwatch.core.store import rollups
-from toolwatch.core.store.calls import insert_calls, packed
-from toolwatch.core.store.tables.telemetry import traces
 
 
 def make_trace(said="Please help.", **fields):

@@ -5,9 +5,9 @@ from uuid import uuid4
 from sqlalchemy import create_engine, make_url, text
 from sqlalchemy.pool import NullPool
 
-from toolwatch.core.store.database import engine_for
-from toolwatch.core.store.migrate import migrate
-from toolwatch.core.store.sharding import distribute
+from toolwatch.core.db.engine import engine_for
+from toolwatch.core.db.migrate import migrate
+from toolwatch.core.db.sharding import distribute
 
 SERVER_VARIABLE, CITUS_VARIABLE = "TOOLWATCH_TEST_DATABASE_URL", "TOOLWATCH_TEST_CITUS_URL"
 SHARDS = 4  # two on each of two nodes; more only slow the tests

@@ -1,16 +1,22 @@
 """Servers on loopback, for the length of a test."""
 
+import random
 import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvicorn
 
+# Below the range from which the kernel gives ports to outgoing connections, and each is handed out once.
+_PORTS = iter(random.SystemRandom().sample(range(10_000, 32_000), 5000))
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
 
 
 def wait_until(condition, seconds=60):

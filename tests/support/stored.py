@@ -3,10 +3,9 @@
 import zstandard
 from sqlalchemy import select
 
-from toolwatch.core.discovery import modules_of
-from toolwatch.core.store import tables
-from toolwatch.core.store.rollups import recount
-from toolwatch.core.store.tables.rollups import ROLLUPS
+from toolwatch.core.calls.rollup_tables import ROLLUPS
+from toolwatch.core.calls.rollups import recount
+from toolwatch.core.db.metadata import all_tables
 
 
 def _readable(cell):
@@ -16,11 +15,10 @@ def _readable(cell):
 
 def tables_holding(engine, words):
     """The tables in which this text appears, compressed or not."""
-    modules_of(tables)
     with engine.connect() as connection:
         return {
             name
-            for name, table in tables.metadata.tables.items()
+            for name, table in all_tables().tables.items()
             if any(words in _readable(cell) for row in connection.execute(select(table)) for cell in row)
         }
 

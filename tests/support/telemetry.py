@@ -11,10 +11,10 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
 from toolwatch.collector.receiver import Receiver
 from toolwatch.collector.worker import drain
+from toolwatch.core.calls.counters import totals
+from toolwatch.core.calls.listing import stream_calls
+from toolwatch.core.calls.rows import find_call
 from toolwatch.core.filters import Filter
-from toolwatch.core.store.calls import find_call
-from toolwatch.core.store.counters import totals
-from toolwatch.core.store.listing import stream_calls
 
 START = (time.time_ns() - 3600 * 10**9) // 10**9 * 10**9
 SECOND = 10**9

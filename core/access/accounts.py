@@ -1,0 +1,119 @@
+"""People's accounts, and how the first one comes to be."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Engine, delete, exists, func, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from ..db.locks import take_turn
+from ..errors import UserError
+from ..settings import Settings
+from . import audit, tokens
+from .passwords import hash_password
+from .requests import AccessRole, checked_name, digest_of, is_exposed, needs_ingest_token, new_secret, plain_name
+from .tables import accounts, invitations, sign_ins
+
+INVITATION_LASTS = timedelta(hours=24)
+
+
+class Account(NamedTuple):
+    name: str
+    role: AccessRole
+    created_at: datetime
+
+
+ACCOUNTS = select(*(accounts.c[name] for name in Account._fields))
+
+
+def _lock(connection: Connection) -> None:
+    """One change at a time, so that two cannot each be the first admin, or each remove the other."""
+    take_turn(connection, "accounts")
+
+
+def any_account(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists().select_from(accounts))))
+
+
+def list_accounts(connection: Connection) -> list[Account]:
+    return [Account(*row) for row in connection.execute(ACCOUNTS.order_by(accounts.c.name))]
+
+
+def existing_name(connection: Connection, name: str) -> str:
+    name = plain_name(name)
+    if not connection.scalar(select(exists().where(accounts.c.name == name))):
+        raise UserError(f"There is no account named {name}.")
+    return name
+
+
+def _keep_an_admin(connection: Connection) -> None:
+    roles = set(connection.scalars(select(accounts.c.role)))
+    if roles and "admin" not in roles:
+        raise UserError("That would leave no admin. Give an account the admin role first.")
+
+
+def add_account(connection: Connection, name: str, role: AccessRole, password: str, *, by: str) -> str:
+    """Returns the name as it is stored."""
+    name = checked_name(name)
+    statement = insert(accounts).values(name=name, role=role, password_hash=hash_password(password))
+    _lock(connection)
+    if connection.scalar(statement.on_conflict_do_nothing().returning(accounts.c.name)) is None:
+        raise UserError(f"There is already an account named {name}.")
+    _keep_an_admin(connection)
+    connection.execute(delete(invitations))
+    audit.record(connection, by, "add account", f"{name} ({role})")
+    return name
+
+
+def set_role(connection: Connection, name: str, role: AccessRole, *, by: str) -> None:
+    _lock(connection)
+    name = existing_name(connection, name)
+    connection.execute(update(accounts).where(accounts.c.name == name).values(role=role))
+    _keep_an_admin(connection)
+    audit.record(connection, by, "change role", f"{name} ({role})")
+
+
+def set_password(connection: Connection, name: str, password: str, *, by: str) -> None:
+    """This signs the account out everywhere."""
+    name = existing_name(connection, name)
+    connection.execute(update(accounts).where(accounts.c.name == name).values(password_hash=hash_password(password)))
+    connection.execute(delete(sign_ins).where(sign_ins.c.account == name))
+    audit.record(connection, by, "change password", name)
+
+
+def remove_account(connection: Connection, name: str, *, by: str) -> None:
+    _lock(connection)
+    name = existing_name(connection, name)
+    connection.execute(delete(accounts).where(accounts.c.name == name))
+    _keep_an_admin(connection)
+    audit.record(connection, by, "remove account", name)
+
+
+def is_invited(connection: Connection, key: str) -> bool:
+    valid = exists().where(invitations.c.digest == digest_of(key), invitations.c.expires_at > func.now())
+    return bool(connection.scalar(select(valid)))
+
+
+def accept_invitation(connection: Connection, key: str, name: str, password: str) -> str:
+    _lock(connection)
+    if not is_invited(connection, key):
+        raise UserError("This link has been used or has expired.")
+    return add_account(connection, name, "admin", password, by=plain_name(name))
+
+
+def first_run_lines(engine: Engine, settings: Settings) -> list[str]:
+    """What to print at start: a one-time link while an admin is needed, and the first ingest token, once."""
+    lines = []
+    with engine.begin() as connection:
+        _lock(connection)
+        if is_exposed(settings) and not any_account(connection):
+            key = new_secret()
+            connection.execute(delete(invitations).where(invitations.c.expires_at <= func.now()))
+            expires_at = func.now() + INVITATION_LASTS
+            connection.execute(insert(invitations).values(digest=digest_of(key), expires_at=expires_at))
+            lines += ["Make the first admin with this link. It works once, within 24 hours:"]
+            lines += [f"  {settings.url}/welcome?key={key}"]
+        if needs_ingest_token(settings) and not tokens.ever_had_ingest_token(connection):
+            secret = tokens.create_token(connection, f"first-run-{new_secret()[:4]}", "ingest", by="toolwatch")
+            lines += ["Exporters need a token. This one is not shown again:", f"  {tokens.exporter_line(secret)}"]
+    return lines

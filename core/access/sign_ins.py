@@ -1,0 +1,70 @@
+"""Signing in and out, throttled alike on every replica."""
+
+from datetime import timedelta
+
+from sqlalchemy import Connection, Engine, delete, func, insert, select
+
+from ..db.locks import take_turn
+from ..errors import UserError
+from ..jsontext import storable
+from . import audit, passwords
+from .accounts import ACCOUNTS, Account
+from .requests import digest_of, new_secret, plain_name
+from .tables import accounts, sign_in_attempts, sign_ins
+
+SIGN_IN_LASTS = timedelta(days=14)
+THROTTLE_WINDOW = timedelta(minutes=15)
+# Failures allowed in that window. The tightest limit is for the pair, so that one stranger cannot lock anyone out.
+PER_PAIR, PER_ADDRESS, PER_NAME = 5, 30, 100
+
+
+class Throttled(UserError):
+    pass
+
+
+def _count_attempt(connection: Connection, name: str, address: str) -> None:
+    attempts = sign_in_attempts.c
+    take_turn(connection, "sign-in")
+    connection.execute(delete(sign_in_attempts).where(attempts.time < func.now() - THROTTLE_WINDOW))
+    same_name, same_address = attempts.name_digest == digest_of(name), attempts.address == address
+    limits = [(same_name & same_address, PER_PAIR), (same_address, PER_ADDRESS), (same_name, PER_NAME)]
+    if any(connection.execute(select(*(func.count().filter(same) >= limit for same, limit in limits))).one()):
+        raise Throttled("Too many failed attempts. Try again in 15 minutes.")
+    connection.execute(insert(sign_in_attempts).values(name_digest=digest_of(name), address=address))
+
+
+def check_password(engine: Engine, name: str, password: str, address: str) -> str:
+    """The account's name as it is stored. The attempt is counted first, so that guessing in parallel gains nothing."""
+    name = storable(plain_name(name))
+    with engine.begin() as connection:
+        _count_attempt(connection, name, address)
+        stored = connection.scalar(select(accounts.c.password_hash).where(accounts.c.name == name))
+    right = passwords.matches(password, stored)
+    with engine.begin() as connection:
+        if right:
+            own = (sign_in_attempts.c.name_digest == digest_of(name)) & (sign_in_attempts.c.address == address)
+            connection.execute(delete(sign_in_attempts).where(own))
+            return name
+        if stored:
+            audit.record(connection, name, "wrong password", f"from {address}")
+    raise UserError("The name or the password is wrong.")
+
+
+def sign_in(connection: Connection, name: str, address: str) -> str:
+    """Returns the secret for the browser's cookie."""
+    secret = new_secret()
+    connection.execute(delete(sign_ins).where(sign_ins.c.expires_at <= func.now()))
+    expires_at = func.now() + SIGN_IN_LASTS
+    connection.execute(insert(sign_ins).values(digest=digest_of(secret), account=name, expires_at=expires_at))
+    audit.record(connection, name, "sign in", f"from {address}")
+    return secret
+
+
+def signed_in_account(connection: Connection, secret: str) -> Account | None:
+    query = ACCOUNTS.join(sign_ins).where(sign_ins.c.digest == digest_of(secret), sign_ins.c.expires_at > func.now())
+    row = connection.execute(query).first()
+    return Account(*row) if row else None
+
+
+def sign_out(connection: Connection, secret: str) -> None:
+    connection.execute(delete(sign_ins).where(sign_ins.c.digest == digest_of(secret)))

@@ -1,0 +1,59 @@
+"""Tokens for exporters, scrapers and scripts. Each is shown once, when it is made."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, exists, func, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from ..errors import UserError
+from . import audit
+from .requests import TokenRole, checked_name, digest_of, new_secret, plain_name
+from .tables import tokens
+
+
+class Token(NamedTuple):
+    name: str
+    role: TokenRole
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+_TOKENS = select(*(tokens.c[name] for name in Token._fields))
+_LIVE = tokens.c.revoked_at.is_(None)
+
+
+def create_token(connection: Connection, name: str, role: TokenRole, *, by: str) -> str:
+    name, secret = checked_name(name), f"tw_{new_secret()}"
+    statement = insert(tokens).values(digest=digest_of(secret), name=name, role=role).on_conflict_do_nothing()
+    if connection.scalar(statement.returning(tokens.c.name)) is None:
+        raise UserError(f"There is already a token named {name}.")
+    audit.record(connection, by, "create token", f"{name} ({role})")
+    return secret
+
+
+def revoke_token(connection: Connection, name: str, *, by: str) -> None:
+    name = plain_name(name)
+    if not connection.execute(
+        update(tokens).where(tokens.c.name == name, _LIVE).values(revoked_at=func.now())
+    ).rowcount:
+        raise UserError(f"No token named {name} is in force.")
+    audit.record(connection, by, "revoke token", name)
+
+
+def find_token(connection: Connection, secret: str) -> Token | None:
+    row = connection.execute(_TOKENS.where(tokens.c.digest == digest_of(secret), _LIVE)).first()
+    return Token(*row) if row else None
+
+
+def list_tokens(connection: Connection) -> list[Token]:
+    return [Token(*row) for row in connection.execute(_TOKENS.order_by(tokens.c.created_at))]
+
+
+def ever_had_ingest_token(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists().where(tokens.c.role == "ingest"))))
+
+
+def exporter_line(secret: str) -> str:
+    """The variable as a shell or an env file takes it. gRPC wants the header's name in lower case."""
+    return f"OTEL_EXPORTER_OTLP_HEADERS=authorization=Bearer%20{secret}"

@@ -1,0 +1,1 @@
+"""Alerts: from the counts to one notification for each incident."""

@@ -1,0 +1,143 @@
+"""Work through the outbox: few messages for one incident, in order, and tried again until they arrive."""
+
+import logging
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, Engine
+
+from ..settings import Settings
+from . import wording
+from .channels import Channel, Notice, Undelivered, channels_of, post_alerts, send
+from .model import Alert
+from .store import deliveries
+from .store.alerts import list_alerts, lock_alerts
+from .store.deliveries import Delivery, Event
+from .store.rules import load_silences
+
+GROUP_WAIT = timedelta(minutes=5)  # after a message, more news of the same service is saved up for the next
+FIRST_RETRY, SLOWEST_RETRY = timedelta(seconds=15), timedelta(minutes=5)
+GIVE_UP = timedelta(days=1)  # after the alert resolved
+# Alertmanager forgets an alert that is not repeated. The lease is long enough for Toolwatch to restart.
+REFRESH, LEASE = timedelta(minutes=1), timedelta(hours=1)
+
+log = logging.getLogger(__name__)
+
+
+def _group(alert: Alert, event: Event) -> tuple[str, ...]:
+    # When telemetry stops arriving, every service falls silent at once.
+    return (event,) if alert.is_silence else (event, alert.place.service, alert.place.environment)
+
+
+def _next_batch(connection: Connection, channel: Channel, now: datetime) -> list[Delivery]:
+    due = deliveries.due(connection, channel.id, now)
+    if not due or channel.kind == "alertmanager":  # it groups by its own rules
+        return due
+    held = {_group(alert, event) for alert, event in deliveries.sent_since(connection, channel.id, now - GROUP_WAIT)}
+    batches = defaultdict(list)
+    for delivery in due:
+        if channel.kind == "pager" and delivery.event != "firing":
+            batches[delivery.event, delivery.incident].append(delivery)
+        elif (group := _group(delivery.alert, delivery.event)) not in held:
+            batches[group].append(delivery)
+    return next(iter(batches.values()), [])
+
+
+def _for_alertmanager(alert: Alert, settings: Settings, now: datetime) -> list[dict[str, Any]]:
+    # Labels are its identity there, so they hold nothing that changes but the severity.
+    labels = {name: wording.quoted(value) for name, value in alert.place._asdict().items() if value}
+    labels["alertname"] = "ToolwatchServiceSilent" if alert.is_silence else "ToolwatchToolFailing"
+    annotations = {"summary": wording.headline(alert), "description": wording.details(alert, settings.time_zone)}
+    if alert.cause.parameter:
+        annotations["parameter"] = wording.quoted(alert.cause.parameter)
+    ends = {alert.severity: alert.resolved_at or now + LEASE}
+    if alert.lead.at > alert.started_at:
+        ends["warning"] = alert.lead.at  # it began as one
+    return [
+        {
+            "labels": {**labels, "severity": severity},
+            "annotations": annotations,
+            "startsAt": alert.started_at.isoformat(),
+            "endsAt": end.isoformat(),
+            "generatorURL": settings.url + wording.link(alert),
+        }
+        for severity, end in ends.items()
+    ]
+
+
+def _incident(batch: list[Delivery]) -> str:
+    """A retry keeps its key, in case the pager took the first attempt after all."""
+    first = batch[0].alert
+    known = (delivery.incident for delivery in batch if delivery.incident)
+    return next(known, f"toolwatch-{first.id}-{first.started_at:%Y%m%d%H%M%S}")
+
+
+def _send(connection: Connection, settings: Settings, channel: Channel, batch: list[Delivery], now: datetime) -> None:
+    alerts = list({delivery.alert.id: delivery.alert for delivery in batch}.values())
+    event, incident = batch[0].event, _incident(batch)
+    closes_incident = channel.kind == "pager" and event == "resolved"
+    if channel.kind == "alertmanager":
+        post_alerts(channel, [entry for alert in alerts for entry in _for_alertmanager(alert, settings, now)])
+    elif not (closes_incident and deliveries.incident_is_open(connection, channel.id, incident)):
+        send(channel, wording.notice(alerts, event, settings)._replace(incident=incident))
+
+
+def _deliver_batch(connection: Connection, settings: Settings, channel: Channel, now: datetime) -> bool:
+    """Whether to go on. The channel stays locked meanwhile, so no other replica sends the same."""
+    batch = _next_batch(connection, channel, now) if deliveries.try_lock_channel(connection, channel.id) else []
+    if not batch:
+        return False
+    mark = partial(deliveries.mark, connection, channel.id, tried_at=now, incident=_incident(batch))
+    try:
+        _send(connection, settings, channel, batch, now)
+    except Undelivered as failure:
+        log.warning("an alert did not reach %s: %s", channel.name, str(failure))
+        failures = max(delivery.failures for delivery in batch)
+        wait = min(FIRST_RETRY * 2 ** min(failures, 10), SLOWEST_RETRY)
+        mark(batch, due_at=now + wait, failures=failures + 1, error=str(failure))
+        mark([delivery for delivery in batch if now - (delivery.alert.resolved_at or now) >= GIVE_UP], due_at=None)
+        return False
+    mark(batch, sent_at=now, due_at=None, failures=0, error=None)
+    if channel.kind == "alertmanager":
+        firing = [delivery for delivery in batch if delivery.event == "firing" and not delivery.alert.resolved_at]
+        mark(firing, due_at=now + REFRESH)
+    return True
+
+
+def _drain(engine: Engine, settings: Settings, channel: Channel, now: datetime) -> None:
+    while True:
+        with engine.begin() as connection:
+            if not _deliver_batch(connection, settings, channel, now):
+                return
+
+
+def deliver(engine: Engine, settings: Settings, now: datetime) -> None:
+    if not (channels := channels_of(settings)):
+        return
+    with engine.begin() as connection:
+        lock_alerts(connection)
+        silences, firing = load_silences(connection, now), list_alerts(connection, firing=True)
+        quiet = {alert.id for alert in firing if any(silence.covers(alert.place) for silence in silences)}
+        deliveries.withhold(connection, quiet)
+        deliveries.announce(connection, {alert.id for alert in firing} - quiet, [c.id for c in channels], now)
+    with ThreadPoolExecutor(max_workers=8) as pool:  # a channel that hangs holds up no other
+        list(pool.map(lambda channel: _drain(engine, settings, channel, now), channels))
+
+
+def send_test(settings: Settings, channel: Channel, now: datetime) -> None:
+    """Raises `Undelivered`. What it opens in a pager or in Alertmanager closes by itself."""
+    title, body, link = "Test from Toolwatch", "Alerts will arrive here.", f"{settings.url}/alerts"
+    if channel.kind == "alertmanager":
+        labels, annotations = {"alertname": "ToolwatchTest"}, {"summary": title, "description": body}
+        end = (now + 2 * REFRESH).isoformat()
+        return post_alerts(
+            channel, [{"labels": labels, "annotations": annotations, "endsAt": end, "generatorURL": link}]
+        )
+    notice = Notice(title, f"{body}\n{link}", "warning", incident=f"toolwatch-test-{now:%Y%m%d%H%M%S}")
+    send(channel, notice)
+    if channel.kind == "pager":
+        send(channel, notice._replace(tone="success"))
+    return None

@@ -1,0 +1,44 @@
+"""Totals that only grow, shared by all replicas. Rollups cannot serve here: late facts take counts back out of them."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from .tables import counters
+
+CounterName = Literal["calls", "validation_errors", "records", "instrumentations", "refusals"]
+
+LABELS: dict[CounterName, tuple[str, ...]] = {
+    "calls": ("service", "tool", "outcome"),  # live calls, each counted when its outcome is first known
+    "validation_errors": ("service", "tool", "parameter", "rule"),
+    "records": ("service", "signal", "use"),  # spans and logs accepted; `use` is "read" or "ignored"
+    "instrumentations": ("service", "name"),  # records read, by the library that made them
+    "refusals": ("service", "reason"),  # requests and records lost; the service is empty where it is unknown
+}
+
+CounterKey = tuple[CounterName, tuple[str, ...]]  # a name, and a value for each of its labels
+Increments = Mapping[CounterKey, int]
+
+
+class Total(NamedTuple):
+    labels: dict[str, str]
+    value: int
+    updated_at: datetime
+
+
+def increment(connection: Connection, increments: Increments) -> None:
+    if not increments:
+        return
+    statement = insert(counters)
+    sums = {"value": counters.c.value + statement.excluded.value, "updated_at": func.now()}
+    # In key order, or two writers deadlock.
+    rows = [{"name": name, "labels": list(labels), "value": by} for (name, labels), by in sorted(increments.items())]
+    connection.execute(statement.on_conflict_do_update(index_elements=counters.primary_key, set_=sums), rows)
+
+
+def totals(connection: Connection, name: CounterName) -> list[Total]:
+    rows = connection.execute(select(counters).where(counters.c.name == name).order_by(counters.c.labels))
+    return [Total(dict(zip(LABELS[name], row.labels, strict=True)), row.value, row.updated_at) for row in rows]

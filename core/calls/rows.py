@@ -1,0 +1,103 @@
+"""Calls and their traces, to and from their rows."""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import psycopg
+from sqlalchemy import Connection, Row, Text, cast, select
+
+from ..db.packing import pack, unpack
+from ..jsontext import dump_strict
+from ..model import SUSPECT_VERDICTS, UNDECLARED, UNKNOWN_TOOL, ArgumentError, Call, Trace, Value, trace_id_of
+from .tables import calls, traces
+
+_PLAIN_FIELDS = tuple(name for name in Call.__struct_fields__ if name not in ("errors", "values", "evidence"))
+_COPIED_COLUMNS = (*_PLAIN_FIELDS, "errors", "values", "tool_group", "faults", "suspects", "has_values")
+_COPY = "copy calls ({}) from stdin (format binary)".format(", ".join(f'"{name}"' for name in _COPIED_COLUMNS))
+_WIRE_TYPES = {"DateTime": "timestamptz", "Double": "float8", "Integer": "int4", "Boolean": "bool", "ARRAY": "text[]"}
+_JSONB_VERSION = "\x01"  # binary jsonb is this byte, then the text
+
+_plain_fields = attrgetter(*_PLAIN_FIELDS)
+_errors_decoder = msgspec.json.Decoder(list[ArgumentError])
+_values_decoder = msgspec.json.Decoder(list[Value])
+_trace_decoder = msgspec.msgpack.Decoder(Trace)
+
+# Select these to get rows for `call_from`.
+CALL_COLUMNS = (
+    *(calls.c[name] for name in _PLAIN_FIELDS),
+    cast(calls.c.errors, Text).label("errors"),
+    calls.c["values"],
+)
+
+
+def call_from(row: Row[Any]) -> Call:
+    *plain, errors, values = row[: len(CALL_COLUMNS)]
+    fields = dict(zip(_PLAIN_FIELDS, plain, strict=True))
+    return Call(**fields, errors=_errors_decoder.decode(errors), values=_values_decoder.decode(values))
+
+
+def tool_group(call: Call) -> str:
+    return UNKNOWN_TOOL if call.outcome == "unknown_tool" else call.tool
+
+
+def faults(call: Call) -> list[tuple[str, str]]:
+    return sorted({(error.parameter if error.declared else UNDECLARED, error.rule) for error in call.errors})
+
+
+def _row(call: Call) -> tuple[Any, ...]:
+    suspects = {v.parameter if v.declared else UNDECLARED for v in call.values if v.verdict in SUSPECT_VERDICTS}
+    return (
+        *_plain_fields(call),
+        _JSONB_VERSION + dump_strict(call.errors).decode(),
+        dump_strict(call.values).decode(),
+        tool_group(call),
+        _JSONB_VERSION + dump_strict(faults(call)).decode(),
+        sorted(suspects),
+        bool(call.values),
+    )
+
+
+def driver(connection: Connection) -> psycopg.Connection[Any]:
+    """The psycopg connection underneath, for COPY and binary arrays."""
+    raw = connection.connection.driver_connection
+    assert raw is not None
+    return raw
+
+
+def insert_calls(connection: Connection, new_calls: Iterable[Call]) -> None:
+    with driver(connection).cursor() as cursor, cursor.copy(_COPY.encode()) as copy:
+        copy.set_types([_WIRE_TYPES.get(type(calls.c[name].type).__name__, "text") for name in _COPIED_COLUMNS])
+        for call in new_calls:
+            copy.write_row(_row(call))
+
+
+def packed(trace: Trace) -> bytes:
+    """A trace as `traces.body` holds it."""
+    return pack(msgspec.structs.replace(trace, calls=[]))
+
+
+def load_traces(connection: Connection, trace_ids: Sequence[str]) -> dict[str, Trace]:
+    """Those of the traces that have calls. One whose content has expired has no messages."""
+    found: dict[str, Trace] = {}
+    bodies = select(traces.c.trace_id, traces.c.body).where(
+        traces.c.trace_id.in_(trace_ids), traces.c.body.is_not(None)
+    )
+    for trace_id, body in connection.execute(bodies):
+        found[trace_id] = unpack(body, _trace_decoder)
+    rows = select(*CALL_COLUMNS).where(calls.c.trace_id.in_(trace_ids)).order_by(calls.c.position, calls.c.time)
+    for call in map(call_from, connection.execute(rows)):
+        found.setdefault(call.trace_id, Trace(id=call.trace_id, whole=False)).calls.append(call)
+    return {trace_id: trace for trace_id, trace in found.items() if trace.calls}
+
+
+def find_call(connection: Connection, call_id: str) -> tuple[Call, Trace] | None:
+    """A call and its trace, by its id or by one that it had before late facts arrived."""
+    if not (call_id.isascii() and call_id.isalnum()):
+        return None
+    body = connection.scalar(select(traces.c.body).where(traces.c.trace_id == trace_id_of(call_id)))
+    if body is not None:
+        call_id = unpack(body, _trace_decoder).aliases.get(call_id, call_id)
+    trace = load_traces(connection, [trace_id_of(call_id)]).get(trace_id_of(call_id))
+    return next(((call, trace) for call in trace.calls if call.id == call_id), None) if trace else None

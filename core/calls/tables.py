@@ -1,0 +1,164 @@
+"""What agents sent, and the calls made of it."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    false,
+    func,
+    literal_column,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from ..db.metadata import Moment, Name, metadata
+
+BY_TRACE = {"shard_key": "trace_id"}
+
+# What one request said about one trace. The digest makes a resent request a no-op.
+facts = Table(
+    "facts",
+    metadata,
+    Column("trace_id", Name, primary_key=True),
+    Column("digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("received_at", Moment, nullable=False, server_default=func.now()),
+    Column("body", LargeBinary, nullable=False),
+    info=BY_TRACE,
+)
+
+# Traces that await analysis. A receiver only appends, so it never waits for a worker.
+queue = Table(
+    "queue",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("trace_id", Name, nullable=False, index=True),
+    Column("queued_at", Moment, nullable=False, server_default=func.now()),
+    Column("due_at", Moment, nullable=False, server_default=func.now()),  # a worker's lease pushes it on
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("new_facts", Boolean, nullable=False),  # only then are linked traces queued in turn
+)
+
+# A row for every trace that has been analysed, with or without calls.
+traces = Table(
+    "traces",
+    metadata,
+    Column("trace_id", Name, primary_key=True),
+    Column("conversation", Name),
+    Column("user_id", Name),
+    Column("received_at", Moment, nullable=False),  # of its newest facts
+    Column("expired", Boolean, nullable=False, server_default=false()),  # its content is gone; late facts are dropped
+    Column("continued_in", Name),  # where further facts go, once it has outgrown the limit
+    Column("body", LargeBinary),  # a packed `Trace` without its calls; null if it has none, or has expired
+    Index("traces_with_content", "received_at", postgresql_where=text("not expired")),
+    Index(None, "conversation", postgresql_where=text("conversation is not null")),
+    Index(None, "user_id", postgresql_where=text("user_id is not null")),
+    info=BY_TRACE,
+)
+
+# The mailbox: traces that share a key continue each other, and are assembled together. It holds no content.
+links = Table(
+    "links",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("offered", Boolean, primary_key=True),  # false: the trace is waiting for such an offer
+    Column("time_ns", BigInteger, primary_key=True),
+    Column("trace_id", Name, primary_key=True),
+    info={"shard_key": "key"},
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    Column("trace_id", Name, primary_key=True),
+    Column("id", Name, primary_key=True),
+    Column("time", Moment, nullable=False),
+    Column("service", Name, nullable=False),
+    Column("tool", Name, nullable=False),
+    Column("span_id", Name, nullable=False),
+    Column("call_id", Name),
+    Column("conversation", Name),
+    Column("environment", Name, nullable=False),
+    Column("agent", Name, nullable=False),
+    Column("model", Name),
+    Column("release", Name, nullable=False),
+    Column("user_id", Name),
+    Column("version", Name, nullable=False),
+    Column("arguments", Text),
+    Column("duration_ms", Double),
+    Column("step", Integer, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("imported", Boolean, nullable=False),
+    Column("gaps", ARRAY(Text), nullable=False),
+    Column("outcome", Name, nullable=False),
+    Column("accepted", Boolean, nullable=False),
+    Column("errors", JSONB, nullable=False),
+    Column("failure", Name),
+    Column("message", Text),
+    Column("suggestion", Name),
+    Column("recovery", Name),
+    Column("attempts", Integer),
+    Column("replaced_by", Name),
+    Column("replacement", Name),
+    Column("retry_reason", Text),
+    Column("retry_confidence", Double),
+    Column("wasted_ms", Double),
+    Column("values", Text, nullable=False),  # JSON as text: jsonb would respell numbers
+    # Derived from the above, for filters and rollups, with unbounded names folded.
+    Column("tool_group", Name, nullable=False),
+    Column("faults", JSONB, nullable=False),  # distinct [parameter, rule] pairs
+    Column("suspects", ARRAY(Text), nullable=False),  # parameters with a suspect value
+    Column("has_values", Boolean, nullable=False),
+    Index(None, "time"),
+    Index(None, "tool_group", "time"),
+    Index("failed_calls_by_tool", "tool_group", "time", postgresql_where=text("outcome <> 'ok'")),
+    Index("failed_calls", "time", postgresql_where=text("outcome <> 'ok'")),
+    Index("replaced_calls", "time", postgresql_where=text("replaced_by is not null")),
+    Index("suspect_calls_by_tool", "tool_group", "time", postgresql_where=text("suspects <> '{}'")),
+    Index("suspect_calls", "time", postgresql_where=text("suspects <> '{}'")),
+    Index(None, "conversation", postgresql_where=text("conversation is not null")),
+    Index(None, "call_id", postgresql_where=text("call_id is not null")),
+    info=BY_TRACE,
+)
+
+# Spelled as in the partial indexes, with no bound value, so that every plan can use them.
+FAILED = calls.c.outcome != literal_column("'ok'")
+SUSPECT = calls.c.suspects != literal_column("'{}'")
+REPLACED = calls.c.replaced_by.is_not(None)
+
+# Each version of each tool, once. The service is empty for a definition registered for all services.
+definitions = Table(
+    "definitions",
+    metadata,
+    Column("service", Name, primary_key=True),
+    Column("version", Name, primary_key=True),
+    Column("tool", Name, nullable=False, index=True),
+    Column("body", Text, nullable=False),  # a `Definition` as JSON, in the sender's key order
+    Column("first_received_at", Moment, nullable=False, server_default=func.now()),
+    Column("registered_at", Moment),  # set where a user supplied it
+)
+
+# The versions that were offered together, so that a request with 200 tools is stored as one id.
+toolsets = Table(
+    "toolsets",
+    metadata,
+    Column("id", Name, primary_key=True),
+    Column("versions", ARRAY(Text), nullable=False),
+)
+
+
+# Totals that only grow, for Prometheus and the set-up page.
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("labels", ARRAY(Text), primary_key=True),
+    Column("value", BigInteger, nullable=False),
+    Column("updated_at", Moment, nullable=False, server_default=func.now()),
+)

@@ -1,0 +1,78 @@
+"""One tool's past: its definition, when its releases and versions first appeared, and its latest failures."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import Connection, Text, cast, func, select
+
+from ..calls.conditions import conditions
+from ..calls.definitions import ALL_SERVICES, definition_from
+from ..calls.rollup_tables import DAY, FIVE_MINUTES, call_counts
+from ..calls.tables import FAILED, calls, definitions
+from ..calls.tally import counted
+from ..filters import LATEST, Filter, ceil_time, narrowing
+from ..model import ArgumentError, Definition, Outcome, Recovery
+
+_errors_decoder = msgspec.json.Decoder(list[ArgumentError])
+
+
+class FailedCall(NamedTuple):
+    id: str
+    tool: str
+    outcome: Outcome
+    arguments: str  # their beginning
+    message: str | None
+    suggestion: str | None
+    recovery: Recovery | None
+    attempts: int | None
+    errors: list[ArgumentError]
+
+
+def latest_failures(connection: Connection, where: Filter, limit: int) -> list[FailedCall]:
+    """The newest calls that were invalid, failed or named no tool."""
+    query = (
+        select(calls.c.id, calls.c.tool, calls.c.outcome, func.left(func.coalesce(calls.c.arguments, ""), 1000))
+        .add_columns(
+            calls.c.message, calls.c.suggestion, calls.c.recovery, calls.c.attempts, cast(calls.c.errors, Text)
+        )
+        .where(FAILED, calls.c.outcome != "unknown", *conditions(where))
+        .order_by(calls.c.time.desc())
+        .limit(limit)
+    )
+    return [FailedCall._make([*row[:-1], _errors_decoder.decode(row[-1])]) for row in connection.execute(query)]
+
+
+def first_days(connection: Connection, where: Filter) -> Sequence[Any]:
+    """Each `release` and `version` used together up to the period's end, with the first `day` of it, oldest first."""
+    ever = replace(where, start=None, end=ceil_time(where.end or LATEST, DAY), release=None, version=None)
+    rows = counted(call_counts, ever, DAY)
+    day = func.min(rows.c.bucket).label("day")
+    query = select(rows.c.release, rows.c.version, day).group_by(rows.c.release, rows.c.version).order_by(day)
+    return connection.execute(query).all()
+
+
+def first_time(connection: Connection, where: Filter, day: datetime) -> datetime:
+    """The time of the first matching call on a day that has one."""
+    table = call_counts.table
+    names = [table.c[name] == value for name, value in narrowing(replace(where, start=None, end=None)).items()]
+    on_day = (table.c.grain == FIVE_MINUTES, table.c.bucket >= day, table.c.bucket < day + timedelta(seconds=DAY))
+    bucket = connection.scalar(select(func.min(table.c.bucket)).where(*on_day, *names)) or day
+    within = replace(where, start=bucket, end=bucket + timedelta(seconds=FIVE_MINUTES))
+    return connection.scalar(select(func.min(calls.c.time)).where(*conditions(within))) or bucket
+
+
+def current_definition(connection: Connection, where: Filter) -> Definition | None:
+    """What a tool's newest call in the period was checked against, or else the newest definition of that name."""
+    used = select(calls.c.version).where(*conditions(where)).order_by(calls.c.time.desc()).limit(1)
+    query = (
+        select(definitions.c.body)
+        .where(definitions.c.tool == where.tool, definitions.c.service.in_([where.service, ALL_SERVICES]))
+        .order_by(
+            (definitions.c.version == (connection.scalar(used) or "")).desc(), definitions.c.first_received_at.desc()
+        )
+    )
+    body = connection.scalar(query.limit(1))
+    return None if body is None else definition_from(body)

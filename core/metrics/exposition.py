@@ -1,0 +1,85 @@
+"""What Prometheus scrapes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import get_args
+
+from prometheus_client import REGISTRY, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import SQLAlchemyError
+
+from ..alerts.model import Severity
+from ..alerts.store.alerts import last_check, list_alerts
+from ..alerts.store.deliveries import count_failing
+from ..calls.counters import LABELS, CounterName
+from ..calls.queue import backlog
+from ..model import Outcome
+from .series import OTHER, series
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_COUNTERS: dict[CounterName, str] = {
+    "calls": "Live tool calls, each counted when its outcome is first known.",
+    "validation_errors": "Validation errors of live calls.",
+    "records": "Spans and log records accepted.",
+    "refusals": "Requests and records that were refused or lost.",
+}
+
+
+@dataclass
+class _Gathered(Collector):
+    families: list[Metric]
+
+    def collect(self) -> Iterable[Metric]:
+        return self.families
+
+
+def _counter(connection: Connection, name: CounterName) -> Metric:
+    values = series(connection, name)
+    if name == "calls":
+        # A series that first appears above zero hides its first failures from rate().
+        tools = {labels[:2] for labels in values if labels[2] != OTHER}
+        values = {(*tool, outcome): 0 for tool in tools for outcome in get_args(Outcome)} | values
+    family = CounterMetricFamily(f"toolwatch_{name}", _COUNTERS[name], labels=LABELS[name])
+    for labels, value in sorted(values.items()):
+        family.add_metric(labels, value)
+    return family
+
+
+def _alerting(connection: Connection) -> Iterator[Metric]:
+    severities = [alert.severity for alert in list_alerts(connection, firing=True)]
+    firing = GaugeMetricFamily(
+        "toolwatch_alerts_firing", "Alerts that are firing, silenced or not.", labels=["severity"]
+    )
+    for severity in get_args(Severity):
+        firing.add_metric([severity], severities.count(severity))
+    yield firing
+    failing = count_failing(connection, datetime.now(UTC) - timedelta(minutes=15))
+    yield GaugeMetricFamily("toolwatch_notifications_failing", "Notifications that failed and await a retry.", failing)
+    checked = GaugeMetricFamily("toolwatch_alerts_checked_timestamp_seconds", "When the alert rules last ran.")
+    if checked_at := last_check(connection):
+        checked.add_metric([], checked_at.timestamp())
+    yield checked
+
+
+def _totals(connection: Connection) -> Iterator[Metric]:
+    for name in _COUNTERS:
+        yield _counter(connection, name)
+    pending, age_seconds = backlog(connection)
+    yield GaugeMetricFamily("toolwatch_backlog_traces", "Traces that await analysis.", pending)
+    yield GaugeMetricFamily("toolwatch_backlog_age_seconds", "How long the oldest of them has waited.", age_seconds)
+    yield from _alerting(connection)
+
+
+def exposition(engine: Engine, *, totals: bool) -> bytes:
+    """This process's own health, and with `totals` the figures that all replicas share. It may wait on the database."""
+    try:
+        with engine.begin() as connection:
+            families, up = list(_totals(connection)) if totals else [], True
+    except SQLAlchemyError:
+        families, up = [], False
+    families.append(GaugeMetricFamily("toolwatch_database_up", "Whether this process reaches the database.", up))
+    return generate_latest(_Gathered(families)) + generate_latest(REGISTRY)

@@ -1,0 +1,113 @@
+"""Make each week's report once, keep it, and send it."""
+
+from datetime import datetime, timedelta
+
+import msgspec
+from sqlalchemy import Connection, Engine
+
+from ..addresses import href
+from ..alerts.channels import channels_of, send_report
+from ..calls.extent import first_and_last
+from ..calls.queue import backlog
+from ..calls.rollup_tables import call_counts
+from ..calls.tally import tally
+from ..filters import Filter
+from ..settings import Settings
+from . import store as reports
+from .build import build_report
+from .model import Report
+from .rendering import message_of, title_of
+from .store import ALL_SERVICES, Unsent
+from .week import Week
+
+SETTLING = timedelta(hours=1)  # after a week's end, for its last spans to arrive
+RECENT_WEEKS = 4  # filled in at the first start, and made again if late calls add to them
+MOST_CAUGHT_UP = 52
+_GROWTH = 1.01
+_LONGEST_BACKLOG_SECONDS = 120
+_RETRIES = [timedelta(minutes=minutes) for minutes in (1, 5, 15, 60, 120, 240, 480, 960)]
+
+
+def _calls_by_service(connection: Connection, week: Week, service: str | None = None) -> dict[str, int]:
+    where = Filter(start=week.start, end=week.end, service=service)
+    return {
+        row["service"]: row["calls"]
+        for row in tally(connection, call_counts, where, by=["service"], measures=["calls"])
+    }
+
+
+def report_for(
+    engine: Engine, settings: Settings, week: Week, service: str | None, now: datetime, *, fresh: bool = False
+) -> Report:
+    """The kept report, or one made now if there is none or calls have been added to its week."""
+    with engine.connect() as connection:
+        if (
+            not fresh
+            and service != ALL_SERVICES
+            and (body := reports.load_report(connection, week.name, service or ALL_SERVICES))
+        ):
+            kept = msgspec.json.decode(body, type=Report)
+            if sum(_calls_by_service(connection, week, service).values()) <= kept.figures.calls * _GROWTH:
+                return kept
+    return build_report(engine, settings, week, service, now)
+
+
+def _due(connection: Connection, settings: Settings, now: datetime) -> list[tuple[Week, bool]]:
+    """The news, oldest first, and then what is filled in behind the latest kept report. Only news is sent."""
+    extent = first_and_last(connection)
+    # After downtime, the week's last calls may still be waiting for analysis.
+    if extent is None or backlog(connection).age_seconds > _LONGEST_BACKLOG_SECONDS:
+        return []
+    kept = {row.week: row.calls for row in reports.list_reports(connection, ALL_SERVICES, MOST_CAUGHT_UP)}
+    latest, due = Week.holding(now - SETTLING, settings.time_zone).shifted(-1), []
+    for age in reversed(range(MOST_CAUGHT_UP)):
+        week = latest.shifted(-age)
+        is_news = week.name > max(kept) if kept else age == 0
+        if week.end <= extent[0] or not (is_news or age < RECENT_WEEKS):
+            continue
+        if week.name not in kept or sum(_calls_by_service(connection, week).values()) > kept[week.name] * _GROWTH:
+            due.append((week, is_news))
+    return sorted(due, key=lambda entry: not entry[1])
+
+
+def _make(connection: Connection, settings: Settings, week: Week, is_news: bool, now: datetime) -> None:
+    for service in (None, *filter(None, _calls_by_service(connection, week))):
+        report = build_report(connection.engine, settings, week, service, now)
+        body = msgspec.json.encode(report).decode()
+        content = {"made_at": now, "calls": report.figures.calls, "headline": report.headline, "body": body}
+        send_at = now if is_news and service is None else None
+        reports.save_report(connection, week.name, service or ALL_SERVICES, content, send_at)
+
+
+def _send(connection: Connection, settings: Settings, unsent: Unsent, now: datetime) -> None:
+    report = msgspec.json.decode(unsent.body, type=Report)
+    link, failed = settings.url + href("/reports", week=report.week), False
+    for channel in channels_of(settings):
+        has_it = channel.id in unsent.delivery and not unsent.delivery[channel.id][1]
+        if channel.kind == "messages" and not has_it:
+            only = settings.model_copy(update={"notify_urls": [channel.url]})
+            failure = "".join(send_report(only, title_of(report), message_of(report), link).values())
+            unsent.delivery[channel.id] = [channel.name, failure]
+            failed = failed or bool(failure)
+    again = failed and unsent.attempts < len(_RETRIES)
+    reports.note_delivery(connection, unsent, now + _RETRIES[unsent.attempts] if again else None)
+
+
+def _publish_one(connection: Connection, settings: Settings, now: datetime) -> bool:
+    if not reports.try_lock_reports(connection):
+        return False
+    if unsent := reports.unsent_reports(connection, now):
+        _send(connection, settings, unsent[0], now)
+    elif due := _due(connection, settings, now):
+        _make(connection, settings, *due[0], now)
+    else:
+        return False
+    return True
+
+
+def publish(engine: Engine, settings: Settings, now: datetime) -> None:
+    """Each week's making, and its sending, is a transaction of its own, so a crash repeats at most that one."""
+    for _ in range(2 * MOST_CAUGHT_UP):
+        with engine.begin() as connection:
+            if not _publish_one(connection, settings, now):
+                return

@@ -1,0 +1,117 @@
+"""A report as it is stored and as `--format json` gives it. A field that is added needs a default.
+
+Reports outlive erasure and viewers read them, so nothing here may hold conversation text or an argument's value.
+"""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+from ..review.estimator import Estimate
+from ..schemas.grades import Grade
+from ..schemas.history import Step
+from ..schemas.model import Figures
+
+Coverage = Literal["whole", "partial", "empty"]
+
+
+@dataclass(frozen=True)
+class LocalDay:
+    day: date
+    figures: Figures
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    service: str
+    tool: str
+    parameter: str
+    kind: str  # of a finding, or a lint rule's id
+    calls: int  # affected
+    estimated: bool
+    summary: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class GradedTool:
+    service: str
+    tool: str
+    grade: Grade | None
+    previous: Grade | None
+    figures: Figures
+    lint_errors: int
+    lint_warnings: int
+
+
+@dataclass(frozen=True)
+class WeakParameter:
+    service: str
+    tool: str
+    parameter: str
+    rules: list[str]  # the commonest first
+    invalid: int  # calls, counted once for each rule that they broke
+    suspect: int
+    calls: int  # of the tool
+
+
+@dataclass(frozen=True)
+class Trend:
+    """A problem in this week and the one before."""
+
+    service: str
+    tool: str
+    problem: str
+    now: int
+    now_calls: int
+    before: int
+    before_calls: int
+
+
+@dataclass(frozen=True)
+class ConfusedPair:
+    service: str
+    tool: str
+    replacement: str
+    retries: int
+    calls: int  # of the first tool
+    previous: int
+
+
+@dataclass(frozen=True)
+class ReviewedTool:
+    tool: str
+    wrong: Estimate
+    parameters: dict[str, Estimate]  # those that a reviewer found wrong
+
+
+@dataclass(frozen=True)
+class SchemaChange:
+    service: str
+    tool: str
+    step: Step
+
+
+@dataclass(frozen=True)
+class Report:
+    week: str
+    service: str | None  # None for all
+    time_zone: str
+    start: datetime
+    end: datetime
+    made_at: datetime
+    coverage: Coverage
+    notice: str  # why the week is partial or empty
+    headline: str
+    figures: Figures
+    previous: Figures
+    unknown_tool_calls: int
+    days: list[LocalDay]  # the week before, then this one
+    recommendations: list[Recommendation]
+    tools: list[GradedTool]
+    parameters: list[WeakParameter]
+    new_problems: list[Trend]
+    fixed_problems: list[Trend]
+    confused_pairs: list[ConfusedPair]
+    reviewed: list[ReviewedTool]
+    schema_changes: list[SchemaChange]

@@ -1,0 +1,127 @@
+"""Items: calls as they were when they came up for review."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from ...calls.rows import tool_group
+from ...calls.tables import traces
+from ...db.bulk import among
+from ...db.locks import lock_traces
+from ...db.packing import pack, unpack
+from ...filters import Filter, narrowing
+from ...jsontext import dump_strict
+from ...model import Call, Trace
+from ..model import Queue, Snapshot, is_flagged, parameters_of, scope_of
+from ..tables import items, labels
+
+_bytes_decoder = msgspec.msgpack.Decoder(bytes)
+_decoder = msgspec.json.Decoder(Snapshot)
+_trace_decoder = msgspec.msgpack.Decoder(Trace)
+
+
+class Candidate(NamedTuple):
+    """A call that is about to become an item."""
+
+    snapshot: Snapshot
+    former_ids: Sequence[str]
+    wanted: int = 1  # reviewers
+
+
+def snapshot_from(body: bytes) -> Snapshot:
+    return _decoder.decode(unpack(body, _bytes_decoder))
+
+
+def item_conditions(where: Filter) -> list[ColumnElement[bool]]:
+    names = narrowing(scope_of(where))
+    start, end = names.pop("start", None), names.pop("end", None)
+    return [
+        *(items.c[name] == value for name, value in names.items()),
+        *([items.c.time >= start] if start else []),
+        *([items.c.time < end] if end else []),
+    ]
+
+
+def _row(queue: Queue, candidate: Candidate, received_at: datetime) -> dict[str, Any]:
+    call = candidate.snapshot.call
+    return {
+        **{name: getattr(call, name) for name in ("trace_id", "time", "service", "environment", "conversation")},
+        "queue": queue,
+        "call": call.id,
+        "received_at": received_at,
+        "model": call.model or "",
+        "tool": tool_group(call),
+        "flagged": is_flagged(queue, call),
+        "replacement": call.replacement,
+        "parameters": parameters_of(queue, call),
+        "snapshot": pack(dump_strict(candidate.snapshot)),  # as JSON, which holds integers of any size
+        "wanted": candidate.wanted,
+    }
+
+
+def add_items(connection: Connection, queue: Queue, candidates: Sequence[Candidate]) -> tuple[dict[str, int], int]:
+    """Each call's item, found under any id that the call has had or else made; and how many were made.
+
+    A call that was erased or expired since it was read gets none.
+    """
+    trace_ids = {candidate.snapshot.call.trace_id for candidate in candidates}
+    lock_traces(connection, trace_ids)
+    arrivals = select(traces.c.trace_id, traces.c.received_at).where(
+        among(traces.c.trace_id, trace_ids), ~traces.c.expired
+    )
+    received = dict(connection.execute(arrivals).all())
+    known = select(items.c.call, items.c.id).where(items.c.queue == queue, among(items.c.trace_id, trace_ids))
+    existing = dict(connection.execute(known).all())
+    found, rows = {}, []
+    for candidate in candidates:
+        call = candidate.snapshot.call
+        if item := next(filter(None, map(existing.get, (call.id, *candidate.former_ids))), None):
+            found[call.id] = item
+        elif call.trace_id in received:
+            rows.append(_row(queue, candidate, received[call.trace_id]))
+    if rows:
+        made = connection.execute(insert(items).returning(items.c.call, items.c.id), rows)
+        found |= dict(made.all())
+    return found, len(rows)
+
+
+def put_first(connection: Connection, item: int) -> None:
+    connection.execute(update(items).where(items.c.id == item).values(picked_at=func.now(), skipped_by=[]))
+
+
+def items_of_call(connection: Connection, call: Call) -> list[int]:
+    """Under its present id or an earlier one."""
+    query = select(items.c.id, items.c.call).where(items.c.trace_id == call.trace_id).order_by(items.c.id)
+    found = connection.execute(query).all()
+    renamed = present_ids(connection, [call.trace_id]) if found else {}
+    return [item for item, call_id in found if renamed.get(call_id, call_id) == call.id]
+
+
+def present_ids(connection: Connection, trace_ids: Collection[str]) -> dict[str, str]:
+    """For each call of these traces whose id has changed, its id today."""
+    bodies = select(traces.c.body).where(among(traces.c.trace_id, trace_ids), traces.c.body.is_not(None))
+    found = (unpack(body, _trace_decoder).aliases for body in connection.scalars(bodies))
+    return {former: present for aliases in found for former, present in aliases.items()}
+
+
+def count_items(connection: Connection, trace_ids: Collection[str]) -> int:
+    """How many items `erase_items` would remove."""
+    return connection.execute(select(func.count()).where(among(items.c.trace_id, trace_ids))).scalar_one()
+
+
+def erase_items(connection: Connection, trace_ids: Collection[str]) -> int:
+    """Remove these traces' items with their labels, and return how many there were. Hold the traces' locks."""
+    return connection.execute(delete(items).where(among(items.c.trace_id, trace_ids))).rowcount
+
+
+def expire_items(connection: Connection, before: datetime, limit: int = 500) -> int:
+    """Delete the text of a batch of older items, notes and right values too. Their labels go on counting."""
+    due = select(items.c.id).where(items.c.snapshot.is_not(None), items.c.created_at < before).limit(limit)
+    ids = connection.scalars(due.with_for_update(skip_locked=True)).all()
+    if ids:
+        connection.execute(update(items).where(items.c.id.in_(ids)).values(snapshot=None, open=False, disputed=False))
+        connection.execute(update(labels).where(labels.c.item.in_(ids)).values(note="", right_values={}))
+    return len(ids)

@@ -1,0 +1,59 @@
+"""What reviewers made of each pair of tools that the retry check flags, and the pairs marked as expected."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, select
+from sqlalchemy.dialects.postgresql import insert
+
+from ...filters import Filter
+from ..model import deciding, is_disputed
+from ..tables import expected, items
+from .items import item_conditions
+from .labels import load_votes
+
+Pair = tuple[str, str, str]  # service, tool, replacement
+
+
+@dataclass(frozen=True)
+class PairVerdicts:
+    service: str
+    tool: str
+    replacement: str
+    confirmed: int  # reviewers agreed that the first tool was the wrong one
+    rejected: int
+    expected: bool
+
+    @property
+    def keeps_being_rejected(self) -> bool:
+        return self.rejected >= 3 and self.rejected >= 3 * self.confirmed
+
+
+def expected_pairs(connection: Connection) -> set[Pair]:
+    return {(service, tool, replacement) for service, tool, replacement in connection.execute(select(expected))}
+
+
+def set_expected(connection: Connection, pair: Pair, is_expected: bool) -> None:
+    if is_expected:
+        connection.execute(insert(expected).values(pair).on_conflict_do_nothing())
+    else:
+        connection.execute(delete(expected).filter_by(service=pair[0], tool=pair[1], replacement=pair[2]))
+
+
+def pair_verdicts(connection: Connection, scope: Filter) -> list[PairVerdicts]:
+    """The most often rejected first. These are plain counts, so hand-picked items are among them."""
+    flagged = [items.c.queue == "retries", items.c.flagged, *item_conditions(scope)]
+    votes = load_votes(connection, *flagged)
+    counts: dict[Pair, Counter[str]] = defaultdict(Counter)
+    query = select(items.c.id, items.c.service, items.c.tool, items.c.replacement).where(*flagged)
+    for item, service, tool, replacement in connection.execute(query):
+        if item in votes and not is_disputed(votes[item]):
+            counts[service, tool, replacement or ""][deciding(votes[item])[0].judgement] += 1
+    marked = expected_pairs(connection)
+    shown = counts.keys() | {
+        pair for pair in marked if scope.service in (None, pair[0]) and scope.tool in (None, pair[1])
+    }
+    found = [
+        PairVerdicts(*pair, counts[pair]["wrong"], counts[pair]["correct"], pair in marked) for pair in sorted(shown)
+    ]
+    return sorted(found, key=lambda pair: (pair.expected, -pair.rejected, -pair.confirmed))

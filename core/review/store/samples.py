@@ -1,0 +1,116 @@
+"""Samples, and the items' places in them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
+
+from ...db.locks import take_turn
+from ...filters import Filter, query_of
+from ..allocation import Stratum
+from ..model import Draw, Origin, Queue, Sample, Unit
+from ..tables import draws, items, samples
+from .items import item_conditions
+
+HAS_LABEL = func.cardinality(items.c.labelled_by) > 0
+
+
+@dataclass(frozen=True)
+class SampleSummary:
+    id: int
+    queue: Queue
+    unit: Unit
+    origin: Origin
+    week: str | None
+    filter: dict[str, str]
+    seed: int
+    drawn_at: datetime
+    items: int
+    labelled: int
+
+
+def lock_drawing(connection: Connection, queue: Queue) -> None:
+    """Draws for a queue take turns, until the transaction ends."""
+    take_turn(connection, f"sample {queue}")
+
+
+def load_samples(connection: Connection, *conditions: ColumnElement[bool]) -> list[Sample]:
+    rows = connection.execute(select(samples).where(*conditions).order_by(samples.c.id)).mappings()
+    return [msgspec.convert({name: row[name] for name in Sample.__struct_fields__}, Sample) for row in rows]
+
+
+def newest_sample(connection: Connection, queue: Queue) -> int | None:
+    return connection.scalar(select(func.max(samples.c.id)).where(samples.c.queue == queue))
+
+
+def has_week(connection: Connection, queue: Queue, week: str) -> bool:
+    return bool(connection.scalar(select(exists().where(samples.c.queue == queue, samples.c.week == week))))
+
+
+def has_seed(connection: Connection, queue: Queue, seed: int) -> bool:
+    return bool(connection.scalar(select(exists().where(samples.c.queue == queue, samples.c.seed == seed))))
+
+
+def _labelled_in_turn() -> ColumnElement[bool]:
+    return HAS_LABEL & exists().where(draws.c.item == items.c.id, draws.c.served_under.is_not(None)).correlate(items)
+
+
+def labelled_counts(connection: Connection, queue: Queue, scope: Filter) -> dict[Stratum, int]:
+    """The calls that earlier samples have already brought a label."""
+    query = (
+        select(items.c.tool, items.c.flagged, func.count())
+        .where(items.c.queue == queue, _labelled_in_turn(), *item_conditions(scope))
+        .group_by(items.c.tool, items.c.flagged)
+    )
+    return {Stratum(tool, flagged): count for tool, flagged, count in connection.execute(query)}
+
+
+def store_sample(connection: Connection, sample: Sample, clusters: Sequence[Mapping[int, float]]) -> int:
+    """Store it with its items and their chances, in serving order, less those that an earlier sample got labelled."""
+    fields = msgspec.to_builtins(sample, builtin_types=[datetime]) | {"scope": msgspec.to_builtins(sample.scope)}
+    del fields["id"]
+    sample_id = connection.execute(insert(samples).values(fields).returning(samples.c.id)).scalar_one()
+    drawn = [(item, cluster, chance) for cluster, own in enumerate(clusters) for item, chance in own.items()]
+    ids = [item for item, _, _ in drawn]
+    done = set(connection.scalars(select(items.c.id).where(items.c.id.in_(ids), _labelled_in_turn())))
+    rows = [
+        {"sample": sample_id, "item": item, "position": position, "cluster": cluster, "chance": chance}
+        for position, (item, cluster, chance) in enumerate(drawn)
+        if item not in done
+    ]
+    if rows:
+        connection.execute(insert(draws), rows)
+    return sample_id
+
+
+def load_draws(connection: Connection, sample_ids: Sequence[int]) -> list[Draw]:
+    served_under = draws.c.served_under.cast(items.c.call.type)
+    query = select(draws.c.sample, draws.c.item, draws.c.position, draws.c.cluster, served_under)
+    rows = connection.execute(query.where(draws.c.sample.in_(sample_ids))).all()
+    filters = {text: msgspec.json.decode(text, type=Filter) for text in {row[4] for row in rows} if text}
+    return [Draw(sample, item, position, cluster, filters.get(text)) for sample, item, position, cluster, text in rows]
+
+
+def summaries(
+    connection: Connection, *, queue: Queue | None = None, before: int | None = None, limit: int = 50
+) -> list[SampleSummary]:
+    """Newest first, with how far each has come."""
+    ids = select(samples.c.id).where(
+        *([samples.c.queue == queue] if queue else []), *([samples.c.id < before] if before else [])
+    )
+    found = load_samples(connection, samples.c.id.in_(ids.order_by(samples.c.id.desc()).limit(limit)))
+    progress = (
+        select(draws.c.sample, func.count(), func.count().filter(HAS_LABEL))
+        .join_from(draws, items)
+        .where(draws.c.sample.in_([sample.id for sample in found]))
+        .group_by(draws.c.sample)
+    )
+    counts = {sample: (total, labelled) for sample, total, labelled in connection.execute(progress)}
+    return [
+        SampleSummary(
+            s.id, s.queue, s.unit, s.origin, s.week, query_of(s.scope), s.seed, s.drawn_at, *counts.get(s.id, (0, 0))
+        )
+        for s in reversed(found)
+    ]

@@ -1,0 +1,112 @@
+"""Samples, items and labels. They grow with reviewers' work, not with traffic, so they are not sharded."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+    false,
+    func,
+    text,
+    true,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from ..db.metadata import Moment, Name, metadata
+
+samples = Table(
+    "review_samples",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("queue", Name, nullable=False),
+    Column("unit", Name, nullable=False),
+    Column("origin", Name, nullable=False),
+    Column("week", Name),
+    Column("scope", JSONB, nullable=False),  # a `Filter`
+    Column("seed", BigInteger, nullable=False),
+    Column("drawn_at", Moment, nullable=False),
+    Column("arrived_before", Moment, nullable=False),
+    Column("chances", JSONB, nullable=False),
+    Column("even_chance", Double, nullable=False),
+    UniqueConstraint("queue", "week"),
+)
+
+# A call under review, once for each queue, however many samples drew it.
+items = Table(
+    "review_items",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("queue", Name, nullable=False),
+    Column("trace_id", Name, nullable=False),
+    Column("call", Name, nullable=False),  # its id when the item was made
+    Column("time", Moment, nullable=False),
+    Column("received_at", Moment, nullable=False),
+    Column("service", Name, nullable=False),
+    Column("environment", Name, nullable=False),
+    Column("model", Name, nullable=False),
+    Column("tool", Name, nullable=False),
+    Column("conversation", Name),
+    Column("flagged", Boolean, nullable=False),
+    Column("replacement", Name),
+    Column("parameters", ARRAY(Text), nullable=False),
+    Column("snapshot", LargeBinary),  # a packed `Snapshot`; null once its text has expired
+    Column("created_at", Moment, nullable=False, server_default=func.now()),
+    Column("picked_at", Moment),  # when someone sent it to review by hand
+    Column("wanted", Integer, nullable=False),  # reviewers
+    # Its state is kept on the row, so that one lock decides who may take it.
+    Column("open", Boolean, nullable=False, server_default=true()),
+    Column("disputed", Boolean, nullable=False, server_default=false()),
+    Column("labelled_by", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("skipped_by", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("held_by", Name),  # a desk: one browser tab
+    Column("held_until", Moment),
+    UniqueConstraint("trace_id", "call", "queue"),
+    Index("review_items_open", "queue", postgresql_where=text("open")),
+    Index("review_items_held", "held_by", postgresql_where=text("held_by is not null")),
+    Index("review_items_with_text", "created_at", postgresql_where=text("snapshot is not null")),
+)
+
+draws = Table(
+    "review_draws",
+    metadata,
+    Column("sample", ForeignKey(samples.c.id), primary_key=True),
+    Column("item", ForeignKey(items.c.id, ondelete="cascade"), primary_key=True, index=True),
+    Column("position", Integer, nullable=False),
+    Column("cluster", Integer, nullable=False),
+    Column("chance", Double, nullable=False),  # of inclusion in this sample
+    Column("served_under", JSONB(none_as_null=True)),  # a `Filter`
+)
+
+# Everything that reviewers did. A later row outdates an earlier one, and none is removed.
+labels = Table(
+    "review_labels",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("item", ForeignKey(items.c.id, ondelete="cascade"), nullable=False, index=True),
+    Column("token", Name, unique=True),  # makes a save that is sent twice count once
+    Column("reviewer", Text, nullable=False),
+    Column("action", Name, nullable=False),
+    Column("settles", Boolean, nullable=False),
+    Column("stands", Boolean, nullable=False),  # a judgement that has been neither replaced nor undone
+    Column("rows", ARRAY(Integer), nullable=False),
+    Column("right_values", JSONB, nullable=False),  # text, by row
+    Column("note", Text, nullable=False),
+    Column("created_at", Moment, nullable=False, server_default=func.now()),
+)
+
+# One tool after another that is no mistake, and stays out of the rankings.
+expected = Table(
+    "expected_pairs",
+    metadata,
+    Column("service", Name, primary_key=True),
+    Column("tool", Name, primary_key=True),
+    Column("replacement", Name, primary_key=True),
+)

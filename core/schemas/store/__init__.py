@@ -1,0 +1,1 @@
+"""The queries behind findings, versions and replay."""

@@ -1,0 +1,90 @@
+"""The calls that findings and replay read. Each query walks one tool's index and stops at a limit."""
+
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime, timedelta
+from math import ceil
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, Text, case, cast, func, select, union_all
+
+from ...calls.conditions import conditions
+from ...calls.tables import FAILED, SUSPECT, calls, traces
+from ...db.bulk import among
+from ...db.packing import unpack
+from ...filters import Filter
+from ...model import ArgumentError, Message, Trace
+
+_MOST_PASSED = 3000  # calls of other services or versions that are passed over in one day's search
+_LONGEST_ARGUMENTS = 20_000
+_LARGEST_TRACE = 50_000  # bytes, compressed: about 200 turns
+
+_errors_decoder = msgspec.json.Decoder(list[ArgumentError])
+_trace_decoder = msgspec.msgpack.Decoder(Trace)
+
+
+class Sampled(NamedTuple):
+    id: str
+    trace_id: str
+    conversation: str | None
+    user_id: str | None
+    arguments: str | None
+    outcome: str
+    accepted: bool
+    recovery: str | None
+    suspects: list[str]
+    errors: list[ArgumentError]
+
+
+class Replayable(NamedTuple):
+    id: str
+    service: str
+    version: str
+    arguments: str | None
+    outcome: str
+    accepted: bool
+    suspect: bool
+    cut: bool
+
+
+def sample_calls(
+    connection: Connection, where: Filter, by_day: Mapping[datetime, int], size: int, *, failed: bool = False
+) -> list[Sampled]:
+    """About `size` calls of one tool: each day's newest, in proportion to the counts in `by_day`."""
+    assert where.start and where.end
+    total = sum(by_day.values())
+    arguments = case((func.octet_length(calls.c.arguments) <= _LONGEST_ARGUMENTS, calls.c.arguments))
+    columns = {name: calls.c[name] for name in Sampled._fields} | {"arguments": arguments}
+    parts = []
+    for day, count in by_day.items():
+        span = Filter(tool=where.tool, start=max(day, where.start), end=min(day + timedelta(days=1), where.end))
+        newest = (
+            select(*(column.label(name) for name, column in columns.items()), calls.c.service, calls.c.version)
+            .where(*conditions(span), *([FAILED] if failed else []))
+            .order_by(calls.c.time.desc())
+            .limit(_MOST_PASSED)
+            .subquery()
+        )
+        part = select(*(newest.c[name] for name in Sampled._fields[:-1]), cast(newest.c.errors, Text).label("errors"))
+        part = part.where(newest.c.service == where.service, newest.c.version == where.version)
+        part = part.where(newest.c.outcome != "unknown") if failed else part
+        parts += [part.limit(min(count, ceil(size * count / total)))] if count else []
+    rows = connection.execute(union_all(*parts)) if parts else ()
+    return [Sampled._make(row)._replace(errors=_errors_decoder.decode(row.errors)) for row in rows]
+
+
+def load_messages(connection: Connection, trace_ids: Collection[str]) -> dict[str, list[Message]]:
+    """Those of the conversations that are still stored, and not very long."""
+    query = select(traces.c.trace_id, traces.c.body).where(
+        among(traces.c.trace_id, trace_ids), func.octet_length(traces.c.body) <= _LARGEST_TRACE
+    )
+    rows = connection.execute(query) if trace_ids else ()
+    return {trace_id: unpack(body, _trace_decoder).messages for trace_id, body in rows}
+
+
+def replayable_calls(connection: Connection, where: Filter, limit: int) -> Iterator[Replayable]:
+    """Newest first, in constant memory."""
+    columns = (calls.c[name] for name in Replayable._fields[:-2])
+    query = select(*columns, SUSPECT, calls.c.gaps.contains(["cut"])).where(*conditions(where))
+    query = query.order_by(calls.c.time.desc()).limit(limit)
+    return map(Replayable._make, connection.execute(query.execution_options(yield_per=5000)))

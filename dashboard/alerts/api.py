@@ -1,0 +1,157 @@
+"""Alerts, and their rules, silences and channels."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, HTTPException, Path
+
+from ...core.alerts import service, wording
+from ...core.alerts.channels import Undelivered, channels_of
+from ...core.alerts.model import Alert, NewSilence, Rule, Severity, Silence
+from ...core.alerts.store import deliveries
+from ...core.alerts.store.alerts import list_alerts
+from ...core.alerts.store.rules import load_rules, load_silences
+from ...core.filters import Filter
+from ..web.by_id import LARGEST_ID, Cursor, Limit, next_cursor
+from ..web.context import current
+from ..web.routes import filter_of
+
+router = APIRouter(prefix="/alerts", tags=["alerts"])
+
+
+@dataclass
+class AlertSummary:
+    """The counts are those of the moment when the most severe rule tripped."""
+
+    id: int
+    service: str
+    environment: str
+    tool: str | None
+    parameter: str | None
+    severity: Severity
+    rules: list[str]
+    started_at: datetime
+    resolved_at: datetime | None
+    silenced: bool
+    failures: int
+    calls: int
+    usual_rate: float | None
+    headline: str
+    details: str
+    link: str
+
+
+@dataclass
+class Alerts:
+    alerts: list[AlertSummary]
+    next_cursor: str | None
+
+
+class StoredRule(Rule):
+    id: str = ""  # ignored when it is sent back
+
+
+@dataclass
+class ChannelState:
+    id: str
+    name: str
+    last_sent_at: datetime | None
+    waiting: int
+    error: str | None
+
+
+def _summary(alert: Alert, silences: list[Silence]) -> AlertSummary:
+    lead, settings = alert.lead, current().settings
+    return AlertSummary(
+        id=alert.id,
+        service=alert.place.service,
+        environment=alert.place.environment,
+        tool=alert.place.tool or None,
+        parameter=alert.cause.parameter,
+        severity=alert.severity,
+        rules=[signal.rule_id for signal in alert.signals],
+        started_at=alert.started_at,
+        resolved_at=alert.resolved_at,
+        silenced=alert.resolved_at is None and any(silence.covers(alert.place) for silence in silences),
+        failures=lead.count.failures,
+        calls=lead.count.calls,
+        usual_rate=lead.usual.rate if lead.usual and not alert.is_silence else None,
+        headline=wording.headline(alert),
+        details=wording.details(alert, settings.time_zone),
+        link=settings.url + wording.link(alert),
+    )
+
+
+@router.get("")
+def alerts(
+    where: Annotated[Filter, filter_of("range", "start", "end", "service", "environment", "tool")],
+    state: Literal["firing", "resolved"] | None = None,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Alerts:
+    """Alerts that were firing at some time in the period, newest first."""
+    with current().engine.connect() as connection:
+        found = list_alerts(connection, where, firing=state and state == "firing", before=cursor, limit=limit + 1)
+        silences = load_silences(connection, datetime.now(UTC))
+    return Alerts([_summary(alert, silences) for alert in found[:limit]], next_cursor(found, limit))
+
+
+@router.get("/rules")
+def rules() -> dict[str, Rule]:
+    """Every rule, by its id."""
+    with current().engine.connect() as connection:
+        return load_rules(connection)
+
+
+@router.post("/rules", status_code=201)
+def add_rule(rule: Rule) -> StoredRule:
+    return StoredRule(id=service.save_rule(current(), None, rule), **rule.model_dump())
+
+
+@router.put("/rules/{rule_id}")
+def replace_rule(rule_id: str, rule: StoredRule) -> StoredRule:
+    fields = rule.model_dump(exclude={"id"})
+    return StoredRule(id=service.save_rule(current(), rule_id, Rule(**fields)), **fields)
+
+
+@router.delete("/rules/{rule_id}", status_code=204)
+def delete_rule(rule_id: str) -> None:
+    """A default rule goes back to how it was shipped. To stop one, set `enabled` to false."""
+    service.delete_rule(current(), rule_id)
+
+
+@router.get("/silences")
+def silences() -> list[Silence]:
+    with current().engine.connect() as connection:
+        return load_silences(connection, datetime.now(UTC))
+
+
+@router.post("/silences", status_code=201)
+def add_silence(silence: NewSilence) -> Silence:
+    return service.add_silence(current(), silence)
+
+
+@router.delete("/silences/{silence_id}", status_code=204)
+def end_silence(silence_id: Annotated[int, Path(ge=0, le=LARGEST_ID)]) -> None:
+    service.end_silence(current(), silence_id)
+
+
+@router.get("/channels")
+def channels() -> list[ChannelState]:
+    """`waiting` counts notifications that have failed and will be tried again."""
+    context = current()
+    with context.engine.connect() as connection:
+        return [
+            ChannelState(channel.id, channel.name, *deliveries.health(connection, channel.id))
+            for channel in channels_of(context.settings)
+        ]
+
+
+@router.post("/channels/{channel_id}/test", status_code=204)
+def try_channel(channel_id: str) -> None:
+    """Send a test. If it is not delivered the answer is 502, with the reason."""
+    try:
+        service.try_channel(current(), channel_id)
+    except Undelivered as failure:
+        raise HTTPException(502, str(failure)) from None

@@ -1,0 +1,1 @@
+"""The list of calls, the drawer, and their routes."""

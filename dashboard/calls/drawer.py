@@ -1,0 +1,225 @@
+"""The drawer: one call in its conversation, over whatever page is shown."""
+
+import msgspec
+from dash import Input, Output, callback, html
+
+from ...core import jsontext
+from ...core.addresses import href, trace_link
+from ...core.calls.rows import find_call, tool_group
+from ...core.model import SUSPECT_VERDICTS, Call, Gap, Trace, Value
+from ..components import (
+    COLOURS,
+    LABELS,
+    Row,
+    badge,
+    call_link,
+    code_block,
+    conversation,
+    duration,
+    element,
+    empty,
+    failed,
+    icon,
+    link,
+    markup,
+    moment,
+    name,
+    outcome_badge,
+    plural,
+    properties,
+    shown,
+    table,
+    verdict_badge,
+)
+from ..components.conversation import indented
+from ..review import send_to_review_button
+from ..shell.actions import ADDRESS
+from ..shell.states import trouble_of
+from ..shell.view import Children, View, view_at
+from ..tools.listing import parameter_name
+from ..web.context import current
+from ..web.redaction import visible
+
+FRAME = html.Aside(id="drawer")
+
+_MOST_VALUES = 60
+_LONGEST_ARGUMENTS = 50_000
+_RECOVERIES = {"fixed": "The model fixed it", "gave_up": "The model gave up", "looped": "The model kept failing"}
+_GAPS: dict[Gap, str] = {
+    "arguments": "the arguments",
+    "result": "the result",
+    "schema": "the tool’s schema",
+    "user_text": "the user’s words",
+    "session": "a session id",
+    "cut": "the end of a text that was cut",
+}
+
+
+def _section(title: str, *body: Children) -> Children:
+    return html.Section([html.H3(title), *body], className="stack")
+
+
+def _note(meaning: str, title: Children, text: str | None = None) -> Children:
+    words = html.Div(shown(text, 2000), className="words", dir="auto") if text else None
+    return html.Div([html.Div(title), words], className="note", style={"--tone": COLOURS[meaning]})
+
+
+def _problems(call: Call) -> Children:
+    notes = [
+        _note(
+            "invalid",
+            [
+                parameter_name(error.parameter),
+                error.value and [" = ", html.Strong(name(error.value))],
+                html.Small(f" {error.rule}"),
+            ],
+            error.message,
+        )
+        for error in call.errors
+    ]
+    if call.accepted:
+        notes.append(_note("accepted", "The tool ran anyway, so the model never heard of the mistake."))
+    if call.outcome == "error":
+        notes.append(_note("error", f"Failed: {(call.failure or 'other').replace('_', ' ')}", call.message))
+    if call.outcome == "unknown_tool":
+        notes.append(
+            _note(
+                "unknown_tool", ["No such tool.", call.suggestion and [" The nearest is ", name(call.suggestion), "."]]
+            )
+        )
+    if call.replaced_by:
+        notes.append(
+            _note(
+                "replaced",
+                ["Given up for ", call_link(name(call.replacement or ""), call.replaced_by)],
+                call.retry_reason,
+            )
+        )
+    if call.recovery:
+        tries = f" after {plural(call.attempts, 'more call')}" if call.attempts else ""
+        notes.append(html.P(f"{_RECOVERIES[call.recovery]}{tries}.", className="muted"))
+    return html.Section(notes, className="stack") if notes else None
+
+
+def _value(value: Value) -> Children:
+    stored = html.Span(shown(jsontext.dump(value.stored), 400), className="mono") if current().sees_content else None
+    sent = value.sent is not None and html.Small(f" stored for {shown(jsontext.dump(value.sent), 100)}")
+    why = (
+        html.Div(shown(value.reason), className="muted", dir="auto")
+        if value.reason and value.verdict != "unchecked"
+        else None
+    )
+    return html.Div([html.Div([stored, sent, why]), verdict_badge(value.verdict)], className="value")
+
+
+def _arguments(call: Call) -> Children:
+    sent = call.arguments and code_block(shown(indented(call.arguments), _LONGEST_ARGUMENTS))
+    if call.values:
+        values = sorted(call.values, key=lambda value: value.verdict not in SUSPECT_VERDICTS)
+        rows = properties((parameter_name(value.parameter), _value(value)) for value in values[:_MOST_VALUES])
+        return _section(
+            "Values", rows, sent and html.Details([html.Summary("Arguments as sent", className="muted"), sent])
+        )
+    if not sent:
+        return None
+    try:
+        members = msgspec.json.decode(call.arguments or "", type=dict[str, msgspec.Raw])
+    except (msgspec.DecodeError, RecursionError):
+        members = {}
+    if not 0 < len(members) <= _MOST_VALUES or any(len(raw) > 400 for raw in members.values()):
+        return _section("Arguments", sent)
+    return _section(
+        "Arguments",
+        properties(
+            (name(key), html.Span(shown(bytes(raw).decode()), className="mono")) for key, raw in members.items()
+        ),
+    )
+
+
+def _details(view: View, call: Call) -> Children:
+    def narrowing(field: str, value: str | None) -> Children:
+        return value and link(name(value), view.link("/calls", **{field: value}), title="Show all such calls")
+
+    def any_time(field: str, value: str | None) -> Children:
+        return value and link(name(value), href("/calls", range="all", **{field: value}), title="Show all its calls")
+
+    rows = {
+        "Service": narrowing("service", call.service),
+        "Environment": narrowing("environment", call.environment),
+        "Model": narrowing("model", call.model),
+        "Agent": narrowing("agent", call.agent),
+        "Release": narrowing("release", call.release),
+        "Schema version": narrowing("version", call.version),
+        "User": any_time("user", call.user_id),
+        "Conversation": any_time("conversation", call.conversation),
+        "Trace": any_time("trace", call.trace_id),
+        "Span": call.span_id and name(call.span_id),
+        "Model’s call id": call.call_id and name(call.call_id),
+        "Id": name(call.id),
+        "Not recorded": ", ".join(_GAPS[gap] for gap in call.gaps).capitalize(),
+    }
+    return _section("Details", properties(rows.items()))
+
+
+def _calls_in_order(view: View, trace: Trace) -> Children:
+    rows = [
+        Row([name(call.tool), outcome_badge(call), moment(call.time, view.zone, seconds=True)], call=call.id)
+        for call in trace.calls[:200]
+    ]
+    return table(["Tool", "Outcome", "Time"], rows, sortable=False, fold_after=12)
+
+
+def _call(view: View, call: Call, trace: Trace) -> tuple[Children, Children]:
+    tool = link(name(call.tool), view.link("/tools", service=call.service, tool=tool_group(call)))
+    flags = [
+        outcome_badge(call),
+        call.replaced_by and badge(LABELS["replaced"], "replaced"),
+        badge(LABELS["suspect"], "suspect") if call.suspect_parameters else None,
+    ]
+    facts = [
+        moment(call.time, view.zone, seconds=True),
+        call.service,
+        call.model,
+        call.duration_ms and duration(call.duration_ms),
+    ]
+    outside = trace_link(current().settings.trace_url, call, trace)
+    buttons = [
+        send_to_review_button(call),
+        outside
+        and html.A(
+            [icon("outside"), "Open trace"], href=outside, target="_blank", rel="noreferrer", className="button"
+        ),
+    ]
+    head = [
+        html.Div([html.H2(tool), *flags], className="row"),
+        html.Div(" · ".join(str(fact) for fact in facts if fact), className="muted clip"),
+    ]
+    if current().sees_content and trace.messages:
+        context = _section("Conversation", conversation(trace, call))
+    else:
+        why = "Its text was not recorded, or has expired." if current().sees_content else "Its text is for reviewers."
+        context = _section("Conversation", html.P(why, className="muted"), _calls_in_order(view, trace))
+    return head, [
+        html.Div(buttons, className="row") if any(buttons) else None,
+        _problems(call),
+        _arguments(call),
+        context,
+        _details(view, call),
+    ]
+
+
+@callback(Output("drawer", "children"), Input("open-call", "data"), ADDRESS, prevent_initial_call=True)
+def draw_call(call_id: str | None, address: str | None) -> Children:
+    if not call_id:
+        return None
+    head, body = html.H2("Call"), empty("There is no such call", "It may have been erased, or the link is incomplete.")
+    try:
+        with current().engine.connect() as connection:
+            found = find_call(connection, call_id)
+        if found:
+            head, body = _call(view_at(address or "/"), visible(found[0]), found[1])
+    except Exception as error:
+        body = failed(trouble_of(error)._replace(retry_seconds=None))
+    close = element("button", {"className": "button", "data-action": "close", "title": "Close (Esc)"}, icon("close"))
+    parts = [html.Header([html.Div(head), close]), element("div", {"className": "body", "key": call_id}, body)]
+    return markup(html.Div(parts, className="drawer", role="dialog"))

@@ -1,1 +1,0 @@
-"""Scheduled work. Each module has `EVERY`, a timedelta, and `run(engine, settings, now)`."""

@@ -1,1 +1,0 @@
-"""The panels of the overview, tool, calls and retries pages, and the drawer."""

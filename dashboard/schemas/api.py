@@ -1,0 +1,105 @@
+"""Lint, findings, versions and replay."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+
+from ...core.checks.lint import RULES, Problem, Provider, Severity, lint
+from ...core.errors import UserError
+from ...core.filters import Filter, checked_text
+from ...core.schemas.overview import Detail, Summary, detail, for_viewers, summaries
+from ...core.schemas.reading import read_definition_text
+from ...core.schemas.replay import Replay, replay_filter
+from ..web.context import current
+from ..web.routes import exact_json, filter_of
+from .replaying import replay_now
+
+router = APIRouter(tags=["schemas"])
+
+_LARGEST_BODY = 4 * 2**20  # 2,000 tools of the usual size
+_ANY_JSON = {"requestBody": {"required": True, "content": {"application/json": {"schema": {}}}}}
+
+Service = Annotated[Filter, filter_of("service")]
+ForProvider = Annotated[Provider | None, Query(description="Also apply this provider's limits and strict mode.")]
+
+
+@dataclass
+class Schemas:
+    tools: list[Summary]
+
+
+@dataclass
+class LintRule:
+    id: str
+    severity: Severity
+    reason: str
+    fix: str
+    enabled: bool
+
+
+@dataclass
+class Linted:
+    problems: list[Problem]
+
+
+@dataclass
+class Replayed:
+    tools: list[Replay]
+
+
+async def _definitions_text(request: Request) -> str:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _LARGEST_BODY:
+            raise HTTPException(413, f"the definitions are larger than {_LARGEST_BODY // 2**20} MiB")
+    try:
+        return body.decode()
+    except UnicodeDecodeError:
+        raise UserError("the body is not UTF-8") from None
+
+
+Definitions = Annotated[str, Depends(_definitions_text)]
+
+
+@router.get("/schemas", response_model=Schemas)
+def schemas(where: Service, provider: ForProvider = None) -> Response:
+    """Every tool, worst first, with its lint problems, its grade and the findings of its latest week of traffic."""
+    context = current()
+    with context.engine.connect() as connection:
+        return exact_json(Schemas(summaries(connection, where.service, provider, context.settings.lint_ignore)))
+
+
+@router.get("/schemas/{tool:path}", response_model=Detail)
+def schema(tool: str, where: Service, provider: ForProvider = None) -> Response:
+    """One tool, with examples, fixes and versions. Without `service`, in the service that calls it most."""
+    context = current()
+    with context.engine.connect() as connection:
+        found = detail(connection, checked_text("tool", tool), where.service, provider, context.settings.lint_ignore)
+    if found is None:
+        raise HTTPException(404, "there is no such tool")
+    return exact_json(found if context.sees_content else for_viewers(found))
+
+
+@router.get("/lint/rules")
+def lint_rules() -> list[LintRule]:
+    """Every lint rule, and whether TOOLWATCH_LINT_IGNORE leaves it on."""
+    ignored = current().settings.lint_ignore
+    return [LintRule(rule.id, rule.severity, rule.reason, rule.fix, rule.id not in ignored) for rule in RULES.values()]
+
+
+@router.post("/lint", openapi_extra=_ANY_JSON)
+def lint_definitions(text: Definitions, provider: ForProvider = None) -> Linted:
+    """Check definitions in any provider's form. Nothing is stored."""
+    return Linted(lint(read_definition_text(text), provider, current().settings.lint_ignore))
+
+
+@router.post(
+    "/replay",
+    openapi_extra=_ANY_JSON,
+    dependencies=[filter_of("range", "start", "end", "service", "environment", "model")],
+)
+def replay(text: Definitions, request: Request) -> Replayed:
+    """Try edited definitions on stored calls: without a period, on each tool's latest week. Nothing is stored."""
+    return Replayed(replay_now(text, replay_filter(request.query_params)))

@@ -1,0 +1,1 @@
+"""The Setup page, and the routes that say what has arrived."""

@@ -1,0 +1,121 @@
+"""How to connect an agent, and what each service's telemetry lacks."""
+
+from dash import html
+from rich.filesize import decimal
+
+from ...core.calls.arrivals import Arrivals, Refused, arrivals, refusals
+from ...core.calls.coverage import LACKS
+from ...core.db.disk import DiskUse, disk_use
+from ..components import (
+    Cell,
+    Column,
+    card,
+    code_block,
+    count,
+    grid,
+    heading,
+    moment,
+    name,
+    percent,
+    plural,
+    properties,
+    table,
+)
+from ..shell.view import PERIOD, Children, Page, View
+from ..web.context import current
+from .no_calls import exporter_settings
+
+_MOST_SERVICES = 50
+
+
+def _service(service: Arrivals) -> Children:
+    facts = [plural(service.calls, "call") + " in this period"]
+    if service.last_received_at:
+        facts += (
+            f"{count(service.records_read)} spans and logs read, {count(service.records_ignored)} passed over",
+            f"last heard {moment(service.last_received_at)}",
+        )
+    about = " · ".join([*facts, *filter(None, service.instrumentations[:3])])
+    return card(name(service.service), _lacks(service), about=about)
+
+
+def _lacks(service: Arrivals) -> Children:
+    if not service.calls:
+        unread = "Its spans follow no convention for models or tools. Add an instrumentation for its framework."
+        return html.P("No tool call in this period." if service.records_read else unread, className="muted")
+    lacking = {each.gap for each in service.missing}
+    whole = [lack.what.lower() for gap, lack in LACKS.items() if gap not in lacking]
+    arrives = whole and html.P(f"Arrives with every call: {', '.join(whole)}.", className="muted")
+    rows = [
+        [
+            LACKS[each.gap].what,
+            f"{percent(each.calls / service.calls)} ({count(each.calls)})",
+            each.cost,
+            code_block(each.fix),
+        ]
+        for each in sorted(service.missing, key=lambda each: -each.calls)
+    ]
+    columns = [
+        Column("Missing", width="150px"),
+        Column("Of calls", numeric=True, width="130px"),
+        Column("What it costs", width="30%"),
+        "What brings it",
+    ]
+    return [arrives or None, table(columns, rows, sortable=False) if rows else None]
+
+
+def _refused(refused: list[Refused]) -> Children:
+    rows = [
+        [
+            each.reason[0].upper() + each.reason[1:],
+            name(each.service, "(not known)"),
+            Cell(count(each.count), each.count),
+            Cell(moment(each.last_at), each.last_at.timestamp()),
+            each.advice,
+        ]
+        for each in refused
+    ]
+    columns = [
+        "Reason",
+        "Service",
+        Column("Count", numeric=True, width="90px"),
+        Column("Last", width="130px"),
+        Column("What to do", width="42%"),
+    ]
+    body = table(columns, rows, fold_after=8) if rows else html.P("Nothing has been refused.", className="muted")
+    return card("Refused", body, about="Requests and records that were not stored, since the database was made.")
+
+
+def _connecting() -> Children:
+    about = (
+        f"For gRPC the port is {current().settings.otlp_grpc_port}. docs/connect.md has a recipe for each framework."
+    )
+    return card("Connect an agent", exporter_settings(), about=about)
+
+
+def _disk(use: DiskUse) -> Children:
+    growth = "known after an hour" if use.bytes_per_day is None else f"{decimal(max(0, use.bytes_per_day))} a day"
+    lasting = "" if use.days_left is None else f", enough for {plural(use.days_left, 'day')}"
+    parts = ", ".join(f"{part} {decimal(size)}" for part, size in use.parts.items())
+    rows = [
+        ("Database", f"{decimal(use.bytes)}: {parts}"),
+        ("Growth", growth),
+        ("Free", None if use.free_bytes is None else decimal(use.free_bytes) + lasting),
+    ]
+    return card("Disk", properties(rows))
+
+
+def layout(view: View) -> Children:
+    with current().engine.connect() as connection:
+        services, refused, disk = arrivals(connection, view.where), refusals(connection), disk_use(connection)
+    more = len(services) - _MOST_SERVICES
+    return [
+        heading("Setup", "What each service sends, what is missing, and the setting that brings it."),
+        grid(_connecting(), _disk(disk)),
+        *map(_service, services[:_MOST_SERVICES]),
+        html.P(f"And {plural(more, 'quieter service')}: choose one above.", className="muted") if more > 0 else None,
+        _refused(refused),
+    ]
+
+
+PAGE = Page("/setup", "Setup", layout, filters=(*PERIOD, "service"), refresh=True)

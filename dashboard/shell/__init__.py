@@ -1,0 +1,25 @@
+"""The shell around every page. A page is a feature's `page.py`, which defines `PAGE`:
+
+    def layout(view: View) -> Children:
+        with current().engine.connect() as connection:
+            rows = tally(connection, call_counts, view.where, by=["model"])
+        return [heading("Models", "Who calls most."), card("Calls", table(...))]
+
+    PAGE = Page("/models", "Models", layout)
+
+The shell draws the navigation and the filter bar around it, calls `layout` whenever the URL
+changes, and shows a state of its own if `layout` raises `UserError` (a bad URL), `Forbidden` or a database error.
+A path below the page's, such as /models/abc, reaches the same `layout`; see `view.path`.
+
+- Keep state in the URL. `view.query` has it, `view.here(tab="x")` and `view.link("/tools", tool="x")` make links that
+  keep the filters, and `url_select` and `url_input` are controls bound to one parameter. None needs a callback.
+- `call=ID` in any page's URL opens that call in the drawer (`call_link`), without calling `layout` again.
+- Build from `dashboard.components`, Dash's `html` and Mantine. `html` elements without an `id` are drawn in one go,
+  many times as fast as other components, so give an `id` only to what a callback needs.
+- For actions use `dash.callback`, with ids that begin with the page's name. `view_at(address)` with the state
+  `ADDRESS` gives the view, `viewer_zone()` the time zone, `redraw()` calls `layout` again, `go_to(href)` moves on, and
+  `notify(text)` shows a notice. The errors named above become notices by themselves.
+- Scripts and styles are files in `dashboard/assets/`; a client-side callback names its function with
+  `ClientsideFunction`. `base.css` lists the colours and the utility classes.
+- Pass each call through `redaction.visible`. API routes take their filter from `routes.Where` or `routes.FigureFilter`.
+"""

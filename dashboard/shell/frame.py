@@ -1,0 +1,116 @@
+"""What surrounds every page: navigation, the filter bar, and the states of a page that cannot be drawn."""
+
+from time import perf_counter
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
+
+from ..components import COLOURS, element, empty, failed, icon, link, markup
+from ..components.filter_bar import filter_bar
+from ..web.context import current
+from .states import trouble_of
+from .view import Children, Page, View, all_pages, page_at, view_at
+
+_NAVIGATION = ("/", "/tools", "/calls", "/retries", "/review", "/schemas", "/reports", "/alerts", "/setup")
+_THEME: Any = {
+    "primaryColor": "indigo",
+    "defaultRadius": 6,
+    "fontFamily": "var(--sans)",
+    "fontFamilyMonospace": "var(--mono)",
+    "fontSizes": {"xs": "12px", "sm": "13px", "md": "14px"},
+}
+
+
+def frame(drawer: Children) -> Children:
+    waiting = html.Div([html.Div(className="skeleton") for _ in range(3)], className="content", role="progressbar")
+    parts = [
+        *(dcc.Store(id=name) for name in ("address", "open-call", "redraw", "destination")),
+        dcc.Location(id="location", refresh=False),
+        html.Nav(id="navigation", className="sidebar"),
+        html.Main(waiting, id="page"),
+        drawer,
+        html.Div(id="notice", role="status"),
+        html.Div("Toolwatch, or its database, is not answering. Trying again…", className="notice failed offline"),
+    ]
+    colours = {f"--{meaning}": colour for meaning, colour in COLOURS.items()}
+    return dmc.MantineProvider(
+        html.Div(parts, className="app", style=colours), theme=_THEME, defaultColorScheme="auto", id="mantine"
+    )
+
+
+def _navigation(view: View, shown: Page | None) -> Children:
+    pages, context = all_pages(), current()
+    admins_only = ["/access"] if context.signed_in and context.has("admin") else []
+    entries = [
+        link(
+            [icon(pages[path].title.lower()), html.Span(pages[path].title)],
+            view.link(path),
+            className="entry current" if pages[path] is shown else "entry",
+            title=pages[path].title,
+        )
+        for path in (*_NAVIGATION, *admins_only)
+    ]
+    who = html.Span([html.Bdi(context.user), html.Small(context.role)], className="who")
+    foot = [
+        element(
+            "button",
+            {"className": "entry", "data-action": "theme", "title": "Light or dark"},
+            icon("theme"),
+            html.Span("Light or dark"),
+        ),
+        html.A([icon("user"), who], href="/account", className="entry", title="Your account, and signing out")
+        if context.signed_in
+        else html.Div([icon("user"), who], className="entry", title=f"{context.user} ({context.role})"),
+    ]
+    brand = link([html.Img(src="/assets/logo.svg", alt=""), html.Span("Toolwatch")], view.link("/"), className="brand")
+    return [brand, *entries, html.Div(foot, className="foot")]
+
+
+def _content(view: View, page: Page) -> Children:
+    began = perf_counter()
+    bar, seconds = None, None
+    try:
+        bar = filter_bar(view) if page.filters else None
+        body = page.layout(view)
+        if page.refresh and (view.where.end is None or view.where.end > view.now):
+            # An open tab takes at most a fiftieth of a core.
+            seconds = round(min(60, max(4, 50 * (perf_counter() - began))))
+    except Exception as error:
+        trouble = trouble_of(error)
+        body, seconds = failed(trouble, restart=page.path), trouble.retry_seconds
+    place = f"{view.path} {view.query.get('tool')}"  # a new key resets sorting and folded parts
+    return [bar, element("div", {"className": "content", "key": place, "data-refresh": seconds}, body)]
+
+
+@callback(
+    Output("navigation", "children"), Output("page", "children"), Input("address", "data"), Input("redraw", "data")
+)
+def draw_page(address: str | None, _redraw: object) -> tuple[Children, Children]:
+    view = view_at(address or "/")
+    page = page_at(view.path)
+    if page is None:
+        content = html.Div(empty("There is no such page", link("Go to the overview", "/")), className="content")
+    else:
+        content = _content(view, page)
+    title = element("title", {}, " · ".join(filter(None, [view.query.get("tool"), page and page.title, "Toolwatch"])))
+    return markup(_navigation(view, page)), markup([title, content])
+
+
+def _in_browser(function: str, *dependencies: Input | Output | State, at_start: bool = False) -> None:
+    clientside_callback(ClientsideFunction("shell", function), *dependencies, prevent_initial_call=not at_start)
+
+
+_in_browser(
+    "splitAddress",
+    Output("address", "data"),
+    Output("open-call", "data"),
+    Input("location", "href"),
+    State("address", "data"),
+    State("open-call", "data"),
+    at_start=True,
+)
+_in_browser("goTo", Input("destination", "data"))
+_in_browser("setParameters", Input({"parameter": ALL, "drawn": ALL}, "value"))
+_in_browser("zoom", Input({"chart": ALL}, "relayoutData"))
+_in_browser("followPoint", Input({"chart": ALL}, "clickData"))

@@ -1,0 +1,1 @@
+"""The list of tools, one tool's page, and their routes."""

@@ -1,0 +1,1 @@
+"""What every page and route shares: who is asking, filters, paging, headers and failures."""
