@@ -8,6 +8,7 @@ from typing import Any, get_args
 from msgspec import Struct
 from msgspec.structs import asdict, fields
 
+from .checks.registry import kind_named
 from .errors import UserError
 from .model import Failure, Outcome, Recovery
 
@@ -35,7 +36,8 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Some rollups have these.
     parameter: str | None = None  # of a validation error
     rule: str | None = None
-    suspect_parameter: str | None = None
+    flag: str | None = None  # a kind
+    suspect_parameter: str | None = None  # of a flag; empty for the whole call
     replacement: str | None = None
 
     # Only the calls have these.
@@ -44,7 +46,8 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     recovery: Recovery | None = None
     accepted: bool | None = None
     replaced: bool | None = None
-    suspect: bool | None = None
+    flagged: bool | None = None
+    suspect: bool | None = None  # has a flag on a parameter
     agent: str | None = None
     user: str | None = None
     conversation: str | None = None
@@ -111,6 +114,8 @@ def checked_text(name: str, text: str) -> str:
 
 def _value(name: str, text: str, zone: tzinfo) -> Any:
     kind = FIELD_TYPES[name]
+    if name == "flag":
+        return kind_named(text).name if text else None
     if kind is str and name != "text":
         return checked_text(name, text)  # an empty name is a value: no model recorded, or the whole call
     if not text:

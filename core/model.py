@@ -14,6 +14,8 @@ Recovery = Literal["fixed", "gave_up", "looped"]
 Verdict = Literal["match", "mismatch", "ambiguous", "unsupported", "unchecked"]
 Source = Literal["user", "result", "assistant", "system", "default"]
 Role = Literal["system", "user", "assistant", "call", "result"]
+Side = Literal["model", "tool"]
+Place = tuple[int, int, int]  # a message's index in `Trace.messages`, and a start and an end in its text
 DateOrder = Literal["dmy", "mdy"]
 Gap = Literal["arguments", "result", "schema", "user_text", "session", "cut"]
 
@@ -65,10 +67,22 @@ class Value(Struct, omit_defaults=True):
     quote: str | None = None
     reason: str = ""
     source: Source | None = None
-    place: tuple[int, int, int] | None = None  # the quote's message, start and end in `Trace.messages`
-    changed_by: Literal["model", "tool"] | None = None
+    place: Place | None = None  # of the quote
+    changed_by: Side | None = None
     sent: Json = None  # the argument, where the tool stored something else
     declared: bool = True
+
+
+class Flag(Struct, omit_defaults=True):
+    """Something doubtful about one call, found by a check."""
+
+    kind: str  # the name of a kind in `checks.registry`
+    parameter: str  # a path, or "" for the whole call
+    by: Side  # whose mistake it is
+    reason: str
+    places: list[Place] = field(default_factory=list)  # the evidence, the most telling first
+    basis: Literal["rule", "judge"] = "rule"
+    declared: bool = True  # false for a name that the model invented
 
 
 class Evidence(Struct):
@@ -124,6 +138,7 @@ class Call(Struct, kw_only=True):
     retry_confidence: float | None = None
     wasted_ms: float | None = None
     values: list[Value] = field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)
 
     evidence: Evidence = field(default_factory=Evidence)
 

@@ -13,7 +13,7 @@ import msgspec
 from .. import jsontext
 from ..filters import as_text
 from ..jsontext import dump_strict
-from ..model import Call, Failure, Gap, Outcome, Recovery, Source, Verdict
+from ..model import Call, Failure, Gap, Outcome, Recovery, Side, Source, Verdict
 
 Format = Literal["jsonl", "csv"]
 
@@ -37,8 +37,17 @@ class ValueRecord:
     quote: str | None
     reason: str
     source: Source | None
-    changed_by: Literal["model", "tool"] | None
+    changed_by: Side | None
     sent: Any
+
+
+@dataclass(slots=True)
+class FlagRecord:
+    kind: str
+    parameter: str
+    by: Side
+    basis: Literal["rule", "judge"]
+    reason: str
 
 
 @dataclass(slots=True)
@@ -78,6 +87,7 @@ class CallRecord:
     retry_reason: str | None
     retry_confidence: float | None
     wasted_ms: float | None
+    flags: list[FlagRecord]
 
 
 CALL_FIELDS = tuple(field.name for field in fields(CallRecord))
@@ -104,6 +114,7 @@ def record_of(call: Call) -> dict[str, Any]:
         ValueRecord(v.parameter, v.stored, v.verdict, v.quote, v.reason, v.source, v.changed_by, v.sent)
         for v in call.values
     ]
+    record["flags"] = [FlagRecord(f.kind, f.parameter, f.by, f.basis, f.reason) for f in call.flags]
     return record
 
 

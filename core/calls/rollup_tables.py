@@ -22,7 +22,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from ..db.metadata import Moment, Name, metadata
 from ..model import Failure, Gap, Outcome, Recovery
-from .tables import FAILED, REPLACED, SUSPECT, calls
+from .tables import FAILED, FLAGGED, REPLACED, SUSPECT, calls
 
 FIVE_MINUTES, HOUR, DAY = 300, 3600, 86400
 SLOW_MS = 15_000
@@ -91,7 +91,7 @@ def _total(milliseconds: ColumnElement[float]) -> ColumnElement[int]:
 
 _recoveries = {recovery: _count(calls.c.recovery == recovery) for recovery in get_args(Recovery)}
 _fault = func.jsonb_array_elements(calls.c.faults).table_valued(column("value", JSONB), name="fault")
-_suspect = func.unnest(calls.c.suspects).table_valued(column("parameter", Name)).render_derived(name="suspect")
+_flag = func.jsonb_array_elements(calls.c.flag_keys).table_valued(column("value", JSONB), name="flag")
 
 call_counts = _rollup(
     "call_counts",
@@ -105,8 +105,9 @@ call_counts = _rollup(
         "accepted": _count(calls.c.accepted),
         "replaced": _count(REPLACED),
         "has_values": _count(calls.c.has_values),
+        "flagged": _count(FLAGGED),
         "suspect": _count(SUSPECT),
-        "silent": _count(calls.c.accepted | SUSPECT),
+        "silent": _count(calls.c.accepted | FLAGGED),
         "slow": _count(calls.c.duration_ms > SLOW_MS),
     },
 )
@@ -120,13 +121,18 @@ error_counts = _rollup(
     filters={"parameter": "parameter", "rule": "rule"},
 )
 
-suspect_counts = _rollup(
-    "suspect_counts",
-    {"parameter": _suspect.c.parameter},
-    {"calls": func.count()},
-    source=calls.join(_suspect, true()),
-    condition=SUSPECT,
-    filters={"suspect_parameter": "parameter"},
+flag_counts = _rollup(
+    "flag_counts",
+    {"kind": _flag.c.value[0].astext, "parameter": _flag.c.value[1].astext},
+    {
+        "calls": func.count(),
+        # Summed over parameters, or over kinds, these count each call once.
+        "calls_of_kind": _count(_flag.c.value[2].as_boolean()),
+        "calls_of_parameter": _count(_flag.c.value[3].as_boolean()),
+    },
+    source=calls.join(_flag, true()),
+    condition=FLAGGED,
+    filters={"flag": "kind", "suspect_parameter": "parameter"},
 )
 
 retry_counts = _rollup(
@@ -145,4 +151,4 @@ latency_counts = _rollup(
     grains=(HOUR, DAY),
 )
 
-ROLLUPS = (call_counts, error_counts, suspect_counts, retry_counts, latency_counts)
+ROLLUPS = (call_counts, error_counts, flag_counts, retry_counts, latency_counts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import psycopg
@@ -10,11 +10,11 @@ from sqlalchemy import Connection, Row, Text, cast, select
 
 from ..db.packing import pack, unpack
 from ..jsontext import dump_strict
-from ..model import SUSPECT_VERDICTS, UNDECLARED, UNKNOWN_TOOL, ArgumentError, Call, Trace, Value, trace_id_of
+from ..model import UNDECLARED, UNKNOWN_TOOL, ArgumentError, Call, Flag, Trace, Value, trace_id_of
 from .tables import calls, traces
 
-_PLAIN_FIELDS = tuple(name for name in Call.__struct_fields__ if name not in ("errors", "values", "evidence"))
-_COPIED_COLUMNS = (*_PLAIN_FIELDS, "errors", "values", "tool_group", "faults", "suspects", "has_values")
+_PLAIN_FIELDS = tuple(name for name in Call.__struct_fields__ if name not in ("errors", "values", "flags", "evidence"))
+_COPIED_COLUMNS = (*_PLAIN_FIELDS, "errors", "values", "flags", "tool_group", "faults", "flag_keys", "has_values")
 _COPY = "copy calls ({}) from stdin (format binary)".format(", ".join(f'"{name}"' for name in _COPIED_COLUMNS))
 _WIRE_TYPES = {"DateTime": "timestamptz", "Double": "float8", "Integer": "int4", "Boolean": "bool", "ARRAY": "text[]"}
 _JSONB_VERSION = "\x01"  # binary jsonb is this byte, then the text
@@ -22,6 +22,7 @@ _JSONB_VERSION = "\x01"  # binary jsonb is this byte, then the text
 _plain_fields = attrgetter(*_PLAIN_FIELDS)
 _errors_decoder = msgspec.json.Decoder(list[ArgumentError])
 _values_decoder = msgspec.json.Decoder(list[Value])
+_flags_decoder = msgspec.json.Decoder(list[Flag])
 _trace_decoder = msgspec.msgpack.Decoder(Trace)
 
 # Select these to get rows for `call_from`.
@@ -29,13 +30,19 @@ CALL_COLUMNS = (
     *(calls.c[name] for name in _PLAIN_FIELDS),
     cast(calls.c.errors, Text).label("errors"),
     calls.c["values"],
+    calls.c.flags,
 )
 
 
 def call_from(row: Row[Any]) -> Call:
-    *plain, errors, values = row[: len(CALL_COLUMNS)]
+    *plain, errors, values, flags = row[: len(CALL_COLUMNS)]
     fields = dict(zip(_PLAIN_FIELDS, plain, strict=True))
-    return Call(**fields, errors=_errors_decoder.decode(errors), values=_values_decoder.decode(values))
+    return Call(
+        **fields,
+        errors=_errors_decoder.decode(errors),
+        values=_values_decoder.decode(values),
+        flags=_flags_decoder.decode(flags),
+    )
 
 
 def tool_group(call: Call) -> str:
@@ -46,15 +53,37 @@ def faults(call: Call) -> list[tuple[str, str]]:
     return sorted({(error.parameter if error.declared else UNDECLARED, error.rule) for error in call.errors})
 
 
+class FlagKey(NamedTuple):
+    """What filters and rollups read of a flag. It is stored as a JSON list."""
+
+    kind: str
+    parameter: str
+    first_of_kind: bool
+    first_of_parameter: bool
+
+
+def flag_keys(call: Call) -> list[FlagKey]:
+    """The call's distinct kinds and parameters of flags, with invented names folded."""
+    pairs = {(flag.kind, flag.parameter if flag.declared else UNDECLARED) for flag in call.flags}
+    keys: list[FlagKey] = []
+    kinds: set[str] = set()
+    parameters: set[str] = set()
+    for kind, parameter in sorted(pairs):
+        keys.append(FlagKey(kind, parameter, kind not in kinds, parameter not in parameters))
+        kinds.add(kind)
+        parameters.add(parameter)
+    return keys
+
+
 def _row(call: Call) -> tuple[Any, ...]:
-    suspects = {v.parameter if v.declared else UNDECLARED for v in call.values if v.verdict in SUSPECT_VERDICTS}
     return (
         *_plain_fields(call),
         _JSONB_VERSION + dump_strict(call.errors).decode(),
         dump_strict(call.values).decode(),
+        dump_strict(call.flags).decode(),
         tool_group(call),
         _JSONB_VERSION + dump_strict(faults(call)).decode(),
-        sorted(suspects),
+        _JSONB_VERSION + dump_strict(flag_keys(call)).decode(),
         bool(call.values),
     )
 

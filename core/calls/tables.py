@@ -110,18 +110,19 @@ calls = Table(
     Column("retry_confidence", Double),
     Column("wasted_ms", Double),
     Column("values", Text, nullable=False),  # JSON as text: jsonb would respell numbers
+    Column("flags", Text, nullable=False, server_default="[]"),  # JSON
     # Derived from the above, for filters and rollups, with unbounded names folded.
     Column("tool_group", Name, nullable=False),
     Column("faults", JSONB, nullable=False),  # distinct [parameter, rule] pairs
-    Column("suspects", ARRAY(Text), nullable=False),  # parameters with a suspect value
+    Column("flag_keys", JSONB, nullable=False, server_default="[]"),  # see `rows.FlagKey`
     Column("has_values", Boolean, nullable=False),
     Index(None, "time"),
     Index(None, "tool_group", "time"),
     Index("failed_calls_by_tool", "tool_group", "time", postgresql_where=text("outcome <> 'ok'")),
     Index("failed_calls", "time", postgresql_where=text("outcome <> 'ok'")),
     Index("replaced_calls", "time", postgresql_where=text("replaced_by is not null")),
-    Index("suspect_calls_by_tool", "tool_group", "time", postgresql_where=text("suspects <> '{}'")),
-    Index("suspect_calls", "time", postgresql_where=text("suspects <> '{}'")),
+    Index("flagged_calls_by_tool", "tool_group", "time", postgresql_where=text("flag_keys <> '[]'")),
+    Index("flagged_calls", "time", postgresql_where=text("flag_keys <> '[]'")),
     Index(None, "conversation", postgresql_where=text("conversation is not null")),
     Index(None, "call_id", postgresql_where=text("call_id is not null")),
     info=BY_TRACE,
@@ -129,7 +130,10 @@ calls = Table(
 
 # Spelled as in the partial indexes, with no bound value, so that every plan can use them.
 FAILED = calls.c.outcome != literal_column("'ok'")
-SUSPECT = calls.c.suspects != literal_column("'{}'")
+FLAGGED = calls.c.flag_keys != literal_column("'[]'")
+SUSPECT = FLAGGED & func.jsonb_path_exists(
+    calls.c.flag_keys, literal_column("""'strict $[*] ? (@[1] != "")'"""), type_=Boolean
+)
 REPLACED = calls.c.replaced_by.is_not(None)
 
 # Each version of each tool, once. The service is empty for a definition registered for all services.

@@ -24,7 +24,7 @@ from sqlalchemy import (
 from ..db.bulk import among
 from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time, narrowing
 from .conditions import conditions
-from .rollup_tables import ROLLUPS, Rollup, call_counts, error_counts
+from .rollup_tables import ROLLUPS, Rollup, call_counts, error_counts, flag_counts
 from .rollups import bucket_of, recount
 from .tables import calls
 
@@ -165,4 +165,6 @@ def counting_of(where: Filter) -> Counting:
     uncounted = [
         name for name, value in rest.items() if value is False or not measure or named.get(name, name) != measure
     ]
+    if rollup is flag_counts and None in (where.flag, where.suspect_parameter):
+        measure = "calls_of_parameter" if where.flag is None else "calls_of_kind"
     return Counting(rollup, measure or "calls", replace(where, **dict.fromkeys(rest)), exact, uncounted)

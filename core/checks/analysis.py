@@ -1,37 +1,53 @@
-"""Every check, in the order that they build on each other."""
+"""Run every check, in the order that they build on each other."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from functools import partial
 
-from ..model import DateOrder, Trace
+from ..model import Call, DateOrder, Trace
+from .check import Check, Context
 from .outcomes import judge
 from .recovery import follow_recovery
+from .registry import all_checks
 from .retries import find_retries
+from .value_flags import flag_suspect_values
 from .values import check_values
 
-T = TypeVar("T")
+
+def _add_flags(check: Check, call: Call, context: Context) -> None:
+    call.flags += check.find(call, context)
 
 
 def run_checks(
     traces: Sequence[Trace], date_order_of: Callable[[str], DateOrder | None]
 ) -> list[tuple[Trace, Exception]]:
-    """Fill in the findings of the traces' calls. A check that crashes costs only its own findings, and is returned."""
+    """Fill in the outcomes, values and flags of the traces' calls.
+
+    A check that crashes costs only its own findings, and is returned. One check runs over all the traces before the
+    next begins, which keeps its code in the processor's cache.
+    """
+    contexts = [Context(trace, date_order_of(trace.calls[0].service)) for trace in traces if trace.calls]
     crashes: list[tuple[Trace, Exception]] = []
 
-    # One check runs over all the traces before the next begins, which keeps its code in the processor's cache.
-    def run(check: Callable[[T], None], subjects: Callable[[Trace], Sequence[T]]) -> None:
-        for trace in traces:
-            for subject in subjects(trace) if trace.calls else ():
-                try:
-                    check(subject)
-                except Exception as crash:
-                    crashes.append((trace, crash))
+    def on_each_trace(step: Callable[[Context], None]) -> None:
+        for context in contexts:
+            try:
+                step(context)
+            except Exception as crash:
+                crashes.append((context.trace, crash))
 
-    run(judge, lambda trace: trace.calls)
-    for check in (
-        find_retries,
-        follow_recovery,
-        lambda trace: check_values(trace, date_order_of(trace.calls[0].service)),
-    ):
-        run(check, lambda trace: (trace,))
+    def on_each_call(step: Callable[[Call, Context], None]) -> None:
+        for context in contexts:
+            for call in context.trace.calls:
+                try:
+                    step(call, context)
+                except Exception as crash:
+                    crashes.append((context.trace, crash))
+
+    on_each_call(lambda call, _: judge(call))
+    on_each_trace(lambda context: find_retries(context.trace))
+    on_each_trace(lambda context: follow_recovery(context.trace))
+    on_each_trace(lambda context: check_values(context.trace, context.date_order))
+    for check in all_checks():
+        on_each_call(partial(_add_flags, check))
+    on_each_call(lambda call, _: flag_suspect_values(call))
     return crashes

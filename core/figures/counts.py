@@ -10,7 +10,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from ..calls.rollup_tables import Rollup, call_counts, error_counts, suspect_counts
+from ..calls.rollup_tables import Rollup, call_counts, error_counts, flag_counts
 from ..calls.tally import counting_of, tally
 from ..filters import EARLIEST, Filter
 from ..model import UNKNOWN_TOOL
@@ -170,7 +170,12 @@ def faults_of(connection: Connection, where: Filter, totals: Mapping[Tool, int])
 
 
 def suspects_of(connection: Connection, where: Filter, totals: Mapping[Tool, int]) -> list[Suspect]:
-    return [Suspect(**row) for row in ranked_rows(connection, suspect_counts, where, ["parameter"], totals)]
+    rows = ranked_rows(connection, flag_counts, where, ["parameter"], totals)
+    return [
+        Suspect(row["service"], row["tool"], row["parameter"], row["calls_of_parameter"], row["tool_calls"])
+        for row in rows
+        if row["parameter"]
+    ]
 
 
 def trends(

@@ -13,7 +13,7 @@ from ..calls.tables import calls, facts, queue, traces
 from ..db.bulk import among
 from ..db.citus import keep_in_step
 from ..db.locks import try_lock_traces
-from ..model import UNDECLARED, ArgumentError, Call, Value
+from ..model import UNDECLARED, ArgumentError, Call, Flag, Value
 from ..review.store import expire_items
 from ..settings import Settings
 
@@ -26,7 +26,7 @@ SETTLING = timedelta(minutes=10)
 def without_content(call: Call) -> Call:
     """The call with only what the rollups count. A parameter name that the model invented may quote the user."""
 
-    def name(part: ArgumentError | Value) -> str:
+    def name(part: ArgumentError | Value | Flag) -> str:
         return part.parameter if part.declared else UNDECLARED
 
     return replace(
@@ -35,6 +35,7 @@ def without_content(call: Call) -> Call:
         message=None,
         retry_reason=None,
         errors=[ArgumentError(name(error), error.rule, "", declared=error.declared) for error in call.errors],
+        flags=[Flag(flag.kind, name(flag), flag.by, "", [], flag.basis, flag.declared) for flag in call.flags],
         values=[
             Value(
                 name(each), None, each.verdict, source=each.source, changed_by=each.changed_by, declared=each.declared

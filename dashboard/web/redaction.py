@@ -1,7 +1,7 @@
 """The one place that decides what a viewer sees of a call: its figures and names, and nothing that anyone wrote."""
 
 from ...core.filters import Filter
-from ...core.model import UNDECLARED, ArgumentError, Call, Value
+from ...core.model import UNDECLARED, ArgumentError, Call, Flag, Value
 from .context import current
 
 # A field that is added to `Call` stays hidden until it is listed here.
@@ -13,7 +13,7 @@ _FIGURES = (
 )
 
 
-def _parameter(finding: ArgumentError | Value) -> str:
+def _parameter(finding: ArgumentError | Value | Flag) -> str:
     return finding.parameter if finding.declared else UNDECLARED  # an invented key can be anything that the user said
 
 
@@ -24,6 +24,7 @@ def visible(call: Call) -> Call:
     return Call(
         **{name: getattr(call, name) for name in _FIGURES},
         errors=[ArgumentError(_parameter(error), error.rule, "", declared=error.declared) for error in call.errors],
+        flags=[Flag(flag.kind, _parameter(flag), flag.by, "", [], flag.basis, flag.declared) for flag in call.flags],
         values=[Value(_parameter(value), None, value.verdict, declared=value.declared) for value in call.values],
     )
 

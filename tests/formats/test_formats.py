@@ -1,4 +1,4 @@
-"""A database of every format opens, whole, in today's program."""
+"""A database of every released format opens, whole, in today's program."""
 
 import gzip
 import json
@@ -13,13 +13,16 @@ from tests.formats.contents import PASSWORD, contents
 from tests.support.stored import assert_rollups_equal_a_recount
 from toolwatch.collector.worker import drain
 from toolwatch.core.access.sign_ins import check_password
+from toolwatch.core.calls.listing import stream_calls
 from toolwatch.core.calls.queue import enqueue
 from toolwatch.core.calls.rows import driver
 from toolwatch.core.calls.tables import traces
 from toolwatch.core.db.engine import open_database, reach_database
 from toolwatch.core.db.metadata import all_tables
-from toolwatch.core.db.migrate import known_formats
+from toolwatch.core.filters import Filter
 from toolwatch.core.settings import Settings
+
+RELEASED = sorted(path.name.partition(".")[0] for path in Path(__file__).parent.glob("*.sql.gz"))
 
 
 def kept(name):
@@ -35,7 +38,7 @@ def narrowed(found, expected):
     return found
 
 
-@pytest.mark.parametrize("revision", known_formats())
+@pytest.mark.parametrize("revision", RELEASED)
 def test_it_opens_whole_and_can_be_analysed_again(revision, new_database):
     settings, expected = Settings(database_url=new_database(empty=True)), json.loads(kept(f"{revision}.json.gz"))
     assert all(expected.values())
@@ -45,8 +48,11 @@ def test_it_opens_whole_and_can_be_analysed_again(revision, new_database):
     with open_database(settings) as engine:
         with engine.connect() as connection:
             changes = compare_metadata(MigrationContext.configure(connection), all_tables())
-        assert changes == [], "add a migration; if this format is unreleased, run python -m tests.formats.write_dump"
+        assert changes == [], "add a migration"
         assert narrowed(contents(engine), expected) == expected
+        for call in stream_calls(engine, Filter()):
+            assert sorted({flag.parameter for flag in call.flags}) == call.suspect_parameters
+        assert list(stream_calls(engine, Filter(flagged=True)))
         assert check_password(engine, "ann", PASSWORD, "127.0.0.1") == "ann"
         assert_rollups_equal_a_recount(engine)
 

@@ -1,6 +1,6 @@
 """Keep a small database of the newest format, and what it holds: python -m tests.formats.write_dump
 
-Run it when a migration is added. The dump of a released format is never written again.
+Run it when a release has a new format. A released format's dump is never written again.
 """
 
 import gzip

@@ -8,6 +8,7 @@ from sqlalchemy import insert
 from toolwatch.core.calls import rollups
 from toolwatch.core.calls.rows import insert_calls, packed
 from toolwatch.core.calls.tables import traces
+from toolwatch.core.checks.value_flags import flag_suspect_values
 from toolwatch.core.model import Call, Message, Trace
 
 
@@ -16,6 +17,7 @@ def make_trace(said="Please help.", **fields):
     trace_id = uuid4().hex
     defaults = {"time": datetime.now(UTC), "service": "shop", "tool": "search", "outcome": "ok", "arguments": "{}"}
     call = Call(id=f"{trace_id}00000000", trace_id=trace_id, position=1, **defaults | fields)
+    flag_suspect_values(call)
     messages = [Message("user", said), Message("call", call.arguments or "", call.tool, call.id)]
     return Trace(id=trace_id, sent_id=trace_id, messages=messages, calls=[call])
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from ...jsontext import Json, parse_or_text
+from ..text.words import STOP_WORDS, WORD, fold
 from .arguments import Argument
 from .findings import Quote
 from .lines import Line
@@ -11,7 +12,6 @@ from .replies import is_proposal, objects, picked, rules_out
 from .scene import Scene
 from .sources import find_literal
 from .spelling import find_loosely, words_of
-from .words import FUNCTION_WORDS, WORD, fold
 
 Row = dict[str, Json]
 
@@ -48,7 +48,7 @@ def _named(line: Line, labels: dict[str, bool]) -> list[tuple[Quote, bool]]:
     """The records that a line names, in its order. "The chess one" or "Ken" will do, if only one has the word."""
     found = [(quote, own) for label, own in labels.items() if (quote := find_literal(line, label))]
     if not found and line.role == "user" and len(line.text) < _SHORT_ANSWER:
-        uses = Counter(word for label in labels for word in set(WORD.findall(label)) - FUNCTION_WORDS)
+        uses = Counter(word for label in labels for word in set(WORD.findall(label)) - STOP_WORDS)
         found = [
             (quote, own)
             for label, own in labels.items()

@@ -2,8 +2,8 @@
 
 import re
 
+from ..text.words import WORD, vocabulary
 from .lines import Line, plain_words
-from .words import WORD, vocabulary
 
 # Words that other languages also use often ("a", "in", "me", "on", "to", "was") are left out.
 _ENGLISH = vocabulary(

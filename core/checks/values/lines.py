@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ...model import Message
+from ..text.words import fold
 from .grammar.numerals import NUMBER_WORDS, Shifts, in_digits
-from .words import fold
 
 T = TypeVar("T")
 

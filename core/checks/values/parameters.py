@@ -10,8 +10,8 @@ from ...jsontext import Json
 from ...model import Definition
 from ..by_version import by_version
 from ..schema_paths import path_of, schema_at
+from ..text.words import fold, name_words, stems, vocabulary
 from .grammar.units import UNITS, Unit
-from .words import fold, name_words, stems, vocabulary
 
 Steps = tuple[str | int, ...]
 Side = Literal["from", "to"]

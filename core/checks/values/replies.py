@@ -2,8 +2,8 @@
 
 import re
 
+from ..text.words import vocabulary
 from .lines import MOST_PARSED, Line, plain_words
-from .words import vocabulary
 
 _AGREES = re.compile(
     r"\W*(?:(?:that|this|it)(?:'?s| is| would be| will be| sounds)? )?"

@@ -4,13 +4,13 @@ from datetime import date
 from operator import attrgetter
 
 from ...model import MASK_PREFIX, Call, DateOrder, Trace
+from ..lazy import lazy
+from ..text.words import find_phrase
 from .arguments import Argument, arguments_of
 from .language import is_english, is_foreign
-from .lazy import lazy
 from .lines import MOST_PARSED, MOST_SEARCHED, Line, TooLong
 from .replies import accepts
 from .today import possible_todays
-from .words import find_phrase
 
 # These bounds keep the cost of a call the same however long the conversation is.
 _MOST_MESSAGES = 120

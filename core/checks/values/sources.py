@@ -2,13 +2,13 @@
 
 import re
 
+from ..text.words import find_phrase
 from .arguments import Argument
 from .findings import Finding, Quote, ruled_out
 from .lines import MOST_PARSED, Line
 from .parameters import NEGATIVE_NAMES
 from .replies import qualifies, refuses
 from .scene import Scene
-from .words import find_phrase
 
 _ENDS_WORD = re.compile(r"[.,;:!?)>\"]*(?:\s|$)")
 

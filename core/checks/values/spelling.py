@@ -6,9 +6,9 @@ from collections.abc import Collection
 from msgspec import Struct
 from rapidfuzz.distance import OSA, Prefix
 
+from ..text.words import STOP_WORDS, fold, stem
 from .findings import Quote
 from .lines import MOST_PARSED, Line
-from .words import FUNCTION_WORDS, fold, stem
 
 _TOKEN = re.compile(r"[^\W_]+")
 _DOT_IN_INITIALS = re.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)")
@@ -39,7 +39,7 @@ def proper_names(line: Line) -> list[Span]:
             start += len(first) + 1
             if not rest[:1].isupper():
                 continue
-        if line.folded[start : found.end()].partition("'")[0] not in FUNCTION_WORDS:
+        if line.folded[start : found.end()].partition("'")[0] not in STOP_WORDS:
             names.append(Span(start, found.end()))
     return names
 
@@ -60,7 +60,7 @@ def _shortens(said: str, word: str, capitalised: bool) -> bool:
     shared = Prefix.similarity(said, word) if word.isalpha() else 0
     if shared == len(said):
         return shared >= (3 if capitalised else 5)
-    return shared >= 4 and len(said) - shared <= min(3, shared - 2) and said not in FUNCTION_WORDS
+    return shared >= 4 and len(said) - shared <= min(3, shared - 2) and said not in STOP_WORDS
 
 
 def _is_drawn_from(said: str, word: str) -> bool:
@@ -72,8 +72,8 @@ def _abbreviates(written: str, words: list[str]) -> bool:
     """Initials, perhaps with a letter more, or letters drawn in order from one word."""
     said, initials = written.lower(), "".join(word[0] for word in words if word not in ("of", "the", "and"))
     if len(initials) > 1 and said == initials:
-        return written.isupper() or said not in FUNCTION_WORDS
-    if not 2 <= len(said) <= 4 or said in FUNCTION_WORDS:
+        return written.isupper() or said not in STOP_WORDS
+    if not 2 <= len(said) <= 4 or said in STOP_WORDS:
         return False
     if len(initials) > 1:
         return (said[:-1] == initials or (written.isupper() and initials.endswith(said))) and (
@@ -95,7 +95,7 @@ def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool
     if quote.text in heard and len(quote.text) == 2:
         return True  # initials that are part of the name
     previous = "".join(words_of(line.before(quote.start))[-1:])
-    if telling[0] in missing and previous and previous not in FUNCTION_WORDS and not previous.endswith("ing"):
+    if telling[0] in missing and previous and previous not in STOP_WORDS and not previous.endswith("ing"):
         return False
     return sum(map(len, heard)) >= sum(map(len, missing))
 
@@ -103,7 +103,7 @@ def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool
 def find_loosely(line: Line, words: list[str], *, in_part: bool = True) -> Quote | None:
     """Where the line names what the words name, without spelling it the same way."""
     joined, initials = "".join(words), "".join(word[0] for word in words)
-    telling = [word for word in words if word not in FUNCTION_WORDS] or words
+    telling = [word for word in words if word not in STOP_WORDS] or words
     tokens = line.read(_tokens)
     heard: dict[str, re.Match[str]] = {}
     for number, token in enumerate(tokens):
@@ -115,7 +115,7 @@ def find_loosely(line: Line, words: list[str], *, in_part: bool = True) -> Quote
             return Quote(line, *token.span())
         if number + 1 < len(tokens) and said + tokens[number + 1][0] in (joined, initials):
             return Quote(line, token.start(), tokens[number + 1].end())
-        for word in telling if said not in FUNCTION_WORDS else ():
+        for word in telling if said not in STOP_WORDS else ():
             if word[0] == said[0] and (
                 _alike(said, word)
                 or (heard and word == words[-1] and len(said) > 1 and _is_drawn_from(said, word))  # "Elm Rd"

@@ -7,10 +7,10 @@ from msgspec import structs
 
 from ...jsontext import Json, parse_or_text
 from ...model import MASK_PREFIX, Call
+from ..text.words import name_words, vocabulary
 from .arguments import Argument, read_argument
 from .grammar.units import UNITS
 from .parameters import Steps, parameter_at
-from .words import name_words, vocabulary
 
 _LONGEST_RESULT = 20_000  # a receipt is short; anything longer is a listing
 _MOST_OBJECTS = 8

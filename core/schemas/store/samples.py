@@ -6,7 +6,8 @@ from math import ceil
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Text, case, cast, func, select, union_all
+from sqlalchemy import Connection, Text, case, cast, func, literal_column, select, union_all
+from sqlalchemy.dialects.postgresql import JSONB
 
 from ...calls.conditions import conditions
 from ...calls.tables import FAILED, SUSPECT, calls, traces
@@ -54,7 +55,9 @@ def sample_calls(
     assert where.start and where.end
     total = sum(by_day.values())
     arguments = case((func.octet_length(calls.c.arguments) <= _LONGEST_ARGUMENTS, calls.c.arguments))
-    columns = {name: calls.c[name] for name in Sampled._fields} | {"arguments": arguments}
+    suspects = func.jsonb_path_query_array(calls.c.flag_keys, literal_column("'strict $[*][1]'"), type_=JSONB)
+    derived = {"arguments": arguments, "suspects": suspects}
+    columns = {name: derived[name] if name in derived else calls.c[name] for name in Sampled._fields}
     parts = []
     for day, count in by_day.items():
         span = Filter(tool=where.tool, start=max(day, where.start), end=min(day + timedelta(days=1), where.end))

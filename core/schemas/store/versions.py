@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, func, select
 
 from ...calls.definitions import ALL_SERVICES
-from ...calls.rollup_tables import DAY, call_counts, error_counts, retry_counts, suspect_counts
+from ...calls.rollup_tables import DAY, call_counts, error_counts, flag_counts, retry_counts
 from ...calls.tables import definitions
 from ...calls.tally import counted, tally
 from ...filters import Filter, floor_time
@@ -75,8 +75,9 @@ def counts_by_version(connection: Connection, where: Filter) -> dict[ToolKey, di
     for row in tally(connection, error_counts, where, by=(*_VERSION, "parameter", "rule")):
         measures = Counter({name: row[name] for name in error_counts.measures})
         counts_of(row).faults[row["parameter"], row["rule"]] = measures
-    for row in tally(connection, suspect_counts, where, by=(*_VERSION, "parameter")):
-        counts_of(row).suspects[row["parameter"]] = row["calls"]
+    for row in tally(connection, flag_counts, where, by=(*_VERSION, "parameter")):
+        if row["parameter"]:
+            counts_of(row).suspects[row["parameter"]] = row["calls_of_parameter"]
     expected = expected_pairs(connection)
     for row in tally(connection, retry_counts, where, by=(*_VERSION, "replacement")):
         if (row["service"], row["tool"], row["replacement"]) not in expected:

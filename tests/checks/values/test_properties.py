@@ -4,8 +4,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.conversations import conversation, verdict
+from toolwatch.core.checks.text.words import fold
 from toolwatch.core.checks.values import check_values
-from toolwatch.core.checks.values.words import fold
 
 seeded = settings(
     derandomize=True, max_examples=80, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]

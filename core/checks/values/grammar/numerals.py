@@ -4,7 +4,7 @@ import re
 
 from text_to_num import alpha2digit
 
-from ..words import vocabulary
+from ...text.words import vocabulary
 
 NUMBER_WORDS = vocabulary(
     """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen

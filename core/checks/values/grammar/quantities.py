@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from ...text.words import STOP_WORDS, stem, stems, vocabulary, whole_word
 from ..lines import Line, Prose
-from ..words import FUNCTION_WORDS, stem, stems, vocabulary, whole_word
 from .dates import read_dates
 from .numerals import readings_of
 from .times import read_times
@@ -87,9 +87,9 @@ _SUBUNITS = {"hours": 60, "minutes": 60, "feet": 12, "euros": 100, "dollars": 10
 
 def _nouns(text: str, position: int) -> tuple[str, ...]:
     found = _NOUNS.match(text, position)
-    if not found or found[1] in FUNCTION_WORDS:
+    if not found or found[1] in STOP_WORDS:
         return ("person",) if text.startswith(" of us", position) else ()
-    return (stem(found[1]), stem(found[2])) if found[2] and found[2] not in FUNCTION_WORDS else (stem(found[1]),)
+    return (stem(found[1]), stem(found[2])) if found[2] and found[2] not in STOP_WORDS else (stem(found[1]),)
 
 
 def _quantity(found: re.Match[str]) -> Quantity | None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from datetime import date, timedelta
 
+from ...text.words import vocabulary
 from ..lines import Prose
-from ..words import vocabulary
 
 Days = Callable[[date], list[tuple[date, date]]]  # given today, each run of days that the words may mean
 Found = tuple[int, int, Days, int | None, bool]  # start, end, days, a bare weekday, and whether it is a period

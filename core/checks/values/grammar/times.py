@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from ...text.words import STOP_WORDS
 from ..lines import Line, Prose
-from ..words import FUNCTION_WORDS
 
 DAY = 24 * 60
 
@@ -71,7 +71,7 @@ def _firmness(found: re.Match[str], lead: re.Match[str] | None) -> bool | None:
     """For digits with no "pm" or colon to show it: True if they are a time, False if they may be, None if not."""
     text, start, end = found.string, found.start(), found.end()
     after = _NEXT_WORD.match(text, end)
-    counts_something = after is not None and after[1] not in FUNCTION_WORDS and not after[1].endswith(_DAY_ENDINGS)
+    counts_something = after is not None and after[1] not in STOP_WORDS and not after[1].endswith(_DAY_ENDINGS)
     fraction = lead is not None and (lead["way"] == "past" or bool(lead["half"]) or lead["by"] in _FRACTIONS)
     if fraction or text.endswith(_POINTS_AT_TIME, 0, start):
         return not counts_something and found["mark"] != "."

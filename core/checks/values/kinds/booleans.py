@@ -3,13 +3,13 @@
 import re
 
 from ....jsontext import Json
+from ...text.words import stem, stems, vocabulary
 from ..arguments import Argument
 from ..findings import CHOSEN, Finding, Quote, match, mismatch
 from ..lines import MOST_PARSED, Line
 from ..parameters import NEGATIVE_NAMES, Parameter
 from ..replies import asks_to_confirm, declines
 from ..scene import Scene
-from ..words import stem, stems, vocabulary
 
 RANK = 10
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from ....jsontext import Json
+from ...text.words import STOP_WORDS, fold, name_words, stem, stems, vocabulary
 from ..arguments import Argument
 from ..findings import CHOSEN, Finding, Quote, match, mismatch
 from ..lines import MOST_PARSED, Line
@@ -16,13 +17,12 @@ from ..scene import Scene
 from ..sources import find_literal, quoted_outright, refusal
 from ..spelling import find_loosely, words_of
 from ..trails import Trail
-from ..words import FUNCTION_WORDS, fold, name_words, stem, stems, vocabulary
 
 RANK = 50
 
 _MOST_OPTIONS = 100
 _HOW_NOT_WHAT = vocabulary("mode action method operation command op format sort order direction output encoding by")
-_EVERYDAY = FUNCTION_WORDS | vocabulary(
+_EVERYDAY = STOP_WORDS | vocabulary(
     "none other default auto new first last full find look search get good place make time top"
 )
 _NEGATED = re.compile(r"(?:\b(?:not|no|non|without)|n't)\W(?:\w+ ){0,2}$")

@@ -8,6 +8,7 @@ from msgspec import Struct
 from rapidfuzz.distance import OSA
 
 from ....jsontext import Json
+from ...text.words import fold, vocabulary
 from ..arguments import Argument
 from ..choices import chosen_instead
 from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
@@ -18,7 +19,6 @@ from ..scene import Scene
 from ..sources import find_literal, quoted_outright
 from ..spelling import Span
 from ..trails import Trail
-from ..words import fold, vocabulary
 
 RANK = 30
 

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from ....jsontext import Json
 from ....model import SUSPECT_VERDICTS
+from ...text.words import fold, vocabulary
 from ..arguments import Argument
 from ..findings import Finding, match, unchecked
 from ..grammar.dates import SaidDate, read_dates
@@ -18,7 +19,6 @@ from ..scene import Scene
 from ..sources import find_source, quoted_outright
 from ..trails.clock import ZONE_OFFSETS, ClockTrail
 from ..trails.days import DayTrail
-from ..words import fold, vocabulary
 
 RANK = 20
 

@@ -6,6 +6,7 @@ import re
 from msgspec import Struct
 
 from ....jsontext import Json
+from ...text.words import STOP_WORDS, fold, stem, stems, vocabulary
 from ..arguments import Argument
 from ..choices import chosen_instead
 from ..findings import CHOSEN, Finding, Quote, match, outdated, unchecked, unsupported
@@ -16,7 +17,6 @@ from ..replies import corrects, is_proposal
 from ..scene import Scene
 from ..sources import find_literal, find_source, refusal
 from ..spelling import find_loosely, proper_names, words_of
-from ..words import FUNCTION_WORDS, fold, stem, stems, vocabulary
 
 RANK = 60
 
@@ -140,7 +140,7 @@ def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bo
     unused, capitalised = _unused_names(scene), any(word[0].isupper() for word in value.split())
     # Lower case hints at a keyword such as "home", unless the user gave a name that nothing uses.
     displaced = any(name.line.role == "user" for name in unused) and not scene.research
-    displaced = displaced and value not in FUNCTION_WORDS
+    displaced = displaced and value not in STOP_WORDS
     if not parameter.topic.isdisjoint(_WHO_OR_WHERE):
         implied = any(_may_imply(name, value) for name in unused)
         keyword = not (capitalised or parameter.head in _NEVER_TECHNICAL)

@@ -5,6 +5,7 @@ from functools import lru_cache
 from math import isclose
 
 from ....jsontext import Json
+from ...text.words import stem, vocabulary
 from ..arguments import Argument
 from ..arithmetic import adds_up, is_derived, is_exchanged, is_misreading, is_slip, is_transposed
 from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
@@ -15,7 +16,6 @@ from ..parameters import CALENDAR_PARTS, Parameter
 from ..scene import Scene
 from ..sources import quoted_outright
 from ..trails.amounts import COUNTS, HEADCOUNTS, Amount, AmountTrail, equals, introduces, is_count
-from ..words import stem, vocabulary
 
 RANK = 40
 

@@ -1,13 +1,13 @@
 """Whatever no other kind takes: queries, message bodies, code, paths, and other text that the model composes."""
 
 from ....jsontext import Json
+from ...text.words import fold
 from ..arguments import Argument
 from ..choices import chosen_instead
 from ..findings import Finding, match, outdated, unchecked
 from ..parameters import Parameter
 from ..scene import Scene
 from ..sources import find_source
-from ..words import fold
 
 RANK = 100
 

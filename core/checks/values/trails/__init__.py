@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Generic, Protocol, TypeVar
 
+from ...text.words import find_phrase
 from ..arguments import Argument
 from ..findings import Finding, Quote, match, outdated
 from ..lines import MOST_PARSED, Line
 from ..replies import CORRECTS, corrects, is_proposal, picked, qualifies, rules_out
 from ..scene import Scene
 from ..sources import twins_of
-from ..words import find_phrase
 
 
 class Mention(Protocol):

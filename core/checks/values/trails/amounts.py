@@ -6,6 +6,7 @@ from math import isclose
 
 from msgspec import Struct
 
+from ...text.words import find_phrase, stems, vocabulary
 from ..arguments import Argument
 from ..findings import Quote
 from ..grammar.quantities import Quantity, read_quantities
@@ -13,7 +14,6 @@ from ..grammar.units import UNITS, Unit
 from ..lines import Line
 from ..parameters import CALENDAR_PARTS, Parameter
 from ..replies import corrects
-from ..words import find_phrase, stems, vocabulary
 from . import Trail
 
 COUNTS = vocabulary("number num quantity qty")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from datetime import UTC
 
+from ...text.words import WORD
 from ..arguments import Argument
 from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
 from ..grammar.quantities import read_quantities
 from ..grammar.times import DAY, SaidTime, read_times
 from ..lines import Line
-from ..words import WORD
 from . import Trail
 
 # In minutes east of UTC.

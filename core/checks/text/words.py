@@ -4,14 +4,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from ..words import split_words
+from .splitting import split_words
 
 
 def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-FUNCTION_WORDS = vocabulary(
+STOP_WORDS = vocabulary(
     """a about after all also am an and any are as at be been before but by can could d did do does for from had has
     have he her here him his how i if in into is it its just ll m may me my no not now of ok okay on one only or our
     out please re s shall she should so some t than thank thanks that the their them then there these they this those
@@ -55,7 +55,7 @@ def stem(word: str) -> str:
 
 def stems(folded: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
-    return frozenset(stem(word) for word in WORD.findall(folded) if word not in FUNCTION_WORDS)
+    return frozenset(stem(word) for word in WORD.findall(folded) if word not in STOP_WORDS)
 
 
 def name_words(name: str) -> tuple[str, ...]:
