@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
+from functools import partial
 from hashlib import blake2b
 
 from sqlalchemy import Connection, Engine
@@ -19,11 +20,10 @@ from ..core.privacy.retention import without_content
 from ..core.settings import Settings
 from .assembly.calls import finish
 from .assembly.draft import Draft
-from .assembly.links import claim_key, links_of
 from .bundles import from_bytes, to_bytes
 from .catalogue import StoredDefinitions
 from .facts import Labels
-from .neighbours import Neighbours, find_neighbours
+from .neighbours import LoadedTrace, join_neighbours
 
 logger = logging.getLogger(__name__)
 
@@ -76,19 +76,16 @@ class Analyst:
         delete_facts(connection, unwanted | erased)
         drafts = {trace_id: draft for trace_id, draft in drafts.items() if trace_id not in erased}
 
-        links = {trace_id: links_of(draft) for trace_id, draft in drafts.items()}
-        neighbours = find_neighbours(self._engine, links, {trace_id for trace_id, new in queued.items() if new})
-        stored |= load_facts(
-            connection, {other for near in neighbours.later.values() for other in near} - stored.keys()
-        )
-        traces = [self._finish(draft, neighbours, stored, erased) for draft in drafts.values()]
+        changed = {trace_id for trace_id, new in queued.items() if new}
+        waiting = join_neighbours(self._engine, drafts, changed, partial(self._load_others, connection, stored, erased))
+        traces = [finish(draft, self._definitions) for draft in drafts.values()]
         crashes: Counter[CounterKey] = Counter()
         for trace, crash in run_checks(traces, self._settings.date_order_of):
             logger.error("a check crashed on trace %s", trace.id, exc_info=crash)
             crashes["refusals", (trace.calls[0].service, "a check crashed")] += 1
         analysed = [self._to_store(trace, drafts[trace.id].own.labels, stored[trace.id]) for trace in traces]
 
-        enqueue(connection, neighbours.waiting)
+        enqueue(connection, waiting)
         full = [trace_id for trace_id, draft in drafts.items() if self._tidy(connection, draft, stored[trace_id])]
         forget_traces(connection, erased & states.keys())
         replace_traces(
@@ -106,20 +103,15 @@ class Analyst:
         erased = erased_among(connection, set[Subject]().union(*subjects.values()))
         return {trace_id for trace_id, own in subjects.items() if not erased.isdisjoint(own)}
 
-    def _finish(
-        self,
-        draft: Draft,
-        neighbours: Neighbours,
-        stored: dict[str, list[StoredFacts]],
-        erased: set[str],
-    ) -> Trace:
-        for call in draft.unrequested if neighbours.claims else ():
-            if requester := neighbours.claims.get(claim_key(call)):
-                draft.moved[call] = requester
-        for other in neighbours.later.get(draft.trace_id, ()):
-            if (rows := stored.get(other)) and other not in erased:
-                draft.join(other, from_bytes(row.body for row in rows), _nanoseconds(rows[0].received_at))
-        return finish(draft, self._definitions)
+    def _load_others(
+        self, connection: Connection, stored: dict[str, list[StoredFacts]], erased: set[str], trace_ids: Collection[str]
+    ) -> Iterator[LoadedTrace]:
+        """The facts of those traces that still have any, in the order asked for."""
+        missing = set(trace_ids) - stored.keys()
+        stored |= {trace_id: [] for trace_id in missing} | load_facts(connection, missing)
+        for trace_id in trace_ids:
+            if (rows := stored[trace_id]) and trace_id not in erased:
+                yield LoadedTrace(trace_id, from_bytes(row.body for row in rows), _nanoseconds(rows[0].received_at))
 
     def _to_store(self, trace: Trace, labels: Labels, rows: list[StoredFacts]) -> Analysed:
         trace.calls = [call for call in trace.calls if call.trace_id == trace.id]

@@ -1,15 +1,23 @@
 """Bring together the traces that continue each other."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Engine
 
 from ..core.calls.links import links_at, post_links
-from .assembly.links import STEPS_AHEAD, Link
+from .assembly.draft import Draft
+from .assembly.links import STEPS_AHEAD, Link, claim_key, links_of
+from .bundles import Bundle
 
 _LAST_ID = "~"  # sorts after every trace id
+
+
+class LoadedTrace(NamedTuple):
+    trace_id: str
+    bundle: Bundle
+    received_ns: int
 
 
 class Neighbours(NamedTuple):
@@ -44,3 +52,20 @@ def find_neighbours(engine: Engine, links: Mapping[str, set[Link]], changed: Col
     found.later.update({own: list(dict.fromkeys(other for _, other in sorted(near))) for own, near in later.items()})
     found.waiting.difference_update(links)
     return found
+
+
+def join_neighbours(
+    engine: Engine,
+    drafts: Mapping[str, Draft],
+    changed: Collection[str],
+    load: Callable[[Collection[str]], Iterable[LoadedTrace]],
+) -> set[str]:
+    """Add to each draft the traces that continue it, and return the other traces that must be assembled again."""
+    neighbours = find_neighbours(engine, {trace_id: links_of(draft) for trace_id, draft in drafts.items()}, changed)
+    for draft in drafts.values():
+        for call in draft.unrequested if neighbours.claims else ():
+            if requester := neighbours.claims.get(claim_key(call)):
+                draft.moved[call] = requester
+        for later in load(neighbours.later.get(draft.trace_id, [])):
+            draft.join(*later)
+    return neighbours.waiting
