@@ -3,8 +3,8 @@
 from ...jsontext import Json, Verbatim
 from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Trace, Value
 from .arguments import Argument
-from .findings import SOURCES, Finding, shown, unchecked
-from .lines import MOST_PARSED, TooLong
+from .assessments import SOURCES, Assessment, shown, unchecked
+from .passages import MOST_PARSED, TooLong
 from .scene import Conversation, Scene
 from .stored import reported_values
 from .swaps import mark_swaps
@@ -15,7 +15,7 @@ _NO_REQUEST = unchecked("The user's words were not recorded.")
 _NOT_WHOLE = unchecked("Part of the conversation is missing, or too long to read.")
 _NOT_ENGLISH = unchecked("The conversation is not in English, and the value is not in it literally.")
 _MASKED = unchecked("The value is masked.")
-_DEFAULT = Finding("match", "It is the parameter's default.")
+_DEFAULT = Assessment("match", "It is the parameter's default.")
 
 
 def check_values(trace: Trace, date_order: DateOrder | None) -> None:
@@ -35,74 +35,78 @@ def check_values(trace: Trace, date_order: DateOrder | None) -> None:
 
 
 def _values(scene: Scene) -> list[Value]:
-    findings = [_find(argument, scene) for argument in scene.arguments]
+    assessments = [_find(argument, scene) for argument in scene.arguments]
     if scene.has_sides:
-        mark_swaps(scene, findings)
+        mark_swaps(scene, assessments)
     reported = reported_values(scene.call, scene.arguments)
     if not reported:
-        return list(map(_value, scene.arguments, findings))
+        return list(map(_value, scene.arguments, assessments))
     return [
-        _with_stored(argument, finding, reported[argument.steps], scene)
+        _with_stored(argument, assessment, reported[argument.steps], scene)
         if argument.steps in reported
-        else _value(argument, finding)
-        for argument, finding in zip(scene.arguments, findings, strict=True)
+        else _value(argument, assessment)
+        for argument, assessment in zip(scene.arguments, assessments, strict=True)
     ]
 
 
-def _find(argument: Argument, scene: Scene) -> Finding:
-    """The kind's finding, withdrawn where the evidence is too thin to blame the model."""
+def _find(argument: Argument, scene: Scene) -> Assessment:
+    """The kind's assessment, withdrawn where the evidence is too thin to blame the model."""
     if not scene.has_request:
         return _NO_REQUEST
     try:
-        finding = argument.kind.check(argument, scene)
+        assessment = argument.kind.check(argument, scene)
     except TooLong:
         return _NOT_WHOLE
-    if finding.verdict == "match":
-        return finding
+    if assessment.verdict == "match":
+        return assessment
     if isinstance(argument.value, str) and MASK_PREFIX in argument.value:
         return _MASKED
-    if finding.verdict in ("unsupported", "unchecked") and argument.parameter.is_default(argument.value):
+    if assessment.verdict in ("unsupported", "unchecked") and argument.parameter.is_default(argument.value):
         return _DEFAULT
-    if finding.verdict == "unchecked":
-        return finding
-    if not finding.literal and not scene.english:
+    if assessment.verdict == "unchecked":
+        return assessment
+    if not assessment.literal and not scene.english:
         return _NOT_ENGLISH
     # Whatever is missing, it did not come between the user's last words and the call.
-    line = finding.quote and finding.quote.line
-    just_said = line and line is scene.request and len(line.text) <= MOST_PARSED and not scene.research
-    return finding if finding.literal or just_said or scene.whole else _NOT_WHOLE
+    passage = assessment.quote and assessment.quote.passage
+    just_said = passage and passage is scene.request and len(passage.text) <= MOST_PARSED and not scene.research
+    return assessment if assessment.literal or just_said or scene.whole else _NOT_WHOLE
 
 
-def _with_stored(argument: Argument, finding: Finding, report: Argument, scene: Scene) -> Value:
+def _with_stored(argument: Argument, assessment: Assessment, report: Argument, scene: Scene) -> Value:
     """The tool reports something other than what it was sent: say which side changed the meaning, if either did."""
     differs = argument.kind.differ(argument, report) if report.kind is argument.kind else False
-    as_stored = finding if differs is False else _find(report, scene)
+    as_stored = assessment if differs is False else _find(report, scene)
     by_tool = False
     if differs is None and as_stored.verdict != "unchecked":
         # The model passed on "03/04" or "next Friday", and the tool decided what it means.
-        finding, by_tool = as_stored, as_stored.verdict in SUSPECT_VERDICTS and finding.verdict != "mismatch"
-    elif differs and as_stored.verdict == "match" and as_stored.quote and finding.verdict != "match":
-        finding = as_stored  # the tool put it right
-    elif differs and finding.verdict not in SUSPECT_VERDICTS:
+        assessment, by_tool = as_stored, as_stored.verdict in SUSPECT_VERDICTS and assessment.verdict != "mismatch"
+    elif differs and as_stored.verdict == "match" and as_stored.quote and assessment.verdict != "match":
+        assessment = as_stored  # the tool put it right
+    elif differs and assessment.verdict not in SUSPECT_VERDICTS:
         reason = f"The model sent {shown(argument.value)}, but the tool stored {shown(report.value)}."
-        finding, by_tool = Finding("mismatch", reason, finding.quote), True
-    value = _value(argument, finding)
+        assessment, by_tool = Assessment("mismatch", reason, assessment.quote), True
+    value = _value(argument, assessment)
     value.sent, value.stored = value.stored, _kept(report.value)
     if by_tool:
         value.changed_by = "tool"
     return value
 
 
-def _value(argument: Argument, finding: Finding) -> Value:
+def _value(argument: Argument, assessment: Assessment) -> Value:
     parameter = argument.parameter
-    value = Value(parameter.path, _kept(argument.value), finding.verdict, None, finding.reason)
+    value = Value(parameter.path, _kept(argument.value), assessment.verdict, None, assessment.reason)
     value.declared = parameter.declared
-    if quote := finding.quote:
-        line, start, end = quote.line, quote.start, quote.end
-        value.quote, value.source, value.place = line.text[start:end], SOURCES[line.role][0], (line.index, start, end)
-    elif finding is _DEFAULT:
+    if quote := assessment.quote:
+        passage, start, end = quote.passage, quote.start, quote.end
+        value.quote, value.source, value.place = (
+            passage.text[start:end],
+            SOURCES[passage.role][0],
+            (passage.index, start, end),
+        )
+    elif assessment is _DEFAULT:
         value.source = "default"
-    if finding.verdict in SUSPECT_VERDICTS:
+    if assessment.verdict in SUSPECT_VERDICTS:
         value.changed_by = "model"
     return value
 

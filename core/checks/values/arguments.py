@@ -13,7 +13,7 @@ from . import kinds
 from .parameters import Parameter, Steps, parameter_at, parameters_of
 
 if TYPE_CHECKING:
-    from .findings import Finding
+    from .assessments import Assessment
     from .scene import Scene
 
 MOST_VALUES = 50  # of one call; nobody reviews more, and each costs time
@@ -32,7 +32,7 @@ class Kind(Protocol):
     def read(self, value: Json, parameter: Parameter) -> Any:
         """What the value means, or None if it is not of this kind."""
 
-    def check(self, argument: "Argument", scene: "Scene") -> "Finding":
+    def check(self, argument: "Argument", scene: "Scene") -> "Assessment":
         """Look for the value in the conversation."""
         ...
 

@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from .grammar.dates import read_dates
 from .grammar.quantities import Quantity, read_quantities
 from .grammar.times import read_times
-from .lines import MOST_PARSED, Line
+from .passages import MOST_PARSED, Passage
 from .trails.amounts import Amount, AmountTrail, counts_people, equals
 
 _STEPS = re.compile(
@@ -40,10 +40,10 @@ def is_misreading(own: Amount, said: Quantity) -> bool:
     return said.amounts[0] % 1 != 0 and any(isclose(said.amounts[0] * scale, own.number) for scale in (10, 100, 1000))
 
 
-def is_slip(own: Amount, said: Quantity, line: Line) -> bool:
+def is_slip(own: Amount, said: Quantity, passage: Passage) -> bool:
     """A zero too many or too few, or a number that was left in the user's unit."""
     amount = said.amounts[0]
-    if amount <= 1 or _SHARES.search(line.folded, 0, MOST_PARSED):
+    if amount <= 1 or _SHARES.search(passage.folded, 0, MOST_PARSED):
         return False
     if own.unit and (unit := said.unit_of(own.dimension)):
         if unit.dimension != own.dimension:
@@ -60,10 +60,10 @@ def is_transposed(own: Amount, said: Quantity) -> bool:
     return written != meant and sorted(written) == sorted(meant) and OSA.distance(written, meant) == 1
 
 
-def adds_up(trail: AmountTrail, line: Line) -> bool:
-    """Whether it is the sum or the product of two numbers in the line."""
+def adds_up(trail: AmountTrail, passage: Passage) -> bool:
+    """Whether it is the sum or the product of two numbers in the passage."""
     own, people = trail.argument.meaning, counts_people(trail.argument.parameter)
-    for one, other in combinations([quantity for quantity in line.read(read_quantities)[:8] if quantity.firm], 2):
+    for one, other in combinations([quantity for quantity in passage.read(read_quantities)[:8] if quantity.firm], 2):
         alike = one.unit == other.unit and (one.unit or one.nouns[:1] == other.nouns[:1] or people)
         total = Quantity(0, 0, (one.amounts[0] + other.amounts[0],), one.unit)
         if alike and equals(own, total) and not trail.counts_another(one) and not trail.counts_another(other):
@@ -74,18 +74,20 @@ def adds_up(trail: AmountTrail, line: Line) -> bool:
 
 
 def is_derived(trail: AmountTrail) -> bool:
-    own, scene, rival = trail.argument.meaning, trail.scene, trail.rival
-    for line in [rival.line] if rival else scene.user_lines[:2]:
-        text = line.folded[:MOST_PARSED]
-        near = text[max(0, rival.start - 40) : rival.end + 15] if rival else text
-        if line.role == "user":
-            if _STEPS.search(near) or (_ADDS.search(near) and sum(one.role != "system" for one in scene.lines) > 1):
+    own, scene, conflict = trail.argument.meaning, trail.scene, trail.conflict
+    for passage in [conflict.passage] if conflict else scene.user_passages[:2]:
+        text = passage.folded[:MOST_PARSED]
+        near = text[max(0, conflict.start - 40) : conflict.end + 15] if conflict else text
+        if passage.role == "user":
+            if _STEPS.search(near) or (_ADDS.search(near) and sum(one.role != "system" for one in scene.passages) > 1):
                 return True
             if own.dimension == "money" and (_SHARES.search(text) or _SUMS.search(text)):
                 return True
-        if not trail.finding and adds_up(trail, line):
+        if not trail.assessment and adds_up(trail, passage):
             return True
-    if own.dimension != "time" or rival:
+    if own.dimension != "time" or conflict:
         return False
     # "From 2 to 3:30" and "Monday to Thursday" give a length without saying it.
-    return any(sum(len(line.read(reader)) for line in scene.user_lines[:4]) > 1 for reader in (read_times, read_dates))
+    return any(
+        sum(len(passage.read(reader)) for passage in scene.user_passages[:4]) > 1 for reader in (read_times, read_dates)
+    )

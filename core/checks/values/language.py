@@ -3,7 +3,7 @@
 import re
 
 from ..text.words import WORD, vocabulary
-from .lines import Line, plain_words
+from .passages import Passage, plain_words
 
 # Words that other languages also use often ("a", "in", "me", "on", "to", "was") are left out.
 _ENGLISH = vocabulary(
@@ -29,21 +29,21 @@ _ADDRESS = re.compile(r"(?<!\S)[!-~]*[@/_][!-~]*|\.[a-z]+")
 _FEW_WORDS = 4  # "Oak, 3pm" is in no language
 
 
-def _signs(line: Line) -> tuple[int, int, int]:
+def _signs(passage: Passage) -> tuple[int, int, int]:
     """How many of its words are English, how many are foreign, and how many it has."""
     # Names are capitalised, and say nothing of the sentence around them.
-    plain = [word for word in WORD.findall(_ADDRESS.sub("", line.text[:600])) if not word[0].isupper()]
+    plain = [word for word in WORD.findall(_ADDRESS.sub("", passage.text[:600])) if not word[0].isupper()]
     foreign = sum(_FEW_WORDS if word[0] > "\u0e00" else word in _FOREIGN or not word.isascii() for word in plain)
-    return len(line.read(plain_words) & _ENGLISH), foreign, len(plain)
+    return len(passage.read(plain_words) & _ENGLISH), foreign, len(plain)
 
 
-def is_foreign(lines: list[Line]) -> bool:
-    return any(line.read(_signs)[1] for line in lines)
+def is_foreign(passages: list[Passage]) -> bool:
+    return any(passage.read(_signs)[1] for passage in passages)
 
 
-def is_english(lines: list[Line]) -> bool:
-    """Of a user's lines, newest first. Doubt counts against English, since it only leaves a value unchecked."""
-    signs = [line.read(_signs) for line in lines]
+def is_english(passages: list[Passage]) -> bool:
+    """Of a user's passages, newest first. Doubt counts against English, since it only leaves a value unchecked."""
+    signs = [passage.read(_signs) for passage in passages]
     if not signs or signs[0][1] > signs[0][0] + 1:
         return False
     english, foreign, words = map(sum, zip(*signs, strict=True))

@@ -3,7 +3,7 @@
 import re
 
 from ..text.words import vocabulary
-from .lines import MOST_PARSED, Line, plain_words
+from .passages import MOST_PARSED, Passage, plain_words
 
 _AGREES = re.compile(
     r"\W*(?:(?:that|this|it)(?:'?s| is| would be| will be| sounds)? )?"
@@ -37,53 +37,53 @@ _PLACES = {"first": 0, "1st": 0, "former": 0, "second": 1, "2nd": 1, "third": 2,
 _PICKS = re.compile(rf"\b(?:the ({'|'.join(_PLACES)})(?= one\b| option| please|[,.!]|$)|option ([1-9])\b)")
 
 
-def qualifies(line: Line) -> bool:
-    """Whether the line may take back or rule out a value that it names. It errs towards yes."""
-    return not _QUALIFIERS.isdisjoint(line.read(plain_words)) or "no," in line.folded
+def qualifies(passage: Passage) -> bool:
+    """Whether the passage may take back or rule out a value that it names. It errs towards yes."""
+    return not _QUALIFIERS.isdisjoint(passage.read(plain_words)) or "no," in passage.folded
 
 
-def asks_to_confirm(line: Line) -> bool:
-    return _CONFIRMS.search(line.folded, 0, MOST_PARSED) is not None
+def asks_to_confirm(passage: Passage) -> bool:
+    return _CONFIRMS.search(passage.folded, 0, MOST_PARSED) is not None
 
 
-def is_proposal(line: Line, start: int, end: int) -> bool:
+def is_proposal(passage: Passage, start: int, end: int) -> bool:
     """Whether the assistant asks about this very value, or offers it in the place of another."""
-    sentence_end = _SENTENCE_END.search(line.folded, end)
+    sentence_end = _SENTENCE_END.search(passage.folded, end)
     return (sentence_end is not None and sentence_end[0] == "?") or bool(
-        _OFFERS.search(line.folded, 0, start) or line.read(asks_to_confirm)
+        _OFFERS.search(passage.folded, 0, start) or passage.read(asks_to_confirm)
     )
 
 
-def accepts(reply: Line, line: Line) -> bool:
-    """Whether the user's reply takes up the assistant's line. A summary stands unless they object to it."""
+def accepts(reply: Passage, passage: Passage) -> bool:
+    """Whether the user's reply takes up the assistant's passage. A summary stands unless they object to it."""
     if _AGREES.match(reply.folded, 0, 200):
         return True
-    return line.read(asks_to_confirm) and not objects(reply)
+    return passage.read(asks_to_confirm) and not objects(reply)
 
 
-def objects(reply: Line) -> bool:
+def objects(reply: Passage) -> bool:
     return _OBJECTS.search(reply.folded, 0, 200) is not None
 
 
-def declines(reply: Line) -> bool:
+def declines(reply: Passage) -> bool:
     return _DECLINES.match(reply.folded, 0, 200) is not None and "yes" not in reply.folded[:40]
 
 
-def corrects(line: Line) -> bool:
-    return CORRECTS.search(line.folded, 0, 300) is not None or line.folded.startswith("no ")
+def corrects(passage: Passage) -> bool:
+    return CORRECTS.search(passage.folded, 0, 300) is not None or passage.folded.startswith("no ")
 
 
-def refuses(line: Line, start: int) -> bool:
+def refuses(passage: Passage, start: int) -> bool:
     """As "by card, not cash" does, but not "why not cash?" or "bills that are not paid"."""
-    return line.folded.endswith(_CONTRASTS, 0, start)
+    return passage.folded.endswith(_CONTRASTS, 0, start)
 
 
-def rules_out(line: Line, start: int, end: int) -> bool:
+def rules_out(passage: Passage, start: int, end: int) -> bool:
     """As "not Monday" and "Monday is full" both do."""
-    return bool(_REJECTS.search(line.folded, max(0, start - 30), start) or _UNAVAILABLE.match(line.folded, end))
+    return bool(_REJECTS.search(passage.folded, max(0, start - 30), start) or _UNAVAILABLE.match(passage.folded, end))
 
 
-def picked(reply: Line, among: int) -> int | None:
+def picked(reply: Passage, among: int) -> int | None:
     """Which of so many offers "the second one" is."""
     found = _PICKS.findall(reply.folded, 0, 200)
     if len(found) != 1 or among < 2 or objects(reply):

@@ -8,7 +8,7 @@ from ..lazy import lazy
 from ..text.words import find_phrase
 from .arguments import Argument, arguments_of
 from .language import is_english, is_foreign
-from .lines import MOST_PARSED, MOST_SEARCHED, Line, TooLong
+from .passages import MOST_PARSED, MOST_SEARCHED, Passage, TooLong
 from .replies import accepts
 from .today import possible_todays
 
@@ -26,19 +26,19 @@ _REDACTED = "__REDACTED__"
 class Conversation:
     """What the calls of one trace share, so that nothing is read twice."""
 
-    __slots__ = ("_arguments", "_lines", "date_order", "trace")
+    __slots__ = ("_arguments", "_passages", "date_order", "trace")
 
     def __init__(self, trace: Trace, date_order: DateOrder | None) -> None:
         self.trace = trace
         self.date_order: DateOrder | None = date_order
-        self._lines: list[Line | None] = [None] * len(trace.messages)
+        self._passages: list[Passage | None] = [None] * len(trace.messages)
         self._arguments: list[list[Argument] | None] = [None] * len(trace.calls)
 
-    def line(self, index: int) -> Line:
-        line = self._lines[index]
-        if line is None:
-            line = self._lines[index] = Line(index, self.trace.messages[index])
-        return line
+    def passage(self, index: int) -> Passage:
+        passage = self._passages[index]
+        if passage is None:
+            passage = self._passages[index] = Passage(index, self.trace.messages[index])
+        return passage
 
     def arguments(self, number: int) -> list[Argument]:
         found = self._arguments[number]
@@ -60,76 +60,82 @@ class Scene:
         self._position = min(self.call.position, len(messages))
         self._effort = _MOST_MENTIONS
         self._out_of_sight = False
-        self.request: Line | None = None
+        self.request: Passage | None = None
         self.asked_at = -1
         for index in range(self._position - 1, -1, -1):
             if messages[index].role == "user" and messages[index].text:
-                self.request, self.asked_at = conversation.line(index), index
+                self.request, self.asked_at = conversation.passage(index), index
                 break
         self.has_request = self.request is not None and self.request.text != _REDACTED
 
-    def spend(self, mentions: int = 0, *, reading: Line | None = None) -> None:
+    def spend(self, mentions: int = 0, *, reading: Passage | None = None) -> None:
         """Count work that is done anew for each argument."""
         self._effort -= mentions + (min(len(reading.text), MOST_PARSED) // _CHARACTERS_A_MENTION if reading else 0)
         if self._effort < 0:
             raise TooLong
 
     @lazy
-    def lines(self) -> list[Line]:
+    def passages(self) -> list[Passage]:
         """Newest first."""
-        lines: list[Line] = []
-        messages, line_at, room = self._messages, self.conversation.line, _MOST_CHARACTERS
+        passages: list[Passage] = []
+        messages, passage_at, room = self._messages, self.conversation.passage, _MOST_CHARACTERS
         index = self._position
         while index and room > 0 and self._position - index < _MOST_MESSAGES:
             index -= 1
             message = messages[index]
             if message.role != "call" and message.text:
-                lines.append(line_at(index))
+                passages.append(passage_at(index))
                 room -= min(len(message.text), MOST_SEARCHED)
         if index:
             # The request and the opening set the task, and stay in sight.
             self._out_of_sight = True
             kept = sorted({self.asked_at, 2, 1, 0}, reverse=True)
-            lines += [line_at(at) for at in kept if 0 <= at < index and messages[at].role in ("system", "user")]
-        return lines
+            passages += [passage_at(at) for at in kept if 0 <= at < index and messages[at].role in ("system", "user")]
+        return passages
 
     @lazy
     def whole(self) -> bool:
         """Whether everything that the model saw was read here."""
-        if not self.lines or self._out_of_sight or not self.conversation.trace.whole:
+        if not self.passages or self._out_of_sight or not self.conversation.trace.whole:
             return False
         return not any(
-            len(line.text) > (MOST_PARSED if line.role == "user" else MOST_SEARCHED) or _REDACTED in line.text
-            for line in self.lines
+            len(passage.text) > (MOST_PARSED if passage.role == "user" else MOST_SEARCHED) or _REDACTED in passage.text
+            for passage in self.passages
         )
 
     @lazy
     def masked(self) -> bool:
-        return any(MASK_PREFIX in line.text for line in self.lines)
+        return any(MASK_PREFIX in passage.text for passage in self.passages)
 
     @lazy
-    def user_lines(self) -> list[Line]:
-        return [line for line in self.lines if line.role == "user"]
+    def user_passages(self) -> list[Passage]:
+        return [passage for passage in self.passages if passage.role == "user"]
 
     @lazy
-    def spoken(self) -> list[Line]:
+    def spoken(self) -> list[Passage]:
         """The latest of what the user wrote, and of what the assistant wrote and the user has answered."""
-        return [line for line in self.lines if line.role in ("user", "assistant") and line.index <= self.asked_at][:30]
+        return [
+            passage
+            for passage in self.passages
+            if passage.role in ("user", "assistant") and passage.index <= self.asked_at
+        ][:30]
 
     @lazy
     def english(self) -> bool:
         # "Oak, please" is in no language, but the assistant answers in the user's.
-        return is_english(self.user_lines[:6]) or (not is_foreign(self.user_lines[:6]) and is_english(self.spoken[:6]))
+        return is_english(self.user_passages[:6]) or (
+            not is_foreign(self.user_passages[:6]) and is_english(self.spoken[:6])
+        )
 
     @lazy
     def todays(self) -> list[date]:
         """Empty where the day of the conversation is unknown."""
-        return possible_todays(self.lines, self.call.time) if self.conversation.trace.dated else []
+        return possible_todays(self.passages, self.call.time) if self.conversation.trace.dated else []
 
     @lazy
-    def research(self) -> list[Line]:
+    def research(self) -> list[Passage]:
         """The results since the user last spoke, from which the model may have worked a value out."""
-        return [line for line in self.lines if line.role == "result" and line.index > self.asked_at]
+        return [passage for passage in self.passages if passage.role == "result" and passage.index > self.asked_at]
 
     @lazy
     def peers(self) -> list[Argument]:
@@ -147,26 +153,26 @@ class Scene:
             for argument in self.conversation.arguments(number)[:_MOST_NEIGHBOURS]
         ]
 
-    def binds(self, line: Line) -> bool:
-        """Whether the line says what the user wants: their own words, or a proposal that they agreed to."""
-        if line.role != "assistant":
-            return line.role == "user"
-        reply = self.reply_to(line)
-        return reply is not None and accepts(reply, line)
+    def binds(self, passage: Passage) -> bool:
+        """Whether the passage says what the user wants: their own words, or a proposal that they agreed to."""
+        if passage.role != "assistant":
+            return passage.role == "user"
+        reply = self.reply_to(passage)
+        return reply is not None and accepts(reply, passage)
 
-    def reply_to(self, line: Line) -> Line | None:
+    def reply_to(self, passage: Passage) -> Passage | None:
         """The user's answer to what the assistant said."""
-        after = line.index + 1
-        answered = line.role == "assistant" and after < self._position and self._messages[after].role == "user"
-        return self.conversation.line(after) if answered else None
+        after = passage.index + 1
+        answered = passage.role == "assistant" and after < self._position and self._messages[after].role == "user"
+        return self.conversation.passage(after) if answered else None
 
-    def question_before(self, line: Line) -> str:
+    def question_before(self, passage: Passage) -> str:
         """What the assistant had just asked, folded."""
-        if line.role != "user" or not line.index or self._messages[line.index - 1].role != "assistant":
+        if passage.role != "user" or not passage.index or self._messages[passage.index - 1].role != "assistant":
             return ""
-        return self.conversation.line(line.index - 1).folded[-300:]
+        return self.conversation.passage(passage.index - 1).folded[-300:]
 
-    def echoes(self, result: Line, text: str) -> bool:
+    def echoes(self, result: Passage, text: str) -> bool:
         """Whether a result only repeats what the model had sent, which makes it no source."""
         for message in reversed(self._messages[max(0, result.index - _MOST_NEIGHBOURS) : result.index]):
             if message.role == "call" and message.call == result.message.call:

@@ -7,8 +7,8 @@ from msgspec import Struct
 from rapidfuzz.distance import OSA, Prefix
 
 from ..text.words import STOP_WORDS, fold, stem
-from .findings import Quote
-from .lines import MOST_PARSED, Line
+from .assessments import Quote
+from .passages import MOST_PARSED, Passage
 
 _TOKEN = re.compile(r"[^\W_]+")
 _DOT_IN_INITIALS = re.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)")
@@ -26,20 +26,22 @@ def words_of(folded: str) -> list[str]:
     return _TOKEN.findall(_DOT_IN_INITIALS.sub("", folded) if "." in folded else folded)
 
 
-def _tokens(line: Line) -> list[re.Match[str]]:
-    return list(_TOKEN.finditer(line.folded, 0, MOST_PARSED))
+def _tokens(passage: Passage) -> list[re.Match[str]]:
+    return list(_TOKEN.finditer(passage.folded, 0, MOST_PARSED))
 
 
-def proper_names(line: Line) -> list[Span]:
+def proper_names(passage: Passage) -> list[Span]:
     """Runs of capitalised words, less the capital that only starts a sentence."""
     names: list[Span] = []
-    for found in _CAPITALISED.finditer(line.text, 0, MOST_PARSED):
+    for found in _CAPITALISED.finditer(passage.text, 0, MOST_PARSED):
         start, (first, _, rest) = found.start(), found[0].partition(" ")
-        if first.partition("'")[0] == "I" or (_STARTS_SENTENCE.search(line.before(start, 4)) and not first.isupper()):
+        if first.partition("'")[0] == "I" or (
+            _STARTS_SENTENCE.search(passage.before(start, 4)) and not first.isupper()
+        ):
             start += len(first) + 1
             if not rest[:1].isupper():
                 continue
-        if line.folded[start : found.end()].partition("'")[0] not in STOP_WORDS:
+        if passage.folded[start : found.end()].partition("'")[0] not in STOP_WORDS:
             names.append(Span(start, found.end()))
     return names
 
@@ -84,45 +86,45 @@ def _abbreviates(written: str, words: list[str]) -> bool:
 
 def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool:
     """Part of a name will do ("Rio"), unless it is part of another name ("Port Louis" for Port Moresby)."""
-    line, missing = quote.line, [word for word in telling if word not in heard]
+    passage, missing = quote.passage, [word for word in telling if word not in heard]
     if len(missing) > 3 * len(heard) or (telling[0] in missing and not set(heard) & set(words_of(fold(quote.text)))):
         return False
-    if not all(map(str.isalpha, missing)) and _DIGIT.search(line.folded, max(0, quote.start - 8), quote.end + 8):
+    if not all(map(str.isalpha, missing)) and _DIGIT.search(passage.folded, max(0, quote.start - 8), quote.end + 8):
         return False  # "12 Baker Street" is not 21 Baker Street
     if quote.text[0].isupper():
-        around = [name for name in line.read(proper_names) if name.start < quote.end and quote.start < name.end]
+        around = [name for name in passage.read(proper_names) if name.start < quote.end and quote.start < name.end]
         return all(name.end - name.start <= len(quote.text) + len("'s") for name in around)
     if quote.text in heard and len(quote.text) == 2:
         return True  # initials that are part of the name
-    previous = "".join(words_of(line.before(quote.start))[-1:])
+    previous = "".join(words_of(passage.before(quote.start))[-1:])
     if telling[0] in missing and previous and previous not in STOP_WORDS and not previous.endswith("ing"):
         return False
     return sum(map(len, heard)) >= sum(map(len, missing))
 
 
-def find_loosely(line: Line, words: list[str], *, in_part: bool = True) -> Quote | None:
-    """Where the line names what the words name, without spelling it the same way."""
+def find_loosely(passage: Passage, words: list[str], *, in_part: bool = True) -> Quote | None:
+    """Where the passage names what the words name, without spelling it the same way."""
     joined, initials = "".join(words), "".join(word[0] for word in words)
     telling = [word for word in words if word not in STOP_WORDS] or words
-    tokens = line.read(_tokens)
+    tokens = passage.read(_tokens)
     heard: dict[str, re.Match[str]] = {}
     for number, token in enumerate(tokens):
         said = token[0]
         if said[0] not in initials:
             continue
-        written = line.text[token.start() : token.end()]
+        written = passage.text[token.start() : token.end()]
         if (len(said) < 6 and _abbreviates(written, words)) or (len(words) > 1 and _alike(said, joined)):
-            return Quote(line, *token.span())
+            return Quote(passage, *token.span())
         if number + 1 < len(tokens) and said + tokens[number + 1][0] in (joined, initials):
-            return Quote(line, token.start(), tokens[number + 1].end())
+            return Quote(passage, token.start(), tokens[number + 1].end())
         for word in telling if said not in STOP_WORDS else ():
             if word[0] == said[0] and (
                 _alike(said, word)
                 or (heard and word == words[-1] and len(said) > 1 and _is_drawn_from(said, word))  # "Elm Rd"
-                or _shortens(said, word, written[0].isupper() or line.text.startswith("-", token.end()))
+                or _shortens(said, word, written[0].isupper() or passage.text.startswith("-", token.end()))
             ):
                 heard.setdefault(word, token)
     if not heard:
         return None
-    quote = Quote(line, min(token.start() for token in heard.values()), max(token.end() for token in heard.values()))
+    quote = Quote(passage, min(token.start() for token in heard.values()), max(token.end() for token in heard.values()))
     return quote if len(heard) == len(set(telling)) or (in_part and _is_enough(quote, heard, telling)) else None

@@ -3,7 +3,7 @@
 import re
 
 from .arguments import Argument
-from .findings import Finding, Quote, shown
+from .assessments import Assessment, Quote, shown
 from .parameters import Side
 from .scene import Scene
 from .sources import find_literal
@@ -23,20 +23,20 @@ _BOTH_WAYS = re.compile(r"\b(?:back|return\w*|round.?trip|reverse|other way|vice
 
 
 def _side_at(quote: Quote, scene: Scene) -> Side | None:
-    line = quote.line
-    if lead := _LEADS.search(line.before(quote.start)):
+    passage = quote.passage
+    if lead := _LEADS.search(passage.before(quote.start)):
         return "from" if lead["from"] else "to"
-    if line.folded.startswith((" to ", " -> ", " → "), quote.end):
+    if passage.folded.startswith((" to ", " -> ", " → "), quote.end):
         return "from"
-    asked: list[Side] = [side for side in ("from", "to") if _ASKS[side].search(scene.question_before(line))]
-    return asked[0] if len(asked) == 1 and len(line.text) < 60 else None
+    asked: list[Side] = [side for side in ("from", "to") if _ASKS[side].search(scene.question_before(passage))]
+    return asked[0] if len(asked) == 1 and len(passage.text) < 60 else None
 
 
 def _side_said(source: Quote, scene: Scene) -> tuple[Side, Quote] | None:
     """Which end the value was last called."""
-    phrase = source.line.folded[source.start : source.end]
-    for line in scene.spoken:
-        if (quote := find_literal(line, phrase)) and (side := _side_at(quote, scene)):
+    phrase = source.passage.folded[source.start : source.end]
+    for passage in scene.spoken:
+        if (quote := find_literal(passage, phrase)) and (side := _side_at(quote, scene)):
             return side, quote
     return None
 
@@ -49,7 +49,7 @@ def _swapped(start: Argument, end: Argument, quotes: tuple[Quote, Quote], scene:
     if names == {"min", "max"} and hasattr(start.meaning, "number"):
         return start.meaning.number > end.meaning.number
     said = [
-        (found[1].line.index, found[0] != argument.parameter.side)
+        (found[1].passage.index, found[0] != argument.parameter.side)
         for argument, quote in zip((start, end), quotes, strict=True)
         if (found := _side_said(quote, scene))
     ]
@@ -59,16 +59,18 @@ def _swapped(start: Argument, end: Argument, quotes: tuple[Quote, Quote], scene:
     # One call can be the way there and another the way back.
     legs = sum(peer.parameter.path == start.parameter.path for peer in scene.peers)
     has_return = any("return" in argument.parameter.words for argument in scene.arguments)
-    lines = [line for line in scene.user_lines if line.index > latest or (line.index == latest and legs > 1)]
-    turned_round = not has_return and any(_BOTH_WAYS.search(line.folded) for line in lines)
+    passages = [
+        passage for passage in scene.user_passages if passage.index > latest or (passage.index == latest and legs > 1)
+    ]
+    turned_round = not has_return and any(_BOTH_WAYS.search(passage.folded) for passage in passages)
     return not turned_round and scene.english
 
 
-def mark_swaps(scene: Scene, findings: list[Finding]) -> None:
+def mark_swaps(scene: Scene, assessments: list[Assessment]) -> None:
     ends = [
         (number, argument, quote)
         for number, argument in enumerate(scene.arguments)
-        if argument.parameter.side and findings[number].verdict == "match" and (quote := findings[number].quote)
+        if argument.parameter.side and assessments[number].verdict == "match" and (quote := assessments[number].quote)
     ]
     for first, start, start_quote in ends:
         for second, end, end_quote in ends:
@@ -80,8 +82,8 @@ def mark_swaps(scene: Scene, findings: list[Finding]) -> None:
                     f"{start.parameter.path} and {end.parameter.path} are swapped: "
                     f"it should be from {shown(end.value)} to {shown(start.value)}."
                 )
-                findings[first] = Finding("mismatch", reason, start_quote)
-                findings[second] = Finding("mismatch", reason, end_quote)
+                assessments[first] = Assessment("mismatch", reason, start_quote)
+                assessments[second] = Assessment("mismatch", reason, end_quote)
 
 
 def _positions(argument: Argument) -> list[int]:

@@ -1,1 +1,1 @@
-"""Find dates, times and quantities in what people write. Each reader takes a `Line`, and is run on it once."""
+"""Find dates, times and quantities in what people write. Each reader takes a `Passage`, and is run on it once."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from ..lines import Line, Prose
+from ..passages import Passage, Prose
 from .relative_dates import Days, relative_dates
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -178,8 +178,8 @@ def _rules_for(prose: Prose) -> list[Callable[[str], Iterable[SaidDate]]]:
     return rules
 
 
-def read_dates(line: Line) -> list[SaidDate]:
-    prose = line.read(Prose)
+def read_dates(passage: Passage) -> list[SaidDate]:
+    prose = passage.read(Prose)
     found: list[SaidDate] = []
     for rule in _rules_for(prose):
         found += rule(prose.text)
@@ -197,14 +197,14 @@ def read_dates(line: Line) -> list[SaidDate]:
             kept.append(said)
     if len(kept) > 1:
         kept.sort(key=lambda said: said.start)
-        _join_weekdays(kept, line)
+        _join_weekdays(kept, passage)
     return kept
 
 
-def _join_weekdays(dates: list[SaidDate], line: Line) -> None:
+def _join_weekdays(dates: list[SaidDate], passage: Passage) -> None:
     """In "Friday, 3 April" the weekday belongs to the date after it, and is no date of its own."""
     for weekday, said in list(pairwise(dates)):
-        gap = line.folded[weekday.end : said.start].strip(" ,(")
+        gap = passage.folded[weekday.end : said.start].strip(" ,(")
         if weekday.weekday is not None and said.parts[2] and gap in ("", "the"):
             said.weekday, said.firm = weekday.weekday, True
             dates.remove(weekday)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ...text.words import STOP_WORDS, stem, stems, vocabulary, whole_word
-from ..lines import Line, Prose
+from ..passages import Passage, Prose
 from .dates import read_dates
 from .numerals import readings_of
 from .times import read_times
@@ -70,7 +70,7 @@ _SIGN = r"(?P<minus>(?<![\w%])-|\bminus |\bnegative )?(?:(?P<currency>[$€£¥�
 _NUMBER = rf"(?<![\d.])(?P<digits>{_DIGITS})(?:(?P<over>[/:])(?P<under>\d\d?)\b)?"
 _PHRASE = rf"\b(?P<phrase>{'|'.join(sorted(_IN_WORDS, key=len, reverse=True))}|an?)\b"
 _QUANTITY = re.compile(rf"{_SIGN}(?:{_PHRASE}|{_NUMBER}){_TAIL}")
-# It is tried only where one of these finds a start. Most lines need only the first, which is far quicker.
+# It is tried only where one of these finds a start. Most passages need only the first, which is far quicker.
 _DIGIT = re.compile(r"[0-9][0-9]*")
 _DIGIT_OR_PHRASE = re.compile("|".join([*"0123456789", *map(whole_word, ["a", "an", *sorted(_WORD_CUES)])]))
 _LEAD = re.compile(rf"{_SIGN}\.?$")
@@ -147,11 +147,11 @@ def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
     return Quantity(first.start, second.end, (large + small * share,), unit, None, second.nouns, pieces)
 
 
-def _is_time(quantity: Quantity, line: Line) -> bool:
-    said = line.folded[quantity.start : quantity.end]
+def _is_time(quantity: Quantity, passage: Passage) -> bool:
+    said = passage.folded[quantity.start : quantity.end]
     if quantity.pieces and quantity.unit is UNITS["hours"] and len(said) < 6:
         # "For 1:30" and "1h30" say how long, but "at 1:30" and "à 14h30" say when.
-        lead = line.before(quantity.start)
+        lead = passage.before(quantity.start)
         if ":" in said:
             return bool(lead) and not lead.endswith(("for ", "lasts ", "duration ", "of "))
         return lead.endswith((" at ", " a ", " as ", " um ")) and not quantity.nouns
@@ -159,13 +159,16 @@ def _is_time(quantity: Quantity, line: Line) -> bool:
         return False
     if "." in said and quantity.amounts[0] > 24:
         return False
-    return line.read(_time_lengths).get(quantity.start, 0) > len(said)
+    return passage.read(_time_lengths).get(quantity.start, 0) > len(said)
 
 
-def _time_lengths(line: Line) -> dict[int, int]:
+def _time_lengths(passage: Passage) -> dict[int, int]:
     """For each position inside a time of day, how long that time is."""
     return {
-        at: time.end - time.start for time in line.read(read_times) if time.firm for at in range(time.start, time.end)
+        at: time.end - time.start
+        for time in passage.read(read_times)
+        if time.firm
+        for at in range(time.start, time.end)
     }
 
 
@@ -183,8 +186,8 @@ def _matches(text: str, starts: re.Pattern[str], skipped: set[int]) -> Iterator[
         done = (found or cue).end()
 
 
-def read_quantities(line: Line) -> list[Quantity]:
-    prose = line.read(Prose)
+def read_quantities(passage: Passage) -> list[Quantity]:
+    prose = passage.read(Prose)
     words = prose.words
     in_words = not words.isdisjoint(_WORD_CUES) or (
         ("a" in words or "an" in words) and not words.isdisjoint(_SINGULAR_UNITS)
@@ -192,7 +195,7 @@ def read_quantities(line: Line) -> list[Quantity]:
     if not in_words and not prose.has_digits:
         return []
     in_dates: set[int] = set()
-    for said in line.read(read_dates):
+    for said in passage.read(read_dates):
         if said.firm and said.parts[2]:
             in_dates.update(range(said.start, said.end))
     quantities: list[Quantity] = []
@@ -205,9 +208,9 @@ def read_quantities(line: Line) -> list[Quantity]:
             quantities.append(quantity)
     for quantity in quantities if prose.shifts else ():
         quantity.start, quantity.end = prose.place(quantity.start), prose.place(quantity.end)
-        if line.folded.startswith("one", quantity.start) and not quantity.unit:
-            pronoun = _PRONOUN_LEAD.search(line.before(quantity.start)) or _PRONOUN_TAIL.match(
-                line.folded, quantity.end
+        if passage.folded.startswith("one", quantity.start) and not quantity.unit:
+            pronoun = _PRONOUN_LEAD.search(passage.before(quantity.start)) or _PRONOUN_TAIL.match(
+                passage.folded, quantity.end
             )
             quantity.firm = not pronoun
-    return [one for one in quantities if (one.unit and not one.pieces) or not _is_time(one, line)]
+    return [one for one in quantities if (one.unit and not one.pieces) or not _is_time(one, passage)]

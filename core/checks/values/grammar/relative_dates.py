@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from ...text.words import vocabulary
-from ..lines import Prose
+from ..passages import Prose
 
 Days = Callable[[date], list[tuple[date, date]]]  # given today, each run of days that the words may mean
 Found = tuple[int, int, Days, int | None, bool]  # start, end, days, a bare weekday, and whether it is a period
@@ -116,7 +116,7 @@ def _period(found: re.Match[str]) -> Found:
 
 
 _WHICH_WORDS = vocabulary(_WHICH.replace("|", " "))
-# A pattern is tried only on a line with a word from each of its two sets.
+# A pattern is tried only on a passage with a word from each of its two sets.
 _RULES = (
     (_NEAR_WORDS, vocabulary("this right last").union(_NEAR_DAYS), _NEAR, _near),
     (frozenset(_WEEKDAYS), frozenset(_WEEKDAYS), _ON_WEEKDAY, _on_weekday),

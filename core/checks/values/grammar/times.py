@@ -6,7 +6,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from ...text.words import STOP_WORDS
-from ..lines import Line, Prose
+from ..passages import Passage, Prose
 
 DAY = 24 * 60
 
@@ -104,8 +104,8 @@ def _clock(found: re.Match[str]) -> list[SaidTime]:
     return [said]
 
 
-def read_times(line: Line) -> list[SaidTime]:
-    prose = line.read(Prose)
+def read_times(passage: Passage) -> list[SaidTime]:
+    prose = passage.read(Prose)
     text = prose.text
     times = [said for found in _CLOCK.finditer(text) for said in _clock(found)] if prose.has_digits else []
     if "noon" in prose.words or "mid" in text:
@@ -128,6 +128,6 @@ def read_times(line: Line) -> list[SaidTime]:
             said.minutes = tuple(minute for minute in said.minutes if minute // 60 in _MEALS[meal[1]]) or said.minutes
     for said in times:
         said.start, said.end = prose.place(said.start), prose.place(said.end)
-        if line.folded.endswith(("ing one", "noon one"), 0, said.end):
+        if passage.folded.endswith(("ing one", "noon one"), 0, said.end):
             said.firm = False  # "the afternoon one" picks an offer
     return times

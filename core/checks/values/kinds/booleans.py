@@ -5,9 +5,9 @@ import re
 from ....jsontext import Json
 from ...text.words import stem, stems, vocabulary
 from ..arguments import Argument
-from ..findings import CHOSEN, Finding, Quote, match, mismatch
-from ..lines import MOST_PARSED, Line
+from ..assessments import CHOSEN, Assessment, Quote, match, mismatch
 from ..parameters import NEGATIVE_NAMES, Parameter
+from ..passages import MOST_PARSED, Passage
 from ..replies import asks_to_confirm, declines
 from ..scene import Scene
 
@@ -42,13 +42,13 @@ def read(value: Json, parameter: Parameter) -> bool | None:
     return _SPELLED.get(value) if isinstance(value, str) else value
 
 
-def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
-    """Whether the line is for or against the topic, where it says so plainly."""
-    text = line.folded[:MOST_PARSED]
+def _stance(passage: Passage, topic: frozenset[str]) -> tuple[bool, Quote] | None:
+    """Whether the passage is for or against the topic, where it says so plainly."""
+    text = passage.folded[:MOST_PARSED]
     if not any(word[:3] in text.replace("-", "") or word == "child" for word in topic):
         return None
     if stem("free") in topic and (waived := _FREE_OF_CHARGE.search(text)):
-        return True, Quote(line, *waived.span())
+        return True, Quote(passage, *waived.span())
     stance, negation, sentence = None, None, 0
     for token in _TOKEN.finditer(text):
         word, end = token[0], token.end()
@@ -58,7 +58,7 @@ def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
             negation = token.start()
         elif stem(word) in topic or (text[end : end + 1] == "-" and word + text[end + 1 : end + 3] in topic):
             around = text[max(sentence, end - 200) : end + 30].partition(".")[0]
-            if _INDIFFERENT.search(around) or (line.role == "user" and _ASKS_ABOUT.match(around)):
+            if _INDIFFERENT.search(around) or (passage.role == "user" and _ASKS_ABOUT.match(around)):
                 continue
             after = _NEGATED_AFTER.match(text, end)
             if not after and negation is None and _DESCRIBES.match(text, token.start() - 4):
@@ -66,33 +66,33 @@ def _stance(line: Line, topic: frozenset[str]) -> tuple[bool, Quote] | None:
             wanted = negation is None and not after
             if wanted or topic <= stems(around):  # "no delivery fee" is not against `free_delivery`
                 start = token.start() if negation is None else negation
-                stance = wanted, Quote(line, start, after.end() if after else end)
+                stance = wanted, Quote(passage, start, after.end() if after else end)
     return stance
 
 
-def _settled(line: Line, topic: frozenset[str], scene: Scene) -> tuple[bool, Quote] | None:
+def _settled(passage: Passage, topic: frozenset[str], scene: Scene) -> tuple[bool, Quote] | None:
     """What the user said, agreed to, or answered "no" to."""
-    scene.spend(reading=line)
-    if scene.binds(line):
-        return _stance(line, topic)
-    reply = scene.reply_to(line)
-    if not reply or not declines(reply) or line.read(asks_to_confirm):
+    scene.spend(reading=passage)
+    if scene.binds(passage):
+        return _stance(passage, topic)
+    reply = scene.reply_to(passage)
+    if not reply or not declines(reply) or passage.read(asks_to_confirm):
         return None
-    offer, stance = _OFFERS.search(line.folded, 0, MOST_PARSED), _stance(line, topic)
+    offer, stance = _OFFERS.search(passage.folded, 0, MOST_PARSED), _stance(passage, topic)
     if offer and stance and stance[0] and offer.start() < stance[1].start < offer.end() and " or " not in offer[0]:
         return False, Quote(reply, 0, min(len(reply.text), 40))
     return None
 
 
-def check(argument: Argument, scene: Scene) -> Finding:
+def check(argument: Argument, scene: Scene) -> Assessment:
     parameter = argument.parameter
     topic = parameter.topic - _VAGUE - stems(" ".join(parameter.tool_words))
     if not topic or "dry" in parameter.words:
         return CHOSEN
     negative = not parameter.words.isdisjoint(NEGATIVE_NAMES)
     is_on = argument.meaning != negative  # `skip_tests` is off for the tests
-    for line in scene.spoken:
-        if stance := _settled(line, topic, scene):
+    for passage in scene.spoken:
+        if stance := _settled(passage, topic, scene):
             wanted, quote = stance
             if wanted == is_on:
                 return match(quote)

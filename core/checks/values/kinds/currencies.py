@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..findings import CHOSEN, Finding, Quote, mismatch
+from ..assessments import CHOSEN, Assessment, Quote, mismatch
 from ..grammar.units import UNITS
-from ..lines import MOST_PARSED, Line
 from ..parameters import Parameter
+from ..passages import MOST_PARSED, Passage
 from ..scene import Scene
 from ..sources import find_literal
 from ..spelling import Span
@@ -29,26 +29,26 @@ def read(value: Json, parameter: Parameter) -> str | None:
 
 
 class _CurrencyTrail(Trail[Span]):
-    def mentions(self, line: Line) -> Sequence[Span]:
-        return [Span(*found.span()) for found in _SAID.finditer(line.folded, 0, MOST_PARSED)]
+    def mentions(self, passage: Passage) -> Sequence[Span]:
+        return [Span(*found.span()) for found in _SAID.finditer(passage.folded, 0, MOST_PARSED)]
 
-    def fits(self, argument: Argument, mention: Span, line: Line) -> bool:
-        return _CURRENCIES[line.folded[mention.start : mention.end]] == argument.meaning
+    def fits(self, argument: Argument, mention: Span, passage: Passage) -> bool:
+        return _CURRENCIES[passage.folded[mention.start : mention.end]] == argument.meaning
 
-    def competes(self, mention: Span, line: Line) -> bool:
+    def competes(self, mention: Span, passage: Passage) -> bool:
         """In an exchange the user may name only one of the two, and pounds may be a weight."""
-        exchanged = self.argument.parameter.side or "convert" in line.folded or "exchange" in line.folded
-        return not exchanged and not line.folded.startswith("pound", mention.start)
+        exchanged = self.argument.parameter.side or "convert" in passage.folded or "exchange" in passage.folded
+        return not exchanged and not passage.folded.startswith("pound", mention.start)
 
-    def recorded(self, line: Line) -> Quote | None:
-        return find_literal(line, self.argument.value.lower())
+    def recorded(self, passage: Passage) -> Quote | None:
+        return find_literal(passage, self.argument.value.lower())
 
 
-def check(argument: Argument, scene: Scene) -> Finding:
+def check(argument: Argument, scene: Scene) -> Assessment:
     trail = _CurrencyTrail(argument, scene)
-    if found := trail.follow() or trail.finding:
+    if found := trail.follow() or trail.assessment:
         return found
-    return mismatch(trail.rival, argument.value) if trail.rival else CHOSEN
+    return mismatch(trail.conflict, argument.value) if trail.conflict else CHOSEN
 
 
 def differ(sent: Argument, stored: Argument) -> bool:

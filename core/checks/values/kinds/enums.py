@@ -9,9 +9,9 @@ from msgspec import Struct
 from ....jsontext import Json
 from ...text.words import STOP_WORDS, fold, name_words, stem, stems, vocabulary
 from ..arguments import Argument
-from ..findings import CHOSEN, Finding, Quote, match, mismatch
-from ..lines import MOST_PARSED, Line
+from ..assessments import CHOSEN, Assessment, Quote, match, mismatch
 from ..parameters import Parameter
+from ..passages import MOST_PARSED, Passage
 from ..replies import picked
 from ..scene import Scene
 from ..sources import find_literal, quoted_outright, refusal
@@ -86,45 +86,45 @@ def read(value: Json, parameter: Parameter) -> str | None:
 
 
 class _OptionTrail(Trail[_Option]):
-    def mentions(self, line: Line) -> Sequence[_Option]:
+    def mentions(self, passage: Passage) -> Sequence[_Option]:
         parameter = self.argument.parameter
         pattern, options = _options(parameter)
-        found = pattern.finditer(line.folded, 0, MOST_PARSED)
+        found = pattern.finditer(passage.folded, 0, MOST_PARSED)
         named = [_Option(*said.span(), *options[(said.lastindex or 1) - 1]) for said in found]
         if ("none", True) in options:
-            refusals = _REFUSAL.finditer(line.folded, 0, MOST_PARSED)
+            refusals = _REFUSAL.finditer(passage.folded, 0, MOST_PARSED)
             named += [_Option(*said.span(), "none", True) for said in refusals if stem(said[1]) in parameter.topic]
-        if line.role == "assistant" and len(named) > 1 and " or " in line.folded:
-            reply = self.scene.reply_to(line)
+        if passage.role == "assistant" and len(named) > 1 and " or " in passage.folded:
+            reply = self.scene.reply_to(passage)
             return named if reply and picked(reply, len(named)) is not None else ()
         return named
 
-    def is_spare(self, mention: _Option, mentions: Sequence[_Option], users: list[Argument], line: Line) -> bool:
+    def is_spare(self, mention: _Option, mentions: Sequence[_Option], users: list[Argument], passage: Passage) -> bool:
         shared = users[0].parameter.schema.get("enum") == self.argument.parameter.schema["enum"]
         return shared and sum(other.name == mention.name for other in mentions) > len(users)
 
-    def fits(self, argument: Argument, mention: _Option, line: Line) -> bool:
+    def fits(self, argument: Argument, mention: _Option, passage: Passage) -> bool:
         return mention.name == argument.meaning
 
-    def competes(self, mention: _Option, line: Line) -> bool:
-        lead, parameter = line.before(mention.start), self.argument.parameter
+    def competes(self, mention: _Option, passage: Passage) -> bool:
+        lead, parameter = passage.before(mention.start), self.argument.parameter
         if mention.name == "none":
-            return line.folded[mention.start : mention.end] != "none"
+            return passage.folded[mention.start : mention.end] != "none"
         if mention.name in _EVERYDAY or len(mention.name) < 2 or _NEGATED.search(lead):
             return False
-        if _COMMAND.search(lead) and _OBJECT.match(line.folded, mention.end):
+        if _COMMAND.search(lead) and _OBJECT.match(passage.folded, mention.end):
             return False  # "open the file" does not ask for the state `open`
         if mention.whole and parameter.head not in _HOW_NOT_WHAT:
             return True
-        is_telling = line.text[mention.start].isupper() or mention.end - mention.start > 7
-        nearby = stems(line.folded[max(0, mention.start - 20) : mention.end + 20])
+        is_telling = passage.text[mention.start].isupper() or mention.end - mention.start > 7
+        nearby = stems(passage.folded[max(0, mention.start - 20) : mention.end + 20])
         return not nearby.isdisjoint(parameter.topic) or (not mention.whole and is_telling)
 
-    def recorded(self, line: Line) -> Quote | None:
-        return find_literal(line, fold(self.argument.value))
+    def recorded(self, passage: Passage) -> Quote | None:
+        return find_literal(passage, fold(self.argument.value))
 
 
-def check(argument: Argument, scene: Scene) -> Finding:
+def check(argument: Argument, scene: Scene) -> Assessment:
     if argument.meaning in _unmistakable(argument.parameter) and (
         quote := quoted_outright(argument.meaning, argument, scene)
     ):
@@ -132,12 +132,14 @@ def check(argument: Argument, scene: Scene) -> Finding:
     trail = _OptionTrail(argument, scene)
     if found := trail.follow():
         return (found.quote and refusal(argument, found.quote, scene)) or found
-    since = trail.rival.line.index if trail.rival else 0
-    for line in scene.user_lines[:6]:
-        quote = line.index >= since and not trail.mentions(line) and find_loosely(line, argument.meaning.split())
+    since = trail.conflict.passage.index if trail.conflict else 0
+    for passage in scene.user_passages[:6]:
+        quote = (
+            passage.index >= since and not trail.mentions(passage) and find_loosely(passage, argument.meaning.split())
+        )
         if quote and stems(fold(quote.text)).isdisjoint(argument.parameter.topic):
             return match(quote)
-    return trail.finding or (mismatch(trail.rival, argument.value) if trail.rival else CHOSEN)
+    return trail.assessment or (mismatch(trail.conflict, argument.value) if trail.conflict else CHOSEN)
 
 
 def differ(sent: Argument, stored: Argument) -> bool:

@@ -10,10 +10,10 @@ from rapidfuzz.distance import OSA
 from ....jsontext import Json
 from ...text.words import fold, vocabulary
 from ..arguments import Argument
+from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, match, mismatch, unchecked, unsupported
 from ..choices import chosen_instead
-from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
-from ..lines import MOST_PARSED, Line, Prose
 from ..parameters import Parameter
+from ..passages import MOST_PARSED, Passage, Prose
 from ..replies import corrects
 from ..scene import Scene
 from ..sources import find_literal, quoted_outright
@@ -82,29 +82,29 @@ def _same(identifier: Identifier, said: str) -> bool:
 
 
 class _IdentifierTrail(Trail[Span]):
-    def mentions(self, line: Line) -> Sequence[Span]:
+    def mentions(self, passage: Passage) -> Sequence[Span]:
         pattern = _PATTERNS[self.argument.meaning.form]
-        if pattern is _EMAIL and "@" not in line.folded:
+        if pattern is _EMAIL and "@" not in passage.folded:
             return ()
-        return [Span(*found.span()) for found in islice(pattern.finditer(line.folded, 0, MOST_PARSED), 500)]
+        return [Span(*found.span()) for found in islice(pattern.finditer(passage.folded, 0, MOST_PARSED), 500)]
 
-    def fits(self, argument: Argument, mention: Span, line: Line) -> bool:
-        said = line.folded[mention.start : mention.end]
+    def fits(self, argument: Argument, mention: Span, passage: Passage) -> bool:
+        said = passage.folded[mention.start : mention.end]
         return said == argument.meaning.text or _same(argument.meaning, said)
 
-    def competes(self, mention: Span, line: Line) -> bool:
+    def competes(self, mention: Span, passage: Passage) -> bool:
         """Another id is about this parameter if it has the same shape."""
-        own, said = self.argument.meaning, line.folded[mention.start : mention.end]
+        own, said = self.argument.meaning, passage.folded[mention.start : mention.end]
         if own.form != "code":
             return own.form == "email" or len(_SEPARATORS.sub("", said)) > 8
         return _nearly(own, said) or (not said.isdigit() and _shape(said) == _shape(own.text))
 
     def outdates(self) -> bool:
         """An older id may be meant again, so only a correction outdates it."""
-        return self.rival is not None and self.rival.line.read(corrects)
+        return self.conflict is not None and self.conflict.passage.read(corrects)
 
-    def recorded(self, line: Line) -> Quote | None:
-        return find_literal(line, self.argument.meaning.text)
+    def recorded(self, passage: Passage) -> Quote | None:
+        return find_literal(passage, self.argument.meaning.text)
 
 
 def _shape(code: str) -> str:
@@ -117,61 +117,63 @@ def _nearly(own: Identifier, said: str) -> bool:
     return len(own.bare) > 4 and OSA.distance(own.bare, _identifier(own.form, said).bare, score_cutoff=slips) <= slips
 
 
-def _spaced_out(line: Line, bare: str) -> Quote | None:
-    """Where the line has these letters and digits with other separators: "DE89 3704 0044"."""
-    if bare not in _SEPARATORS.sub("", line.folded[:_MOST_SQUEEZED]):
+def _spaced_out(passage: Passage, bare: str) -> Quote | None:
+    """Where the passage has these letters and digits with other separators: "DE89 3704 0044"."""
+    if bare not in _SEPARATORS.sub("", passage.folded[:_MOST_SQUEEZED]):
         return None
-    found = re.search(rf"(?<![^\W_]){_GAP.join(bare)}(?![^\W_])", line.folded[:_MOST_SQUEEZED])
-    return Quote(line, *found.span()) if found else None
+    found = re.search(rf"(?<![^\W_]){_GAP.join(bare)}(?![^\W_])", passage.folded[:_MOST_SQUEEZED])
+    return Quote(passage, *found.span()) if found else None
 
 
-def _respelled(own: Identifier, scene: Scene) -> Finding | None:
-    for line in scene.lines[:30]:
-        if line.role == "assistant" and line.index > scene.asked_at:
+def _respelled(own: Identifier, scene: Scene) -> Assessment | None:
+    for passage in scene.passages[:30]:
+        if passage.role == "assistant" and passage.index > scene.asked_at:
             continue
-        scene.spend(reading=line)
-        if own.form != "email" and len(own.bare) > 4 and (quote := _spaced_out(line, own.bare)):
+        scene.spend(reading=passage)
+        if own.form != "email" and len(own.bare) > 4 and (quote := _spaced_out(passage, own.bare)):
             return match(quote)
-        if line.role == "user":
-            text = line.read(Prose).text
+        if passage.role == "user":
+            text = passage.read(Prose).text
             spoken = text.replace(" at ", "@").replace(" dot ", ".").replace(" ", "")
             telling = own.bare[-10:] if own.form == "phone" else own.bare
-            if len(telling) > 4 and telling in spoken and telling not in line.folded.replace(" ", ""):
+            if len(telling) > 4 and telling in spoken and telling not in passage.folded.replace(" ", ""):
                 return unchecked("The user spelled it out in words.")
         elif own.form == "phone":
-            numbers = _PHONE.finditer(line.folded, 0, _MOST_SQUEEZED)
+            numbers = _PHONE.finditer(passage.folded, 0, _MOST_SQUEEZED)
             if same := next((found for found in numbers if _same(own, found[0])), None):
-                return match(Quote(line, *same.span()))
-        elif own.form == "code" and len(own.bare) > 6 and (at := line.folded.find(own.text)) >= 0:
-            return match(Quote(line, at, at + len(own.text)))  # a short hash
+                return match(Quote(passage, *same.span()))
+        elif own.form == "code" and len(own.bare) > 6 and (at := passage.folded.find(own.text)) >= 0:
+            return match(Quote(passage, at, at + len(own.text)))  # a short hash
     return None
 
 
 def _slip_in_prompt(own: Identifier, scene: Scene) -> Quote | None:
-    for line in scene.lines[-2:]:
-        if line.role == "system":
-            for found in islice(_PATTERNS[own.form].finditer(line.folded, 0, MOST_PARSED), 50):
+    for passage in scene.passages[-2:]:
+        if passage.role == "system":
+            for found in islice(_PATTERNS[own.form].finditer(passage.folded, 0, MOST_PARSED), 50):
                 if not own.bare.isdigit() and _nearly(own, found[0]):
-                    return Quote(line, *found.span())
+                    return Quote(passage, *found.span())
     return None
 
 
-def check(argument: Argument, scene: Scene) -> Finding:
+def check(argument: Argument, scene: Scene) -> Assessment:
     own = argument.meaning
     if quote := quoted_outright(own.text, argument, scene):
         return match(quote)
     trail = _IdentifierTrail(argument, scene)
-    if found := trail.follow() or trail.finding:
+    if found := trail.follow() or trail.assessment:
         source = found.quote
-        listed = source and source.line.role == "result" and source.line.index < scene.asked_at and not scene.research
+        listed = (
+            source and source.passage.role == "result" and source.passage.index < scene.asked_at and not scene.research
+        )
         chosen = source and listed and chosen_instead(argument, scene, source, by_title=True)
         return mismatch(chosen, argument.value) if chosen else found
-    if finding := _respelled(own, scene):
-        return finding
-    if trail.rival:
-        slip = _nearly(own, fold(trail.rival.text))
+    if assessment := _respelled(own, scene):
+        return assessment
+    if trail.conflict:
+        slip = _nearly(own, fold(trail.conflict.text))
         if slip or not scene.research:
-            return mismatch(trail.rival, argument.value, literal=slip and scene.whole)
+            return mismatch(trail.conflict, argument.value, literal=slip and scene.whole)
     if scene.masked or own.text in argument.parameter.description:
         return WORKED_OUT
     if argument.parameter.only_reads and (slip := _slip_in_prompt(own, scene)):

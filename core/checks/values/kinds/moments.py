@@ -10,11 +10,11 @@ from ....jsontext import Json
 from ....model import SUSPECT_VERDICTS
 from ...text.words import fold, vocabulary
 from ..arguments import Argument
-from ..findings import Finding, match, unchecked
+from ..assessments import Assessment, match, unchecked
 from ..grammar.dates import SaidDate, read_dates
 from ..grammar.times import DAY, read_times
-from ..lines import line_of
 from ..parameters import Parameter
+from ..passages import passage_of
 from ..scene import Scene
 from ..sources import find_source, quoted_outright
 from ..trails.clock import ZONE_OFFSETS, ClockTrail
@@ -54,8 +54,8 @@ def _iso(found: re.Match[str]) -> Moment | None:
 
 
 def _in_words(value: str, parameter: Parameter) -> Moment | None:
-    line = line_of(value)
-    dates, times = line.read(read_dates), [said for said in line.read(read_times) if said.firm]
+    passage = passage_of(value)
+    dates, times = passage.read(read_dates), [said for said in passage.read(read_times) if said.firm]
     minutes = times[0].minutes[0] if len(times) == 1 and len(times[0].minutes) == 1 else None
     if len(dates) != 1:
         return Moment(minutes=minutes) if dates or times else None
@@ -97,21 +97,21 @@ def read(value: Json, parameter: Parameter) -> Moment | None:
     return _in_words(value, parameter) if named and "enum" not in parameter.schema else None
 
 
-def _check_day(argument: Argument, day: date, scene: Scene) -> Finding:
+def _check_day(argument: Argument, day: date, scene: Scene) -> Assessment:
     return DayTrail(structs.replace(argument, meaning=Moment(day, argument.meaning.minutes)), scene).check()
 
 
-def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) -> Finding:
+def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) -> Assessment:
     """It is as good as its best reading."""
     readings = (said.parts, said.month_first) if said and not said.days else ()
     days = [SaidDate(0, 0, (parts[0] or scene.call.time.year, *parts[1:])).day for parts in readings if parts]
-    if findings := [_check_day(argument, day, scene) for day in days if day and day.year in _YEARS]:
-        return min(findings, key=lambda finding: _BEST_FIRST.index(finding.verdict))
+    if assessments := [_check_day(argument, day, scene) for day in days if day and day.year in _YEARS]:
+        return min(assessments, key=lambda assessment: _BEST_FIRST.index(assessment.verdict))
     quote = find_source(scene, fold(argument.value))
     return match(quote) if quote else _AS_WRITTEN
 
 
-def check(argument: Argument, scene: Scene) -> Finding:
+def check(argument: Argument, scene: Scene) -> Assessment:
     moment = argument.meaning
     if moment.day:
         quote = argument.value == moment.day.isoformat() and quoted_outright(argument.value, argument, scene)

@@ -8,11 +8,11 @@ from msgspec import Struct
 from ....jsontext import Json
 from ...text.words import STOP_WORDS, fold, stem, stems, vocabulary
 from ..arguments import Argument
+from ..assessments import CHOSEN, Assessment, Quote, match, outdated, unchecked, unsupported
 from ..choices import chosen_instead
-from ..findings import CHOSEN, Finding, Quote, match, outdated, unchecked, unsupported
 from ..grammar.dates import read_dates
-from ..lines import line_of
 from ..parameters import Parameter
+from ..passages import passage_of
 from ..replies import corrects, is_proposal
 from ..scene import Scene
 from ..sources import find_literal, find_source, refusal
@@ -64,32 +64,36 @@ def _respelled(argument: Argument, scene: Scene) -> Quote | None:
     first = words_of(name.text.partition(",")[0]) or name.words
     if first != name.words and (quote := find_source(scene, " ".join(first))):
         return quote
-    for line in scene.lines:
-        if line.role == "user" or (line.role == "assistant" and line.index < scene.asked_at and len(first) > 1):
-            scene.spend(reading=line)
-            quote = find_loosely(line, first, in_part=line.role == "user")
+    for passage in scene.passages:
+        if passage.role == "user" or (
+            passage.role == "assistant" and passage.index < scene.asked_at and len(first) > 1
+        ):
+            scene.spend(reading=passage)
+            quote = find_loosely(passage, first, in_part=passage.role == "user")
             if quote and stem(fold(quote.text)) not in argument.parameter.about:  # "hotel" names no hotel
                 return quote
-        elif line.role != "assistant" and len(first) > 1 and all(word in line.folded for word in first):
-            quotes = [quote for word in first if (quote := find_literal(line, word))]
+        elif passage.role != "assistant" and len(first) > 1 and all(word in passage.folded for word in first):
+            quotes = [quote for word in first if (quote := find_literal(passage, word))]
             start, end = min((q.start for q in quotes), default=0), max((q.end for q in quotes), default=0)
             if len(quotes) == len(first) and end - start < 3 * _LONGEST:
-                return Quote(line, start, end)
+                return Quote(passage, start, end)
     return None
 
 
 def _frame(quote: Quote, parameter: Parameter) -> set[str]:
     """The words around a name that show its role: "in Oslo", "written by Ibsen", "a Thai restaurant"."""
-    lead = quote.line.before(quote.start)
-    before, after = lead.removesuffix("the ").split()[-2:], quote.line.folded[quote.end : quote.end + 20].split()[:1]
+    lead = quote.passage.before(quote.start)
+    before, after = lead.removesuffix("the ").split()[-2:], quote.passage.folded[quote.end : quote.end + 20].split()[:1]
     roles = {_ROLES[word] for word in before[-1:] if word in _ROLES and not _PAST.search(lead)}
     verbs = {word[:4] for word in before} & {word[:4] for word in parameter.topic if len(word) > 3}
     return roles | verbs | {f"{noun} after" for noun in stems(" ".join(after)) & parameter.about}
 
 
 def _is_alternative(name: Quote) -> bool:
-    asks = name.line.before(name.start).endswith(("what about ", "how about ")) and name.end + 1 >= len(name.line.text)
-    return asks or name.line.folded.startswith(" instead", name.end)
+    asks = name.passage.before(name.start).endswith(("what about ", "how about ")) and name.end + 1 >= len(
+        name.passage.text
+    )
+    return asks or name.passage.folded.startswith(" instead", name.end)
 
 
 def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | None:
@@ -99,37 +103,37 @@ def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | Non
     names = [peer for peer in scene.arguments if peer.kind is argument.kind]
     if not parameter.words.isdisjoint(_PLACES) and sum(bool(peer.parameter.side) for peer in names) < 2:
         frame.add("in")
-    for line in scene.spoken:
-        if line.index <= source.line.index or (scene.binds(line) and name.text in line.folded):
+    for passage in scene.spoken:
+        if passage.index <= source.passage.index or (scene.binds(passage) and name.text in passage.folded):
             break
-        if line.role == "user" and find_loosely(line, name.words):
+        if passage.role == "user" and find_loosely(passage, name.words):
             break
-        if line.role != "user" and not scene.binds(line):
+        if passage.role != "user" and not scene.binds(passage):
             continue
-        for span in line.read(proper_names):
-            quote = Quote(line, span.start, span.end)
+        for span in passage.read(proper_names):
+            quote = Quote(passage, span.start, span.end)
             shared = (
                 frame & _frame(quote, parameter)
-                if line.role == "user" or is_proposal(line, span.start, span.end)
+                if passage.role == "user" or is_proposal(passage, span.start, span.end)
                 else set()
             )
             # "Try Bergen instead" can only be about the one name that the call has.
-            bare = len(names) == 1 and line.role == "user" and _is_alternative(quote)
-            if (bare or shared - {"other"} or (shared and corrects(line))) and not _is_used(quote, scene):
-                return None if find_loosely(line, name.words) else quote
+            bare = len(names) == 1 and passage.role == "user" and _is_alternative(quote)
+            if (bare or shared - {"other"} or (shared and corrects(passage))) and not _is_used(quote, scene):
+                return None if find_loosely(passage, name.words) else quote
     return None
 
 
 def _unused_names(scene: Scene) -> list[Quote]:
     """Names that the user lately gave or agreed to, and that no argument uses."""
-    lines = [line for line in scene.spoken[:6] if scene.binds(line)]
-    quotes = [Quote(line, span.start, span.end) for line in lines for span in line.read(proper_names)[:10]]
+    passages = [passage for passage in scene.spoken[:6] if scene.binds(passage)]
+    quotes = [Quote(passage, span.start, span.end) for passage in passages for span in passage.read(proper_names)[:10]]
     return [quote for quote in quotes if not _is_used(quote, scene)]
 
 
 def _may_imply(name: Quote, value: str) -> bool:
     """Whether the model may know the value from this name: "the Louvre" is in Paris, and "Munich" is München."""
-    described = name.line.before(name.start).endswith((" at the ", " near the ", " capital of "))
+    described = name.passage.before(name.start).endswith((" at the ", " near the ", " capital of "))
     return described or (name.text.isalpha() and value.isalpha() and fold(name.text[:3]) == fold(value[:3]))
 
 
@@ -139,7 +143,7 @@ def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bo
         return False
     unused, capitalised = _unused_names(scene), any(word[0].isupper() for word in value.split())
     # Lower case hints at a keyword such as "home", unless the user gave a name that nothing uses.
-    displaced = any(name.line.role == "user" for name in unused) and not scene.research
+    displaced = any(name.passage.role == "user" for name in unused) and not scene.research
     displaced = displaced and value not in STOP_WORDS
     if not parameter.topic.isdisjoint(_WHO_OR_WHERE):
         implied = any(_may_imply(name, value) for name in unused)
@@ -150,8 +154,10 @@ def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bo
         return False
     if parameter.head in _CATEGORIES:
         # Sorting the user's words into a category is the model's job, unless the user seems to have named one.
-        spoke_of_it = any(find_literal(line, parameter.head) for line in scene.user_lines[:2])
-        named_one = any(name.line.role == "user" and name.text.isalpha() and not name.text.isupper() for name in unused)
+        spoke_of_it = any(find_literal(passage, parameter.head) for passage in scene.user_passages[:2])
+        named_one = any(
+            name.passage.role == "user" and name.text.isalpha() and not name.text.isupper() for name in unused
+        )
         return parameter.only_reads and (spoke_of_it or named_one)
     if parameter.head == "name" and not _CREATES.isdisjoint(parameter.tool_words):
         return bool(unused) and not scene.research
@@ -161,24 +167,24 @@ def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bo
 
 def _is_used(quote: Quote, scene: Scene) -> bool:
     scene.spend(len(scene.peers))
-    said = line_of(quote.text)
+    said = passage_of(quote.text)
     if said.read(read_dates):
         return True
     texts = [words_of(fold(peer.value[:500])) for peer in scene.peers if isinstance(peer.value, str)]
     return any(words and (find_loosely(said, words[:10]) or said.folded in " ".join(words)) for words in texts)
 
 
-def _overruled(argument: Argument, source: Quote, scene: Scene) -> Finding | None:
-    line = source.line
-    if line is scene.request:
+def _overruled(argument: Argument, source: Quote, scene: Scene) -> Assessment | None:
+    passage = source.passage
+    if passage is scene.request:
         return refusal(argument, source, scene)
-    if line.index > scene.asked_at or scene.research:
+    if passage.index > scene.asked_at or scene.research:
         return None
     later = _replacement(argument, source, scene) or chosen_instead(argument, scene, source)
     return outdated(later, source) if later else None
 
 
-def check(argument: Argument, scene: Scene) -> Finding:
+def check(argument: Argument, scene: Scene) -> Assessment:
     parameter, value = argument.parameter, argument.value.strip()
     if quote := find_source(scene, argument.meaning.text) or _respelled(argument, scene):
         return _overruled(argument, quote, scene) or match(quote)

@@ -8,11 +8,11 @@ from ....jsontext import Json
 from ...text.words import stem, vocabulary
 from ..arguments import Argument
 from ..arithmetic import adds_up, is_derived, is_exchanged, is_misreading, is_slip, is_transposed
-from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
+from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, match, mismatch, unchecked, unsupported
 from ..grammar.quantities import Quantity, read_quantities
 from ..grammar.units import UNITS
-from ..lines import line_of
 from ..parameters import CALENDAR_PARTS, Parameter
+from ..passages import passage_of
 from ..scene import Scene
 from ..sources import quoted_outright
 from ..trails.amounts import COUNTS, HEADCOUNTS, Amount, AmountTrail, equals, introduces, is_count
@@ -45,7 +45,7 @@ def _from_text(text: str, parameter: Parameter) -> Amount | None:
         return Amount(seconds, UNITS["seconds"], "time")
     if not parameter.dimension and parameter.schema.get("type") not in ("integer", "number"):
         return None
-    said = line_of(text).read(read_quantities)
+    said = passage_of(text).read(read_quantities)
     if len(said) != 1 or said[0].end - said[0].start < len(text) - 1:
         return None
     unit = said[0].unit_of(parameter.dimension) or parameter.unit
@@ -72,20 +72,26 @@ def _is_setting(parameter: Parameter) -> bool:
 
 def _said_in_other_words(trail: AmountTrail) -> Quote | None:
     """The number is there, though nothing ties it to the parameter."""
-    scene, own, rival = trail.scene, trail.argument.meaning, trail.rival
-    measured = own.dimension and trail.rivalling and trail.rivalling.unit
-    named = trail.rivalling and trail.rivalling.nouns
+    scene, own, conflict = trail.scene, trail.argument.meaning, trail.conflict
+    measured = own.dimension and trail.conflict_mention and trail.conflict_mention.unit
+    named = trail.conflict_mention and trail.conflict_mention.nouns
     counted = is_count(trail.argument.parameter)
-    for line in scene.spoken:
-        if (rival and line.index < rival.line.index) or (trail.support and trail.support.line is line):
+    for passage in scene.spoken:
+        if (conflict and passage.index < conflict.passage.index) or (trail.source and trail.source.passage is passage):
             break
-        for said in line.read(read_quantities) if scene.binds(line) else ():
-            outranked = rival and (not said.firm or (measured and said.nouns) or (named and line is rival.line))
+        for said in passage.read(read_quantities) if scene.binds(passage) else ():
+            outranked = conflict and (
+                not said.firm or (measured and said.nouns) or (named and passage is conflict.passage)
+            )
             priced = counted and said.unit and said.unit.dimension == "money"
             # The assistant's "3 offers" and "12 Elm Road" count other things.
-            aside = line.role != "user" and said.nouns and (rival or line.text[said.end + 1 : said.end + 2].isupper())
+            aside = (
+                passage.role != "user"
+                and said.nouns
+                and (conflict or passage.text[said.end + 1 : said.end + 2].isupper())
+            )
             if not (outranked or priced or aside) and equals(own, said) and not trail.counts_another(said):
-                return Quote(line, said.start, said.end)
+                return Quote(passage, said.start, said.end)
     return None
 
 
@@ -98,77 +104,77 @@ def _converted(own: Amount, said: Quantity) -> str:
 
 def _spare(trail: AmountTrail) -> list[tuple[Quote, Quantity]]:
     """The numbers in the request that no argument uses."""
-    line, peers = trail.scene.request, trail.scene.peers
+    passage, peers = trail.scene.request, trail.scene.peers
     trail.scene.spend(len(peers))
     return [
-        (Quote(line, said.start, said.end), said)
-        for said in (line.read(read_quantities)[:10] if line else ())
-        if line and said.firm and not any(trail.uses(peer, said, line) for peer in peers)
+        (Quote(passage, said.start, said.end), said)
+        for said in (passage.read(read_quantities)[:10] if passage else ())
+        if passage and said.firm and not any(trail.uses(peer, said, passage) for peer in peers)
     ]
 
 
-def _as_setting(trail: AmountTrail) -> Finding:
+def _as_setting(trail: AmountTrail) -> Assessment:
     argument = trail.argument
     if argument.parameter.head in _ROW_LIMITS and not trail.scene.research:
         for quote, said in _spare(trail):
             # The model may fetch more than "the top 5" and choose, but not fewer.
             broken = ("top ",) if argument.meaning.number < said.amounts[0] else ("up to ", "at most ")
-            if not said.unit and quote.line.before(quote.start).endswith(broken):
+            if not said.unit and quote.passage.before(quote.start).endswith(broken):
                 return mismatch(quote, argument.value)
     return _SETTING
 
 
-def _was_set(rival: Quote, said: Quantity, trail: AmountTrail) -> bool:
+def _was_set(conflict: Quote, said: Quantity, trail: AmountTrail) -> bool:
     """Whether the user stated a value for a parameter that the model usually fills itself."""
-    argument, own, lead = trail.argument, trail.argument.meaning, rival.line.before(rival.start)
+    argument, own, lead = trail.argument, trail.argument.meaning, conflict.passage.before(conflict.start)
     parameter = argument.parameter
     if not parameter.words.isdisjoint(_NAVIGATION):
         return False
-    if trail.counts(argument, said) or introduces(parameter, said, rival.line) or said.unit is UNITS["degrees"]:
+    if trail.counts(argument, said) or introduces(parameter, said, conflict.passage) or said.unit is UNITS["degrees"]:
         return True
     if not own.dimension or not said.unit:
         return False
     # "Run it for five minutes" leaves the timeout open.
-    slip = is_slip(own, said, rival.line)
+    slip = is_slip(own, said, conflict.passage)
     return is_misreading(own, said) or (
         lead.endswith(_SETS) and (slip or "timeout" not in parameter.words or "duration" in parameter.words)
     )
 
 
-def _against(rival: Quote, said: Quantity, trail: AmountTrail) -> Finding:
+def _against(conflict: Quote, said: Quantity, trail: AmountTrail) -> Assessment:
     """The user gave another number for this parameter."""
     argument, own = trail.argument, trail.argument.meaning
     parameter = argument.parameter
-    if _is_setting(parameter) and not _was_set(rival, said, trail):
+    if _is_setting(parameter) and not _was_set(conflict, said, trail):
         return _as_setting(trail)
     may_be_cents = own.dimension == "money" and not own.unit and parameter.schema.get("type") != "number"
     if may_be_cents and isclose(said.amounts[0] * 100, own.number):
-        return unchecked("It is right if the parameter is in cents, which its definition does not say.", rival)
+        return unchecked("It is right if the parameter is in cents, which its definition does not say.", conflict)
     if is_misreading(own, said):
-        return mismatch(rival, argument.value, meaning=_converted(own, said), literal=True)
-    if is_slip(own, said, rival.line) and not adds_up(trail, rival.line) and not is_exchanged(own, said):
+        return mismatch(conflict, argument.value, meaning=_converted(own, said), literal=True)
+    if is_slip(own, said, conflict.passage) and not adds_up(trail, conflict.passage) and not is_exchanged(own, said):
         literal = bool(own.dimension) and not trail.scene.research
-        return mismatch(rival, argument.value, meaning=_converted(own, said), literal=literal)
-    if is_exchanged(own, said) or trail.rival_is_bound or is_derived(trail):
+        return mismatch(conflict, argument.value, meaning=_converted(own, said), literal=literal)
+    if is_exchanged(own, said) or trail.conflict_is_bound or is_derived(trail):
         return WORKED_OUT
-    return trail.finding or mismatch(rival, argument.value, meaning=_converted(own, said))
+    return trail.assessment or mismatch(conflict, argument.value, meaning=_converted(own, said))
 
 
-def _garbled(trail: AmountTrail) -> Finding | None:
+def _garbled(trail: AmountTrail) -> Assessment | None:
     """Nothing ties a spare number to the parameter, but the value is all too like it."""
     argument, own = trail.argument, trail.argument.meaning
     for quote, said in _spare(trail) if not trail.scene.research else ():
         priced = said.unit is not None and said.unit.dimension == "money"
         is_money = own.dimension == "money" or (priced and not own.dimension and not is_count(argument.parameter))
-        if (is_transposed(own, said) or (is_money and is_slip(own, said, quote.line))) and not adds_up(
-            trail, quote.line
+        if (is_transposed(own, said) or (is_money and is_slip(own, said, quote.passage))) and not adds_up(
+            trail, quote.passage
         ):
             is_free = not priced and not argument.parameter.words.isdisjoint(_NAVIGATION)
             return None if is_free else mismatch(quote, argument.value, literal=True)
     return None
 
 
-def _unaccounted(trail: AmountTrail) -> Finding:
+def _unaccounted(trail: AmountTrail) -> Assessment:
     """Nobody gave a number for this parameter, which matters only where it is the user's to give."""
     argument, scene = trail.argument, trail.scene
     parameter = argument.parameter
@@ -184,13 +190,13 @@ def _unaccounted(trail: AmountTrail) -> Finding:
         return WORKED_OUT
     goes_unsaid = argument.meaning.number in (0, 1)
     for quote, said in _spare(trail):
-        asked_for = not said.nouns and quote.line.before(quote.start).endswith(_ASKS_FOR)
+        asked_for = not said.nouns and quote.passage.before(quote.start).endswith(_ASKS_FOR)
         if not said.unit and (asked_for or not goes_unsaid):
             return mismatch(quote, argument.value)
     return CHOSEN if goes_unsaid else unsupported(argument.value)
 
 
-def _said_outright(argument: Argument, scene: Scene) -> Finding | None:
+def _said_outright(argument: Argument, scene: Scene) -> Assessment | None:
     """ "For 90 minutes" and "3 guests" need no grammar, and nor does a page size."""
     parameter = argument.parameter
     quote = type(argument.value) is int and quoted_outright(str(argument.value), argument, scene)
@@ -198,8 +204,8 @@ def _said_outright(argument: Argument, scene: Scene) -> Finding | None:
         return None
     if not parameter.dimension and not parameter.words.isdisjoint(_NAVIGATION):
         return match(quote)
-    after = _LAST_WORD.match(quote.line.folded, quote.end)
-    if not after or not quote.line.folded.endswith(_ASKS_FOR, 0, quote.start):
+    after = _LAST_WORD.match(quote.passage.folded, quote.end)
+    if not after or not quote.passage.folded.endswith(_ASKS_FOR, 0, quote.start):
         return None
     named = (
         UNITS.get(after[1]) is parameter.unit
@@ -207,11 +213,13 @@ def _said_outright(argument: Argument, scene: Scene) -> Finding | None:
         else not parameter.dimension and stem(after[1]) in parameter.topic
     )
     return (
-        match(Quote(quote.line, quote.start, after.end())) if named and parameter.head not in CALENDAR_PARTS else None
+        match(Quote(quote.passage, quote.start, after.end()))
+        if named and parameter.head not in CALENDAR_PARTS
+        else None
     )
 
 
-def check(argument: Argument, scene: Scene) -> Finding:
+def check(argument: Argument, scene: Scene) -> Assessment:
     if found := _said_outright(argument, scene):
         return found
     trail = AmountTrail(argument, scene)
@@ -219,7 +227,11 @@ def check(argument: Argument, scene: Scene) -> Finding:
         return found
     if quote := _said_in_other_words(trail):
         return match(quote)
-    return _against(trail.rival, trail.rivalling, trail) if trail.rival and trail.rivalling else _unaccounted(trail)
+    return (
+        _against(trail.conflict, trail.conflict_mention, trail)
+        if trail.conflict and trail.conflict_mention
+        else _unaccounted(trail)
+    )
 
 
 def differ(sent: Argument, stored: Argument) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..findings import CHOSEN, Finding, Quote, mismatch
+from ..assessments import CHOSEN, Assessment, Quote, mismatch
 from ..grammar.dates import SaidDate, read_dates
 from ..grammar.quantities import read_quantities
-from ..lines import MOST_PARSED, Line
 from ..parameters import Parameter
+from ..passages import MOST_PARSED, Passage
 from ..scene import Scene
 from ..sources import find_literal
 from ..trails import Trail
@@ -34,12 +34,12 @@ def read(value: Json, parameter: Parameter) -> int | None:
 
 
 class _YearTrail(Trail[SaidDate]):
-    def mentions(self, line: Line) -> Sequence[SaidDate]:
-        dates = [said for said in line.read(read_dates) if said.parts[0] or said.days]
-        bare = [said for said in line.read(read_quantities) if not said.unit and said.amounts[0] // 1 in _YEARS]
+    def mentions(self, passage: Passage) -> Sequence[SaidDate]:
+        dates = [said for said in passage.read(read_dates) if said.parts[0] or said.days]
+        bare = [said for said in passage.read(read_quantities) if not said.unit and said.amounts[0] // 1 in _YEARS]
         dates += [
             SaidDate(*found.span(), (_in_full(found[1]), None, None))
-            for found in _SHORT.finditer(line.folded, 0, MOST_PARSED)
+            for found in _SHORT.finditer(passage.folded, 0, MOST_PARSED)
         ]
         return dates + [SaidDate(said.start, said.end, (int(said.amounts[0]), None, None)) for said in bare]
 
@@ -48,28 +48,30 @@ class _YearTrail(Trail[SaidDate]):
             return {said.parts[0]}
         return {day.year for today in self.scene.todays for days in said.days(today) for day in days}
 
-    def fits(self, argument: Argument, mention: SaidDate, line: Line) -> bool:
+    def fits(self, argument: Argument, mention: SaidDate, passage: Passage) -> bool:
         return argument.meaning in self._years(mention)
 
-    def competes(self, mention: SaidDate, line: Line) -> bool:
-        return bool(self._years(mention)) and (not mention.days or "year" in line.folded[mention.start : mention.end])
+    def competes(self, mention: SaidDate, passage: Passage) -> bool:
+        return bool(self._years(mention)) and (
+            not mention.days or "year" in passage.folded[mention.start : mention.end]
+        )
 
-    def recorded(self, line: Line) -> Quote | None:
-        return find_literal(line, str(self.argument.meaning))
+    def recorded(self, passage: Passage) -> Quote | None:
+        return find_literal(passage, str(self.argument.meaning))
 
 
-def check(argument: Argument, scene: Scene) -> Finding:
+def check(argument: Argument, scene: Scene) -> Assessment:
     trail = _YearTrail(argument, scene)
-    if found := trail.follow() or trail.finding:
+    if found := trail.follow() or trail.assessment:
         return found
     if (
-        not trail.rival
-        or trail.rival_is_bound
+        not trail.conflict
+        or trail.conflict_is_bound
         or argument.parameter.side
-        or "year" in trail.rival.line.before(trail.rival.start)
+        or "year" in trail.conflict.passage.before(trail.conflict.start)
     ):
         return CHOSEN
-    return mismatch(trail.rival, argument.value)
+    return mismatch(trail.conflict, argument.value)
 
 
 def differ(sent: Argument, stored: Argument) -> bool:

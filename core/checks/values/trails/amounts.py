@@ -8,11 +8,11 @@ from msgspec import Struct
 
 from ...text.words import find_phrase, stems, vocabulary
 from ..arguments import Argument
-from ..findings import Quote
+from ..assessments import Quote
 from ..grammar.quantities import Quantity, read_quantities
 from ..grammar.units import UNITS, Unit
-from ..lines import Line
 from ..parameters import CALENDAR_PARTS, Parameter
+from ..passages import Passage
 from ..replies import corrects
 from . import Trail
 
@@ -66,31 +66,31 @@ def is_count(parameter: Parameter) -> bool:
     )
 
 
-def introduces(parameter: Parameter, said: Quantity, line: Line) -> bool:
+def introduces(parameter: Parameter, said: Quantity, passage: Passage) -> bool:
     """Whether the words before a number name the parameter: "a timeout of 30"."""
-    return not parameter.topic.isdisjoint(stems(line.before(said.start, 25).rpartition(",")[2]))
+    return not parameter.topic.isdisjoint(stems(passage.before(said.start, 25).rpartition(",")[2]))
 
 
 class AmountTrail(Trail[Quantity]):
-    def mentions(self, line: Line) -> Sequence[Quantity]:
-        return line.read(read_quantities)
+    def mentions(self, passage: Passage) -> Sequence[Quantity]:
+        return passage.read(read_quantities)
 
-    def fits(self, argument: Argument, mention: Quantity, line: Line) -> bool:
+    def fits(self, argument: Argument, mention: Quantity, passage: Passage) -> bool:
         if not equals(argument.meaning, mention):
             return False
         is_price = argument.meaning.dimension == "money" and mention.amounts[0] % 1 != 0 and not mention.nouns
-        return is_price or self._is_about(mention, line)
+        return is_price or self._is_about(mention, passage)
 
-    def competes(self, mention: Quantity, line: Line) -> bool:
-        if self.argument.meaning.dimension == "time" and line.before(mention.start).endswith((" in ", "within ")):
+    def competes(self, mention: Quantity, passage: Passage) -> bool:
+        if self.argument.meaning.dimension == "time" and passage.before(mention.start).endswith((" in ", "within ")):
             # Beside a date, "in 2 days" says when, and not for how long.
             return not any(hasattr(peer.meaning, "day") for peer in self.scene.arguments)
-        return mention.firm and self._is_about(mention, line)
+        return mention.firm and self._is_about(mention, passage)
 
-    def uses(self, peer: Argument, mention: Quantity, line: Line) -> bool:
+    def uses(self, peer: Argument, mention: Quantity, passage: Passage) -> bool:
         own = self.argument
         if peer.kind is not own.kind:
-            return not peer.parameter.written and super().uses(peer, mention, line)
+            return not peer.parameter.written and super().uses(peer, mention, passage)
         if mention.unit and mention.unit.dimension == own.meaning.dimension and peer.parameter.words & COUNTS:
             return False
         mine = self.counts(own, mention) and not self.counts(peer, mention)
@@ -125,7 +125,7 @@ class AmountTrail(Trail[Quantity]):
             for peer in others
         )
 
-    def _is_about(self, said: Quantity, line: Line) -> bool:
+    def _is_about(self, said: Quantity, passage: Passage) -> bool:
         parameter, dimension = self.argument.parameter, self.argument.meaning.dimension
         if dimension and (unit := said.unit_of(dimension)):
             return unit.dimension == dimension
@@ -137,7 +137,7 @@ class AmountTrail(Trail[Quantity]):
             return parameter.head in _SHARES
         if not parameter.topic and parameter.head == "count" and not parameter.only_reads and not said.unit:
             # It counts whatever the user asked for, though not what they have.
-            asked_for = not line.before(said.start).endswith(("my ", "our ", "the "))
+            asked_for = not passage.before(said.start).endswith(("my ", "our ", "the "))
             return asked_for and not self.scene.research and not self.counts_another(said)
         if said.nouns and said.nouns[0] in parameter.about and not said.unit and len(parameter.about) < 5:
             return not self.counts_another(said)
@@ -146,15 +146,17 @@ class AmountTrail(Trail[Quantity]):
             return (
                 of_people and not said.unit and not HEADCOUNTS.isdisjoint(said.nouns) and not self.counts_another(said)
             )
-        if (of_people and line.before(said.start).endswith(("for ", "party of "))) or introduces(parameter, said, line):
+        if (of_people and passage.before(said.start).endswith(("for ", "party of "))) or introduces(
+            parameter, said, passage
+        ):
             return True
-        question = self.scene.question_before(line)
+        question = self.scene.question_before(passage)
         asked = "how m" in question or ("?" in question and not parameter.topic.isdisjoint(stems(question)))
-        return asked or line.read(corrects)
+        return asked or passage.read(corrects)
 
-    def recorded(self, line: Line) -> Quote | None:
+    def recorded(self, passage: Passage) -> Quote | None:
         number, parameter = abs(self.argument.meaning.number), self.argument.parameter
-        looked_up = line.role == "result" and line.index > self.scene.asked_at
+        looked_up = passage.role == "result" and passage.index > self.scene.asked_at
         telling = (
             number % 1
             or (not parameter.dimension and looked_up)
@@ -166,10 +168,12 @@ class AmountTrail(Trail[Quantity]):
         for digits in dict.fromkeys(spellings):
             at = -1
             for _ in range(20):
-                if (at := find_phrase(line.folded, digits, at + 1)) < 0:
+                if (at := find_phrase(passage.folded, digits, at + 1)) < 0:
                     break
                 end = at + len(digits)
-                label = line.before(at, 25).rpartition(",")[2] + " " + line.folded[end : end + 12].partition(",")[0]
+                label = (
+                    passage.before(at, 25).rpartition(",")[2] + " " + passage.folded[end : end + 12].partition(",")[0]
+                )
                 if telling or not parameter.topic.isdisjoint(stems(label)):
-                    return Quote(line, at, end)
+                    return Quote(passage, at, end)
         return None

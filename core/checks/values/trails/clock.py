@@ -6,10 +6,10 @@ from datetime import UTC
 
 from ...text.words import WORD
 from ..arguments import Argument
-from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, unchecked, unsupported
+from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, match, mismatch, unchecked, unsupported
 from ..grammar.quantities import read_quantities
 from ..grammar.times import DAY, SaidTime, read_times
-from ..lines import Line
+from ..passages import Passage
 from . import Trail
 
 # In minutes east of UTC.
@@ -36,11 +36,11 @@ _SEARCHES = re.compile(r"\b(?:if|otherwise|earliest|latest|free|available|slot)\
 _WHOLE_DAY = (0, DAY - 1)
 
 
-def _lengths(line: Line) -> list[tuple[Quote, int]]:
-    """The lengths of time under a day that a line names, in minutes."""
+def _lengths(passage: Passage) -> list[tuple[Quote, int]]:
+    """The lengths of time under a day that a passage names, in minutes."""
     return [
-        (Quote(line, said.start, said.end), round(minutes))
-        for said in line.read(read_quantities)[:10]
+        (Quote(passage, said.start, said.end), round(minutes))
+        for said in passage.read(read_quantities)[:10]
         if (unit := said.unit_of("time")) and unit.dimension == "time"
         if 1 <= (minutes := said.amounts[0] * unit.size / 60) < DAY
     ]
@@ -48,51 +48,56 @@ def _lengths(line: Line) -> list[tuple[Quote, int]]:
 
 def _zone_after(time: Quote) -> tuple[int, ...]:
     """The offsets of the zone that is named with a time, if it is a well-known one."""
-    word = WORD.search(time.line.folded, time.end, time.end + 12)
-    return _ZONES.get(word[0], ()) if word and _NAMES_ZONE.match(time.line.text, time.end) else ()
+    word = WORD.search(time.passage.folded, time.end, time.end + 12)
+    return _ZONES.get(word[0], ()) if word and _NAMES_ZONE.match(time.passage.text, time.end) else ()
 
 
 class ClockTrail(Trail[SaidTime]):
     shift = re.compile(r"\b(?:half an|an|\w+) (?:hours?|min\w*) (?:later|earlier)\b")
 
-    def mentions(self, line: Line) -> Sequence[SaidTime]:
-        return line.read(read_times)
+    def mentions(self, passage: Passage) -> Sequence[SaidTime]:
+        return passage.read(read_times)
 
-    def fits(self, argument: Argument, mention: SaidTime, line: Line) -> bool:
+    def fits(self, argument: Argument, mention: SaidTime, passage: Passage) -> bool:
         return getattr(argument.meaning, "minutes", None) in mention.minutes
 
-    def uses(self, peer: Argument, mention: SaidTime, line: Line) -> bool:
-        return self.fits(peer, mention, line)
+    def uses(self, peer: Argument, mention: SaidTime, passage: Passage) -> bool:
+        return self.fits(peer, mention, passage)
 
-    def competes(self, mention: SaidTime, line: Line) -> bool:
+    def competes(self, mention: SaidTime, passage: Passage) -> bool:
         return mention.firm
 
-    def recorded(self, line: Line) -> Quote | None:
+    def recorded(self, passage: Passage) -> Quote | None:
         minutes = self.argument.meaning.minutes
         clock = f"{minutes // 60:02}:{minutes % 60:02}"
-        at = line.folded.find(clock)
-        if at >= 0 and line.folded[at - 1 : at] != ":":
-            return Quote(line, at, at + 5)
-        if "am" in line.folded or "pm" in line.folded or clock[1:] in line.folded:
-            for said in line.read(read_times):
+        at = passage.folded.find(clock)
+        if at >= 0 and passage.folded[at - 1 : at] != ":":
+            return Quote(passage, at, at + 5)
+        if "am" in passage.folded or "pm" in passage.folded or clock[1:] in passage.folded:
+            for said in passage.read(read_times):
                 if said.firm and minutes in said.minutes:
-                    return Quote(line, said.start, said.end)
+                    return Quote(passage, said.start, said.end)
         return None
 
     def _is_offset(self) -> bool:
         """Whether it is a named time plus or minus a named length."""
-        argument, lines = self.argument, self.scene.user_lines[:6]
+        argument, passages = self.argument, self.scene.user_passages[:6]
         is_end = argument.parameter.side == "to"
-        lengths = {length for line in lines if is_end or _SHIFTS.search(line.folded) for _, length in _lengths(line)}
-        if not is_end and lengths and (self.scene.research or not self.rival):
+        lengths = {
+            length
+            for passage in passages
+            if is_end or _SHIFTS.search(passage.folded)
+            for _, length in _lengths(passage)
+        }
+        if not is_end and lengths and (self.scene.research or not self.conflict):
             return True  # "an hour before my flight"
-        anchors = {minute for line in lines for said in line.read(read_times) for minute in said.minutes}
+        anchors = {minute for passage in passages for said in passage.read(read_times) for minute in said.minutes}
         anchors |= {getattr(peer.meaning, "minutes", None) for peer in self.scene.arguments if peer is not argument}
         return any(
             (argument.meaning.minutes + sign * length) % DAY in anchors for length in lengths for sign in (1, -1)
         )
 
-    def _wrong_length(self) -> Finding | None:
+    def _wrong_length(self) -> Assessment | None:
         """An end that is not the start plus the one length that the user gave."""
         own, request = self.argument, self.scene.request
         starts = [peer for peer in self.scene.arguments if peer.parameter.side == "from" and peer.kind is own.kind]
@@ -100,65 +105,78 @@ class ClockTrail(Trail[SaidTime]):
         if len(starts) != 1 or starts[0].meaning.minutes is None or len(lengths) != 1:
             return None
         quote = lengths[0][0]
-        if not quote.line.before(quote.start).endswith(("for ", " a ")):
+        if not quote.passage.before(quote.start).endswith(("for ", " a ")):
             return None
         length = (own.meaning.minutes - starts[0].meaning.minutes) % DAY
-        return Finding("mismatch", f"{quote.told}, but it ends {length} minutes after it starts.", quote)
+        return Assessment("mismatch", f"{quote.told}, but it ends {length} minutes after it starts.", quote)
 
-    def _from_now(self) -> Finding | None:
+    def _from_now(self) -> Assessment | None:
         """ "In 20 minutes" can be checked where the value says which zone it is in."""
         meaning, scene = self.argument.meaning, self.scene
         lengths = _lengths(scene.request) if scene.request and meaning.offset is not None and scene.todays else []
-        if len(lengths) != 1 or scene.research or not lengths[0][0].line.before(lengths[0][0].start).endswith(" in "):
+        if (
+            len(lengths) != 1
+            or scene.research
+            or not lengths[0][0].passage.before(lengths[0][0].start).endswith(" in ")
+        ):
             return None
         (quote, length), now = lengths[0], scene.call.time.astimezone(UTC)
         late = meaning.minutes - meaning.offset - (now.hour * 60 + now.minute + length)
         if min(late % DAY, -late % DAY) <= _SLACK:
             return match(quote)
-        is_aside = quote.line.folded.startswith((",", ". ", " and ", " so "), quote.end)  # "I land in an hour, so..."
+        is_aside = quote.passage.folded.startswith(
+            (",", ". ", " and ", " so "), quote.end
+        )  # "I land in an hour, so..."
         return None if is_aside or self.argument.parameter.side == "to" else mismatch(quote, self.argument.value)
 
     def _in_another_zone(self) -> bool:
         meaning, scene = self.argument.meaning, self.scene
-        if not self.rival or not self.rivalling:
+        if not self.conflict or not self.conflict_mention:
             return False
         east = meaning.offset or 0
-        apart = {(minute - meaning.minutes + east) % DAY for minute in self.rivalling.minutes}
-        named = _zone_after(self.rival)
+        apart = {(minute - meaning.minutes + east) % DAY for minute in self.conflict_mention.minutes}
+        named = _zone_after(self.conflict)
         possible = frozenset(named) if named and meaning.offset is not None else ZONE_OFFSETS - {720}
         if possible.isdisjoint(apart | {minutes - DAY for minutes in apart}):
             return False
         parameter = self.argument.parameter
         in_utc = meaning.offset == 0 or "utc" in parameter.words or "utc" in parameter.description
         in_utc = in_utc or any(peer.value == "UTC" for peer in scene.arguments)
-        return in_utc or _NAMES_ZONE.search(self.rival.line.text, self.rival.end, self.rival.end + 40) is not None
+        return (
+            in_utc
+            or _NAMES_ZONE.search(self.conflict.passage.text, self.conflict.end, self.conflict.end + 40) is not None
+        )
 
-    def check(self) -> Finding:
+    def check(self) -> Assessment:
         argument, scene = self.argument, self.scene
         if found := self.follow():
             said, offset = found.quote, argument.meaning.offset
             if said and offset is not None and (named := _zone_after(said)) and offset not in named:
-                return Finding("mismatch", f"{said.told} in a named time zone, but the value is in another.", said)
+                return Assessment("mismatch", f"{said.told} in a named time zone, but the value is in another.", said)
             return found
-        if not self.rival and (found := self._from_now()):
+        if not self.conflict and (found := self._from_now()):
             return found
-        if self._is_offset() or self.rival_is_bound:
+        if self._is_offset() or self.conflict_is_bound:
             return WORKED_OUT
         if self._in_another_zone():
-            return unchecked("It may be the same moment in another time zone.", self.rival)
-        if self.finding:
-            return self.finding
+            return unchecked("It may be the same moment in another time zone.", self.conflict)
+        if self.assessment:
+            return self.assessment
         if (
             argument.meaning.day
             and argument.meaning.minutes in _WHOLE_DAY
-            and (argument.parameter.side or not self.rival)
+            and (argument.parameter.side or not self.conflict)
         ):
             return CHOSEN
-        if self.rival:
-            searched = scene.research and _SEARCHES.search(self.rival.line.folded)
-            return WORKED_OUT if searched else mismatch(self.rival, argument.value)
+        if self.conflict:
+            searched = scene.research and _SEARCHES.search(self.conflict.passage.folded)
+            return WORKED_OUT if searched else mismatch(self.conflict, argument.value)
         if argument.parameter.side == "to":
             return self._wrong_length() or CHOSEN
-        if argument.meaning.day or scene.research or any(_VAGUE.search(line.folded) for line in scene.user_lines[:3]):
+        if (
+            argument.meaning.day
+            or scene.research
+            or any(_VAGUE.search(passage.folded) for passage in scene.user_passages[:3])
+        ):
             return CHOSEN
         return unsupported(argument.value)

@@ -4,7 +4,7 @@ import re
 
 from ....model import DateOrder
 from ..grammar.dates import SaidDate, read_dates
-from ..lines import Line
+from ..passages import Passage
 from ..scene import Scene
 
 _HINT = re.compile(r"[-/. ](?:m|d|first)(?:(?<=[dm].[dm])|(?<=first))")  # far quicker to look for
@@ -12,14 +12,14 @@ _STATED = re.compile(r"(?<!y[-/.])\b(?:(dd?[/.-]mm?|day.first)|mm?[/.-]dd?|month
 
 
 def _as_stated(scene: Scene) -> DateOrder | None:
-    for line in scene.lines:
-        if line.role in ("user", "system") and (stated := line.read(_statements)):
+    for passage in scene.passages:
+        if passage.role in ("user", "system") and (stated := passage.read(_statements)):
             return stated[0]
     return None
 
 
-def _statements(line: Line) -> list[DateOrder]:
-    found = _STATED.search(line.folded) if _HINT.search(line.folded) else None
+def _statements(passage: Passage) -> list[DateOrder]:
+    found = _STATED.search(passage.folded) if _HINT.search(passage.folded) else None
     return [] if not found else ["dmy"] if found[1] else ["mdy"]
 
 
@@ -34,9 +34,9 @@ def _by_weekday(said: SaidDate, year: int) -> DateOrder | None:
 
 def _by_other_dates(scene: Scene) -> DateOrder | None:
     """Whoever writes "25/02" puts the day first."""
-    for line in scene.user_lines[:20]:
-        for said in line.read(read_dates):
-            first, slash, _ = line.folded[said.start : said.end].partition("/")
+    for passage in scene.user_passages[:20]:
+        for said in passage.read(read_dates):
+            first, slash, _ = passage.folded[said.start : said.end].partition("/")
             if slash and said.firm and first.isdecimal() and len(first) < 3 and (said.parts[2] or 0) > 12:
                 return "dmy" if int(first) > 12 else "mdy"
     return None

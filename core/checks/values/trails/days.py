@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from ..arguments import Argument
-from ..findings import CHOSEN, WORKED_OUT, Finding, Quote, match, mismatch, shown, unchecked, unsupported
+from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, match, mismatch, shown, unchecked, unsupported
 from ..grammar.dates import MONTHS, Parts, SaidDate, read_dates
 from ..grammar.quantities import read_quantities
-from ..lines import Line
+from ..passages import Passage
 from . import Trail
 from .date_order import order_of
 
@@ -38,50 +38,56 @@ class DayTrail(Trail[SaidDate]):
         r"\b(?:the|a|one|two|\d) (?:day|week)s? (?:after|before|later|earlier)(?= ?(?:$|[,.!?]|instead))"
     )
 
-    def mentions(self, line: Line) -> Sequence[SaidDate]:
-        return line.read(read_dates)
+    def mentions(self, passage: Passage) -> Sequence[SaidDate]:
+        return passage.read(read_dates)
 
-    def fits(self, argument: Argument, mention: SaidDate, line: Line) -> bool:
+    def fits(self, argument: Argument, mention: SaidDate, passage: Passage) -> bool:
         day = getattr(argument.meaning, "day", None)
         if day is None or mention.period or not self._covers(mention, day):
             return False
-        return not self._is_other_end(argument, mention, line)
+        return not self._is_other_end(argument, mention, passage)
 
-    def _is_other_end(self, argument: Argument, said: SaidDate, line: Line) -> bool:
+    def _is_other_end(self, argument: Argument, said: SaidDate, passage: Passage) -> bool:
         """Whether the call takes a range, and the words before the date make it the end that the argument is not."""
         side = argument.parameter.side
-        if not side or not _OTHER_END[side].search(line.before(said.start)):
+        if not side or not _OTHER_END[side].search(passage.before(said.start)):
             return False
         return any(
             peer.parameter.side not in (None, side) and getattr(peer.meaning, "day", None)
             for peer in self.scene.arguments
         )
 
-    def uses(self, peer: Argument, mention: SaidDate, line: Line) -> bool:
+    def uses(self, peer: Argument, mention: SaidDate, passage: Passage) -> bool:
         # A date that a message body repeats is still owed to the date parameter.
-        return self.fits(peer, mention, line)
+        return self.fits(peer, mention, passage)
 
-    def competes(self, mention: SaidDate, line: Line) -> bool:
-        if line.folded.endswith(_IN_PASSING, 0, mention.start) or self._is_other_end(self.argument, mention, line):
+    def competes(self, mention: SaidDate, passage: Passage) -> bool:
+        if passage.folded.endswith(_IN_PASSING, 0, mention.start) or self._is_other_end(
+            self.argument, mention, passage
+        ):
             return False
         return mention.firm and not mention.period and (mention.days is None or bool(self.scene.todays))
 
     def outdates(self) -> bool:
         """A day in the past ("we went last Friday", a date of birth) does not replace one that is to come."""
-        said, todays = self.rivalling, self.scene.todays
+        said, todays = self.conflict_mention, self.scene.todays
         if not said or not todays or self.argument.meaning.day < min(todays):
             return True
         latest = max((last for _, last in said.days(todays[0])), default=None) if said.days else said.day
         return latest is None or latest >= min(todays)
 
-    def recorded(self, line: Line) -> Quote | None:
+    def recorded(self, passage: Passage) -> Quote | None:
         day = self.argument.meaning.day
-        if (at := line.folded.find(day.isoformat())) >= 0:
-            return Quote(line, at, at + 10)
-        if _MONTH_NAMES[day.month] in line.folded or f"{day.day}/" in line.folded or f"{day.month}.2" in line.folded:
-            for said in line.read(read_dates):
-                if said.parts[1] and self.fits(self.argument, said, line):
-                    return Quote(line, said.start, said.end)
+        if (at := passage.folded.find(day.isoformat())) >= 0:
+            return Quote(passage, at, at + 10)
+        if (
+            _MONTH_NAMES[day.month] in passage.folded
+            or f"{day.day}/" in passage.folded
+            or f"{day.month}.2" in passage.folded
+        ):
+            for said in passage.read(read_dates):
+                if said.parts[1] and self.fits(self.argument, said, passage):
+                    return Quote(passage, said.start, said.end)
         return None
 
     def _covers(self, said: SaidDate, day: date) -> bool:
@@ -101,19 +107,23 @@ class DayTrail(Trail[SaidDate]):
             return True
         if not month:
             apart, is_end = abs((day - self.scene.todays[0]).days), self.argument.parameter.side == "to"
-            if apart <= 31 or (apart <= 62 and (is_end or any("month" in line.folded for line in self.scene.spoken))):
+            if apart <= 31 or (
+                apart <= 62 and (is_end or any("month" in passage.folded for passage in self.scene.spoken))
+            ):
                 return True
             return self._month_was_named(day)
-        told = (line for line in self.scene.lines if line.role != "assistant")
+        told = (passage for passage in self.scene.passages if passage.role != "assistant")
         in_words = {1: "next year", -1: "last year"}.get(day.year - self.scene.todays[0].year, str(day.year))
         near = abs((day - self.scene.todays[0]).days) <= 366
-        return near or any(str(day.year) in line.folded or in_words in line.folded for line in told)
+        return near or any(str(day.year) in passage.folded or in_words in passage.folded for passage in told)
 
-    def _spoken(self) -> list[tuple[Line, SaidDate]]:
-        return [(line, said) for line in self.scene.spoken for said in line.read(read_dates)[:20]]
+    def _spoken(self) -> list[tuple[Passage, SaidDate]]:
+        return [(passage, said) for passage in self.scene.spoken for said in passage.read(read_dates)[:20]]
 
     def _month_was_named(self, day: date) -> bool:
-        in_results = any(day.isoformat()[:7] in line.folded for line in self.scene.lines if line.role == "result")
+        in_results = any(
+            day.isoformat()[:7] in passage.folded for passage in self.scene.passages if passage.role == "result"
+        )
         # "From the 28th to 2 May" begins in April.
         months = (day.month, day.month % 12 + 1) if self.argument.parameter.side == "from" else (day.month,)
         return in_results or any(said.parts[1] in months for _, said in self._spoken())
@@ -129,38 +139,40 @@ class DayTrail(Trail[SaidDate]):
                 return True
         return False
 
-    def _settle(self, said: SaidDate, quote: Quote) -> Finding:
+    def _settle(self, said: SaidDate, quote: Quote) -> Assessment:
         day, value = self.argument.meaning.day, self.argument.value
-        for line, other in self._spoken():
-            if not other.month_first and other.parts[1] and self.fits(self.argument, other, line):
-                return match(Quote(line, other.start, other.end))
+        for passage, other in self._spoken():
+            if not other.month_first and other.parts[1] and self.fits(self.argument, other, passage):
+                return match(Quote(passage, other.start, other.end))
         readings = {"dmy": said.parts, "mdy": said.month_first or said.parts}
         named = {order: f"{parts[2]} {_MONTH_NAMES[parts[1] or 1].title()}" for order, parts in readings.items()}
         if order := order_of(said, day.year, self.scene):
             right = self._has_parts(readings[order], day)
             return match(quote) if right else mismatch(quote, value, meaning=named[order], literal=True)
-        if (self._has_parts(said.parts, day) or max(quote.line.text) > "\u2e80") and not self.scene.english:
+        if (self._has_parts(said.parts, day) or max(quote.passage.text) > "\u2e80") and not self.scene.english:
             return match(quote)  # the day comes first in other languages, but for those of East Asia
         reason = f"{shown(quote.text)} can be {named['dmy']} or {named['mdy']}, and nothing says which."
-        return Finding("ambiguous", reason, quote, literal=True)
+        return Assessment("ambiguous", reason, quote, literal=True)
 
-    def _excuse(self) -> Finding | None:
+    def _excuse(self) -> Assessment | None:
         """Why a day that nobody named may still be right."""
-        day, scene, rival = self.argument.meaning.day, self.scene, self.rival
-        lines = [line for line in scene.user_lines[:6] if not rival or line.index >= rival.line.index]
-        for line in lines:
-            for said in line.read(read_dates):
-                if said.days and not scene.todays and not (rival and said.weekday not in (None, day.weekday())):
+        day, scene, conflict = self.argument.meaning.day, self.scene, self.conflict
+        passages = [
+            passage for passage in scene.user_passages[:6] if not conflict or passage.index >= conflict.passage.index
+        ]
+        for passage in passages:
+            for said in passage.read(read_dates):
+                if said.days and not scene.todays and not (conflict and said.weekday not in (None, day.weekday())):
                     return _NEEDS_TODAY
-                if said.period and self._is_in_period(said, line):
-                    return match(Quote(line, said.start, said.end))
-        searched = scene.research and rival and _SEARCHES.search(rival.line.folded)
-        shifted = any(_SHIFTS.search(line.folded) for line in lines[:3])
-        return WORKED_OUT if searched or shifted or self.rival_is_bound or self._ends_a_length() else None
+                if said.period and self._is_in_period(said, passage):
+                    return match(Quote(passage, said.start, said.end))
+        searched = scene.research and conflict and _SEARCHES.search(conflict.passage.folded)
+        shifted = any(_SHIFTS.search(passage.folded) for passage in passages[:3])
+        return WORKED_OUT if searched or shifted or self.conflict_is_bound or self._ends_a_length() else None
 
-    def _is_in_period(self, period: SaidDate, line: Line) -> bool:
-        if (said := self.rivalling) and self.rival and self.rival.line is line:
-            beside = line.folded[said.end : period.start] in (" ", ", ", " of ")
+    def _is_in_period(self, period: SaidDate, passage: Passage) -> bool:
+        if (said := self.conflict_mention) and self.conflict and self.conflict.passage is passage:
+            beside = passage.folded[said.end : period.start] in (" ", ", ", " of ")
             if beside or not period.days or said.weekday is not None:
                 return False  # "on the 3rd, in May", "next week, say Friday" and "3 May next year" name one day
         # The end of a range is often sent as the day after it.
@@ -170,12 +182,12 @@ class DayTrail(Trail[SaidDate]):
     def _ends_a_length(self) -> bool:
         """Whether it is a known day plus or minus a length that the user gave: "from 3 May for a fortnight"."""
         moment, is_end = self.argument.meaning, self.argument.parameter.side == "to"
-        if self.rival and not is_end:
+        if self.conflict and not is_end:
             return False
         seconds = [
             quantity.amounts[0] * quantity.unit.size
-            for line in self.scene.user_lines[:6]
-            for quantity in line.read(read_quantities)[:10]
+            for passage in self.scene.user_passages[:6]
+            for quantity in passage.read(read_quantities)[:10]
             if quantity.unit and quantity.unit.dimension == "time"
         ]
         lengths = {round(length / _DAY) - last for length in seconds if _DAY <= length < 4000 * _DAY for last in (0, 1)}
@@ -187,30 +199,30 @@ class DayTrail(Trail[SaidDate]):
             self._covers(said, start) for start in starts for _, said in self._spoken()[:20] if not said.period
         )
 
-    def _unaccounted(self) -> Finding:
+    def _unaccounted(self) -> Assessment:
         argument, scene = self.argument, self.scene
         if not self.scene.todays:
             return _NEEDS_TODAY
-        for line in scene.user_lines[:1] if not scene.research else ():
-            for said in line.read(read_dates):
-                if said.period and said.days and not line.folded.startswith("the ", said.start):
-                    return mismatch(Quote(line, said.start, said.end), argument.value)
+        for passage in scene.user_passages[:1] if not scene.research else ():
+            for said in passage.read(read_dates):
+                if said.period and said.days and not passage.folded.startswith("the ", said.start):
+                    return mismatch(Quote(passage, said.start, said.end), argument.value)
         if argument.meaning.day in self.scene.todays:
             return unchecked("It is the day of the call.")
         open_range = argument.parameter.side and argument.parameter.only_reads
         return CHOSEN if open_range or scene.research else unsupported(argument.value)
 
-    def check(self) -> Finding:
+    def check(self) -> Assessment:
         if found := self.follow():
-            said = self.supporting
-            return self._settle(said, self.support) if said and said.month_first and self.support else found
-        if self.finding and not self.rivalling:
-            return self.finding
+            said = self.source_mention
+            return self._settle(said, self.source) if said and said.month_first and self.source else found
+        if self.assessment and not self.conflict_mention:
+            return self.assessment
         if excuse := self._excuse():
-            return match(self.support) if self.support else excuse
-        if not self.rival or not (said := self.rivalling):
+            return match(self.source) if self.source else excuse
+        if not self.conflict or not (said := self.conflict_mention):
             return self._unaccounted()
         day = self.argument.meaning.day
         meant = said.days(self.scene.todays[0]) if said.days and self.scene.todays else []
         meaning, swapped = str(meant[0][0]) if meant else "", said.parts[1:] == (day.day, day.month)
-        return self.finding or mismatch(self.rival, self.argument.value, meaning=meaning, literal=swapped)
+        return self.assessment or mismatch(self.conflict, self.argument.value, meaning=meaning, literal=swapped)

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from ...jsontext import Json, dump
 from ...model import Source, Verdict
-from .lines import Line
+from .passages import Passage
 
 _LONGEST_SHOWN = 60
 
@@ -17,20 +17,20 @@ SOURCES: dict[str, tuple[Source, str]] = {
 
 
 class Quote(Struct):
-    line: Line
+    passage: Passage
     start: int
     end: int
 
     @property
     def text(self) -> str:
-        return self.line.text[self.start : self.end]
+        return self.passage.text[self.start : self.end]
 
     @property
     def told(self) -> str:
-        return f"{SOURCES[self.line.role][1]} {shown(self.text)}"
+        return f"{SOURCES[self.passage.role][1]} {shown(self.text)}"
 
 
-class Finding(Struct):
+class Assessment(Struct):
     verdict: Verdict
     reason: str
     quote: Quote | None = None
@@ -45,30 +45,30 @@ def shown(value: Json) -> str:
     return f"“{text}”" if isinstance(value, str) else text
 
 
-def match(quote: Quote) -> Finding:
-    line = quote.line
-    return Finding("match", f"{SOURCES[line.role][1]} {shown(line.text[quote.start : quote.end])}.", quote)
+def match(quote: Quote) -> Assessment:
+    passage = quote.passage
+    return Assessment("match", f"{SOURCES[passage.role][1]} {shown(passage.text[quote.start : quote.end])}.", quote)
 
 
-def mismatch(quote: Quote, value: Json, *, meaning: str = "", literal: bool = False) -> Finding:
+def mismatch(quote: Quote, value: Json, *, meaning: str = "", literal: bool = False) -> Assessment:
     gloss = f", which is {meaning}" if meaning else ""
-    return Finding("mismatch", f"{quote.told}{gloss}, but the value is {shown(value)}.", quote, literal)
+    return Assessment("mismatch", f"{quote.told}{gloss}, but the value is {shown(value)}.", quote, literal)
 
 
-def outdated(later: Quote, earlier: Quote) -> Finding:
-    return Finding("mismatch", f"{later.told}, but the value is the earlier {shown(earlier.text)}.", later)
+def outdated(later: Quote, earlier: Quote) -> Assessment:
+    return Assessment("mismatch", f"{later.told}, but the value is the earlier {shown(earlier.text)}.", later)
 
 
-def ruled_out(quote: Quote) -> Finding:
-    return Finding("mismatch", f"The user ruled out {shown(quote.text)}.", quote)
+def ruled_out(quote: Quote) -> Assessment:
+    return Assessment("mismatch", f"The user ruled out {shown(quote.text)}.", quote)
 
 
-def unsupported(value: Json) -> Finding:
-    return Finding("unsupported", f"Nothing in the conversation accounts for {shown(value)}.")
+def unsupported(value: Json) -> Assessment:
+    return Assessment("unsupported", f"Nothing in the conversation accounts for {shown(value)}.")
 
 
-def unchecked(reason: str, quote: Quote | None = None) -> Finding:
-    return Finding("unchecked", reason, quote)
+def unchecked(reason: str, quote: Quote | None = None) -> Assessment:
+    return Assessment("unchecked", reason, quote)
 
 
 CHOSEN = unchecked("The user did not say, so the model chose it.")

@@ -22,7 +22,7 @@ class TooLong(Exception):
     """There is more to weigh than a call has time for."""
 
 
-class Line:
+class Passage:
     __slots__ = ("_read", "folded", "index", "message", "role", "text")
 
     def __init__(self, index: int, message: Message) -> None:
@@ -31,9 +31,9 @@ class Line:
         self.role = message.role
         self.text = message.text
         self.folded = fold(message.text[:MOST_SEARCHED])
-        self._read: dict[Callable[[Line], Any], Any] = {}
+        self._read: dict[Callable[[Passage], Any], Any] = {}
 
-    def read(self, reader: Callable[["Line"], T]) -> T:
+    def read(self, reader: Callable[["Passage"], T]) -> T:
         found = self._read.get(reader)
         if found is None:
             found = self._read[reader] = reader(self)
@@ -43,20 +43,20 @@ class Line:
         return self.folded[max(0, start - length) : start]
 
 
-def plain_words(line: Line) -> set[str]:
-    return set(line.folded[:MOST_PARSED].encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split())
+def plain_words(passage: Passage) -> set[str]:
+    return set(passage.folded[:MOST_PARSED].encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split())
 
 
 class Prose:
-    """A line as the grammars see it: folded, with numbers in digits. `words` tells which rules are worth trying."""
+    """A passage as the grammars see it: folded, with numbers in digits. `words` tells which rules are worth trying."""
 
     __slots__ = ("has_digits", "shifts", "text", "words")
 
-    def __init__(self, line: Line) -> None:
-        self.text = line.folded[:MOST_PARSED]
+    def __init__(self, passage: Passage) -> None:
+        self.text = passage.folded[:MOST_PARSED]
         if len(self.text) > 2 * _MOST_NUMBERS and len(_DIGITS.findall(self.text)) > _MOST_NUMBERS:
             raise TooLong
-        self.words = line.read(plain_words)
+        self.words = passage.read(plain_words)
         self.shifts: Shifts = []
         if said := self.words & NUMBER_WORDS:
             self.text, self.shifts = in_digits(self.text, said)
@@ -70,6 +70,6 @@ class Prose:
         return position
 
 
-def line_of(text: str) -> Line:
+def passage_of(text: str) -> Passage:
     """An argument such as "next Friday", to be read as a user's words are."""
-    return Line(-1, Message("user", text))
+    return Passage(-1, Message("user", text))
