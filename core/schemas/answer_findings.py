@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .. import jsontext
 from ..calls.rollup_tables import SLOW_MS
-from ..checks.lint.words import words_of
+from ..checks.text.splitting import split_words
 from ..model import UNDECLARED, Message
 from ..phrases import code, percent
 from ..statistics import wilson
@@ -58,8 +58,8 @@ def _names_no_parameter(answer: Answer) -> bool:
     errors = answer.call.errors
     if not errors or errors[0].rule == "json":
         return False
-    said = " ".join(["", *words_of(answer.text.replace("\\n", " ")), ""])
-    names = (" ".join(words_of(error.parameter.rpartition(".")[2])) for error in errors)
+    said = " ".join(["", *split_words(answer.text.replace("\\n", " ")), ""])
+    names = (" ".join(split_words(error.parameter.rpartition(".")[2])) for error in errors)
     return not any(name and f" {name} " in said for name in names)
 
 

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from ..checks.lint.words import word_set, words_of
+from ..checks.text.splitting import split_words
+from ..checks.text.words import vocabulary
 from .store.samples import Sampled
 
 FEWEST_PEOPLE = 3
 
-_PERSONAL = word_set(
+_PERSONAL = vocabulary(
     "name names firstname lastname surname nickname username user users customer client patient person people member "
     "employee staff owner author assignee attendee attendees participant participants guest contact recipient "
     "recipients sender manager reviewer doctor host who whom to from by cc bcc email mail phone mobile address street "
     "city postcode zip account iban card ssn passport login handle password secret token key id ids"
 )
-_CATEGORIES = word_set(
+_CATEGORIES = vocabulary(
     "status state type kind mode category class priority severity level tier plan size sort order direction format "
     "unit units currency language lang locale country region environment method action operation role stage phase "
     "frequency period interval granularity visibility scope style theme color colour room cabin department topic "
@@ -26,7 +27,7 @@ _LONGEST = 30
 
 
 def _words(name: str) -> list[str]:
-    return [word.removesuffix("s") if word.removesuffix("s") in _CATEGORIES else word for word in words_of(name)]
+    return [word.removesuffix("s") if word.removesuffix("s") in _CATEGORIES else word for word in split_words(name)]
 
 
 def is_category(name: str) -> bool:
