@@ -22,6 +22,7 @@ from .otlp.decoding import Request, Signal, records_of
 from .otlp.refusals import BadData
 from .readers.labels import resource_labels
 from .readers.reading import read_log, read_span
+from .rejections import Rejections
 from .scrubbing import Scrubber, name
 
 _NO_TRACE = bytes(16)
@@ -30,7 +31,7 @@ _NO_TRACE = bytes(16)
 @dataclass
 class Receipt:
     bundles: list[tuple[str, Bundle]]  # with their traces' ids
-    rejected: list[BadData]
+    rejected: Rejections
     counts: Counter[CounterKey]
 
 
@@ -57,7 +58,7 @@ class Receiver:
     def read(self, signal: Signal, request: Request) -> Receipt:
         """A record that cannot be read costs only itself."""
         traces: dict[str, list[AnyFact]] = {}
-        rejected: list[BadData] = []
+        rejected = Rejections()
         counts: Counter[CounterKey] = Counter()
         for resource, instrumentation, records in records_of(signal, request):
             labels = resource_labels(resource, self._service)
@@ -66,7 +67,7 @@ class Receiver:
                 try:
                     found = self._read_record(signal, record, order, labels)
                 except BadData as refusal:
-                    rejected.append(refusal)
+                    rejected.add(str(refusal))
                     counts["refusals", (labels.service, refusal.reason)] += 1
                     continue
                 if found:

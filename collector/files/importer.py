@@ -15,6 +15,7 @@ from ..otlp.decoding import Request, Signal, decode, records_of
 from ..otlp.json_form import decode_json
 from ..otlp.refusals import BadData
 from ..receiver import Receiver
+from ..rejections import Rejections
 from ..scrubbing import name
 from .documents import Problem, documents_in
 from .transcripts import read_transcript
@@ -42,15 +43,16 @@ class Importer:
                 yield document
                 continue
             try:
-                rejected = self._take(document.content)
+                causes = self._take(document.content)
             except (BadData, ValueError, RecursionError) as error:
-                rejected = [error]
-            yield from [Problem(document.place, _cause(error)) for error in rejected] or [None]
+                causes = [_cause(error)]
+            yield from [Problem(document.place, cause) for cause in causes] or [None]
         self._flush()
         if empty:
             yield Problem("", "there is nothing in it")
 
-    def _take(self, content: str | bytes) -> list[BadData]:
+    def _take(self, content: str | bytes) -> list[str]:
+        """Read one document, and return why any of its records were rejected."""
         requests: list[tuple[Signal, Request]] = []
         if isinstance(content, bytes):
             requests = [_protobuf_request(content)]
@@ -65,7 +67,7 @@ class Importer:
         self._unsaved_size += len(content)
         if self._unsaved_size > _BATCH_SIZE:
             self._flush()
-        return [refusal for receipt in receipts for refusal in receipt.rejected]
+        return [_summary(receipt.rejected) for receipt in receipts if receipt.rejected.count]
 
     def _flush(self) -> None:
         self._receiver.store(self._unsaved)
@@ -80,6 +82,12 @@ def _protobuf_request(body: bytes) -> tuple[Signal, Request]:
         if any(span.span_id for *_, spans in records_of("traces", request) for span in spans):
             return "traces", request
     return "logs", decode("logs", body, is_json=False)
+
+
+def _summary(rejected: Rejections) -> str:
+    if rejected.count == 1:
+        return rejected.first_message
+    return f"{rejected.count:,} records were rejected. The first: {rejected.first_message}"
 
 
 def _cause(error: Exception) -> str:

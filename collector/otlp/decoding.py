@@ -8,6 +8,7 @@ from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
+from ..rejections import Rejections
 from .json_form import decode_json
 from .mending import with_valid_strings
 from .refusals import BadData
@@ -43,11 +44,11 @@ def records_of(signal: Signal, request: Request) -> Iterator[tuple[Any, str, Ite
             yield from ((group.resource, scope.scope.name, scope.log_records) for scope in group.scope_logs)
 
 
-def response(signal: str, rejected: list[BadData]) -> Message:
-    if not rejected:
+def response(signal: str, rejected: Rejections) -> Message:
+    if not rejected.count:
         return traces.ExportTraceServiceResponse()  # empty, so it serves every signal
     if signal == "traces":
-        spans = traces.ExportTracePartialSuccess(rejected_spans=len(rejected), error_message=str(rejected[0]))
+        spans = traces.ExportTracePartialSuccess(rejected_spans=rejected.count, error_message=rejected.first_message)
         return traces.ExportTraceServiceResponse(partial_success=spans)
-    records = logs.ExportLogsPartialSuccess(rejected_log_records=len(rejected), error_message=str(rejected[0]))
+    records = logs.ExportLogsPartialSuccess(rejected_log_records=rejected.count, error_message=rejected.first_message)
     return logs.ExportLogsServiceResponse(partial_success=records)

@@ -27,7 +27,7 @@ def recorded(new_database):
     pipeline = Pipeline(engine_for(settings.database_url), settings)
     for stack in STACKS:
         for signal, request in requests_of(stack):
-            assert pipeline.receiver.receive(signal, request).rejected == []
+            assert pipeline.receiver.receive(signal, request).rejected.count == 0
     yield SimpleNamespace(calls=pipeline.calls(), traces=stored_traces(pipeline), refusals=pipeline.counted("refusals"))
     pipeline.engine.dispose()
 
