@@ -30,6 +30,7 @@ _GEMINI_KEYWORDS = _COUNTS | {
     "defs": "$defs",
     "ref": "$ref",
 }
+_CANNOT_LIST_NULL = ("$ref", "allOf", "const")
 _GEMINI_ONLY = ("propertyOrdering", "property_ordering")
 
 
@@ -159,5 +160,6 @@ def _allow_null(schema: dict[str, Json]) -> None:
     for keyword, null in (("type", "null"), ("enum", None), ("anyOf", {"type": "null"}), ("oneOf", {"type": "null"})):
         if isinstance(options := schema.get(keyword), list) and null not in options:
             schema[keyword] = [*options, null]
-    if "$ref" in schema and "anyOf" not in schema:
-        schema["anyOf"] = [{"$ref": schema.pop("$ref")}, {"type": "null"}]
+    if any(keyword in schema for keyword in _CANNOT_LIST_NULL):
+        member = {keyword: schema.pop(keyword) for keyword in (*_CANNOT_LIST_NULL, "anyOf") if keyword in schema}
+        schema["anyOf"] = [member, {"type": "null"}]

@@ -3,23 +3,21 @@
 Whatever is broken or too costly is loosened, so the result accepts all that the original accepts.
 """
 
-import re
 from functools import lru_cache
 
 import jsonschema_rs
 
 from ..jsontext import Json
+from .pattern_cost import MOST_STATES, states_of
 from .schema_paths import Schema, map_subschemas, referred_to
 
 _MOST_NODES = 5000  # OpenAI's limit on properties. Sixteen nested two-way `$ref`s took 3.7 s unbounded.
 _MOST_LEVELS = 40
 _MOST_RECURSIONS = 3
-_LONGEST_BACKTRACKED = 500  # look-around is quadratic: 50,000 characters took 2.8 s
-_BACKTRACKS = re.compile(r"\(\?<?[=!]|\\[1-9k]")
-_PATTERN_LIMITS = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000)
+_PATTERN_LIMITS = jsonschema_rs.FancyRegexOptions(backtrack_limit=2000)
 
 _ASSERTIONS = frozenset(
-    ("type", "enum", "const", "format", "pattern", "required", "dependentRequired", "multipleOf", "uniqueItems")
+    ("type", "enum", "const", "format", "required", "dependentRequired", "multipleOf", "uniqueItems")
 ) | {
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"),
     *("minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains"),
@@ -38,8 +36,9 @@ def compile_schema(schema: Json) -> jsonschema_rs.Validator:
     return jsonschema_rs.validator_for(schema, offline=True, validate_formats=True, pattern_options=_PATTERN_LIMITS)
 
 
-def bounded(schema: Json) -> Json:
-    return _Rewriter(schema).rewrite(schema, (), _MOST_LEVELS)
+def bounded(schema: Json, *, with_patterns: bool = True) -> Json:
+    """The schema with its `$ref`s written out, and without what is broken or too large."""
+    return _Rewriter(schema, with_patterns).rewrite(schema, (), _MOST_LEVELS)
 
 
 @lru_cache(maxsize=1024)
@@ -69,8 +68,9 @@ def _in_current_draft(schema: Schema) -> Schema:
 
 
 class _Rewriter:
-    def __init__(self, root: Json) -> None:
+    def __init__(self, root: Json, with_patterns: bool) -> None:
         self.root = root
+        self.with_patterns = with_patterns
         self.nodes = 0
         self.loosened = 0
 
@@ -87,13 +87,15 @@ class _Rewriter:
         if (reference := schema.get("$ref")) is not None:
             target = referred_to(self.root, reference) if references.count(reference) < _MOST_RECURSIONS else None
             more.append(self.rewrite(target, (*references, reference), levels - 1))
-        if _BACKTRACKS.search(plain.get("pattern", "")):
-            self.loosened += 1
-            more.append({"if": {"maxLength": _LONGEST_BACKTRACKED}, "then": {"pattern": plain.pop("pattern")}})
         if self.loosened > before:
             more += [{"anyOf": plain["oneOf"]}] if "oneOf" in plain else []
             plain = {keyword: value for keyword, value in plain.items() if keyword not in _INVERTING}
         return plain | {"allOf": plain.get("allOf", []) + more} if more else plain
+
+    def _keeps_pattern(self, pattern: Json) -> bool:
+        if not self.with_patterns or not isinstance(pattern, str):
+            return False
+        return states_of(pattern) <= MOST_STATES and _compiles("pattern", pattern)
 
     def _sound_part(self, schema: Schema) -> Schema:
         schema = _in_current_draft(schema)
@@ -101,12 +103,14 @@ class _Rewriter:
         for keyword, value in schema.items():
             if keyword in _APPLICATORS:
                 keep = isinstance(value, _APPLICATORS[keyword]) and value != []
+            elif keyword == "pattern":
+                keep = self._keeps_pattern(value)
             elif keyword in _ASSERTIONS:
                 keep = (_compiles if isinstance(value, str) else _is_sound)(keyword, value)
             else:
                 continue
             if keep and keyword == "patternProperties":
-                keep = all(_compiles("pattern", name) and not _BACKTRACKS.search(name) for name in value)
+                keep = all(map(self._keeps_pattern, value))
             if keep:
                 sound[keyword] = value
             else:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime, time
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,6 +13,8 @@ from .. import jsontext
 from ..jsontext import Json, Verbatim
 from ..model import MASK_PREFIX, ArgumentError, Definition
 from .by_version import by_version
+from .dialects import fits_format_somewhere, fits_pattern_somewhere
+from .pattern_cost import PatternCost, pattern_cost
 from .schema_bounds import bounded, compile_schema
 from .schema_paths import parameters_of, path_of, referred_to, schema_at
 
@@ -26,7 +27,6 @@ _LARGE = 100_000  # characters of arguments past which only the first error is s
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30})?")
 _BOOLEANS = {"true": True, "false": False, "True": True, "False": False}
-_LOCAL_TIMES = {"date-time": (datetime, len("2000-01-01T00:00")), "time": (time, len("00:00"))}
 _RULES = {"falseSchema": "not"}
 
 Steps = list[str | int]
@@ -44,14 +44,12 @@ def validate(definition: Definition, arguments: Json) -> list[ArgumentError]:
 
 def differences(definition: Definition, arguments: Json) -> Differences:
     found = Differences([], [])
-    validator = _validator(definition)
+    validator = _affordable_validator(definition, arguments)
     if validator is None:
         return found
-    try:
+    with suppress(ValueError):
         if validator.is_valid(arguments):
             return found
-    except ValueError:
-        pass
     if jsontext.nests_deeper_than(arguments):
         return found
     problems = _problems(validator, _rebuilt(arguments, [], set()))
@@ -102,11 +100,30 @@ def value_text(value: Json) -> str:
     return shorten(jsontext.dump(value[: LONGEST_VALUE + 1] if isinstance(value, str) else value), LONGEST_VALUE)
 
 
+def _affordable_validator(definition: Definition, arguments: Json) -> jsonschema_rs.Validator | None:
+    """The whole schema's validator, or one without patterns where they could be slow on these arguments."""
+    validator, cost = _whole_validator(definition)
+    with suppress(RecursionError):  # too deep to measure
+        if cost.is_affordable(arguments):
+            return validator
+    return _validator_without_patterns(definition)
+
+
 @by_version
-def _validator(definition: Definition) -> jsonschema_rs.Validator | None:
-    if isinstance(definition.parameters, dict):
+def _whole_validator(definition: Definition) -> tuple[jsonschema_rs.Validator | None, PatternCost]:
+    schema = bounded(definition.parameters)
+    return _compiled(schema), pattern_cost(schema)
+
+
+@by_version
+def _validator_without_patterns(definition: Definition) -> jsonschema_rs.Validator | None:
+    return _compiled(bounded(definition.parameters, with_patterns=False))
+
+
+def _compiled(schema: Json) -> jsonschema_rs.Validator | None:
+    if isinstance(schema, dict):
         with suppress(ValueError):
-            return compile_schema(bounded(definition.parameters))
+            return compile_schema(schema)
     return None
 
 
@@ -168,6 +185,8 @@ def _innermost(problems: Iterable[ValidationError]) -> Iterator[ValidationError]
         fitting = [member for member in members if not any(_is_wrong_type(one, depth) for one in member)]
         if len(fitting) > 1:  # a tagged union
             fitting = [member for member in fitting if not any(_is_wrong_tag(one, depth) for one in member)] or fitting
+        taken = [member for member in fitting if member and all(map(_fits_another_dialect, member))]
+        fitting = taken[:1] or fitting
         if len(fitting) == 1:
             yield from fitting[0]
         elif fitting and all(fitting):
@@ -207,15 +226,24 @@ def _is_own_text(problem: ValidationError) -> bool:
     return "number" in wanted or ("integer" in wanted and meant == int(meant))
 
 
+def _fits_another_dialect(problem: ValidationError) -> bool:
+    rule, value = problem.kind.name, problem.instance
+    if rule == "propertyNames":
+        return _fits_another_dialect(problem.kind.value)
+    if rule == "format" and isinstance(value, str):
+        return fits_format_somewhere(problem.kind.value, value)
+    if rule == "pattern" and isinstance(value, str):
+        return fits_pattern_somewhere(problem.kind.value, value)
+    return False
+
+
 def _is_harmless(definition: Definition, problem: ValidationError) -> bool:
     rule, value = problem.kind.name, problem.instance
     if rule == "required":
         schema = declared_paths(definition).get(path_of([*problem.instance_path, problem.kind.value]), {})
         return "default" in schema or schema.get("nullable") is True
-    if rule == "format" and isinstance(value, str) and problem.kind.value in _LOCAL_TIMES:
-        kind, shortest = _LOCAL_TIMES[problem.kind.value]
-        with suppress(ValueError):  # RFC 3339 wants an offset; the libraries that write these schemas do not
-            return len(value) >= shortest and bool(kind.fromisoformat(value))
+    if _fits_another_dialect(problem):
+        return True
     schema = declared_paths(definition).get(path_of(problem.instance_path), {})
     return "default" in schema and type(schema["default"]) is type(value) and schema["default"] == value
 

@@ -53,7 +53,7 @@ def broken(schema, arguments):
         ({"size": "1.5"}, [("size", "type")]),
         ({"size": None}, [("size", "type")]),
         ({"note": 5}, [("note", "type")]),
-        ({"at": "2030-05-06"}, [("at", "format")]),
+        ({"at": "6 May 2030"}, [("at", "format")]),
         ([], [("", "type")]),
     ],
 )
