@@ -5,7 +5,7 @@ from functools import partial
 
 from ..model import Call, DateOrder, Trace
 from .check import Check, Context
-from .outcomes import judge
+from .outcomes import set_outcome
 from .recovery import follow_recovery
 from .registry import all_checks
 from .retries import find_retries
@@ -43,7 +43,7 @@ def run_checks(
                 except Exception as crash:
                     crashes.append((context.trace, crash))
 
-    on_each_call(lambda call, _: judge(call))
+    on_each_call(lambda call, _: set_outcome(call))
     on_each_trace(lambda context: find_retries(context.trace))
     on_each_trace(lambda context: follow_recovery(context.trace))
     on_each_trace(lambda context: check_values(context.trace, context.date_order))

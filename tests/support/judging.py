@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from toolwatch.core.checks.outcomes import judge
+from toolwatch.core.checks.outcomes import set_outcome
 from toolwatch.core.checks.recovery import follow_recovery
 from toolwatch.core.checks.retries import find_retries
 from toolwatch.core.definitions import make_definition
@@ -34,7 +34,7 @@ def called(tool, arguments=None, answer=None, **evidence):
 
 def judged(*args, **evidence):
     call = called(*args, **evidence)
-    judge(call)
+    set_outcome(call)
     return call
 
 
@@ -55,7 +55,7 @@ def played(*turns, seconds_apart=2, inferred=False):
             trace.calls.append(call)
             trace.messages.append(Message("call", call.arguments or "", call.tool, call.id))
             trace.messages.append(Message("result", call.evidence.answer or "", call.tool, call.id))
-            judge(call)
+            set_outcome(call)
     find_retries(trace)
     follow_recovery(trace)
     return trace.calls

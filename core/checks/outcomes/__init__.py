@@ -1,4 +1,4 @@
-"""How a call ended: judged from its schema, its result and its status together, since each alone misleads."""
+"""How a call ended, read from its schema, its result and its status together, since each alone misleads."""
 
 import re
 
@@ -8,16 +8,16 @@ from ..similarity import nearest_name
 from ..validation import MOST_ERRORS, Differences, differences, value_text
 from .blame import blamed_arguments
 from .kinds import is_pause_class, is_pause_text, kind_of, kind_once_cleared, says_no_such_tool
+from .parameters import CallParameters
 from .reports import Report, failures_of, report_of
 from .returned import Failed
-from .subjects import Subjects
 
 _METHOD_NOT_FOUND = "-32601"
 _SHORT_ANSWER = 1000
 _OPENS_WITH_FAULT = re.compile(r"""(?:Argument |Parameter )?['"`]?([\w.\[\]]+)['"`]? (?:must |is required|should be)""")
 
 
-def judge(call: Call) -> None:
+def set_outcome(call: Call) -> None:
     """Set the call's outcome, and what explains it, from its evidence."""
     evidence = call.evidence
     call.accepted, call.errors, call.failure, call.message, call.suggestion = False, [], None, None, None
@@ -34,9 +34,9 @@ def judge(call: Call) -> None:
     if failures is None:
         failures = _unflagged_rejection(call, evidence.answer or evidence.result or "", arguments)
     if failures is None:
-        _judge_unfailed(call, found)
+        _set_without_failure(call, found)
     else:
-        _judge_failed(call, report_of(failures, evidence.error_type), arguments, found)
+        _set_from_failure(call, report_of(failures, evidence.error_type), arguments, found)
 
 
 def _is_paused(evidence: Evidence) -> bool:
@@ -57,8 +57,8 @@ def _unflagged_rejection(call: Call, answer: str, arguments: Json) -> list[Faile
     if call.tool in answer and says_no_such_tool(answer, call.tool):
         return [Failed(answer)]
     if fault := _OPENS_WITH_FAULT.match(answer):
-        subjects = Subjects(call.evidence.definition, arguments)
-        if "_" in fault[1] or (not fault[1].istitle() and subjects.locate(re.sub(r"\[\d+", "[", fault[1]))):
+        parameters = CallParameters(call.evidence.definition, arguments)
+        if "_" in fault[1] or (not fault[1].istitle() and parameters.locate(re.sub(r"\[\d+", "[", fault[1]))):
             return [Failed(answer)]
     return None
 
@@ -80,7 +80,7 @@ def _mark_unknown_tool(call: Call) -> None:
     call.suggestion = nearest_name(call.tool, call.evidence.offered or {})
 
 
-def _judge_unfailed(call: Call, found: Differences) -> None:
+def _set_without_failure(call: Call, found: Differences) -> None:
     evidence = call.evidence
     finished = evidence.executed or evidence.answer is not None or evidence.result is not None
     if _is_not_offered(call) and not (evidence.executed or evidence.answer or evidence.result):
@@ -92,7 +92,7 @@ def _judge_unfailed(call: Call, found: Differences) -> None:
     call.accepted = finished and bool(call.errors)
 
 
-def _judge_failed(call: Call, report: Report, arguments: Json, found: Differences) -> None:
+def _set_from_failure(call: Call, report: Report, arguments: Json, found: Differences) -> None:
     evidence = call.evidence
     call.message = report.message or None
     if _METHOD_NOT_FOUND in report.words or says_no_such_tool(report.words, call.tool):
@@ -105,8 +105,8 @@ def _judge_failed(call: Call, report: Report, arguments: Json, found: Difference
     if _is_malformed(call):
         call.errors = [_broken_json(call)]
     else:
-        subjects = Subjects(evidence.definition, arguments, {error.parameter for error in found.errors})
-        call.errors = _merged(found, blamed_arguments(call, report, kind, subjects))
+        parameters = CallParameters(evidence.definition, arguments, {error.parameter for error in found.errors})
+        call.errors = _merged(found, blamed_arguments(call, report, kind, parameters))
     call.outcome = "invalid" if call.errors else "error"
     call.failure = None if call.errors else kind_once_cleared(kind, report.words)
 

@@ -8,12 +8,13 @@ from ...model import ArgumentError, Call, Failure
 from ...patterns import detector
 from ..validation import LONGEST_MESSAGE, LONGEST_PATH, LONGEST_VALUE, MOST_ERRORS, is_declared, shorten, value_text
 from ..words import content_words
+from .business_rules import broken_rule
 from .complaints import Complaint, rule_for_value
 from .issue_lists import complaints_in_data
-from .kinds import without_name
+from .kinds import kind_once_cleared, without_tool_name
+from .parameters import CallParameters, squeezed
 from .prose import complaints_in_prose
 from .reports import Report
-from .subjects import Subjects, squeezed
 from .validator_texts import complaints_in_text
 
 _EXTRA = "additionalProperties"
@@ -39,45 +40,49 @@ _ENTRY_POINTS = frozenset({"run", "arun", "forward", "lambda", "call", "execute"
 _IDENTIFIER = re.compile(r"(?:id|email|name|path|number|key)s?$")
 
 
-def blamed_arguments(call: Call, report: Report, kind: Failure, subjects: Subjects) -> list[ArgumentError]:
+def blamed_arguments(call: Call, report: Report, kind: Failure, parameters: CallParameters) -> list[ArgumentError]:
     """Empty unless the failure is a rejection of the arguments."""
-    lower = without_name(report.words, call.tool)
+    lower = without_tool_name(report.words, call.tool).lower()
     if _is_about_output(lower):
         return []
     complaints = complaints_in_data(report.data) or complaints_in_text(report.words)
-    unparsed = not subjects.sent or subjects.sent.keys() == {"INVALID_JSON"}
+    unparsed = not parameters.sent or parameters.sent.keys() == {"INVALID_JSON"}
     if unparsed and (any(one.rule == "json" and not one.path for one in complaints) or _tells_of_broken_json(lower)):
         return [ArgumentError("", "json", _short(complaints[0].message if complaints else report.message))]
     certain = _is_about_arguments(lower) or call.evidence.error_type.lower() == "validation"
     if kind != "other" and not certain:  # {"code": "not_found", "param": "id"} is no complaint about the id's form
         complaints = [one for one in complaints if one.rule != "semantic" or one.message.startswith("Value error")]
-    trusted = certain or (not subjects.has_schema and _is_own_signature(call.tool, report.words))
-    if errors := [error for one in complaints for error in _from_validator(one, subjects, trusted)]:
+    trusted = certain or (not parameters.has_schema and _is_own_signature(call.tool, report.words))
+    if errors := [error for one in complaints for error in _from_validator(one, parameters, trusted)]:
         return errors
     if certain or not complaints:
-        strict = bool(subjects.faulty) or (not certain and (kind != "other" or _tells_of_a_crash(lower)))
+        strict = bool(parameters.faulty) or (not certain and (kind != "other" or _tells_of_a_crash(lower)))
         rejected = certain or _is_about_request(lower)
-        if errors := _from_prose(report.words, subjects, strict=strict, rejected=rejected):
+        if errors := _from_prose(report.words, parameters, strict=strict, rejected=rejected):
             return errors
+    if kind_once_cleared(kind, report.words) == "other" and not complaints:
+        rule = broken_rule(without_tool_name(report.words, call.tool), parameters)
+        if rule is not None:
+            return list(_located(rule, parameters, trusted=True))
     bare_code = call.evidence.error_type in ("-32602", "ValidationError") and not report.said_anything
     if (certain and kind == "other") or bare_code:
         return [ArgumentError("", complaints[0].rule if complaints else "semantic", _short(report.message))]
     return []
 
 
-def _from_validator(complaint: Complaint, subjects: Subjects, trusted: bool) -> list[ArgumentError]:
+def _from_validator(complaint: Complaint, parameters: CallParameters, trusted: bool) -> list[ArgumentError]:
     if complaint.path == "" and complaint.rule == "semantic":  # a check across fields may name one in its message
-        named = _from_prose(complaint.message.removeprefix("Value error, "), subjects, strict=False, rejected=True)
-        return named or list(_located(complaint, subjects, trusted))
+        named = _from_prose(complaint.message.removeprefix("Value error, "), parameters, strict=False, rejected=True)
+        return named or list(_located(complaint, parameters, trusted))
     return list(
-        _located(_as_schema_sees_it(complaint, subjects) if complaint.own_words else complaint, subjects, trusted)
+        _located(_as_schema_sees_it(complaint, parameters) if complaint.own_words else complaint, parameters, trusted)
     )
 
 
-def _from_prose(text: str, subjects: Subjects, *, strict: bool, rejected: bool) -> list[ArgumentError]:
-    said = complaints_in_prose(text, subjects, strict=strict, rejected=rejected)
-    said = [_as_schema_sees_it(one, subjects) for one in said if not _is_failed_lookup(one)]
-    return [error for one in said for error in _located(one, subjects, trusted=True)]
+def _from_prose(text: str, parameters: CallParameters, *, strict: bool, rejected: bool) -> list[ArgumentError]:
+    said = complaints_in_prose(text, parameters, strict=strict, rejected=rejected)
+    said = [_as_schema_sees_it(one, parameters) for one in said if not _is_failed_lookup(one)]
+    return [error for one in said for error in _located(one, parameters, trusted=True)]
 
 
 def _short(message: str) -> str:
@@ -96,33 +101,33 @@ def _is_failed_lookup(complaint: Complaint) -> bool:
     return unknown and bool(_IDENTIFIER.search(squeezed(complaint.path or "")))
 
 
-def _as_schema_sees_it(complaint: Complaint, subjects: Subjects) -> Complaint:
+def _as_schema_sees_it(complaint: Complaint, parameters: CallParameters) -> Complaint:
     """A limit that only the tool's own words state is `semantic`: the schema should have had it."""
-    if complaint.rule == "required" and complaint.path in subjects.sent and "[]" not in (complaint.path or ""):
+    if complaint.rule == "required" and complaint.path in parameters.sent and "[]" not in (complaint.path or ""):
         return complaint._replace(rule="semantic")
-    if subjects.has_schema and complaint.rule not in ("required", _EXTRA):
+    if parameters.has_schema and complaint.rule not in ("required", _EXTRA):
         return complaint._replace(rule="semantic")
     return complaint
 
 
-def _located(complaint: Complaint, subjects: Subjects, trusted: bool) -> Iterator[ArgumentError]:
-    for path in _paths(complaint, subjects, trusted):
-        rule = rule_for_value(complaint, subjects.sent.get(path))
+def _located(complaint: Complaint, parameters: CallParameters, trusted: bool) -> Iterator[ArgumentError]:
+    for path in _paths(complaint, parameters, trusted):
+        rule = rule_for_value(complaint, parameters.sent.get(path))
         if rule == "json":
             rule = "semantic"  # a string that should have held JSON
         if rule == "required":
             value = None
-        elif path in subjects.sent and "[]" not in path:
-            value = value_text(subjects.sent[path])
+        elif path in parameters.sent and "[]" not in path:
+            value = value_text(parameters.sent[path])
         else:
-            value = _quoted_value(complaint, subjects, path)
-        declared = is_declared(subjects.definition, path) if subjects.definition else rule != _EXTRA
+            value = _quoted_value(complaint, parameters, path)
+        declared = is_declared(parameters.definition, path) if parameters.definition else rule != _EXTRA
         yield ArgumentError(storable(shorten(path, LONGEST_PATH)), rule, _short(complaint.message), value, declared)
 
 
-def _quoted_value(complaint: Complaint, subjects: Subjects, path: str) -> str | None:
+def _quoted_value(complaint: Complaint, parameters: CallParameters, path: str) -> str | None:
     """Which item of an array is meant, or what was sent where arguments are not recorded, only the text can tell."""
-    held = [value for place, value in subjects.values if place == path]
+    held = [value for place, value in parameters.values if place == path]
     if len(held) == 1 or not path:
         return value_text(held[0]) if held else None
     text = storable(complaint.value or "")
@@ -132,26 +137,26 @@ def _quoted_value(complaint: Complaint, subjects: Subjects, path: str) -> str | 
     return plain[:LONGEST_VALUE] if re.fullmatch(r"null|true|false|-?\d+(?:\.\d+)?", plain) else None
 
 
-def _paths(complaint: Complaint, subjects: Subjects, trusted: bool) -> list[str]:
-    path, rule, recorded = complaint.path, complaint.rule, subjects.arguments is not None
+def _paths(complaint: Complaint, parameters: CallParameters, trusted: bool) -> list[str]:
+    path, rule, recorded = complaint.path, complaint.rule, parameters.arguments is not None
     if path is None and complaint.value is not None:
-        holders = subjects.holding(complaint.value, ending=complaint.ending)
+        holders = parameters.holding(complaint.value, ending=complaint.ending)
         return holders if recorded or not trusted else [""]
     if not path:
-        if rule == _EXTRA and (definition := subjects.definition) and isinstance(subjects.arguments, dict):
-            return [name for name in subjects.arguments if not is_declared(definition, name)][:MOST_ERRORS] or [""]
+        if rule == _EXTRA and (definition := parameters.definition) and isinstance(parameters.arguments, dict):
+            return [name for name in parameters.arguments if not is_declared(definition, name)][:MOST_ERRORS] or [""]
         return [""] if trusted or rule == _EXTRA else []
-    found = subjects.locate(path)
+    found = parameters.locate(path)
     if rule == "required":
         if found is None:
             return [path] if trusted else []
-        was_sent = subjects.sent.get(found) not in (None, "", []) and "[]" not in found
-        if was_sent and found != path and not subjects.has_schema and "." in found:
+        was_sent = parameters.sent.get(found) not in (None, "", []) and "[]" not in found
+        if was_sent and found != path and not parameters.has_schema and "." in found:
             return [path] if trusted else []  # it was sent, but inside an extra object
         return [found] if trusted or not was_sent else []
     while found is None and rule != _EXTRA and "." in path:  # pydantic appends the member of a union
         path = path.rpartition(".")[0]
-        found = subjects.locate(path)
+        found = parameters.locate(path)
     if found is None:
         return [complaint.path or ""] if trusted and not recorded else []
-    return [found] if found in subjects.sent or not recorded or trusted else []
+    return [found] if found in parameters.sent or not recorded or trusted else []

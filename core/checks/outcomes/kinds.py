@@ -30,6 +30,7 @@ _PHRASES: dict[Failure, tuple[str, ...]] = {
     "not_found": (
         *("not found", "notfound", "no such", "nosuch", "not exist", "n't exist", "doesnotexist", "enoent", "不存在"),
         *("not find", "n't find", "unable to find", "not be found", "no match", "no results", "未找到", "找不到"),
+        *("no se encontr", "no encontrad", "não encontrad", "nicht gefunden", "introuvable", "non trovat"),
     ),
 }
 _has_a_phrase = detector("|".join(phrase for phrases in _PHRASES.values() for phrase in phrases))
@@ -68,13 +69,17 @@ _NO_SUCH_TOOL = re.compile(
 )
 
 
-def without_name(text: str, tool: str) -> str:
-    """In lower case, and without a tool's name such as `set_timeout`, which says nothing of the failure."""
-    return text.lower() if tool.isalpha() and tool.islower() else text.lower().replace(tool.lower() or "@", "@")
+def without_tool_name(text: str, tool: str) -> str:
+    """The text with "@" for a tool's name such as `set_timeout`, which says nothing of the failure."""
+    is_ordinary_word = tool.isalpha() and tool.islower()
+    if not tool or is_ordinary_word:
+        return text
+    return re.sub(re.escape(tool), "@", text, flags=re.IGNORECASE) if tool.lower() in text.lower() else text
 
 
 def kind_of(text: str, tool: str) -> Failure:
-    text = _URL.sub(" ", without_name(text, tool)).replace("_", " ")
+    text = _URL.sub(" ", without_tool_name(text, tool).lower()).replace("_", " ")
+    text = text.replace("not allowed to be", "cannot be")  # said of a record, not of the caller
     if _has_a_status(text) and (status := _STATUS.search(text)) and status[1] in _STATUSES:
         return _STATUSES[status[1]]
     for kind, phrases in _PHRASES.items() if _has_a_phrase(text) else ():

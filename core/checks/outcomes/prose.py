@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...patterns import detector
 from ..validation import MOST_ERRORS
 from .complaints import Complaint, path_in, rule_of
-from .subjects import Subjects, squeezed
+from .parameters import CallParameters, squeezed
 
 _CLAUSE = re.compile(r"[;\n]|(?<=[a-z'\"])\. (?=[A-Z'\"])")
 _TOKEN = re.compile(r"[\w$]+(?:[.-]\w+|\[\d*\])*", re.ASCII)
@@ -43,7 +43,7 @@ _NOT_NAMES = frozenset(
 )
 
 
-def complaints_in_prose(text: str, subjects: Subjects, *, strict: bool, rejected: bool) -> list[Complaint]:
+def complaints_in_prose(text: str, parameters: CallParameters, *, strict: bool, rejected: bool) -> list[Complaint]:
     """With `strict`, a name needs its fault right beside it. With `rejected`, the arguments are surely at fault."""
     found: list[Complaint] = []
     guesses: list[Complaint] = []
@@ -53,7 +53,7 @@ def complaints_in_prose(text: str, subjects: Subjects, *, strict: bool, rejected
         rejects = _rejects(lower)
         if strict and not rejects:
             continue
-        weight, names = _named(clause, lower, subjects)
+        weight, names = _named(clause, lower, parameters)
         named = [Complaint(path, rule_of(lower.replace(name, " ").strip()), clause) for path, name in names]
         if weight >= _ACCUSED:
             found += named
@@ -62,11 +62,11 @@ def complaints_in_prose(text: str, subjects: Subjects, *, strict: bool, rejected
         elif weight == _NAMED:
             guesses = named
         elif rejects or rejected:
-            guesses = _by_value(clause, subjects) or named
+            guesses = _by_value(clause, parameters) or named
     return found or guesses
 
 
-def _mentions(clause: str, subjects: Subjects) -> Iterator[tuple[int, int, str, bool]]:
+def _mentions(clause: str, parameters: CallParameters) -> Iterator[tuple[int, int, str, bool]]:
     """Start, end and path of each possible name, and whether the call or its schema knows it."""
     tokens = list(_TOKEN.finditer(clause))
     plain = [squeezed(token[0]) for token in tokens]
@@ -75,15 +75,15 @@ def _mentions(clause: str, subjects: Subjects) -> Iterator[tuple[int, int, str, 
         if at < resume:
             continue
         for length in (3, 2, 1):  # "end date" names end_date
-            if at + length <= len(tokens) and (path := subjects.by_name.get("".join(plain[at : at + length]))):
+            if at + length <= len(tokens) and (path := parameters.by_name.get("".join(plain[at : at + length]))):
                 resume = at + length
                 yield token.start(), tokens[resume - 1].end(), path, True
                 break
         else:
             word = token[0]
-            if ("." in word or "[" in word) and (path := subjects.locate(path_in(word))):
+            if ("." in word or "[" in word) and (path := parameters.locate(path_in(word))):
                 yield token.start(), token.end(), path, True
-            elif not subjects.has_schema and word[0].islower() and word not in _NOT_NAMES:
+            elif not parameters.has_schema and word[0].islower() and word not in _NOT_NAMES:
                 yield token.start(), token.end(), path_in(word), False
 
 
@@ -103,9 +103,9 @@ def _weight(clause: str, lower: str, start: int, end: int, known: bool) -> int:
     return _NAMED if marked or heads_line else _MENTIONED
 
 
-def _named(clause: str, lower: str, subjects: Subjects) -> tuple[int, list[tuple[str, str]]]:
+def _named(clause: str, lower: str, parameters: CallParameters) -> tuple[int, list[tuple[str, str]]]:
     """The subject of a clause, with its weight: in "end must be after start", the end. A list of names counts whole."""
-    mentions = list(_mentions(clause, subjects))
+    mentions = list(_mentions(clause, parameters))
     weights = [_weight(clause, lower, start, end, known) for start, end, _, known in mentions]
     if not (best := max(weights, default=0)):
         return 0, []
@@ -117,8 +117,8 @@ def _named(clause: str, lower: str, subjects: Subjects) -> tuple[int, list[tuple
     return best, [(path, lower[start:end]) for start, end, path, _ in mentions[first : last + 1]]
 
 
-def _by_value(clause: str, subjects: Subjects) -> list[Complaint]:
+def _by_value(clause: str, parameters: CallParameters) -> list[Complaint]:
     for value in [*_QUOTED.findall(clause), clause.rpartition(": ")[2].rstrip(".")]:
-        if paths := subjects.holding(value):
+        if paths := parameters.holding(value):
             return [Complaint(path, rule_of(clause.replace(value, " ")), clause) for path in paths]
     return []

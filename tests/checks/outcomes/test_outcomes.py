@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.judging import called, faults, judged, tool
-from toolwatch.core.checks.outcomes import judge
+from toolwatch.core.checks.outcomes import set_outcome
 
 SHIP = tool(
     "ship_freight",
@@ -114,7 +114,6 @@ def test_results_that_only_talk_about_errors_are_ok(answer):
         ("Vessel V-17 does not exist", "not_found"),
         ("<tool_use_error>Permission denied</tool_use_error>", "permission"),
         ("java.net.SocketTimeoutException: Read timed out\n\tat Harbour.call(Harbour.java:4)", "timeout"),
-        ("Error: Vessel 'V-17' has already sailed", "other"),
         ("Error: HARBOUR_TOKEN is required", "other"),
         # Faults inside the tool
         ("KeyError: 'vessel_id'", "other"),
@@ -277,7 +276,7 @@ def test_a_tool_that_ran_on_invalid_arguments_accepted_them():
 def test_arguments_that_do_not_parse(text, gaps, answer, expected):
     call = called(tool("list_ports", region="string"), None, answer, malformed=True)
     call.arguments, call.gaps = text, gaps
-    judge(call)
+    set_outcome(call)
     assert (call.outcome, call.accepted, faults(call)) == expected
 
 

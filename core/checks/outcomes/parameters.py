@@ -29,7 +29,7 @@ def _declared_by_name(definition: Definition) -> dict[str, str]:
     return _by_name(list(declared_paths(definition)))
 
 
-class Subjects:
+class CallParameters:
     def __init__(self, definition: Definition | None, arguments: Json, faulty: Collection[str] = ()) -> None:
         self.definition = definition if definition and isinstance(definition.parameters, dict) else None
         self.has_schema = self.definition is not None
