@@ -4,7 +4,9 @@ from ...jsontext import Json, Verbatim
 from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Trace, Value
 from .arguments import Argument
 from .assessments import SOURCES, Assessment, shown, unchecked
+from .forms import check_form
 from .passages import MOST_PARSED, TooLong
+from .placeholders import check_placeholder, wants_made_up_data
 from .scene import Conversation, Scene
 from .stored import reported_values
 from .swaps import mark_swaps
@@ -15,6 +17,7 @@ _NO_REQUEST = unchecked("The user's words were not recorded.")
 _NOT_WHOLE = unchecked("Part of the conversation is missing, or too long to read.")
 _NOT_ENGLISH = unchecked("The conversation is not in English, and the value is not in it literally.")
 _MASKED = unchecked("The value is masked.")
+_MADE_UP = unchecked("The user asked for made-up data.")
 _DEFAULT = Assessment("match", "It is the parameter's default.")
 
 
@@ -55,6 +58,8 @@ def _find(argument: Argument, scene: Scene) -> Assessment:
         return _NO_REQUEST
     try:
         assessment = argument.kind.check(argument, scene)
+        if isinstance(argument.value, str):
+            assessment = _with_text_rules(assessment, argument, scene)
     except TooLong:
         return _NOT_WHOLE
     if assessment.verdict == "match":
@@ -65,12 +70,23 @@ def _find(argument: Argument, scene: Scene) -> Assessment:
         return _DEFAULT
     if assessment.verdict == "unchecked":
         return assessment
+    if assessment.verdict == "unsupported" and wants_made_up_data(scene):
+        return _MADE_UP
     if not assessment.literal and not scene.english:
         return _NOT_ENGLISH
     # Whatever is missing, it did not come between the user's last words and the call.
     passage = assessment.quote and assessment.quote.passage
     just_said = passage and passage is scene.request and len(passage.text) <= MOST_PARSED and not scene.research
     return assessment if assessment.literal or just_said or scene.whole else _NOT_WHOLE
+
+
+def _with_text_rules(assessment: Assessment, argument: Argument, scene: Scene) -> Assessment:
+    """Text of any kind may be a placeholder, or be in another form than the description asks for."""
+    if assessment.verdict != "match" or assessment.quote is None or assessment.quote.text != argument.value:
+        assessment = check_placeholder(argument, scene) or assessment
+    if assessment.verdict in SUSPECT_VERDICTS:
+        return assessment
+    return check_form(argument, assessment.quote) or assessment
 
 
 def _with_stored(argument: Argument, assessment: Assessment, report: Argument, scene: Scene) -> Value:

@@ -1,57 +1,110 @@
-"""Tell a number that the model worked out from one that it misread."""
+"""Compare a number with a quantity: the same in another unit, a misreading of it, or worked out from it."""
 
-import re
-from itertools import combinations
-from math import isclose
+from collections.abc import Sequence
+from itertools import combinations, permutations
+from math import isclose, log10, pi
 
+from msgspec import Struct
 from rapidfuzz.distance import OSA
 
-from .grammar.dates import read_dates
-from .grammar.quantities import Quantity, read_quantities
-from .grammar.times import read_times
-from .passages import MOST_PARSED, Passage
-from .trails.amounts import Amount, AmountTrail, counts_people, equals
+from .grammar.quantities import Quantity
+from .grammar.units import UNITS, Unit, convert, sizes_of
 
-_STEPS = re.compile(
-    r"\b(?:(?:more|less|fewer)(?! than| \w+ly\b)|extra|another|additional|increase|decrease|raise|reduce"
-    r"|lower|extend|shorten|longer|shorter|plus|minus|double|triple|twice"
-    r"|(?:me|myself) and|with my|my \w+ and (?:i|me|myself))\b"
-)
-_ADDS = re.compile(r"\b(?:add|remove)\b")  # to an earlier number, if there can be one
-_SHARES = re.compile(r"%|\b(?:percent|half(?! a)|split|tenth|convert)\b")
-_SUMS = re.compile(r"\b(?:each|per|total|sum|rest|remaining|difference|discount|tip|tax|back|off)\b")
+_ROUNDING = 0.005  # of a converted amount
+_TEMPERATURE_SCALES = (UNITS["celsius"], UNITS["fahrenheit"], UNITS["kelvin"])
 
 
-def is_exchanged(own: Amount, said: Quantity) -> bool:
-    """From one currency or temperature scale into another."""
-    if own.dimension == "temperature":
-        return any(
-            abs(own.number - degrees) < 1 for degrees in (said.amounts[0] * 1.8 + 32, (said.amounts[0] - 32) / 1.8)
-        )
-    if own.dimension != "money" or not own.unit or not said.unit:
+class Amount(Struct):
+    """A number that a call sent, with what its parameter says about it."""
+
+    number: float
+    unit: Unit | None
+    dimension: str | None
+    scale: float = 1  # a million, where the parameter is in millions
+
+
+def _is_rounded(exact: float, number: float, slack: float) -> bool:
+    """Whether the number is the exact one to fewer digits."""
+    is_whole = number % 1 == 0 and abs(exact) >= 5 and abs(exact - number) < 1
+    has_decimals = number % 1 != 0 and number in (round(exact, 1), round(exact, 2))
+    return is_whole or has_decimals or isclose(exact, number, rel_tol=max(slack, _ROUNDING))
+
+
+def _equals_converted(number: float, amount: float, unit: Unit, into: Unit) -> bool:
+    exact = convert(amount, unit, into)
+    if (unit.size, unit.zero) == (into.size, into.zero) or unit.dimension in ("money", "share"):
+        return isclose(exact, number)
+    # Feet are a whole number of inches, and years of months.
+    ratio = max(unit.size / into.size, into.size / unit.size)
+    is_exact = not unit.dimension.startswith("data") and isclose(ratio, round(ratio))
+    return _is_rounded(exact, number, 0 if is_exact else max(unit.slack, into.slack))
+
+
+def _equals_amount(own: Amount, number: float, amount: float, said: Quantity) -> bool:
+    unit = said.unit_of(own.dimension)
+    if unit and own.unit:
+        return _equals_converted(number * own.scale, amount, unit, own.unit)
+    if isclose(amount, number * own.scale) or (own.scale != 1 and amount == number):
+        return True
+    if own.unit and not said.units:
+        # A bare number is in the parameter's unit, but "20" may be dollars for cents, or a percentage for a fraction.
+        return own.unit.dimension in ("money", "share") and any(isclose(amount * by, number) for by in (100, 0.01))
+    if own.dimension == "temperature" and said.unit_of("angle"):  # "72 degrees", on a scale that nobody named
+        return any(abs(convert(amount, one, other) - number) < 1 for one, other in permutations(_TEMPERATURE_SCALES, 2))
+    if own.unit:
         return False
-    return own.unit.size == said.unit.size and own.unit.name != said.unit.name
+    return any(_equals_in_usual_unit(number, amount, one, own.dimension) for one in ((unit,) if unit else said.units))
+
+
+def _equals_in_usual_unit(number: float, amount: float, unit: Unit, dimension: str | None) -> bool:
+    """For a parameter that names no unit. If even its dimension is unknown, 90 minutes is not taken for 1.5."""
+    sizes = [size for size in sizes_of(unit.dimension) if dimension or size <= unit.size or size == 1]
+    usual = [Unit("", unit.dimension, size, unit.slack) for size in sizes]
+    targets = _TEMPERATURE_SCALES if unit.dimension == "temperature" else usual
+    return any(_equals_converted(number, amount, unit, into) for into in targets)
+
+
+def equals(own: Amount, said: Quantity) -> bool:
+    """Whether they mean the same. The model may add a minus, as for a debit or a step down, but not drop one."""
+    for amount in said.amounts:
+        if said.unit is UNITS["radians"] and own.number % 1 and _is_rounded(amount, own.number, 0):
+            return True  # a multiple of pi has to be rounded
+        if _equals_amount(own, own.number, amount, said):
+            return True
+        if (own.number < 0 or own.dimension == "money") and _equals_amount(own, -own.number, amount, said):
+            return True
+    return False
+
+
+def in_own_unit(own: Amount, said: Quantity) -> float:
+    """What the model should have sent for the quantity."""
+    unit = said.unit_of(own.dimension)
+    return (convert(said.amounts[0], unit, own.unit) if unit and own.unit else said.amounts[0]) / own.scale
+
+
+def is_other_currency(own: Amount, said: Quantity) -> bool:
+    unit = said.unit_of("money")
+    return bool(unit and own.unit and own.unit.size == unit.size and own.unit.name != unit.name)
 
 
 def is_misreading(own: Amount, said: Quantity) -> bool:
     """A part of "1h30", or the right digits with the decimal mark lost."""
-    if said.pieces:
-        return own.number in said.pieces and said.amounts[0] < 8  # "14h30" is more likely a time of day
-    return said.amounts[0] % 1 != 0 and any(isclose(said.amounts[0] * scale, own.number) for scale in (10, 100, 1000))
-
-
-def is_slip(own: Amount, said: Quantity, passage: Passage) -> bool:
-    """A zero too many or too few, or a number that was left in the user's unit."""
     amount = said.amounts[0]
-    if amount <= 1 or _SHARES.search(passage.folded, 0, MOST_PARSED):
+    if len(said.parts) == 2 and said.units and amount < 8:  # "14h30" is more likely a time of day
+        large, small = said.parts
+        return own.number in (large, small, large * 100 + small, large + small / 100, large * 60, large + small)
+    return amount % 1 != 0 and any(isclose(amount * factor, own.number) for factor in (10, 100, 1000))
+
+
+def is_slip(own: Amount, said: Quantity) -> bool:
+    """Zeros too many or too few, a lost minus or pi, or a number that was left in the user's unit."""
+    meant = in_own_unit(own, said)
+    if not meant or not own.number or abs(said.amounts[0]) == 1:
         return False
-    if own.unit and (unit := said.unit_of(own.dimension)):
-        if unit.dimension != own.dimension:
-            return False
-        if amount == own.number:
-            return unit.size != own.unit.size
-        amount *= unit.size / own.unit.size
-    return isclose(own.number, amount * 10) or isclose(own.number * 10, amount)
+    zeros = log10(abs(own.number / meant))
+    return (
+        own.number == said.amounts[0] or isclose(own.number * pi, meant) or isclose(zeros, round(zeros), abs_tol=1e-9)
+    )
 
 
 def is_transposed(own: Amount, said: Quantity) -> bool:
@@ -60,34 +113,15 @@ def is_transposed(own: Amount, said: Quantity) -> bool:
     return written != meant and sorted(written) == sorted(meant) and OSA.distance(written, meant) == 1
 
 
-def adds_up(trail: AmountTrail, passage: Passage) -> bool:
-    """Whether it is the sum or the product of two numbers in the passage."""
-    own, people = trail.argument.meaning, counts_people(trail.argument.parameter)
-    for one, other in combinations([quantity for quantity in passage.read(read_quantities)[:8] if quantity.firm], 2):
-        alike = one.unit == other.unit and (one.unit or one.nouns[:1] == other.nouns[:1] or people)
-        total = Quantity(0, 0, (one.amounts[0] + other.amounts[0],), one.unit)
-        if alike and equals(own, total) and not trail.counts_another(one) and not trail.counts_another(other):
-            return True
-        if 1 not in (one.amounts[0], other.amounts[0]) and isclose(one.amounts[0] * other.amounts[0], own.number):
-            return True
-    return False
-
-
-def is_derived(trail: AmountTrail) -> bool:
-    own, scene, conflict = trail.argument.meaning, trail.scene, trail.conflict
-    for passage in [conflict.passage] if conflict else scene.user_passages[:2]:
-        text = passage.folded[:MOST_PARSED]
-        near = text[max(0, conflict.start - 40) : conflict.end + 15] if conflict else text
-        if passage.role == "user":
-            if _STEPS.search(near) or (_ADDS.search(near) and sum(one.role != "system" for one in scene.passages) > 1):
-                return True
-            if own.dimension == "money" and (_SHARES.search(text) or _SUMS.search(text)):
-                return True
-        if not trail.assessment and adds_up(trail, passage):
-            return True
-    if own.dimension != "time" or conflict:
-        return False
-    # "From 2 to 3:30" and "Monday to Thursday" give a length without saying it.
-    return any(
-        sum(len(passage.read(reader)) for passage in scene.user_passages[:4]) > 1 for reader in (read_times, read_dates)
-    )
+def follows_from(own: Amount, quantities: Sequence[Quantity]) -> bool:
+    """Whether it is the sum, difference, product or quotient of two of the quantities, or the sum of them all."""
+    results = [sum(in_own_unit(own, said) for said in quantities)] if len(quantities) > 2 else []
+    for one, other in combinations(quantities, 2):
+        first, second = in_own_unit(own, one), in_own_unit(own, other)
+        if one.unit == other.unit:
+            results.append(first + second)
+        if one.unit == other.unit and (one.unit or not other.nouns or one.nouns == other.nouns):
+            results.append(abs(first - second))
+        if not {first, second} & {0, 1}:
+            results += first * second, first / second, second / first
+    return any(isclose(result, own.number, rel_tol=1e-4) for result in results)

@@ -67,6 +67,14 @@ def unsupported(value: Json) -> Assessment:
     return Assessment("unsupported", f"Nothing in the conversation accounts for {shown(value)}.")
 
 
+def copied_example(value: Json) -> Assessment:
+    return Assessment("unsupported", f"{shown(value)} is the description's example, and nobody asked for it.")
+
+
+def placeholder(value: Json) -> Assessment:
+    return Assessment("unsupported", f"{shown(value)} is a placeholder, and nobody gave it.", literal=True)
+
+
 def unchecked(reason: str, quote: Quote | None = None) -> Assessment:
     return Assessment("unchecked", reason, quote)
 

@@ -11,16 +11,18 @@ from ...model import Definition
 from ..by_version import by_version
 from ..schema_paths import path_of, schema_at
 from ..text.words import fold, name_words, stems, vocabulary
-from .grammar.units import UNITS, Unit
+from ..tool_purpose import only_reads
+from .descriptions import stated_default, stated_examples, stated_options, stated_scale, stated_unit
+from .grammar.units import Unit
 
 Steps = tuple[str | int, ...]
 Side = Literal["from", "to"]
 
-CALENDAR_PARTS = vocabulary("year month week day weekday night hour minute second")
 NEGATIVE_NAMES = vocabulary(
     "no non not disable disabled exclude excluded except avoid skip hide without ignore omit suppress"
 )
 
+_LONGEST_DESCRIPTION = 500
 _MOST_PATHS = 500  # a model can invent parameter names without end
 
 _FILLER = stems("number num count total value flag boolean whether indicating name type id amount given specified")
@@ -45,17 +47,14 @@ _WRITTEN = vocabulary(
     data payload headers string str input output template slug branch tag tags memo reference purpose explanation
     element style font color colour field fields column columns key cursor token model rows cells context"""
 )
-_READS = vocabulary("get list search find read fetch query lookup look check count browse view show describe convert")
 _MEASURES = {
     **dict.fromkeys(vocabulary("amount price cost fee budget balance salary payment fare tip deposit rent"), "money"),
     **dict.fromkeys(vocabulary("duration timeout interval delay ttl"), "time"),
     "temperature": "temperature",
 }
 _WHEN = vocabulary("arrival departure date day time")
-_TIMED = vocabulary("duration time length timeout interval delay wait")
-_NEVER_MEASURED = vocabulary("date id type name currency")
-_UNIT_IN_PROSE = re.compile(r"(?:\bin |\(|\bnumber of |\bhow many |^)(?:whole |us )?([a-z]{2,}|%)")
-_MINOR_UNIT = re.compile(r"\bcents\b|\bpence\b|(?:smallest|minor|lowest) (?:currency )?(?:unit|denomination)")
+_LIMIT_WORDS = vocabulary("max min maximum minimum limit")
+_LIMIT = re.compile(r"(?:the |a )?(?:max|min|upper|lower|highest|lowest)")
 
 
 class Parameter(Struct, frozen=True, eq=False):
@@ -66,77 +65,85 @@ class Parameter(Struct, frozen=True, eq=False):
     about: frozenset[str]  # stems of its description
     tool_words: tuple[str, ...]
     description: str  # folded
+    examples: tuple[str, ...]  # that its description gives
+    options: tuple[str, ...]  # that its schema or its description lists
     schema: dict[str, Json]
     declared: bool
+    required: bool
     unit: Unit | None
+    scale: float  # a million, where it is in millions
     dimension: str | None  # known even where the unit is not: an `amount` is money
     side: Side | None  # which end of a journey or a range it is
+    is_limit: bool  # a maximum or a minimum
     written: bool  # the model is meant to compose it
     only_reads: bool  # its tool looks things up, and stores nothing
 
     def is_default(self, value: Json) -> bool:
         default = self.schema.get("default", self.schema.get("const"))
-        return default is not None and (default == value or str(default) == value)
+        if default is None:
+            return "default" in self.description and stated_default(self.description) == str(value).lower()
+        return default == value or str(default) == value
 
 
-def _unit(words: list[str], description: str) -> Unit | None:
-    if words[-1] in _NEVER_MEASURED:
-        return None
-    if _MINOR_UNIT.search(description) and not re.search(r"\b(?:not|dollars|euros)\b", description):
-        return UNITS["cents"]
-    # A short word is a unit only at the end of a name, as in `timeout_s`; and "min" is mostly a minimum.
-    named = [word for word in reversed(words) if len(word) > 1 or (word == words[-1] and len(words) > 1)]
-    timed = words[-1] == "min" and not _TIMED.isdisjoint(words)
-    for word in (*named, *_UNIT_IN_PROSE.findall(description)):
-        if word in UNITS and word not in CALENDAR_PARTS and (word != "min" or timed):
-            return UNITS[word]
-    return None
-
-
-def _dimension(words: list[str]) -> str | None:
+def _dimension(words: list[str], description: str) -> str | None:
     """The last word says what it is: `payment_date` is no sum of money, though `price_per_night` is."""
-    return None if "scroll" in words else _MEASURES.get(words[0] if "per" in words else words[-1])
+    head = words[0] if "per" in words else words[-1]
+    if head == "amount" and ("unit" in description or "scroll" in words):
+        return None
+    return _MEASURES.get(head)
 
 
-def _siblings(root: Json) -> list[str]:
-    properties = root.get("properties") if isinstance(root, dict) else None
-    return list(properties) if isinstance(properties, dict) else []
+def _side(words: list[str], siblings: str) -> Side | None:
+    """Which end of a journey or a range it is, given the names of all the tool's parameters."""
+    if _WHEN.issuperset(words) and "arriv" in siblings:
+        return None  # a flight departs before it arrives, but a guest arrives first
+    for word in (*words, "".join(words[:2])):
+        if word in _SIDES:
+            return _SIDES[word]
+    is_beside_return_date = words[-1] == "date" and "return" in siblings and siblings.count("date") == 2
+    return "from" if is_beside_return_date else None
+
+
+def _members(root: Json, keyword: str) -> list[str]:
+    """The names under a schema's `properties` or `required`."""
+    members = root.get(keyword) if isinstance(root, dict) else None
+    return [name for name in members if isinstance(name, str)] if isinstance(members, dict | list) else []
 
 
 def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
     root = definition and definition.parameters
     found = schema_at(root, path) if root else None
-    holder = schema_at(root, path.rstrip("[]")) if root and path.endswith("[]") else None
+    array = schema_at(root, path.rstrip("[]")) if root and path.endswith("[]") else None
     schema = found or {}
-    description = schema.get("description") or (holder or {}).get("description")
-    description = fold(description[:500]) if isinstance(description, str) else ""
+    description = schema.get("description") or (array or {}).get("description")
+    description = description[:_LONGEST_DESCRIPTION] if isinstance(description, str) else ""
+    folded = fold(description)
 
     *parents, name = path.split(".")
     words = list(name_words(name)) or [""]
     if parents and _GENERIC_NAMES.issuperset(words):
         words = [*name_words(parents[-1]), *words]
-    unit = None if "per" in words and _dimension(words) else _unit(words, description)
-    sides: list[Side] = [_SIDES[word] for word in (*words, "".join(words[:2])) if word in _SIDES]
-    beside = " ".join(_siblings(root) or [path]).lower()
-    if _WHEN.issuperset(words) and "arriv" in beside:
-        sides = []  # a flight departs before it arrives, but a guest arrives first
-    elif not sides and words[-1] == "date" and "return" in beside and beside.count("date") == 2:
-        sides = ["from"]
+    unit = stated_unit(words, description, schema)
     return Parameter(
         path=path,
         words=frozenset(words),
         head=words[-1],
         topic=stems(" ".join(words)) - _FILLER,
-        about=stems(description) - _FILLER,
+        about=stems(folded) - _FILLER,
         tool_words=name_words(tool),
-        description=description,
+        description=folded,
+        examples=stated_examples(description),
+        options=stated_options(schema, description),
         schema=schema,
-        declared=not isinstance(root, dict) or found is not None or holder is not None,
+        declared=not isinstance(root, dict) or found is not None or array is not None,
+        required=path in _members(root, "required"),
         unit=unit,
-        dimension=unit.dimension if unit else _dimension(words),
-        side=sides[0] if sides else None,
+        scale=stated_scale(words, folded),
+        dimension=unit.dimension if unit else _dimension(words, folded),
+        side=_side(words, " ".join(_members(root, "properties") or [path]).lower()),
+        is_limit=not _LIMIT_WORDS.isdisjoint(words) or _LIMIT.match(folded) is not None,
         written=words[-1] in _WRITTEN or (words[-1] in ("name", "names") and not _WRITTEN.isdisjoint(words)),
-        only_reads=not _READS.isdisjoint(name_words(tool)[:3]),
+        only_reads=only_reads(tool, definition) is True,
     )
 
 

@@ -2,8 +2,10 @@
 
 import re
 
-from ..text.words import vocabulary
+from ..text.words import stems, vocabulary
 from .passages import MOST_PARSED, Passage, plain_words
+
+LONGEST_PROPOSAL = 400  # characters; a longer message says too much for a "yes" to take up each value in it
 
 _AGREES = re.compile(
     r"\W*(?:(?:that|this|it)(?:'?s| is| would be| will be| sounds)? )?"
@@ -12,6 +14,7 @@ _AGREES = re.compile(
     r"|absolutely|definitely|of course|i'll take|(?:book|take|let's do) (?:it|that))"
 )
 _DECLINES = re.compile(r"\W*(?:no|nope|nah|not (?:now|really|this)|i'?d rather not)\b(?! problem| worries)")
+_REFUSES = re.compile(r"(?:(?:not|n't) (?:want|need)|\bwithout|\bskip|\bno(?= (?!problem|worries)))((?: \w+){1,3})")
 _CONFIRMS = re.compile(r"\b(?:confirm\w*|verify|to (?:be|make) (?:clear|sure)|double.check)\b|\b(?:correct|right) ?\?")
 _OBJECTS = re.compile(r"\b(?:no|not|nope|nah|wrong|wait|actually|sorry|change|instead|but|else|other)\b|n't")
 CORRECTS = re.compile(
@@ -48,16 +51,24 @@ def asks_to_confirm(passage: Passage) -> bool:
 
 def is_proposal(passage: Passage, start: int, end: int) -> bool:
     """Whether the assistant asks about this very value, or offers it in the place of another."""
+    if len(passage.text) > LONGEST_PROPOSAL:
+        return False
     sentence_end = _SENTENCE_END.search(passage.folded, end)
     return (sentence_end is not None and sentence_end[0] == "?") or bool(
         _OFFERS.search(passage.folded, 0, start) or passage.read(asks_to_confirm)
     )
 
 
+def _turns_down(reply: Passage, offer: Passage) -> bool:
+    """Whether a reply such as "Sure, but I don't want insurance" refuses something that the offer names."""
+    refusal = _REFUSES.search(reply.folded, 0, 300)
+    return refusal is not None and not stems(refusal[1]).isdisjoint(stems(offer.folded[-LONGEST_PROPOSAL:]))
+
+
 def accepts(reply: Passage, passage: Passage) -> bool:
     """Whether the user's reply takes up the assistant's passage. A summary stands unless they object to it."""
     if _AGREES.match(reply.folded, 0, 200):
-        return True
+        return not _turns_down(reply, passage)
     return passage.read(asks_to_confirm) and not objects(reply)
 
 

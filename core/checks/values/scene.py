@@ -6,6 +6,7 @@ from operator import attrgetter
 from ...model import MASK_PREFIX, Call, DateOrder, Trace
 from ..lazy import lazy
 from ..text.words import find_phrase
+from ..tool_purpose import only_reads
 from .arguments import Argument, arguments_of
 from .language import is_english, is_foreign
 from .passages import MOST_PARSED, MOST_SEARCHED, Passage, TooLong
@@ -26,13 +27,24 @@ _REDACTED = "__REDACTED__"
 class Conversation:
     """What the calls of one trace share, so that nothing is read twice."""
 
-    __slots__ = ("_arguments", "_passages", "date_order", "trace")
+    __slots__ = ("_arguments", "_passages", "date_order", "earlier_calls", "last_requests", "trace")
 
     def __init__(self, trace: Trace, date_order: DateOrder | None) -> None:
         self.trace = trace
         self.date_order: DateOrder | None = date_order
         self._passages: list[Passage | None] = [None] * len(trace.messages)
         self._arguments: list[list[Argument] | None] = [None] * len(trace.calls)
+        # For each position, the index of the user's last message before it, or -1.
+        self.last_requests = [-1]
+        for index, message in enumerate(trace.messages):
+            self.last_requests.append(index if message.role == "user" and message.text else self.last_requests[-1])
+        # For each call, the position of the latest successful call of its tool before it, or -1.
+        self.earlier_calls: list[int] = []
+        latest: dict[str, int] = {}
+        for call in trace.calls:
+            self.earlier_calls.append(latest.get(call.tool, -1))
+            if call.outcome == "ok":
+                latest[call.tool] = call.position
 
     def passage(self, index: int) -> Passage:
         passage = self._passages[index]
@@ -60,12 +72,8 @@ class Scene:
         self._position = min(self.call.position, len(messages))
         self._effort = _MOST_MENTIONS
         self._out_of_sight = False
-        self.request: Passage | None = None
-        self.asked_at = -1
-        for index in range(self._position - 1, -1, -1):
-            if messages[index].role == "user" and messages[index].text:
-                self.request, self.asked_at = conversation.passage(index), index
-                break
+        self.asked_at = conversation.last_requests[self._position]
+        self.request = conversation.passage(self.asked_at) if self.asked_at >= 0 else None
         self.has_request = self.request is not None and self.request.text != _REDACTED
 
     def spend(self, mentions: int = 0, *, reading: Passage | None = None) -> None:
@@ -159,6 +167,11 @@ class Scene:
             return passage.role == "user"
         reply = self.reply_to(passage)
         return reply is not None and accepts(reply, passage)
+
+    def was_acted_on(self, passage: Passage) -> bool:
+        """Whether this tool has made a change since the passage, and the user has then asked for something else."""
+        is_between = passage.index < self.conversation.earlier_calls[self._number] <= self.asked_at
+        return is_between and not only_reads(self.call.tool, self.call.evidence.definition)
 
     def reply_to(self, passage: Passage) -> Passage | None:
         """The user's answer to what the assistant said."""

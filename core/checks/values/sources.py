@@ -13,9 +13,13 @@ from .scene import Scene
 _ENDS_WORD = re.compile(r"[.,;:!?)>\"]*(?:\s|$)")
 
 
-def twins_of(argument: Argument, scene: Scene) -> list[Argument]:
-    """The other end of a range or a route, where both hold one value."""
-    return [peer for peer in scene.arguments if peer.value == argument.value and peer is not argument]
+def duplicates_of(argument: Argument, scene: Scene) -> list[Argument]:
+    """The call's other arguments that hold the same value."""
+    return [
+        peer
+        for peer in scene.arguments
+        if peer.value == argument.value and peer.kind is argument.kind and peer is not argument
+    ]
 
 
 def quoted_outright(phrase: str, argument: Argument, scene: Scene) -> Quote | None:
@@ -26,7 +30,7 @@ def quoted_outright(phrase: str, argument: Argument, scene: Scene) -> Quote | No
     text, end = passage.folded, start + len(phrase)
     if (start and text[start - 1] not in ' \n("#<') or not _ENDS_WORD.match(text, end) or end > MOST_PARSED:
         return None
-    if passage.read(qualifies) or (scene.has_sides and twins_of(argument, scene)):
+    if passage.read(qualifies) or (scene.has_sides and duplicates_of(argument, scene)):
         return None
     return Quote(passage, start, end)
 

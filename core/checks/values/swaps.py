@@ -5,6 +5,7 @@ import re
 from .arguments import Argument
 from .assessments import Assessment, Quote, shown
 from .parameters import Side
+from .replies import LONGEST_PROPOSAL
 from .scene import Scene
 from .sources import find_literal
 
@@ -49,21 +50,34 @@ def _swapped(start: Argument, end: Argument, quotes: tuple[Quote, Quote], scene:
     if names == {"min", "max"} and hasattr(start.meaning, "number"):
         return start.meaning.number > end.meaning.number
     said = [
-        (found[1].passage.index, found[0] != argument.parameter.side)
+        (found[1], found[0] != argument.parameter.side)
         for argument, quote in zip((start, end), quotes, strict=True)
         if (found := _side_said(quote, scene))
     ]
-    latest = max((index for index, _ in said), default=None)
-    if latest is None or not all(crossed for index, crossed in said if index == latest):
+    latest = max((quote.passage.index for quote, _ in said), default=None)
+    if latest is None or not all(crossed for quote, crossed in said if quote.passage.index == latest):
         return False
-    # One call can be the way there and another the way back.
-    legs = sum(peer.parameter.path == start.parameter.path for peer in scene.peers)
-    has_return = any("return" in argument.parameter.words for argument in scene.arguments)
-    passages = [
-        passage for passage in scene.user_passages if passage.index > latest or (passage.index == latest and legs > 1)
-    ]
-    turned_round = not has_return and any(_BOTH_WAYS.search(passage.folded) for passage in passages)
-    return not turned_round and scene.english
+    return scene.english and not _is_way_back(start, latest, scene) and not _is_one_leg(quotes, said)
+
+
+def _is_way_back(start: Argument, since: int, scene: Scene) -> bool:
+    """Whether the user has asked for the other direction, in the message that gave the ends or after it."""
+    if any("return" in argument.parameter.words for argument in scene.arguments):
+        return False
+    has_other_legs = sum(peer.parameter.path == start.parameter.path for peer in scene.peers) > 1
+    for passage in scene.user_passages:
+        cue = _BOTH_WAYS.search(passage.folded) if passage.index >= since else None
+        # "A round trip from A to B" still starts at A.
+        if cue and (passage.index > since or has_other_legs or not cue[0].startswith("round")):
+            return True
+    return False
+
+
+def _is_one_leg(quotes: tuple[Quote, Quote], said: list[tuple[Quote, bool]]) -> bool:
+    """Whether the ends may be those of some other journey: a record gave one, or a long message names many."""
+    from_records = all(quote.passage.role == "result" for quote in quotes)
+    in_summary = any(quote.passage.role != "user" and len(quote.passage.text) > LONGEST_PROPOSAL for quote, _ in said)
+    return in_summary or (from_records and len(said) < 2)
 
 
 def mark_swaps(scene: Scene, assessments: list[Assessment]) -> None:

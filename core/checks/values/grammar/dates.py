@@ -55,7 +55,7 @@ _YEAR_DIGITS = re.compile(r" (?:19|20)\d\d")
 _YEAR_ALONE = re.compile(r"\b(?:in|of|for|since|during|year|until|from|to) ((?:19|20)\d\d)\b")
 _LEADS_TO_DATE = re.compile(r"(?:\b(?:on|for|from|by|until|till|due|date|dated|le|el|am|il|dia)|day),?:? $")
 _ENDS_DATE = re.compile(
-    r"\s*(?:$|[^\w\s-]|(?:of th|at|and|to|for|in|from|please|until|till|with|or|i|is|if|instead)\b)"
+    r"\s*(?:$|[^\w\s(-]|(?:of th|at|and|to|for|in|from|please|until|till|with|or|i|is|if|instead)\b)"
 )
 _STARTS_DATE = re.compile(r" \d\d?(?:st|nd|rd|th)?\b(?![:.]\d| ?[ap]\.?m\b)")
 _MODAL = re.compile(r" (?:be|not|have|need|want)\b")

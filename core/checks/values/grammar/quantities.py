@@ -1,7 +1,8 @@
-"""Numbers with their units: "2 desks", "€1.200,50", "1h30", "an hour and a half", "a fortnight"."""
+"""Numbers with their units: "2 desks", "€1.200,50", "1h30", "5ft 10in", "an hour and a half", "2e-9 C"."""
 
 import re
 from collections.abc import Iterator
+from math import pi
 
 from msgspec import Struct
 
@@ -10,77 +11,78 @@ from ..passages import Passage, Prose
 from .dates import read_dates
 from .numerals import readings_of
 from .times import read_times
-from .units import SECOND_MEANING, UNITS, Unit
+from .units import UNITS, SaidUnit, Unit, read_unit
 
 
 class Quantity(Struct):
     start: int
     end: int
     amounts: tuple[float, ...]  # each reading of the digits, likeliest first
-    unit: Unit | None = None
-    other_unit: Unit | None = None
+    units: tuple[Unit, ...] = ()  # each meaning of the unit, likeliest first
     nouns: tuple[str, ...] = ()  # stems of the words after it: what it counts
-    pieces: tuple[float, ...] = ()  # what a careless parser makes of "1h30": 1, 30, 130 or 1.3
-    firm: bool = True  # false for "the one" and "a room", which may count nothing
+    parts: tuple[float, ...] = ()  # the 1 and the 30 of "1h30", or the 3 and the 4 of "3,4"
+    firm: bool = True  # false for what may count nothing: "the one", the "2." of a list, "ending in 7238"
+
+    @property
+    def unit(self) -> Unit | None:
+        return self.units[0] if self.units else None
 
     def unit_of(self, dimension: str | None) -> Unit | None:
-        return self.other_unit if self.other_unit and self.other_unit.dimension == dimension else self.unit
+        """Its unit, if that can be of this dimension."""
+        for unit in self.units:
+            if unit.dimension == dimension:
+                return unit
+        return None
 
 
 _IN_WORDS = {
-    "half a": 0.5,
-    "half an": 0.5,
-    "a half": 0.5,
-    "half": 0.5,
-    "quarter of a": 0.25,
-    "quarter of an": 0.25,
-    "a quarter of an": 0.25,
-    "a quarter": 0.25,
-    "3 quarters of a": 0.75,
-    "3 quarters of an": 0.75,
+    **dict.fromkeys(("half a", "half an", "a half", "half"), 0.5),
+    **dict.fromkeys(("quarter of a", "quarter of an", "a quarter of an", "a quarter"), 0.25),
+    **dict.fromkeys(("3 quarters of a", "3 quarters of an"), 0.75),
+    **dict.fromkeys(("a couple of", "a couple", "a pair of", "both", "twice"), 2),
+    **dict.fromkeys(("a single", "once"), 1),
     "half a dozen": 6,
     "a dozen": 12,
-    "a couple of": 2,
-    "a couple": 2,
-    "a pair of": 2,
-    "both": 2,
-    "twice": 2,
-    "a single": 1,
-    "once": 1,
+    "pi": pi,
 }
-_SCALES = {
-    "k": 1e3,
-    "grand": 1e3,
-    "hundred": 100,
-    "thousand": 1e3,
-    "million": 1e6,
-    "bn": 1e9,
-    "billion": 1e9,
-    "dozen": 12,
-}
-_WORD_CUES = vocabulary("half quarter quarters dozen couple pair both twice single once")
+_ONE_OF_A_UNIT = ("a", "an", "every")
+SCALES = {"hundred": 100, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9, "trillion": 1e12}
+_FACTORS = SCALES | {"k": 1e3, "grand": 1e3, "bn": 1e9, "dozen": 12, "pi": pi, "π": pi}
+_LETTER_FACTORS = {"M": 1e6, "B": 1e9, "m": 1e6, "b": 1e9}
+_WORD_CUES = vocabulary("half quarter quarters dozen couple pair both twice single once pi")
 _SINGULAR_UNITS = frozenset(word for word in UNITS if len(word) > 2 and not word.endswith("s"))
 
-_DIGITS = r"\d{1,3}(?:[ ']\d{3})+(?:[.,]\d\d?)?(?!\d)|\d{1,18}(?:[.,]\d{1,18}){0,6}|\.\d{1,18}"
-_TAIL = (
-    rf"(?P<half> and a half| 1/2)?(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
-    r"(?: ?-?(?P<word>[a-z]+|[$€£¥₹¢%°]))?(?P<half_after> and a (?:half|quarter)\b)?"
+_DIGITS = (
+    r"\d{1,3}(?:[ ']\d{3})+(?:[.,]\d\d?)?(?!\d)"  # 1 200,50
+    r"|\d{1,3}(?:,\d\d)*(?:,\d{3})+(?:\.\d{1,18})?(?!,?\d)"  # 1,200.50
+    r"|\d{1,3}(?:\.\d{3})+(?:,\d\d?)?(?![.,]?\d)"  # 1.200,50
+    r"|(?<!\d,)\d{1,18},\d{1,18}(?![.,]\d|\d)"  # 12,50, but no part of the list 3,4,5
+    r"|\d{1,18}(?:\.\d{1,18}){0,6}|\.\d{1,18}"
 )
-_SIGN = r"(?P<minus>(?<![\w%])-|\bminus |\bnegative )?(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp|chf)) ?)?"
-_NUMBER = rf"(?<![\d.])(?P<digits>{_DIGITS})(?:(?P<over>[/:])(?P<under>\d\d?)\b)?"
-_PHRASE = rf"\b(?P<phrase>{'|'.join(sorted(_IN_WORDS, key=len, reverse=True))}|an?)\b"
-_QUANTITY = re.compile(rf"{_SIGN}(?:{_PHRASE}|{_NUMBER}){_TAIL}")
+_SIGN = r"(?P<minus>(?<![\w%)])-|\bminus |\bnegative )?(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp|chf)) ?)?"
+_PHRASE = rf"\b(?P<phrase>{'|'.join(sorted([*_IN_WORDS, *_ONE_OF_A_UNIT], key=len, reverse=True))})\b"
+_EXPONENT = r"(?:(?:e| ?[x×*] ?10 ?(?:\^|\*\*) ?|(?<=\b10)(?P<bare_power>\^))\(?(?P<exponent>[-+]?\d\d?)\b\)?)?"
+_QUANTITY = re.compile(
+    rf"{_SIGN}(?:{_PHRASE}|(?<![\d.])(?P<digits>{_DIGITS}){_EXPONENT})(?:(?P<over>[/:])(?P<under>\d\d?)\b)?"
+    rf"(?P<half> and a half| 1/2)?(?:[ *]?(?P<factor>{'|'.join(_FACTORS)})\b)?"
+)
 # It is tried only where one of these finds a start. Most passages need only the first, which is far quicker.
 _DIGIT = re.compile(r"[0-9][0-9]*")
-_DIGIT_OR_PHRASE = re.compile("|".join([*"0123456789", *map(whole_word, ["a", "an", *sorted(_WORD_CUES)])]))
+_DIGIT_OR_PHRASE = re.compile("|".join([*"0123456789", *map(whole_word, [*_ONE_OF_A_UNIT, *sorted(_WORD_CUES)])]))
 _LEAD = re.compile(rf"{_SIGN}\.?$")
 _LEAD_ENDINGS = tuple(
     lead + gap for lead in (*"-.$€£¥₹", "minus", "negative", "usd", "eur", "gbp", "chf") for gap in ("", " ")
 )
+
+_FOOT_MARK = re.compile(r"'(?= ?\d\d?\b)")
+_INCH_MARK = re.compile(r"""in\b|(?: in\b|"|'')(?= ?(?:$|[^\w\s]|tall|long|wide|high|and\b))""")
+_AND_A_FRACTION = re.compile(r" and a (half|quarter)\b")
 _NOUNS = re.compile(r"[ -]?([a-z]+)(?:[ -]([a-z]+))?")
+_ORDINAL_ENDING = re.compile(r"(?:st|nd|rd|th)\b")
 _PRONOUN_LEAD = re.compile(r"\b(?:the|this|that|which|another|any|other|no|different|good|each|\w+est)(?: \w+)? $")
 _PRONOUN_TAIL = re.compile(r"[ -](?:way|with|that|which|where|of (?:the|my)|more thing)\b")
-_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
+_LABEL_LEAD = re.compile(r"(?:\b(?:end(?:s|ing)(?: in| with)?|no\.|id:?|option|step)[ *]+|[#_^]|[a-z]-?)$")
+_VERSION = re.compile(r"\d+\.\d\d?\.\d")
 _CLOCK_WORDS = stems("pm p o oclock past morning afternoon evening tonight")
 _SUBUNITS = {"hours": 60, "minutes": 60, "feet": 12, "euros": 100, "dollars": 100, "pounds": 100}
 
@@ -92,70 +94,117 @@ def _nouns(text: str, position: int) -> tuple[str, ...]:
     return (stem(found[1]), stem(found[2])) if found[2] and found[2] not in STOP_WORDS else (stem(found[1]),)
 
 
-def _quantity(found: re.Match[str]) -> Quantity | None:
-    text, start = found.string, found.start()
-    minus, currency, phrase, digits, over, under, half, scale, word, half_after = found.groups()
-    unit = UNITS.get(word)
-    if word in _ORDINAL_ENDINGS or (phrase in ("a", "an") and (not unit or len(word) < 3)):
+def _amounts(found: re.Match[str]) -> tuple[float, ...]:
+    """Each reading of the number, before any unit."""
+    amounts = (float(_IN_WORDS.get(found["phrase"], 1)),) if found["phrase"] else readings_of(found["digits"])
+    if found["exponent"]:
+        amounts = ((1 if found["bare_power"] else amounts[0]) * 10.0 ** int(found["exponent"]),)
+    if found["over"] == "/":
+        amounts = (amounts[0] / (int(found["under"]) or 1),)
+    elif found["over"]:
+        amounts = (amounts[0] + int(found["under"]) / 60,)
+    if not (found["minus"] or found["half"] or found["factor"]):
+        return amounts
+    factor = _FACTORS.get(found["factor"], 1) * (-1 if found["minus"] else 1)
+    return tuple((amount + (0.5 if found["half"] else 0)) * factor for amount in amounts)
+
+
+def _parts(found: re.Match[str]) -> tuple[float, ...]:
+    digits = found["digits"] or ""
+    if found["over"] and digits.isdigit():
+        return float(digits), float(found["under"])
+    return tuple(map(float, digits.split(","))) if "," in digits and "." not in digits and " " not in digits else ()
+
+
+def _unit_after(passage: Passage, end: int) -> SaidUnit | None:
+    """The unit after a number, with the gap between them counted in its length."""
+    if mark := _FOOT_MARK.match(passage.folded, end) or _INCH_MARK.match(passage.folded, end):
+        return SaidUnit(len(mark[0]), (UNITS["feet" if mark[0] == "'" else "inches"],))
+    gap = int(passage.folded.startswith((" ", "-"), end))
+    said = read_unit(passage.text, end + gap)
+    return said and SaidUnit(said.length + gap, said.meanings)
+
+
+def _is_label(passage: Passage, start: int, end: int) -> bool:
+    """Whether digits name something, as in "card ending in 7238", "B12", "2.14.1" and the "2." of a list."""
+    if passage.folded.startswith((". ", ") "), end) and passage.before(start, 1) in ("", "\n"):
+        return True
+    if _VERSION.match(passage.folded, start):
+        return True
+    return _LABEL_LEAD.search(passage.folded, max(0, start - 16), start) is not None
+
+
+def _is_firm(found: re.Match[str], quantity: Quantity, passage: Passage) -> bool:
+    if phrase := found["phrase"]:
+        return bool(quantity.units) or "dozen" in phrase or phrase == "pi"
+    if passage.folded.startswith("one", quantity.start) and not quantity.units:
+        is_pronoun = _PRONOUN_LEAD.search(passage.before(quantity.start))
+        return not (is_pronoun or _PRONOUN_TAIL.match(passage.folded, quantity.end))
+    return not _is_label(passage, quantity.start, quantity.end)
+
+
+def _quantity(found: re.Match[str], passage: Passage) -> Quantity | None:
+    prose, text = passage.read(Prose), passage.folded
+    start, end = prose.place(found.start()), prose.place(found.end())
+    after = _unit_after(passage, end)
+    if found["phrase"] in _ONE_OF_A_UNIT and (not after or after.length < len(" day")):
         return None
-    amounts = (float(_IN_WORDS.get(phrase, 1)),) if phrase else readings_of(digits)
-    pieces: tuple[float, ...] = ()
-    if over == "/":
-        amounts = (amounts[0] / (int(under) or 1), amounts[0])
-    elif over:
-        pieces = (amounts[0], float(under))
-        amounts, unit = (pieces[0] + pieces[1] / 60,), unit or UNITS["hours"]
-    if currency and word == "m":
-        scale = "million"
-    if minus or scale or half or half_after:
-        extra = 0.25 if half_after == " and a quarter" else 0.5 if half or half_after else 0
-        amounts = tuple((amount + extra) * _SCALES.get(scale, 1) * (-1 if minus else 1) for amount in amounts)
-    end = word_at = found.start("word") if word else found.end()
-    if word:
-        end = found.end() if unit else start + len(text[start:word_at].rstrip(" -"))
-    in_a_word = "a" <= text[start - 1 : start] <= "z"
-    firm = (bool(unit) or "dozen" in phrase) if phrase else not in_a_word
-    units = (UNITS[currency], None) if currency else (unit, SECOND_MEANING.get(word))
-    if (
-        len(amounts) == 2
-        and not over
-        and units[0]
-        and units[0].dimension == "money"
-        and ("," in digits or digits[-1] == "0")
-    ):
-        amounts = (max(amounts, key=abs),)  # money has no third decimal, but for a price such as 1.899
-    return Quantity(start, end, amounts, *units, _nouns(text, word_at), pieces, firm)
+    if _ORDINAL_ENDING.match(found.string, found.end()):
+        return None
+    quantity = Quantity(start, end, _amounts(found), (), _nouns(text, end), _parts(found))
+    letter = passage.text[end : end + 1] if not text[end + 1 : end + 2].isalpha() else ""
+    if letter in _LETTER_FACTORS and (found["currency"] or letter.isupper()):  # "$5m", "2M"
+        quantity.amounts, quantity.end = (quantity.amounts[0] * _LETTER_FACTORS[letter], quantity.amounts[0]), end + 1
+    elif after and not found["currency"]:
+        quantity.units, quantity.end = after.meanings, end + after.length
+    elif found["factor"] == "k" and not found["currency"]:  # "300K" may be in kelvins, and "5k" in kilometres
+        quantity.amounts += (quantity.amounts[0] / 1000,)
+    if found["currency"]:
+        quantity.units = (UNITS[found["currency"]],)
+    elif not quantity.units and (found["phrase"] or found["factor"]) in ("pi", "π"):
+        quantity.units = (UNITS["radians"],)
+    elif found["over"] == ":" and not quantity.units:
+        quantity.units = (UNITS["hours"], UNITS["minutes"])
+    if quantity.units and (fraction := _AND_A_FRACTION.match(text, quantity.end)):
+        quantity.amounts, quantity.end = (quantity.amounts[0] + _IN_WORDS[f"a {fraction[1]}"],), fraction.end()
+    digits = found["digits"] or ""
+    if len(quantity.amounts) == 2 and quantity.unit_of("money") and ("," in digits or digits.endswith("0")):
+        quantity.amounts = (max(quantity.amounts, key=abs),)  # money has no third decimal, but for a price like 1.899
+    quantity.firm = _is_firm(found, quantity, passage)
+    return quantity
 
 
 def _share(unit: Unit, second: Quantity, gap: str) -> float | None:
     """How much of the unit each of the second quantity is, if it is the smaller part of a compound."""
-    if smaller := second.unit_of(unit.dimension):
-        return smaller.size / unit.size if smaller.dimension == unit.dimension and smaller.size < unit.size else None
+    if second.units:
+        smaller = second.unit_of(unit.dimension)
+        return smaller.size / unit.size if smaller and smaller.size < unit.size else None
     follows_closely = gap == "" or (gap == " " and not second.nouns)
-    return (
-        1 / _SUBUNITS[unit.name] if follows_closely and 0 <= second.amounts[0] < _SUBUNITS.get(unit.name, 0) else None
-    )
+    subunits = _SUBUNITS.get(unit.name, 0)
+    return 1 / subunits if follows_closely and 0 <= second.amounts[0] < subunits else None
 
 
 def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
     """Make one quantity of "2 hours and 15 minutes", "1h30" or "12 euros 50"."""
-    gap, unit = text[first.end : second.start], first.unit_of(second.unit and second.unit.dimension)
-    if not unit or gap not in ("", " ", " and ", ", ") or not (share := _share(unit, second, gap)):
+    gap = text[first.end : second.start]
+    if gap not in ("", " ", " and ", ", "):
         return None
-    large, small = first.amounts[0], second.amounts[0]
-    pieces = (large, small, large * 100 + small, large + small / 100, large * 60, large + small)
-    return Quantity(first.start, second.end, (large + small * share,), unit, None, second.nouns, pieces)
+    for unit in first.units:
+        if share := _share(unit, second, gap):
+            large, small = first.amounts[0], second.amounts[0]
+            return Quantity(first.start, second.end, (large + small * share,), (unit,), second.nouns, (large, small))
+    return None
 
 
-def _is_time(quantity: Quantity, passage: Passage) -> bool:
+def _is_time_of_day(quantity: Quantity, passage: Passage) -> bool:
     said = passage.folded[quantity.start : quantity.end]
-    if quantity.pieces and quantity.unit is UNITS["hours"] and len(said) < 6:
+    if quantity.parts and quantity.unit is UNITS["hours"] and len(said) < 6:
         # "For 1:30" and "1h30" say how long, but "at 1:30" and "à 14h30" say when.
         lead = passage.before(quantity.start)
         if ":" in said:
             return bool(lead) and not lead.endswith(("for ", "lasts ", "duration ", "of "))
         return lead.endswith((" at ", " a ", " as ", " um ")) and not quantity.nouns
-    if quantity.unit or (quantity.nouns and quantity.nouns[0] not in _CLOCK_WORDS):
+    if quantity.units or (quantity.nouns and quantity.nouns[0] not in _CLOCK_WORDS):
         return False
     if "." in said and quantity.amounts[0] > 24:
         return False
@@ -164,21 +213,14 @@ def _is_time(quantity: Quantity, passage: Passage) -> bool:
 
 def _time_lengths(passage: Passage) -> dict[int, int]:
     """For each position inside a time of day, how long that time is."""
-    return {
-        at: time.end - time.start
-        for time in passage.read(read_times)
-        if time.firm
-        for at in range(time.start, time.end)
-    }
+    times = [time for time in passage.read(read_times) if time.firm]
+    return {position: time.end - time.start for time in times for position in range(time.start, time.end)}
 
 
-def _matches(text: str, starts: re.Pattern[str], skipped: set[int]) -> Iterator[re.Match[str]]:
+def _matches(text: str, starts: re.Pattern[str]) -> Iterator[re.Match[str]]:
     done = 0
     while cue := starts.search(text, done):
         start = cue.start()
-        if start in skipped:
-            done = cue.end()
-            continue
         if text.endswith(_LEAD_ENDINGS, done, start) and (lead := _LEAD.search(text, max(done, start - 15), start)):
             start = lead.start()
         if found := _QUANTITY.match(text, start) or _QUANTITY.match(text, cue.start()):
@@ -187,30 +229,21 @@ def _matches(text: str, starts: re.Pattern[str], skipped: set[int]) -> Iterator[
 
 
 def read_quantities(passage: Passage) -> list[Quantity]:
+    """The quantities in a passage, less the digits of its dates and times."""
     prose = passage.read(Prose)
-    words = prose.words
-    in_words = not words.isdisjoint(_WORD_CUES) or (
-        ("a" in words or "an" in words) and not words.isdisjoint(_SINGULAR_UNITS)
-    )
+    has_article = not prose.words.isdisjoint(_ONE_OF_A_UNIT) and not prose.words.isdisjoint(_SINGULAR_UNITS)
+    in_words = has_article or not prose.words.isdisjoint(_WORD_CUES)
     if not in_words and not prose.has_digits:
         return []
-    in_dates: set[int] = set()
-    for said in passage.read(read_dates):
-        if said.firm and said.parts[2]:
-            in_dates.update(range(said.start, said.end))
+    dates = [said for said in passage.read(read_dates) if said.firm and said.parts[2]]
+    in_dates = {position for said in dates for position in range(said.start, said.end)}
     quantities: list[Quantity] = []
-    for found in _matches(prose.text, _DIGIT_OR_PHRASE if in_words else _DIGIT, set() if prose.shifts else in_dates):
-        if (in_dates and prose.place(found.start()) in in_dates) or not (quantity := _quantity(found)):
+    for found in _matches(prose.text, _DIGIT_OR_PHRASE if in_words else _DIGIT):
+        start, last = prose.place(found.start()), quantities[-1] if quantities else None
+        if start in in_dates or (last and start < last.end) or not (quantity := _quantity(found, passage)):
             continue
-        if quantities and quantities[-1].unit and (joined := _joined(prose.text, quantities[-1], quantity)):
+        if last and (joined := _joined(passage.folded, last, quantity)):
             quantities[-1] = joined
         else:
             quantities.append(quantity)
-    for quantity in quantities if prose.shifts else ():
-        quantity.start, quantity.end = prose.place(quantity.start), prose.place(quantity.end)
-        if passage.folded.startswith("one", quantity.start) and not quantity.unit:
-            pronoun = _PRONOUN_LEAD.search(passage.before(quantity.start)) or _PRONOUN_TAIL.match(
-                passage.folded, quantity.end
-            )
-            quantity.firm = not pronoun
-    return [one for one in quantities if (one.unit and not one.pieces) or not _is_time(one, passage)]
+    return [quantity for quantity in quantities if not _is_time_of_day(quantity, passage)]

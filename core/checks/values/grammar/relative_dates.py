@@ -14,7 +14,7 @@ _WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "satur
 _WEEKDAYS = {spelling: number for number, name in enumerate(_WEEKDAY_NAMES) for spelling in (name, name[:3])}
 _WEEKDAYS |= {"tues": 1, "thur": 3, "thurs": 3}
 _NEAR_DAYS = {"today": 0, "tonight": 0, "tomorrow": 1, "tmrw": 1, "tommorow": 1, "tomorow": 1, "yesterday": -1}
-_NEAR_WORDS = vocabulary("morning afternoon evening night now") | _NEAR_DAYS.keys()
+_NEAR_WORDS = vocabulary("morning afternoon evening night") | _NEAR_DAYS.keys()
 _LENGTHS = {"day": 1, "week": 7, "fortnight": 14, "month": 30, "quarter": 91, "year": 365, "hour": 0, "minute": 0}
 _LENGTH_WORDS = {word + plural for word in _LENGTHS for plural in ("", "s")}
 _STEPS = {"last": -1, "previous": -1, "past": -1, "next": 1, "following": 1}
@@ -25,7 +25,7 @@ _WEEKDAY = "|".join(sorted(_WEEKDAYS, key=len, reverse=True))
 _LENGTH = "|".join(_LENGTHS)
 _NEAR = re.compile(
     rf"\b(?:(?:(day|a week|\d\d? (?:day|week)s?) (after|before|from) )?({'|'.join(_NEAR_DAYS)})"
-    r"|this (?:morning|afternoon|evening)|right now|(last) night)\b"
+    r"|this (?:morning|afternoon|evening)|(last) night)\b"
 )
 _ON_WEEKDAY = re.compile(
     rf"\b(?:({_WHICH}) (week(?:'s|,| on)? )?|(a week|\d weeks) (?:from|on) )?({_WEEKDAY})\b"
@@ -118,7 +118,7 @@ def _period(found: re.Match[str]) -> Found:
 _WHICH_WORDS = vocabulary(_WHICH.replace("|", " "))
 # A pattern is tried only on a passage with a word from each of its two sets.
 _RULES = (
-    (_NEAR_WORDS, vocabulary("this right last").union(_NEAR_DAYS), _NEAR, _near),
+    (_NEAR_WORDS, vocabulary("this last").union(_NEAR_DAYS), _NEAR, _near),
     (frozenset(_WEEKDAYS), frozenset(_WEEKDAYS), _ON_WEEKDAY, _on_weekday),
     (_LENGTH_WORDS, _WHICH_WORDS | vocabulary("in within after ago now back"), _OFFSET, _offset),
     (vocabulary("weekend week month quarter year q"), _WHICH_WORDS | {"the", "q"}, _PERIOD, _period),

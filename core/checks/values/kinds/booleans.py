@@ -29,6 +29,7 @@ _FREE_OF_CHARGE = re.compile(r"\b(?:no|not|without|don't) (?:\w+ ){0,3}(?:fees?|
 _OFFERS = re.compile(r"\b(?:want|like|need|add|include|shall i|should i)\b[^.?\d]{0,60}\?")
 _DESCRIBES = re.compile(r"(?:the| my|all) \w+ (?!on\b|too\b|please\b)\w")  # "the private repo" asks for nothing
 _INDIFFERENT = re.compile(r"\b(?:matter|mind|care|either|whether|or not|no preference|unless|cancel|delete|undo)\b")
+_WEIGHS_BOTH = re.compile(r"\b(?:what if|with and without|compare)\b")
 _ASKS_ABOUT = re.compile(
     r"\W*(?:and |also,? )?(?:do|does|is|are|was|what|how|why)\b(?! there (?:a|any|one|some)\b| you have\b)"
 )
@@ -96,6 +97,8 @@ def check(argument: Argument, scene: Scene) -> Assessment:
             wanted, quote = stance
             if wanted == is_on:
                 return match(quote)
+            if _WEIGHS_BOTH.search(passage.folded, 0, MOST_PARSED):
+                return CHOSEN
             if wanted and negative:
                 return CHOSEN  # whoever wants to be rid of something names it too
             shared = sum(

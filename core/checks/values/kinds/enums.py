@@ -1,4 +1,4 @@
-"""One of the options that the schema lists. It is suspect only where the user named another."""
+"""One of the options that the definition lists. It is suspect only where the user named another."""
 
 import re
 from collections.abc import Sequence
@@ -46,10 +46,8 @@ def _key(option: str) -> str:
 @lru_cache(maxsize=4096)
 def _options(parameter: Parameter) -> tuple[re.Pattern[str], list[tuple[str, bool]]]:
     """A pattern with a group for each way to name an option, longest first, and the option of each group."""
-    listed = parameter.schema["enum"][:_MOST_OPTIONS]
-    names = sorted(
-        {_key(name[:80]) for name in listed if isinstance(name, str)} - {""}, key=lambda name: (-len(name), name)
-    )
+    listed = parameter.options[:_MOST_OPTIONS]
+    names = sorted({_key(name[:80]) for name in listed} - {""}, key=lambda name: (-len(name), name))
     ways = [(name, name, True) for name in names]
     general = parameter.topic | parameter.about
     every_word = [word for name in names for word in name.split()]
@@ -78,11 +76,12 @@ def _any_ending(word: str) -> str:
 
 
 def suits(parameter: Parameter, form: type) -> bool:
-    return form is str and isinstance(parameter.schema.get("enum"), list)
+    return form is str and bool(parameter.options)
 
 
 def read(value: Json, parameter: Parameter) -> str | None:
-    return _key(value[:80]) or None
+    is_option = "enum" in parameter.schema or value in parameter.options
+    return (_key(value[:80]) or None) if is_option else None
 
 
 class _OptionTrail(Trail[_Option]):
@@ -100,7 +99,7 @@ class _OptionTrail(Trail[_Option]):
         return named
 
     def is_spare(self, mention: _Option, mentions: Sequence[_Option], users: list[Argument], passage: Passage) -> bool:
-        shared = users[0].parameter.schema.get("enum") == self.argument.parameter.schema["enum"]
+        shared = users[0].parameter.options == self.argument.parameter.options
         return shared and sum(other.name == mention.name for other in mentions) > len(users)
 
     def fits(self, argument: Argument, mention: _Option, passage: Passage) -> bool:

@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from ....jsontext import Json
 from ...text.words import fold, vocabulary
 from ..arguments import Argument
-from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, match, mismatch, unchecked, unsupported
+from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, copied_example, match, mismatch, unchecked, unsupported
 from ..choices import chosen_instead
 from ..parameters import Parameter
 from ..passages import MOST_PARSED, Passage, Prose
@@ -58,7 +58,7 @@ def read(value: Json, parameter: Parameter) -> Identifier | None:
         return _identifier("code", str(int(value))) if value % 1 == 0 else None
     if len(value) > 100:
         return None
-    text = fold(value.strip())
+    text = fold(value.strip().removeprefix("#"))
     if text.isalpha():
         return None
     if "@" in text and _EMAIL.fullmatch(text):
@@ -174,6 +174,9 @@ def check(argument: Argument, scene: Scene) -> Assessment:
         slip = _nearly(own, fold(trail.conflict.text))
         if slip or not scene.research:
             return mismatch(trail.conflict, argument.value, literal=slip and scene.whole)
+    is_example = argument.value in argument.parameter.examples and not argument.parameter.is_default(argument.value)
+    if is_example and not scene.masked and (own.form != "code" or argument.parameter.head in _ID_WORDS):
+        return copied_example(argument.value)
     if scene.masked or own.text in argument.parameter.description:
         return WORKED_OUT
     if argument.parameter.only_reads and (slip := _slip_in_prompt(own, scene)):

@@ -114,7 +114,9 @@ def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) ->
 def check(argument: Argument, scene: Scene) -> Assessment:
     moment = argument.meaning
     if moment.day:
-        quote = argument.value == moment.day.isoformat() and quoted_outright(argument.value, argument, scene)
+        # A date that is passed on as the user wrote it involves no reading of theirs.
+        is_text = isinstance(argument.value, str) and moment.minutes is None
+        quote = is_text and quoted_outright(argument.value, argument, scene)
         of_day = match(quote) if quote else DayTrail(argument, scene).check()
     elif moment.unsettled or moment.minutes is None:
         of_day = _check_unsettled(argument, moment.unsettled, scene)

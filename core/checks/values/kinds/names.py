@@ -8,11 +8,11 @@ from msgspec import Struct
 from ....jsontext import Json
 from ...text.words import STOP_WORDS, fold, stem, stems, vocabulary
 from ..arguments import Argument
-from ..assessments import CHOSEN, Assessment, Quote, match, outdated, unchecked, unsupported
+from ..assessments import CHOSEN, Assessment, Quote, copied_example, match, mismatch, outdated, unchecked, unsupported
 from ..choices import chosen_instead
 from ..grammar.dates import read_dates
 from ..parameters import Parameter
-from ..passages import passage_of
+from ..passages import MOST_PARSED, passage_of
 from ..replies import corrects, is_proposal
 from ..scene import Scene
 from ..sources import find_literal, find_source, refusal
@@ -33,6 +33,9 @@ _INFERRED = vocabulary(
 _CREATES = vocabulary("create new make generate save write")
 _TECHNICAL = re.compile(r"[_/\\<>{}=*@]|\w\.\w{2}|[a-z][A-Z].*[a-z][A-Z]")
 _CATEGORIES = vocabulary("category categories subcategory genre type kind class cuisine theme department priority")
+_DETERMINER = re.compile(
+    r"^(?:best|each|every|many|much|more|most|other|same|good|find|show|list|make|give)$|(?:est|ed)$"
+)
 _PAST = re.compile(r"\b(?:i|we) (?:was|were|\w+ed) \w+ $")
 _ROLES = {"in": "in", "near": "in", "around": "in", "from": "from", "leaving": "from", "to": "to"}
 _ROLES |= dict.fromkeys(("at", "by", "with", "for", "see", "called", "named"), "other")
@@ -60,6 +63,12 @@ def _respelled(argument: Argument, scene: Scene) -> Quote | None:
     escaped = json.dumps(argument.value)[1:-1].lower()  # as a JSON result spells "Zoë"
     if escaped != name.text and (quote := find_source(scene, escaped)):
         return quote
+    # "It is number 45, not 43" changes one part of an address that is on record.
+    number, _, rest = name.text.partition(" ")
+    if number.isdigit() and rest and find_source(scene, rest):
+        given = (find_literal(passage, number) for passage in scene.user_passages)
+        if quote := next(filter(None, given), None):
+            return quote
     # In "Paris, France" the model added the rest.
     first = words_of(name.text.partition(",")[0]) or name.words
     if first != name.words and (quote := find_source(scene, " ".join(first))):
@@ -161,8 +170,7 @@ def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bo
         return parameter.only_reads and (spoke_of_it or named_one)
     if parameter.head == "name" and not _CREATES.isdisjoint(parameter.tool_words):
         return bool(unused) and not scene.research
-    titled = " " in value and value.split()[-1][0].isupper()
-    return bool(unused or titled or says_name or parameter.about & _WHO_OR_WHERE)
+    return bool(unused or says_name or parameter.about & _WHO_OR_WHERE)
 
 
 def _is_used(quote: Quote, scene: Scene) -> bool:
@@ -180,8 +188,28 @@ def _overruled(argument: Argument, source: Quote, scene: Scene) -> Assessment | 
         return refusal(argument, source, scene)
     if passage.index > scene.asked_at or scene.research:
         return None
-    later = _replacement(argument, source, scene) or chosen_instead(argument, scene, source)
+    # A name that the user gives later may be the same thing as a code, or the place where an address is.
+    is_plain_name = not argument.value.isupper() and not argument.value[0].isdigit()
+    later = (is_plain_name and _replacement(argument, source, scene)) or chosen_instead(argument, scene, source)
     return outdated(later, source) if later else None
+
+
+def _in_place_of_the_users_words(argument: Argument, scene: Scene) -> Assessment | None:
+    """For a value with no source: it is the description's example, or another sort than the one that was named."""
+    parameter, name, request = argument.parameter, argument.meaning, scene.request
+    if not request or scene.research or not parameter.required or parameter.is_default(argument.value):
+        return None
+    # Examples of one word serve as options, and one with capitals may be a fact that the model knows.
+    if argument.value in parameter.examples and len(name.words) > 1 and argument.value.islower():
+        return copied_example(argument.value)
+    if parameter.head not in _CATEGORIES or name.text in parameter.description or len(name.text) < 4:
+        return None
+    for noun in sorted(parameter.words - _CATEGORIES):  # "organic fabric" gives the `fabric_type`
+        found = re.search(rf"\b([a-z]{{4,}}) {re.escape(noun)}s?\b", request.folded[:MOST_PARSED])
+        if found and found[1] not in STOP_WORDS and not _DETERMINER.search(found[1]):
+            quote = Quote(request, *found.span(1))
+            return None if _is_used(quote, scene) else mismatch(quote, argument.value)
+    return None
 
 
 def check(argument: Argument, scene: Scene) -> Assessment:
@@ -190,6 +218,8 @@ def check(argument: Argument, scene: Scene) -> Assessment:
         return _overruled(argument, quote, scene) or match(quote)
     if not parameter.words.isdisjoint(_INFERRED) or (value.isupper() and len(value) < 6):
         return unchecked("It is a code or a fact that the model is expected to know.")
+    if found := _in_place_of_the_users_words(argument, scene):
+        return found
     return unsupported(value) if _was_the_users_to_give(value, parameter, scene) else CHOSEN
 
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..assessments import CHOSEN, Assessment, Quote, mismatch
+from ..assessments import CHOSEN, Assessment, Quote, mismatch, placeholder
 from ..grammar.dates import SaidDate, read_dates
 from ..grammar.quantities import read_quantities
 from ..parameters import Parameter
 from ..passages import MOST_PARSED, Passage
 from ..scene import Scene
-from ..sources import find_literal
+from ..sources import find_literal, find_source
 from ..trails import Trail
 
 RANK = 25
@@ -24,13 +24,18 @@ def _in_full(two_digits: str) -> int:
     return int(two_digits) + (2000 if two_digits < "50" else 1900)
 
 
+def _is_filler(year: int, parameter: Parameter) -> bool:
+    """Whether it is the year 0, in a parameter that had to be filled."""
+    return year == 0 and parameter.head == "year" and parameter.required and "0" not in parameter.description.split()
+
+
 def suits(parameter: Parameter, form: type) -> bool:
     return form in (int, str) and "year" in parameter.words
 
 
 def read(value: Json, parameter: Parameter) -> int | None:
     year = int(value) if isinstance(value, str) and len(value) == 4 and value.isdecimal() else value
-    return year if isinstance(year, int) and year in _YEARS else None
+    return year if isinstance(year, int) and (year in _YEARS or _is_filler(year, parameter)) else None
 
 
 class _YearTrail(Trail[SaidDate]):
@@ -61,6 +66,8 @@ class _YearTrail(Trail[SaidDate]):
 
 
 def check(argument: Argument, scene: Scene) -> Assessment:
+    if argument.meaning == 0 and not find_source(scene, "0"):
+        return placeholder(argument.value)
     trail = _YearTrail(argument, scene)
     if found := trail.follow() or trail.assessment:
         return found

@@ -8,9 +8,9 @@ from ...text.words import find_phrase
 from ..arguments import Argument
 from ..assessments import Assessment, Quote, match, outdated
 from ..passages import MOST_PARSED, Passage
-from ..replies import CORRECTS, corrects, is_proposal, picked, qualifies, rules_out
+from ..replies import CORRECTS, LONGEST_PROPOSAL, corrects, is_proposal, picked, qualifies, rules_out
 from ..scene import Scene
-from ..sources import twins_of
+from ..sources import duplicates_of
 
 
 class Mention(Protocol):
@@ -101,7 +101,7 @@ class Trail(Generic[M]):
             ):
                 if passage.role == "user" or is_proposal(passage, conflict.start, conflict.end):
                     self._set_conflict(passage, conflict)
-                else:
+                elif len(passage.text) <= LONGEST_PROPOSAL:
                     aside = aside or (passage, conflict)
         # What the assistant mentions in passing, such as a fee, does not overrule the user's own words.
         if aside and not self.conflict and not (self.source and self.source.passage.role == "user"):
@@ -147,6 +147,8 @@ class Trail(Generic[M]):
         self.conflict, self.conflict_mention = Quote(passage, mention.start, mention.end), mention
 
     def _conflict_among(self, mentions: Sequence[M], passage: Passage) -> M | None:
+        if self.scene.was_acted_on(passage):
+            return None
         for mention in reversed(mentions[-_MOST_CONFLICTS:]):
             if not self.competes(mention, passage) or rules_out(passage, mention.start, mention.end):
                 continue
@@ -180,24 +182,27 @@ class Trail(Generic[M]):
             )
         elif passage.role == "user" or self.scene.binds(passage):
             conflict = self._correction(passage, source, mentions) if passage.read(qualifies) else None
-            if not conflict and self.scene.has_sides:
-                conflict = self._left_by_twin(passage, source, mentions)
+            conflict = conflict or self._displaced_by_duplicate(passage, source, mentions)
         else:
             return
         if conflict:
             self._set_conflict(passage, conflict)
 
-    def _left_by_twin(self, passage: Passage, source: M, mentions: Sequence[M]) -> M | None:
-        """Two ends hold one value, which was said once. The other value that was said belongs to one of them."""
+    def _displaced_by_duplicate(self, passage: Passage, source: M, mentions: Sequence[M]) -> M | None:
+        """Two parameters hold a value that was said once. The other value that was said belongs to one of them."""
         own = self.argument
-        twins = twins_of(own, self.scene)
-        if len(twins) != 1 or (side := own.parameter.side) == (other_side := twins[0].parameter.side):
+        duplicates = duplicates_of(own, self.scene)
+        if len(duplicates) != 1 or duplicates[0].parameter is own.parameter:
             return None
+        side, other_side = own.parameter.side, duplicates[0].parameter.side
         others = [one for one in mentions if not self.fits(own, one, passage)]
-        if len(others) != len(mentions) - 1:
+        if len(others) != len(mentions) - 1 or (side and side == other_side):
             return None
-        is_end = side == "to" or other_side == "from"
-        return self._conflict_among([one for one in others if (one.start > source.start) == is_end], passage)
+        if side or other_side:
+            comes_second = side == "to" or other_side == "from"
+        else:
+            comes_second = self.scene.arguments.index(own) > self.scene.arguments.index(duplicates[0])
+        return self._conflict_among([one for one in others if (one.start > source.start) == comes_second], passage)
 
     def _correction(self, passage: Passage, source: M, mentions: Sequence[M]) -> M | None:
         """In one breath: "at 3, no, make it 4", "Tuesday, not Monday", "move it from 3 to 4"."""

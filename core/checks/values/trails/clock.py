@@ -41,7 +41,7 @@ def _lengths(passage: Passage) -> list[tuple[Quote, int]]:
     return [
         (Quote(passage, said.start, said.end), round(minutes))
         for said in passage.read(read_quantities)[:10]
-        if (unit := said.unit_of("time")) and unit.dimension == "time"
+        if (unit := said.unit_of("time"))
         if 1 <= (minutes := said.amounts[0] * unit.size / 60) < DAY
     ]
 

@@ -8,6 +8,7 @@ from ..arguments import Argument
 from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, match, mismatch, shown, unchecked, unsupported
 from ..grammar.dates import MONTHS, Parts, SaidDate, read_dates
 from ..grammar.quantities import read_quantities
+from ..grammar.units import UNITS
 from ..passages import Passage
 from . import Trail
 from .date_order import order_of
@@ -21,7 +22,8 @@ _SHIFTS = re.compile(
     r"|(?:first|second|third|fourth|last|[1-4]\w\w) \w+day (?:of|in)"
     r"|monthly|(?:end|start|beginning|middle) of|christmas|easter|new year|thanksgiving|halloween|valentine'?s)\b"
 )
-_IN_PASSING = ("nice day ", "all for ", "you ", "help ")  # before "today"
+# "How can I help you today?" and "my original visit was on 3 May" ask for no day.
+_IN_PASSING = re.compile(r"\b(?:nice day|all for|you|help|(?:original|previous)\w*(?: \w+){0,5}) $")
 _THEN_DATE = r"(?: (?:it|on|the|is|will|be|date|day))* $"
 _OTHER_END = {
     "from": re.compile(
@@ -62,19 +64,20 @@ class DayTrail(Trail[SaidDate]):
         return self.fits(peer, mention, passage)
 
     def competes(self, mention: SaidDate, passage: Passage) -> bool:
-        if passage.folded.endswith(_IN_PASSING, 0, mention.start) or self._is_other_end(
-            self.argument, mention, passage
-        ):
+        if _IN_PASSING.search(passage.before(mention.start, 50)) or self._is_other_end(self.argument, mention, passage):
             return False
         return mention.firm and not mention.period and (mention.days is None or bool(self.scene.todays))
 
     def outdates(self) -> bool:
-        """A day in the past ("we went last Friday", a date of birth) does not replace one that is to come."""
+        """A day in the past, such as a date of birth, neither replaces one that is to come nor is replaced by it."""
         said, todays = self.conflict_mention, self.scene.todays
-        if not said or not todays or self.argument.meaning.day < min(todays):
+        if not said or not todays:
             return True
+        today, day = min(todays), self.argument.meaning.day
+        if (today - day).days > 366 and not said.parts[0]:
+            return False
         latest = max((last for _, last in said.days(todays[0])), default=None) if said.days else said.day
-        return latest is None or latest >= min(todays)
+        return day < today or latest is None or latest >= today
 
     def recorded(self, passage: Passage) -> Quote | None:
         day = self.argument.meaning.day
@@ -179,18 +182,26 @@ class DayTrail(Trail[SaidDate]):
         slack = (0, -1, 1) if self.argument.parameter.side else (0,)
         return any(self._covers(period, self.argument.meaning.day + timedelta(days)) for days in slack)
 
+    def _lengths(self) -> list[tuple[Quote, set[int]]]:
+        """The lengths that the user gave, each with how many days it may put between a start and an end."""
+        lengths: list[tuple[Quote, set[int]]] = []
+        for passage in self.scene.user_passages[:6]:
+            for said in passage.read(read_quantities)[:10]:
+                unit = said.unit_of("time")
+                days = round(said.amounts[0] * unit.size / _DAY) if unit else 0
+                if unit and unit.size >= _DAY and 1 <= days < 4000:
+                    # Three days may include the first, but three nights end three days on. Months differ in length.
+                    slack = 3 if unit.slack else 0
+                    shortest = days if unit is UNITS["nights"] else days - 1 - slack
+                    lengths.append((Quote(passage, said.start, said.end), set(range(shortest, days + slack + 1))))
+        return lengths
+
     def _ends_a_length(self) -> bool:
         """Whether it is a known day plus or minus a length that the user gave: "from 3 May for a fortnight"."""
         moment, is_end = self.argument.meaning, self.argument.parameter.side == "to"
         if self.conflict and not is_end:
             return False
-        seconds = [
-            quantity.amounts[0] * quantity.unit.size
-            for passage in self.scene.user_passages[:6]
-            for quantity in passage.read(read_quantities)[:10]
-            if quantity.unit and quantity.unit.dimension == "time"
-        ]
-        lengths = {round(length / _DAY) - last for length in seconds if _DAY <= length < 4000 * _DAY for last in (0, 1)}
+        lengths = {days for _, spans in self._lengths() for days in spans}
         if is_end and (moment.minutes is not None or "exclusive" in self.argument.parameter.description):
             lengths.add(1)  # it runs up to midnight, or past it
         starts = {moment.day - timedelta(sign * length) for length in lengths for sign in (1, -1)}
@@ -199,8 +210,23 @@ class DayTrail(Trail[SaidDate]):
             self._covers(said, start) for start in starts for _, said in self._spoken()[:20] if not said.period
         )
 
+    def _wrong_length(self) -> Assessment | None:
+        """An end that is not the start plus the one length that the user gave."""
+        if self.argument.parameter.side != "to" or len(lengths := self._lengths()) != 1:
+            return None
+        starts = [peer for peer in self.scene.arguments if peer.parameter.side == "from"]
+        start_days = [day for peer in starts if (day := getattr(peer.meaning, "day", None))]
+        quote, spans = lengths[0]
+        is_offset = quote.passage.before(quote.start).endswith(("in ", "after ")) or quote.text.startswith("every")
+        days = (self.argument.meaning.day - start_days[0]).days if len(start_days) == 1 else None
+        if days is None or days in spans or is_offset or quote.passage.folded.startswith(" ago", quote.end):
+            return None
+        return Assessment("mismatch", f"{quote.told}, but it ends {days} days after it starts.", quote)
+
     def _unaccounted(self) -> Assessment:
         argument, scene = self.argument, self.scene
+        if found := self._wrong_length():
+            return found
         if not self.scene.todays:
             return _NEEDS_TODAY
         for passage in scene.user_passages[:1] if not scene.research else ():
