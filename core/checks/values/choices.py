@@ -61,6 +61,9 @@ def _named(passage: Passage, labels: dict[str, bool]) -> list[tuple[Quote, bool]
 
 def chosen_instead(argument: Argument, scene: Scene, source: Quote, *, by_title: bool = False) -> Quote | None:
     """The record that was settled on since. A name stands for itself, and an id for the title in its record."""
+    was_listed = source.passage.role == "result" and source.passage.index < scene.asked_at
+    if scene.research or (by_title and not was_listed):
+        return None
     results = [passage for passage in scene.passages if passage.role == "result"][:_MOST_RESULTS]
     labels = _labels(argument, [row for passage in results for row in passage.read(_rows)], by_title=by_title)
     if len(labels) < 2 or not any(labels.values()):

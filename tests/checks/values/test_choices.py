@@ -23,7 +23,7 @@ SEATS = {"enum": ["window", "aisle"]}
             *("tutor", None, "Chen Wu", "Hana Vogel"),
         ),
         (["Freeze my card.", CARDS, "A: Which?", "The debit one."], "card_id", None, "c_2222", "c_1111"),
-        (["Dentists in Oslo.", "A: I found two.", "What about Bergen?"], "area", None, "Bergen", "Oslo"),
+        (["Dentists in Oslo.", "A: I found two.", "Look in Bergen."], "area", None, "Bergen", "Oslo"),
         (["Mail a@x.org.", "A: Saved.", "Oops, it's b@x.org."], "email", None, "b@x.org", "a@x.org"),
         (["Give it to Priya, not Marcus."], "assignee", None, "Priya", "Marcus"),
         (["Pay by card, not cash."], "method", {"enum": ["card", "cash"]}, "card", "cash"),
@@ -81,7 +81,6 @@ def test_a_setting_is_checked_where_the_user_stated_it(said, name, right, wrong)
         ("Dinner for two at 8.", "time", "20:00", "08:00"),
         ("On 3 April next year.", "date", "2027-04-03", "2027-03-04"),
         ("On the first of next month.", "date", "2026-04-01", "2026-01-04"),
-        ("Remind me in 20 minutes.", "at", "2026-03-11T10:50:00Z", "2026-03-11T10:32:00Z"),
         ("On 3 May at 10am EST.", "at", "2026-05-03T10:00:00-04:00", "2026-05-03T10:00:00Z"),
     ],
 )

@@ -98,10 +98,6 @@ class _OptionTrail(Trail[_Option]):
             return named if reply and picked(reply, len(named)) is not None else ()
         return named
 
-    def is_spare(self, mention: _Option, mentions: Sequence[_Option], users: list[Argument], passage: Passage) -> bool:
-        shared = users[0].parameter.options == self.argument.parameter.options
-        return shared and sum(other.name == mention.name for other in mentions) > len(users)
-
     def fits(self, argument: Argument, mention: _Option, passage: Passage) -> bool:
         return mention.name == argument.meaning
 

@@ -147,26 +147,13 @@ def _respelled(own: Identifier, scene: Scene) -> Assessment | None:
     return None
 
 
-def _slip_in_prompt(own: Identifier, scene: Scene) -> Quote | None:
-    for passage in scene.passages[-2:]:
-        if passage.role == "system":
-            for found in islice(_PATTERNS[own.form].finditer(passage.folded, 0, MOST_PARSED), 50):
-                if not own.bare.isdigit() and _nearly(own, found[0]):
-                    return Quote(passage, *found.span())
-    return None
-
-
 def check(argument: Argument, scene: Scene) -> Assessment:
     own = argument.meaning
     if quote := quoted_outright(own.text, argument, scene):
         return match(quote)
     trail = _IdentifierTrail(argument, scene)
     if found := trail.follow() or trail.assessment:
-        source = found.quote
-        listed = (
-            source and source.passage.role == "result" and source.passage.index < scene.asked_at and not scene.research
-        )
-        chosen = source and listed and chosen_instead(argument, scene, source, by_title=True)
+        chosen = chosen_instead(argument, scene, found.quote, by_title=True) if found.quote else None
         return mismatch(chosen, argument.value) if chosen else found
     if assessment := _respelled(own, scene):
         return assessment
@@ -179,8 +166,6 @@ def check(argument: Argument, scene: Scene) -> Assessment:
         return copied_example(argument.value)
     if scene.masked or own.text in argument.parameter.description:
         return WORKED_OUT
-    if argument.parameter.only_reads and (slip := _slip_in_prompt(own, scene)):
-        return mismatch(slip, argument.value, literal=scene.whole)
     shortest = 3 if argument.parameter.head in _ID_WORDS else 12  # shorter codes are often common knowledge
     if (own.form == "code" and len(own.bare) < shortest) or not argument.parameter.words.isdisjoint(_MADE_UP):
         return CHOSEN

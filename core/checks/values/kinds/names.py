@@ -98,13 +98,6 @@ def _frame(quote: Quote, parameter: Parameter) -> set[str]:
     return roles | verbs | {f"{noun} after" for noun in stems(" ".join(after)) & parameter.about}
 
 
-def _is_alternative(name: Quote) -> bool:
-    asks = name.passage.before(name.start).endswith(("what about ", "how about ")) and name.end + 1 >= len(
-        name.passage.text
-    )
-    return asks or name.passage.folded.startswith(" instead", name.end)
-
-
 def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | None:
     """A name that was given later in the same role, and that no argument uses."""
     name, parameter = argument.meaning, argument.parameter
@@ -121,14 +114,11 @@ def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | Non
             continue
         for span in passage.read(proper_names):
             quote = Quote(passage, span.start, span.end)
-            shared = (
-                frame & _frame(quote, parameter)
-                if passage.role == "user" or is_proposal(passage, span.start, span.end)
-                else set()
-            )
-            # "Try Bergen instead" can only be about the one name that the call has.
-            bare = len(names) == 1 and passage.role == "user" and _is_alternative(quote)
-            if (bare or shared - {"other"} or (shared and corrects(passage))) and not _is_used(quote, scene):
+            if passage.role != "user" and not is_proposal(passage, span.start, span.end):
+                continue
+            shared = frame & _frame(quote, parameter)
+            has_same_role = shared - {"other"} or (shared and corrects(passage))
+            if has_same_role and not _is_used(quote, scene):
                 return None if find_loosely(passage, name.words) else quote
     return None
 

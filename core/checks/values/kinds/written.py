@@ -3,8 +3,7 @@
 from ....jsontext import Json
 from ...text.words import fold
 from ..arguments import Argument
-from ..assessments import Assessment, match, outdated, unchecked
-from ..choices import chosen_instead
+from ..assessments import Assessment, match, unchecked
 from ..parameters import Parameter
 from ..scene import Scene
 from ..sources import find_source
@@ -26,9 +25,7 @@ def read(value: Json, parameter: Parameter) -> str:
 
 def check(argument: Argument, scene: Scene) -> Assessment:
     if len(argument.meaning) > 1 and (quote := find_source(scene, argument.meaning)):
-        listed = quote.passage.role != "user" and quote.passage.index < scene.asked_at and not scene.research
-        chosen = listed and chosen_instead(argument, scene, quote)
-        return outdated(chosen, quote) if chosen else match(quote)
+        return match(quote)
     return _COMPOSED if argument.value and isinstance(argument.value, str) else _EMPTY
 
 

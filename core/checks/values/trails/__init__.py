@@ -153,16 +153,10 @@ class Trail(Generic[M]):
             if not self.competes(mention, passage) or rules_out(passage, mention.start, mention.end):
                 continue
             self.scene.spend(len(self.scene.peers) // 4)
-            users = [
-                peer for peer in self.scene.peers if peer is not self.argument and self.uses(peer, mention, passage)
-            ]
-            if not users or self.is_spare(mention, mentions, users, passage):
+            others = (peer for peer in self.scene.peers if peer is not self.argument)
+            if not any(self.uses(peer, mention, passage) for peer in others):
                 return mention
         return None
-
-    def is_spare(self, mention: M, mentions: Sequence[M], users: list[Argument], passage: Passage) -> bool:
-        """Whether a value was named once for each of two parameters, though only the other holds it."""
-        return False
 
     def uses(self, peer: Argument, mention: M, passage: Passage) -> bool:
         """Whether another argument accounts for the mention."""

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC
 
 from ...text.words import WORD
 from ..arguments import Argument
-from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, match, mismatch, unchecked, unsupported
+from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, mismatch, unchecked, unsupported
 from ..grammar.quantities import read_quantities
 from ..grammar.times import DAY, SaidTime, read_times
 from ..passages import Passage
@@ -26,7 +25,6 @@ _ZONES = {
     for hours, names in {0: "utc gmt bst", 1: "cet cest", -5: "et est edt eastern", -8: "pt pst pdt pacific"}.items()
     for name in names.split()
 }
-_SLACK = 10  # minutes that a model may take to answer, or round by
 _SHIFTS = re.compile(r"\b(?:before|after|later|earlier|early|back|forward|by)\b")
 _VAGUE = re.compile(
     r"\b(?:morning|afternoon|evening|tonight|lunch\w*|dinner|breakfast|now|asap|soon|earl\w+|late\w*|all.day|any ?time"
@@ -110,25 +108,6 @@ class ClockTrail(Trail[SaidTime]):
         length = (own.meaning.minutes - starts[0].meaning.minutes) % DAY
         return Assessment("mismatch", f"{quote.told}, but it ends {length} minutes after it starts.", quote)
 
-    def _from_now(self) -> Assessment | None:
-        """ "In 20 minutes" can be checked where the value says which zone it is in."""
-        meaning, scene = self.argument.meaning, self.scene
-        lengths = _lengths(scene.request) if scene.request and meaning.offset is not None and scene.todays else []
-        if (
-            len(lengths) != 1
-            or scene.research
-            or not lengths[0][0].passage.before(lengths[0][0].start).endswith(" in ")
-        ):
-            return None
-        (quote, length), now = lengths[0], scene.call.time.astimezone(UTC)
-        late = meaning.minutes - meaning.offset - (now.hour * 60 + now.minute + length)
-        if min(late % DAY, -late % DAY) <= _SLACK:
-            return match(quote)
-        is_aside = quote.passage.folded.startswith(
-            (",", ". ", " and ", " so "), quote.end
-        )  # "I land in an hour, so..."
-        return None if is_aside or self.argument.parameter.side == "to" else mismatch(quote, self.argument.value)
-
     def _in_another_zone(self) -> bool:
         meaning, scene = self.argument.meaning, self.scene
         if not self.conflict or not self.conflict_mention:
@@ -153,8 +132,6 @@ class ClockTrail(Trail[SaidTime]):
             said, offset = found.quote, argument.meaning.offset
             if said and offset is not None and (named := _zone_after(said)) and offset not in named:
                 return Assessment("mismatch", f"{said.told} in a named time zone, but the value is in another.", said)
-            return found
-        if not self.conflict and (found := self._from_now()):
             return found
         if self._is_offset() or self.conflict_is_bound:
             return WORKED_OUT
