@@ -38,21 +38,18 @@ def check_values(trace: Trace, date_order: DateOrder | None) -> None:
 
 
 def _values(scene: Scene) -> list[Value]:
-    assessments = [_find(argument, scene) for argument in scene.arguments]
+    assessments = [_assess(argument, scene) for argument in scene.arguments]
     if scene.has_sides:
         mark_swaps(scene, assessments)
     reported = reported_values(scene.call, scene.arguments)
-    if not reported:
-        return list(map(_value, scene.arguments, assessments))
-    return [
-        _with_stored(argument, assessment, reported[argument.steps], scene)
-        if argument.steps in reported
-        else _value(argument, assessment)
-        for argument, assessment in zip(scene.arguments, assessments, strict=True)
-    ]
+    values: list[Value] = []
+    for argument, assessment in zip(scene.arguments, assessments, strict=True):
+        report = reported.get(argument.steps)
+        values.append(_with_stored(argument, assessment, report, scene) if report else _value(argument, assessment))
+    return values
 
 
-def _find(argument: Argument, scene: Scene) -> Assessment:
+def _assess(argument: Argument, scene: Scene) -> Assessment:
     """The kind's assessment, withdrawn where the evidence is too thin to blame the model."""
     if not scene.has_request:
         return _NO_REQUEST
@@ -74,10 +71,15 @@ def _find(argument: Argument, scene: Scene) -> Assessment:
         return _MADE_UP
     if not assessment.literal and not scene.english:
         return _NOT_ENGLISH
-    # Whatever is missing, it did not come between the user's last words and the call.
-    passage = assessment.quote and assessment.quote.passage
-    just_said = passage and passage is scene.request and len(passage.text) <= MOST_PARSED and not scene.research
-    return assessment if assessment.literal or just_said or scene.whole else _NOT_WHOLE
+    if assessment.literal or scene.whole or _rests_on_request(assessment, scene):
+        return assessment
+    return _NOT_WHOLE
+
+
+def _rests_on_request(assessment: Assessment, scene: Scene) -> bool:
+    """Whether it quotes the user's last words and no result came since, so that no missing message can matter."""
+    passage = assessment.quote.passage if assessment.quote else None
+    return passage is not None and passage is scene.request and len(passage.text) <= MOST_PARSED and not scene.research
 
 
 def _with_text_rules(assessment: Assessment, argument: Argument, scene: Scene) -> Assessment:
@@ -92,7 +94,7 @@ def _with_text_rules(assessment: Assessment, argument: Argument, scene: Scene) -
 def _with_stored(argument: Argument, assessment: Assessment, report: Argument, scene: Scene) -> Value:
     """The tool reports something other than what it was sent: say which side changed the meaning, if either did."""
     differs = argument.kind.differ(argument, report) if report.kind is argument.kind else False
-    as_stored = assessment if differs is False else _find(report, scene)
+    as_stored = assessment if differs is False else _assess(report, scene)
     by_tool = False
     if differs is None and as_stored.verdict != "unchecked":
         # The model passed on "03/04" or "next Friday", and the tool decided what it means.

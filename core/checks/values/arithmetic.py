@@ -101,7 +101,7 @@ def is_slip(own: Amount, said: Quantity) -> bool:
     meant = in_own_unit(own, said)
     if not meant or not own.number or abs(said.amounts[0]) == 1:
         return False
-    zeros = log10(abs(own.number / meant))
+    zeros = log10(abs(own.number)) - log10(abs(meant))
     return (
         own.number == said.amounts[0] or isclose(own.number * pi, meant) or isclose(zeros, round(zeros), abs_tol=1e-9)
     )
@@ -113,15 +113,28 @@ def is_transposed(own: Amount, said: Quantity) -> bool:
     return written != meant and sorted(written) == sorted(meant) and OSA.distance(written, meant) == 1
 
 
+def _combined(first: float, second: float, one: Quantity, other: Quantity) -> list[float]:
+    """What one step of arithmetic makes of two quantities, whose amounts are given."""
+    results: list[float] = []
+    if one.unit == other.unit:
+        results.append(first + second)
+        if one.unit or not other.nouns or one.nouns == other.nouns:
+            results.append(abs(first - second))
+    if not {first, second} & {0, 1}:
+        results += first * second, first / second, second / first
+    for whole, percent, said in ((first, second, other), (second, first, one)):
+        if said.unit is UNITS["%"]:
+            results += (whole * share / 100 for share in (percent, 100 - percent, 100 + percent))
+    return results
+
+
 def follows_from(own: Amount, quantities: Sequence[Quantity]) -> bool:
-    """Whether it is the sum, difference, product or quotient of two of the quantities, or the sum of them all."""
+    """Whether it is one step from two of the quantities, the sum of them all, or what a percentage leaves."""
     results = [sum(in_own_unit(own, said) for said in quantities)] if len(quantities) > 2 else []
     for one, other in combinations(quantities, 2):
-        first, second = in_own_unit(own, one), in_own_unit(own, other)
-        if one.unit == other.unit:
-            results.append(first + second)
-        if one.unit == other.unit and (one.unit or not other.nouns or one.nouns == other.nouns):
-            results.append(abs(first - second))
-        if not {first, second} & {0, 1}:
-            results += first * second, first / second, second / first
+        results += _combined(one.amounts[0], other.amounts[0], one, other)
+        results += _combined(in_own_unit(own, one), in_own_unit(own, other), one, other)
+    for said in quantities:
+        if said.unit is UNITS["%"] and said.amounts[0] > 50:
+            results += 100 - said.amounts[0], 1 - said.amounts[0] / 100
     return any(isclose(result, own.number, rel_tol=1e-4) for result in results)

@@ -60,7 +60,7 @@ def _named(passage: Passage, labels: dict[str, bool]) -> list[tuple[Quote, bool]
 
 
 def chosen_instead(argument: Argument, scene: Scene, source: Quote, *, by_title: bool = False) -> Quote | None:
-    """The record that was settled on since. A name stands for itself, and an id for the title in its record."""
+    """Another record that the user has picked since. With `by_title`, the value is an id, and people say its title."""
     was_listed = source.passage.role == "result" and source.passage.index < scene.asked_at
     if scene.research or (by_title and not was_listed):
         return None

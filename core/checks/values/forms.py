@@ -17,7 +17,7 @@ class Form(NamedTuple):
 
 _LONGEST = 80
 _LOOSENS = re.compile(
-    r"\b(?:also|either|any (?:format|form)|natural language|relative|names? or|or (?:\w+ ){0,2}names?)\b"
+    r"\b(?:also|alone|just|either|any (?:format|form)|natural language|relative|names? or|or (?:\w+ ){0,2}names?)\b"
 )
 
 _FIELD = "yyyy|yy|mm|dd|hh|ss"

@@ -1,4 +1,4 @@
-"""A message, parsed no further than a check asks, and never twice."""
+"""A message of the conversation, with what the grammars have read in it so far."""
 
 import re
 from collections.abc import Callable
@@ -34,6 +34,7 @@ class Passage:
         self._read: dict[Callable[[Passage], Any], Any] = {}
 
     def read(self, reader: Callable[["Passage"], T]) -> T:
+        """What the reader finds in this passage. It runs once, however many calls ask."""
         found = self._read.get(reader)
         if found is None:
             found = self._read[reader] = reader(self)

@@ -84,7 +84,7 @@ class Scene:
 
     @lazy
     def passages(self) -> list[Passage]:
-        """Newest first."""
+        """The messages in sight of the call, newest first."""
         passages: list[Passage] = []
         messages, passage_at, room = self._messages, self.conversation.passage, _MOST_CHARACTERS
         index = self._position
@@ -137,7 +137,7 @@ class Scene:
 
     @lazy
     def todays(self) -> list[date]:
-        """Empty where the day of the conversation is unknown."""
+        """The dates that may be today for the user; empty where the day of the conversation is unknown."""
         return possible_todays(self.passages, self.call.time) if self.conversation.trace.dated else []
 
     @lazy

@@ -15,11 +15,8 @@ _ENDS_WORD = re.compile(r"[.,;:!?)>\"]*(?:\s|$)")
 
 def duplicates_of(argument: Argument, scene: Scene) -> list[Argument]:
     """The call's other arguments that hold the same value."""
-    return [
-        peer
-        for peer in scene.arguments
-        if peer.value == argument.value and peer.kind is argument.kind and peer is not argument
-    ]
+    same = [peer for peer in scene.arguments if peer.value == argument.value and peer.kind is argument.kind]
+    return [peer for peer in same if peer.steps != argument.steps]
 
 
 def quoted_outright(phrase: str, argument: Argument, scene: Scene) -> Quote | None:

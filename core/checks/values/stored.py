@@ -61,6 +61,7 @@ def _objects(result: str) -> list[dict[str, Json]]:
 
 
 def _follow(record: Json, steps: Steps, sent: Json) -> Json:
+    """What the record holds at the argument's path."""
     for step in steps:
         if isinstance(step, int):
             # Items are compared only where none was added or dropped, and are not plain values that may be reordered.
@@ -76,6 +77,7 @@ def _follow(record: Json, steps: Steps, sent: Json) -> Json:
 
 
 def _under_like_name(argument: Argument, objects: list[dict[str, Json]], call: Call) -> Argument | None:
+    """What the result reports under the one name that is like the parameter's."""
     parameter = argument.parameter
     essence, tool = _essence(parameter.path, parameter.tool_words), parameter.tool_words
     alike = [(key, value) for record in objects for key, value in record.items() if _essence(key[:80], tool) == essence]
@@ -96,6 +98,7 @@ def _is_plain(value: Json) -> bool:
 
 
 def _report(argument: Argument, objects: list[dict[str, Json]], call: Call) -> Argument | None:
+    """What the result reports for the argument, unless any part of it shows the value that was sent."""
     steps, first = argument.steps, None
     for record in objects:
         if steps[0] in record:
@@ -109,7 +112,7 @@ def _report(argument: Argument, objects: list[dict[str, Json]], call: Call) -> A
 
 
 def reported_values(call: Call, arguments: list[Argument]) -> dict[Steps, Argument]:
-    """Only those that the result gives differently from how they were sent."""
+    """What the result reports for each argument that it does not show as it was sent."""
     result = call.evidence.result or call.evidence.answer
     if not result or len(result) > _LONGEST_RESULT or not arguments:
         return {}

@@ -10,30 +10,34 @@ from .passages import Passage, passage_of
 _ZONES = (timedelta(0), timedelta(hours=-10), timedelta(hours=13))
 _YEARS = range(1900, 8000)  # far enough from the ends of the calendar to count from
 
+_HINTS = ("today", "current ", "date:", "now is")  # far quicker to look for than the pattern
 _STATES_TODAY = re.compile(r"today(?:'s date| is|:)|current (?:date|day|time)|\bnow is|^date:", re.MULTILINE)
 _TELLS_TIME = re.compile(r"current.?(?:date|day|time)|today|clock", re.IGNORECASE)
 
 
-def _stated(passage: Passage) -> list[date]:
-    """The date that a prompt or a clock tool gives as today's."""
+def _statement_start(passage: Passage) -> int | None:
+    """Where a clock tool's result, a prompt or a user begins to give today's date."""
     if passage.role == "result":
-        start = 0 if _TELLS_TIME.search(passage.message.tool) else -1
-    else:
-        hinted = (
-            "today" in passage.folded
-            or "current " in passage.folded
-            or "date:" in passage.folded
-            or "now is" in passage.folded
-        )
-        found = _STATES_TODAY.search(passage.folded) if hinted and passage.role != "assistant" else None
-        start = found.end() if found and (passage.role == "system" or found[0] != "date:") else -1
-    if start < 0:
+        return 0 if _TELLS_TIME.search(passage.message.tool) else None
+    if passage.role == "assistant" or not any(hint in passage.folded for hint in _HINTS):
+        return None
+    found = _STATES_TODAY.search(passage.folded)
+    if not found or (passage.role == "user" and found[0] == "date:"):
+        return None
+    return found.end()
+
+
+def _stated(passage: Passage) -> list[date]:
+    """The date that the passage gives as today's, if it gives one."""
+    start = _statement_start(passage)
+    if start is None:
         return []
-    said = passage_of(passage.text[start : start + 120].partition(". ")[0]).read(read_dates)
-    return [day for one in said[:1] if not one.month_first and (day := one.day)]
+    sentence = passage.text[start : start + 120].partition(". ")[0]
+    return [day for said in passage_of(sentence).read(read_dates)[:1] if not said.month_first and (day := said.day)]
 
 
 def possible_todays(passages: list[Passage], moment: datetime) -> list[date]:
+    """The date that the conversation states, or else each date that the moment has somewhere."""
     stated = [day for passage in passages for day in passage.read(_stated)]
     if not stated and moment.year in _YEARS:
         stated = [(moment.astimezone(UTC) + zone).date() for zone in _ZONES]

@@ -13,10 +13,13 @@ seeded = settings(
 
 _FRAGMENTS = """0 1 3 12 29 30 31 60 99 0000 2026 9999 03/04 1h30 : . , - / $ € % k pm am st th a an the of to and at in
     for from half quarter past one twenty hundred million second point next last ago day weeks month year hours feb may
-    friday tomorrow noon not actually Oslo İ ß ½ ٣ 月 日 @ x.org"""
+    friday tomorrow noon not actually Oslo İ ß ½ ٣ 月 日 @ x.org
+    e-9 10^ x10^99 pi µF °C km/h square ft ' every M"""
 pieces = st.sampled_from(_FRAGMENTS.split())
 prose = st.lists(st.tuples(pieces, st.sampled_from(["", " ", " "])).map("".join), max_size=12).map("".join)
-names = st.sampled_from(["date", "start", "end", "minutes", "amount", "guests", "year", "phone", "id", "city", "wifi"])
+names = st.sampled_from(
+    ["date", "start", "end", "minutes", "amount", "guests", "year", "phone", "id", "city", "wifi", "unit", "mass_kg"]
+)
 scalars = (
     prose | st.integers() | st.floats() | st.booleans() | st.none() | st.dates().map(str) | st.datetimes().map(str)
 )

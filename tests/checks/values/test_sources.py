@@ -171,3 +171,22 @@ def test_a_long_array_does_not_crowd_out_its_neighbours():
 def test_a_source_out_of_sight_leaves_the_value_unchecked(between):
     lines = ["Hello.", "A: Hello.", "Hello.", "I am kim@example.com.", *between, "Send it."]
     assert verdict(lines, "email", "lee@example.com") == "unchecked"
+
+
+class _CountedMessages(list):
+    reads = 0
+
+    def __getitem__(self, index):
+        self.reads += 1
+        return super().__getitem__(index)
+
+
+@pytest.mark.parametrize("lines", [[], ["Check every room."]])
+def test_the_work_grows_in_step_with_the_trace(lines):
+    def reads(calls):
+        trace = conversation(lines, *[{"room": f"r{number}"} for number in range(calls)])
+        trace.messages = _CountedMessages(trace.messages)
+        check_values(trace, None)
+        return trace.messages.reads
+
+    assert reads(1200) <= 2.3 * reads(600)

@@ -83,6 +83,7 @@ _PRONOUN_LEAD = re.compile(r"\b(?:the|this|that|which|another|any|other|no|diffe
 _PRONOUN_TAIL = re.compile(r"[ -](?:way|with|that|which|where|of (?:the|my)|more thing)\b")
 _LABEL_LEAD = re.compile(r"(?:\b(?:end(?:s|ing)(?: in| with)?|no\.|id:?|option|step)[ *]+|[#_^]|[a-z]-?)$")
 _VERSION = re.compile(r"\d+\.\d\d?\.\d")
+_RANGE_GAPS = ("-", " - ", " to ", " and ", " or ")
 _CLOCK_WORDS = stems("pm p o oclock past morning afternoon evening tonight")
 _SUBUNITS = {"hours": 60, "minutes": 60, "feet": 12, "euros": 100, "dollars": 100, "pounds": 100}
 
@@ -196,6 +197,14 @@ def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
     return None
 
 
+def _share_ending(first: Quantity, second: Quantity, factor: float) -> None:
+    """In "400 to 700 nm" and "$1-2 million", the first number has the unit and the scale of the second."""
+    if not first.units and not second.unit_of("money") and not second.parts:
+        first.units = second.units
+    if factor > 1 and first.amounts[0] * factor <= second.amounts[0]:
+        first.amounts += (first.amounts[0] * factor,)
+
+
 def _is_time_of_day(quantity: Quantity, passage: Passage) -> bool:
     said = passage.folded[quantity.start : quantity.end]
     if quantity.parts and quantity.unit is UNITS["hours"] and len(said) < 6:
@@ -246,4 +255,6 @@ def read_quantities(passage: Passage) -> list[Quantity]:
             quantities[-1] = joined
         else:
             quantities.append(quantity)
+            if last and passage.folded[last.end : start] in _RANGE_GAPS:
+                _share_ending(last, quantity, _FACTORS.get(found["factor"], 1))
     return [quantity for quantity in quantities if not _is_time_of_day(quantity, passage)]

@@ -25,7 +25,6 @@ _BREAKS = vocabulary(". , ; ! ? but and with that which")
 _NEGATED_AFTER = re.compile(
     r"-free|(?:-\w+)? (?:\w+ )?(?:off|disabled|false|(?:is |are )?(?:not|n't)|isn't|aren't)\b|[:=] ?(?:no|false)"
 )
-_FREE_OF_CHARGE = re.compile(r"\b(?:no|not|without|don't) (?:\w+ ){0,3}(?:fees?|charges?|costs?)\b")
 _OFFERS = re.compile(r"\b(?:want|like|need|add|include|shall i|should i)\b[^.?\d]{0,60}\?")
 _DESCRIBES = re.compile(r"(?:the| my|all) \w+ (?!on\b|too\b|please\b)\w")  # "the private repo" asks for nothing
 _INDIFFERENT = re.compile(r"\b(?:matter|mind|care|either|whether|or not|no preference|unless|cancel|delete|undo)\b")
@@ -48,8 +47,6 @@ def _stance(passage: Passage, topic: frozenset[str]) -> tuple[bool, Quote] | Non
     text = passage.folded[:MOST_PARSED]
     if not any(word[:3] in text.replace("-", "") or word == "child" for word in topic):
         return None
-    if stem("free") in topic and (waived := _FREE_OF_CHARGE.search(text)):
-        return True, Quote(passage, *waived.span())
     stance, negation, sentence = None, None, 0
     for token in _TOKEN.finditer(text):
         word, end = token[0], token.end()

@@ -102,7 +102,7 @@ def _check_day(argument: Argument, day: date, scene: Scene) -> Assessment:
 
 
 def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) -> Assessment:
-    """It is as good as its best reading."""
+    """Check a date that was left for the tool to read, such as "03/04", by its most favourable reading."""
     readings = (said.parts, said.month_first) if said and not said.days else ()
     days = [SaidDate(0, 0, (parts[0] or scene.call.time.year, *parts[1:])).day for parts in readings if parts]
     if assessments := [_check_day(argument, day, scene) for day in days if day and day.year in _YEARS]:

@@ -32,7 +32,7 @@ _INFERRED = vocabulary(
 )
 _CREATES = vocabulary("create new make generate save write")
 _TECHNICAL = re.compile(r"[_/\\<>{}=*@]|\w\.\w{2}|[a-z][A-Z].*[a-z][A-Z]")
-_CATEGORIES = vocabulary("category categories subcategory genre type kind class cuisine theme department priority")
+_CATEGORIES = vocabulary("category categories subcategory genre type kind class")
 _DETERMINER = re.compile(
     r"^(?:best|each|every|many|much|more|most|other|same|good|find|show|list|make|give)$|(?:est|ed)$"
 )
@@ -59,6 +59,7 @@ def read(value: Json, parameter: Parameter) -> Name | None:
 
 
 def _respelled(argument: Argument, scene: Scene) -> Quote | None:
+    """Where the conversation has the name in another spelling, or in part."""
     name = argument.meaning
     escaped = json.dumps(argument.value)[1:-1].lower()  # as a JSON result spells "Zoë"
     if escaped != name.text and (quote := find_source(scene, escaped)):
@@ -137,33 +138,33 @@ def _may_imply(name: Quote, value: str) -> bool:
 
 
 def _was_the_users_to_give(value: str, parameter: Parameter, scene: Scene) -> bool:
-    """A name that is nowhere in the conversation may be invented, or the model's to choose."""
+    """Whether a name that is nowhere in the conversation was invented, and not the model's to choose."""
     if _TECHNICAL.search(value) or not parameter.words.isdisjoint(_OF_SOFTWARE):
         return False
-    unused, capitalised = _unused_names(scene), any(word[0].isupper() for word in value.split())
+    unused = _unused_names(scene)
+    from_user = [name for name in unused if name.passage.role == "user"]
+    is_capitalised = any(word[0].isupper() for word in value.split())
+    is_described = fold(value) in parameter.description
     # Lower case hints at a keyword such as "home", unless the user gave a name that nothing uses.
-    displaced = any(name.passage.role == "user" for name in unused) and not scene.research
-    displaced = displaced and value not in STOP_WORDS
+    displaces_a_name = bool(from_user) and not scene.research and value not in STOP_WORDS and not is_described
     if not parameter.topic.isdisjoint(_WHO_OR_WHERE):
-        implied = any(_may_imply(name, value) for name in unused)
-        keyword = not (capitalised or parameter.head in _NEVER_TECHNICAL)
-        return not implied and (not keyword or (displaced and fold(value) not in parameter.description))
-    says_name = bool(parameter.head == "name" and parameter.topic) or "name of" in parameter.description
-    if not (capitalised or (displaced and says_name)) or fold(value) in parameter.description:
+        is_name = is_capitalised or parameter.head in _NEVER_TECHNICAL or displaces_a_name
+        return is_name and not any(_may_imply(name, value) for name in unused)
+    takes_name = bool(parameter.head == "name" and parameter.topic) or "name of" in parameter.description
+    if is_described or not (is_capitalised or (displaces_a_name and takes_name)):
         return False
     if parameter.head in _CATEGORIES:
         # Sorting the user's words into a category is the model's job, unless the user seems to have named one.
         spoke_of_it = any(find_literal(passage, parameter.head) for passage in scene.user_passages[:2])
-        named_one = any(
-            name.passage.role == "user" and name.text.isalpha() and not name.text.isupper() for name in unused
-        )
+        named_one = any(name.text.isalpha() and not name.text.isupper() for name in from_user)
         return parameter.only_reads and (spoke_of_it or named_one)
     if parameter.head == "name" and not _CREATES.isdisjoint(parameter.tool_words):
         return bool(unused) and not scene.research
-    return bool(unused or says_name or parameter.about & _WHO_OR_WHERE)
+    return bool(unused or takes_name or parameter.about & _WHO_OR_WHERE)
 
 
 def _is_used(quote: Quote, scene: Scene) -> bool:
+    """Whether a name is a date, or is held by an argument that serves the same request."""
     scene.spend(len(scene.peers))
     said = passage_of(quote.text)
     if said.read(read_dates):
@@ -173,6 +174,7 @@ def _is_used(quote: Quote, scene: Scene) -> bool:
 
 
 def _overruled(argument: Argument, source: Quote, scene: Scene) -> Assessment | None:
+    """Flag a name that the user ruled out, or has since replaced."""
     passage = source.passage
     if passage is scene.request:
         return refusal(argument, source, scene)
@@ -194,7 +196,8 @@ def _in_place_of_the_users_words(argument: Argument, scene: Scene) -> Assessment
         return copied_example(argument.value)
     if parameter.head not in _CATEGORIES or name.text in parameter.description or len(name.text) < 4:
         return None
-    for noun in sorted(parameter.words - _CATEGORIES):  # "organic fabric" gives the `fabric_type`
+    # "Sandy soil" gives the `soil_type`. But in "a sales chart" for `draw_chart`, the word says what it is to show.
+    for noun in sorted(parameter.words - _CATEGORIES - set(parameter.tool_words)):
         found = re.search(rf"\b([a-z]{{4,}}) {re.escape(noun)}s?\b", request.folded[:MOST_PARSED])
         if found and found[1] not in STOP_WORDS and not _DETERMINER.search(found[1]):
             quote = Quote(request, *found.span(1))

@@ -27,7 +27,7 @@ from ..parameters import Parameter
 from ..passages import MOST_PARSED, Passage, passage_of
 from ..scene import Scene
 from ..sources import quoted_outright
-from ..trails.amounts import AmountTrail, counts_people, find_number, is_count
+from ..trails.amounts import AmountTrail, counts_people, find_number, is_count, says_what_it_counts
 
 RANK = 40
 
@@ -242,7 +242,8 @@ def _check_unaccounted(trail: AmountTrail) -> Assessment:
         return WORKED_OUT
     # "I need 4 pods" gives the one count of a call, whatever its name. "A cluster for 12 people" does not.
     asked_for = [(quote, said) for quote, said in unused if _is_asked_for(quote, said)]
-    if len(asked_for) == 1 and not own.dimension and not parameter.is_default(argument.value):
+    may_go_unsaid = parameter.is_default(argument.value) or (says_what_it_counts(parameter) and not parameter.required)
+    if len(asked_for) == 1 and not own.dimension and not may_go_unsaid:
         return mismatch(asked_for[0][0], argument.value)
     is_the_users = own.dimension or counts_people(parameter) or "enum" in parameter.schema
     return unsupported(argument.value) if is_the_users and own.number not in (0, 1) else CHOSEN

@@ -195,7 +195,8 @@ class Trail(Generic[M]):
         if side or other_side:
             comes_second = side == "to" or other_side == "from"
         else:
-            comes_second = self.scene.arguments.index(own) > self.scene.arguments.index(duplicates[0])
+            order = [peer.steps for peer in self.scene.arguments]
+            comes_second = order.index(own.steps) > order.index(duplicates[0].steps)
         return self._conflict_among([one for one in others if (one.start > source.start) == comes_second], passage)
 
     def _correction(self, passage: Passage, source: M, mentions: Sequence[M]) -> M | None:

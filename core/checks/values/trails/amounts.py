@@ -40,6 +40,10 @@ def is_count(parameter: Parameter) -> bool:
     return in_name or is_described_so or (is_plural and "[]" not in parameter.path) or counts_people(parameter)
 
 
+def says_what_it_counts(parameter: Parameter) -> bool:
+    return _COUNTED.search(parameter.description) is not None
+
+
 def counts_people(parameter: Parameter) -> bool:
     return not _PEOPLE.isdisjoint(parameter.topic)
 
@@ -109,7 +113,9 @@ class AmountTrail(Trail[Quantity]):
         # "3 stars" is a `star_rating`, but "two charges" is no `charge`.
         if _any_alike(said.nouns, topic if counts else topic - {stem(argument.parameter.head)}):
             return True
-        return not (counts and said.units) and _any_alike(_label(said, passage), topic)
+        dimension = argument.meaning.dimension
+        is_other_measure = said.units and (counts or (dimension and not said.unit_of(dimension)))
+        return not is_other_measure and _any_alike(_label(said, passage), topic)
 
     def is_about(self, said: Quantity, passage: Passage) -> bool:
         """Whether there is positive evidence that a number was given for this parameter."""

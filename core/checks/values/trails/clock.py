@@ -109,6 +109,7 @@ class ClockTrail(Trail[SaidTime]):
         return Assessment("mismatch", f"{quote.told}, but it ends {length} minutes after it starts.", quote)
 
     def _in_another_zone(self) -> bool:
+        """Whether the value may be the conflicting time, moved by a real zone's offset."""
         meaning, scene = self.argument.meaning, self.scene
         if not self.conflict or not self.conflict_mention:
             return False

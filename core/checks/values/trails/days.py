@@ -20,6 +20,7 @@ _SHIFTS = re.compile(
     r"\b(?:(?:day|week|month|night)s? (?:after|before|later|earlier|prior)(?! tomorrow| yesterday)"
     r"|(?:next|following|previous) (?:day|morning|night)|(?:every|each) (?:\w*day|week|month|year|other)|daily|weekly"
     r"|(?:first|second|third|fourth|last|[1-4]\w\w) \w+day (?:of|in)"
+    r"|(?:working|business) days?"
     r"|monthly|(?:end|start|beginning|middle) of|christmas|easter|new year|thanksgiving|halloween|valentine'?s)\b"
 )
 # "How can I help you today?" and "my original visit was on 3 May" ask for no day.
@@ -94,6 +95,7 @@ class DayTrail(Trail[SaidDate]):
         return None
 
     def _covers(self, said: SaidDate, day: date) -> bool:
+        """Whether any reading of the mention is that day."""
         if said.days and self.scene.todays:
             if any(first <= day <= last for today in self.scene.todays for first, last in said.days(today)):
                 return True
@@ -103,6 +105,7 @@ class DayTrail(Trail[SaidDate]):
         return self._has_parts(said.parts, day) or bool(said.month_first and self._has_parts(said.month_first, day))
 
     def _has_parts(self, parts: Parts, day: date) -> bool:
+        """Whether the day has the parts that were said, and a likely year and month where those were not."""
         year, month, number = parts
         if (number or day.day) != day.day or (month or day.month) != day.month or (year or day.year) != day.year:
             return False
@@ -143,6 +146,7 @@ class DayTrail(Trail[SaidDate]):
         return False
 
     def _settle(self, said: SaidDate, quote: Quote) -> Assessment:
+        """Decide whether a mention such as "03/04" was read the way that the user meant it."""
         day, value = self.argument.meaning.day, self.argument.value
         for passage, other in self._spoken():
             if not other.month_first and other.parts[1] and self.fits(self.argument, other, passage):
