@@ -39,7 +39,7 @@ def require_free(settings: Settings, *names: str) -> None:
 
 
 def is_ready(settings: Settings) -> bool:
-    connection = http.client.HTTPConnection(settings.reachable_host.strip("[]"), settings.port, timeout=2)
+    connection = http.client.HTTPConnection(settings.reachable_host.strip("[]"), settings.port, timeout=10)
     try:
         connection.request("GET", "/readyz")
         return connection.getresponse().status == http.HTTPStatus.OK

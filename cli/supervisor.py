@@ -9,11 +9,13 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
+
+from sqlalchemy import Engine
 
 from ..core.access.accounts import first_run_lines
 from ..core.db.engine import open_database, with_database
@@ -40,17 +42,20 @@ def usable_cores() -> int:
 
 
 def roles_for(settings: Settings, cores: int) -> list[Role]:
-    """Past these caps one Postgres is the limit, and more processes would only take memory."""
+    """List the processes of `serve`. Past these caps one Postgres is the limit, and more would only take memory."""
     shares_ports = sys.platform == "linux"  # elsewhere SO_REUSEPORT gives one listener all the traffic
     collectors = settings.collectors or (min(max(cores // 3, 1), 4) if shares_ports else 1)
     workers = settings.workers or min(cores, max(cores // 2, 2), 6)
-    counts: dict[Role, int] = {"dashboard": 1, "collector": collectors, "worker": workers}
+    counts: dict[Role, int] = {"dashboard": 1, "collector": collectors, "worker": workers, "jobs": 1}
     return [role for role, count in counts.items() for _ in range(count)]
 
 
 class Child:
-    def __init__(self, role: Role, settings: Settings) -> None:
+    """One role's process, which is started again when it dies."""
+
+    def __init__(self, role: Role, settings: Settings, siblings: list[Role]) -> None:
         self.role: Role = role
+        self.siblings = siblings
         self.settings = settings
         self.deaths: list[float] = []
         self.process = self._start()
@@ -59,7 +64,7 @@ class Child:
         # A fork shares this process's imports and their memory, but is safe only before there are threads.
         forks = sys.platform == "linux" and threading.active_count() == 1
         start = multiprocessing.get_context("fork").Process if forks else multiprocessing.get_context("spawn").Process
-        process = start(target=run_as_child, args=(self.role, self.settings), name=self.role)
+        process = start(target=run_as_child, args=(self.role, self.settings, self.siblings), name=self.role)
         process.start()
         log.debug("the %s runs as process %s", self.role, process.pid)
         return process
@@ -88,7 +93,8 @@ def _stop(children: list[Child]) -> None:
         child.process.join()
 
 
-def _tend(children: list[Child], seconds: float) -> None:
+def _restart_dead(children: list[Child], seconds: float) -> None:
+    """Wait up to `seconds` for a child to die, and start those again that have."""
     wait([child.process.sentinel for child in children], seconds)
     for child in children:
         child.restart_if_dead()
@@ -105,28 +111,47 @@ def _addresses(settings: Settings) -> list[str]:
     ]
 
 
-def serve(settings: Settings, on_ready: Callable[[Settings], object] | None = None) -> None:
-    """Run until SIGTERM. `on_ready` is called in a thread, with settings that lead to the running database."""
+@contextmanager
+def _started(settings: Settings, roles: list[Role], name: str) -> Iterator[tuple[Engine, list[Child]]]:
+    """Check the settings, open the database and start a process for each role. They are stopped on leaving."""
     start_logging(settings.log_level)
     exit_on_signals()
-    multiprocessing.current_process().name = "serve"
+    multiprocessing.current_process().name = name
     check_variable_names()
     check_dashboard_settings(settings)
-    require_free(settings, *PORTS["dashboard"], *PORTS["collector"])
+    collector_ports = PORTS["collector"] if "collector" in roles else ()
+    require_free(settings, *PORTS["dashboard"], *collector_ports)
     with open_database(settings) as engine, ExitStack() as stack:
         engine.dispose()  # a fork must not inherit a connection
-        connected = with_database(settings, engine)
         children: list[Child] = []
         stack.callback(_stop, children)
-        gc.freeze()  # or each child's collector would write to, and so copy, the pages that they share
-        for role in roles_for(settings, usable_cores()):
-            children.append(Child(role, connected))
+        gc.freeze()  # or each child's garbage collector would write to, and so copy, the pages that they share
+        for role in roles:
+            children.append(Child(role, with_database(settings, engine), roles))
         stack.enter_context(database_kept_up(settings))
+        yield engine, children
+
+
+def serve(settings: Settings, on_ready: Callable[[Settings], object] | None = None) -> None:
+    """Run until SIGTERM. `on_ready` is called in a thread, with settings that lead to the running database."""
+    with _started(settings, roles_for(settings, usable_cores()), "serve") as (engine, children):
         while not is_ready(settings):
-            _tend(children, 0.05)
+            _restart_dead(children, 0.05)
         print("\n".join([*_addresses(settings), *first_run_lines(engine, settings)]), flush=True)
         engine.dispose()
         if on_ready:
-            threading.Thread(target=on_ready, args=(connected,), daemon=True).start()
+            threading.Thread(target=on_ready, args=(with_database(settings, engine),), daemon=True).start()
         while True:
-            _tend(children, 60)
+            _restart_dead(children, 60)
+
+
+def serve_dashboard(settings: Settings, *, with_jobs: bool) -> None:
+    """Run one dashboard until SIGTERM, and the scheduled jobs in a process beside it unless they run elsewhere."""
+    roles: list[Role] = ["dashboard", "jobs"] if with_jobs else ["dashboard"]
+    with _started(settings, roles, "supervisor") as (engine, children):
+        log.info("starting on %s, port %s", settings.host, settings.port)
+        for line in first_run_lines(engine, settings):
+            print(line, flush=True)
+        engine.dispose()
+        while True:
+            _restart_dead(children, 60)

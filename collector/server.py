@@ -21,7 +21,7 @@ _KEEP_ALIVE_SECONDS = 75  # well past the 5 s at which exporters flush, so that 
 
 
 def create_app(handler: Handler, engine: Engine) -> Starlette:
-    return Starlette(routes=[*Endpoint(handler).routes(), *probe_routes(engine, handler.guard)])
+    return Starlette(routes=[*Endpoint(handler).routes(), *probe_routes(engine, handler.guard, handler.why_not_ready)])
 
 
 def run(settings: Settings) -> None:
@@ -30,7 +30,8 @@ def run(settings: Settings) -> None:
     engine = engine_for(settings.database_url, timeout_seconds=30)
     handler, stopping = Handler(engine, settings), threading.Event()
     ipv6 = ":" in settings.host
-    grpc_server, _ = start_grpc(handler, f"{f'[{settings.host}]' if ipv6 else settings.host}:{settings.otlp_grpc_port}")
+    grpc_host = f"[{settings.host}]" if ipv6 else settings.host
+    grpc_server, _ = start_grpc(handler, f"{grpc_host}:{settings.otlp_grpc_port}")
     listener = socket.create_server(
         (settings.host, settings.otlp_http_port),
         family=socket.AF_INET6 if ipv6 else socket.AF_INET,

@@ -45,13 +45,13 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     """The address that every listener binds."""
     port: Port = 8050
-    """The port of the dashboard and the API, or of the probes of a worker that runs alone."""
+    """The port of the dashboard and the API, or of the probes of `toolwatch worker` and `toolwatch jobs`."""
     otlp_http_port: Port = 4318
     """The port for OTLP over HTTP."""
     otlp_grpc_port: Port = 4317
     """The port for OTLP over gRPC."""
     public_url: str | None = None
-    """The dashboard's address behind a proxy, for links. Setting it turns sign-in on."""
+    """The dashboard's address behind a proxy, for links. Setting it turns sign-in and ingest tokens on."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """How much is logged."""
 
@@ -87,8 +87,8 @@ class Settings(BaseSettings):
     alertmanager_urls: Addresses = Field(default=[], repr=False)
     """Alertmanagers that receive alerts, separated by spaces."""
 
-    require_ingest_token: bool = False
-    """Ask exporters for a token on loopback too. On any other address they always need one."""
+    require_ingest_token: bool | None = None
+    """Whether exporters need a token on loopback. Unset, they do behind a proxy. Elsewhere they always do."""
     mask_patterns: Patterns = []
     """More regular expressions whose matches are masked, one a line."""
     mask_parameters: Names = []

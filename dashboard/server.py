@@ -1,10 +1,10 @@
-"""The dashboard's process: pages, API, probes and scheduled jobs behind one port."""
+"""The dashboard's process: pages, API and probes behind one port."""
 
 import asyncio
-from collections.abc import Sequence
+import time
 from concurrent.futures import Future
 from importlib.metadata import version
-from threading import Event, Thread
+from threading import Thread
 from typing import Any
 
 import uvicorn
@@ -15,7 +15,6 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..core.db import scheduler
 from ..core.db.engine import engine_for
 from ..core.discovery import feature_modules
 from ..core.garbage import collect_seldom
@@ -56,32 +55,32 @@ def create_routes(settings: Settings, engine: Engine) -> FastAPI:
     return app
 
 
-def _guarded(settings: Settings, engine: Engine, listeners: Sequence[int], routes: Future[FastAPI]) -> ASGIApp:
-    """The probes answer at once. Other requests wait until `routes` have loaded."""
+def _guarded(settings: Settings, engine: Engine, routes: Future[FastAPI], *, with_collector: bool) -> ASGIApp:
+    """Put the gate and the headers around the app. The probes answer at once. The rest waits for `routes` to load."""
 
     async def once_loaded(scope: Scope, receive: Receive, send: Send) -> None:
         app = await asyncio.wrap_future(routes)
         await app(scope, receive, send)
 
-    router = Router(probes(engine, settings, listeners), redirect_slashes=False, default=once_loaded)
+    probe_routes = probes(engine, settings, with_collector=with_collector)
+    router = Router(probe_routes, redirect_slashes=False, default=once_loaded)
     return with_headers(Gate(GZipMiddleware(router, compresslevel=4), engine, settings))
 
 
-def create_app(settings: Settings, engine: Engine, listeners: Sequence[int] = ()) -> ASGIApp:
+def create_app(settings: Settings, engine: Engine, *, with_collector: bool = False) -> ASGIApp:
     routes = Future[FastAPI]()
     routes.set_result(create_routes(settings, engine))
-    return _guarded(settings, engine, listeners, routes)
+    return _guarded(settings, engine, routes, with_collector=with_collector)
 
 
-def run(settings: Settings, listeners: Sequence[int] = ()) -> None:
-    """Serve until SIGTERM. `listeners` are the other ports that must be up before this process reports ready."""
+def run(settings: Settings, *, with_collector: bool) -> None:
+    """Serve until SIGTERM. With `with_collector`, `/readyz` also answers for the collector on this machine."""
     assert settings.database_url is not None
     engine = engine_for(settings.database_url, timeout_seconds=settings.query_timeout_seconds, plan_anew=True)
-    patient_engine = engine_for(settings.database_url, timeout_seconds=scheduler.QUERY_SECONDS, plan_anew=True)
-    routes, stopping = Future[FastAPI](), Event()
+    routes = Future[FastAPI]()
     routes.set_running_or_notify_cancel()  # so that a request that is dropped cannot cancel it
     config = uvicorn.Config(
-        _guarded(settings, engine, listeners, routes),
+        _guarded(settings, engine, routes, with_collector=with_collector),
         host=settings.host,
         port=settings.port,
         log_config=None,
@@ -93,20 +92,16 @@ def run(settings: Settings, listeners: Sequence[int] = ()) -> None:
 
     def load() -> None:
         while not server.started:  # imports on two threads would only slow each other down
-            stopping.wait(0.02)
+            time.sleep(0.02)
         try:
             app = create_routes(settings, engine)
             collect_seldom()
-            scheduler.start(scheduler.all_jobs(), patient_engine, settings, stopping)
             routes.set_result(app)
         except Exception as error:
             routes.set_exception(error)
             server.should_exit = True
 
     Thread(target=load, daemon=True).start()
-    try:
-        server.run()
-    finally:
-        stopping.set()
+    server.run()
     if routes.done():
         routes.result()  # raises what stopped the loading

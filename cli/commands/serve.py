@@ -1,6 +1,6 @@
 """Run Toolwatch: all of it, or one role."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -29,7 +29,7 @@ def serve(
     otlp_grpc_port: OtlpGrpcPort = None,
     public_url: PublicUrl = None,
 ) -> None:
-    """Run everything: the database, the collector, the workers and the dashboard."""
+    """Run everything: the database, the collector, the workers, the dashboard and the scheduled jobs."""
     flags = dict(locals())
     from ...core.settings import load_settings
     from .. import supervisor
@@ -64,6 +64,25 @@ def dashboard(
     host: Host = None,
     port: Port = None,
     public_url: PublicUrl = None,
+    with_jobs: Annotated[
+        bool, typer.Option("--jobs/--no-jobs", help="Also run the scheduled jobs, in a process of their own.")
+    ] = True,
 ) -> None:
-    """Run one dashboard, with the API, the alerts and the reports."""
-    _run_alone("dashboard", locals())
+    """Run one dashboard, with the API and the scheduled jobs."""
+    from ...core.settings import load_settings
+    from .. import supervisor
+
+    settings = load_settings(data_dir=data_dir, database_url=database_url, host=host, port=port, public_url=public_url)
+    supervisor.serve_dashboard(settings, with_jobs=with_jobs)
+
+
+@app.command()
+def jobs(
+    data_dir: DataDir = None,
+    database_url: DatabaseUrl = None,
+    host: Host = None,
+    port: ProbePort = None,
+    public_url: PublicUrl = None,
+) -> None:
+    """Run the scheduled jobs: alerts, notifications, reports, review samples and schema findings."""
+    _run_alone("jobs", locals())

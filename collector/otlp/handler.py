@@ -2,22 +2,24 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-import psycopg
 from google.protobuf.message import Message
 from prometheus_client import Counter
 from sqlalchemy import Engine
-from sqlalchemy.exc import SQLAlchemyError
 
 from ...core.calls.queue import backlog
+from ...core.db.failures import DATABASE_ERRORS, Failure, failure_of, log_failure
+from ...core.db.readiness import why_not_ready
 from ...core.settings import Settings
 from ..guard import Guard
 from ..receiver import Receiver
+from ..rejections import Rejections
 from .compression import inflate
 from .decoding import Signal, decode, response
-from .refusals import Denied, Refusal, Unauthenticated, Unavailable
+from .refusals import Refusal, Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -25,12 +27,7 @@ REQUESTS = Counter(
     "toolwatch_collector_requests", "Export requests that this process answered, by HTTP status.", ["status"]
 )
 THREADS = 4  # for each transport: one reads while the others wait for their commits
-_DATABASE_DOWN = "the database is not available"
-_GUARD_REFUSALS = {
-    401: (Unauthenticated, "no valid ingest token"),
-    403: (Denied, "foreign host or origin"),
-    503: (Unavailable, _DATABASE_DOWN),
-}
+_DISK_FULL_SECONDS = 10  # how long a write that found no room keeps this process from being ready
 
 
 class Handler:
@@ -41,51 +38,59 @@ class Handler:
         self._receiver = Receiver(engine, settings)
         self._most_pending = settings.max_backlog
         self._backlogged = False
+        self._disk_full_until = 0.0
 
     def admit(self, headers: Mapping[str, str], *, grpc: bool) -> None:
         """Refuse what can be refused without reading the body."""
         if refusal := self.guard.refusal(headers, grpc=grpc):
-            kind, reason = _GUARD_REFUSALS[refusal[0]]
-            raise kind(reason, refusal[1])
+            raise refusal
         if self._backlogged:
             raise Unavailable("too much awaits analysis", "add workers, or raise TOOLWATCH_MAX_BACKLOG")
 
     def export(self, signal: Signal | None, body: bytes, encoding: str = "", *, is_json: bool = False) -> Message:
         """A signal of None is metrics, which exporters send to the same address. They are dropped."""
         if signal is None:
-            return response("metrics", [])
+            return response("metrics", Rejections())
         request = decode(signal, inflate(body, encoding, self.limit), is_json=is_json)
-        try:
-            return response(signal, self._receiver.receive(signal, request).rejected)
-        except (SQLAlchemyError, psycopg.Error):
-            raise Unavailable(_DATABASE_DOWN) from None
+        return response(signal, self._receiver.receive(signal, request).rejected)
 
     @contextmanager
     def counting(self) -> Iterator[None]:
-        """Count how a request ends. Only a `Refusal` leaves it."""
+        """Count how a request ends, and turn any error into a `Refusal`."""
         try:
-            try:
-                yield
-            except Refusal:
-                raise
-            except Exception:
-                logger.exception("a request could not be handled")
-                raise Unavailable("internal error") from None
-        except Refusal as refusal:
+            yield
+        except Exception as error:
+            refusal = error if isinstance(error, Refusal) else self._refusal_for(error)
             REQUESTS.labels(refusal.http_status).inc()
             self._receiver.count_refusal(refusal.reason)
-            raise
+            raise refusal from None
         REQUESTS.labels(200).inc()
 
+    def _refusal_for(self, error: Exception) -> Refusal:
+        failure = failure_of(error)
+        if failure is None:
+            logger.error("a request could not be handled", exc_info=error)
+            return Unavailable("internal error")
+        log_failure(error)
+        if failure is Failure.DISK_FULL:
+            self._disk_full_until = time.monotonic() + _DISK_FULL_SECONDS
+        return Unavailable(failure)
+
+    def why_not_ready(self) -> str | None:
+        """Say what keeps this collector from storing telemetry, if anything does."""
+        if time.monotonic() < self._disk_full_until:
+            return Failure.DISK_FULL
+        return why_not_ready(self._engine, writes=True)
+
     def keep_house(self, stopping: threading.Event) -> None:
-        """Once a second until told to stop, and once more then."""
+        """Save the counts and look at the backlog: once a second until told to stop, and once more then."""
         while True:
             stopped = stopping.wait(1)
             try:
                 self._receiver.save_counts()
                 with self._engine.connect() as connection:
                     self._backlogged = backlog(connection).pending >= self._most_pending
-            except SQLAlchemyError:
-                logger.debug(_DATABASE_DOWN)
+            except DATABASE_ERRORS as error:
+                log_failure(error)
             if stopped:
                 return

@@ -13,7 +13,7 @@ class Refusal(Exception):
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(f"{reason}: {detail}" if detail else reason)
-        self.reason = reason
+        self.reason = str(reason)
 
 
 class BadData(Refusal):

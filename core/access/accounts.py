@@ -10,8 +10,11 @@ from ..db.locks import take_turn
 from ..errors import UserError
 from ..settings import Settings
 from . import audit, tokens
+from .names import checked_name, plain_name
 from .passwords import hash_password
-from .requests import AccessRole, checked_name, digest_of, is_exposed, needs_ingest_token, new_secret, plain_name
+from .requests import is_exposed, needs_ingest_token
+from .roles import AccessRole
+from .secrets import digest_of, new_secret
 from .tables import accounts, invitations, sign_ins
 
 INVITATION_LASTS = timedelta(hours=24)

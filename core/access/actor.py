@@ -7,7 +7,7 @@ from sqlalchemy import Engine
 
 from ..errors import Forbidden
 from ..settings import Settings
-from .requests import AccessRole
+from .roles import AccessRole
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from ..errors import UserError
-from .requests import new_secret
+from .secrets import new_secret
 
 SHORTEST, LONGEST = 12, 1000
 

@@ -1,23 +1,18 @@
-"""What the dashboard and the collector agree on: roles, secrets, and which requests come from this machine."""
+"""Tell who sent a request: this machine, a proxy, another site's page or the bearer of a token."""
 
 import getpass
-import hashlib
 import re
-import secrets
 from collections.abc import Mapping
 from ipaddress import ip_address
-from typing import Literal
 
-from ..errors import UserError
 from ..settings import Settings
-
-AccessRole = Literal["viewer", "reviewer", "admin"]
-TokenRole = Literal["ingest", "viewer", "reviewer", "admin"]
 
 # Names that no outside DNS server can point at this machine.
 _LOCAL_NAMES = frozenset({"0.0.0.0", "host.docker.internal", "host.containers.internal"})
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+?)\.?)(?::\d+)?")
-_NAME = re.compile(r"\w[\w.@+-]{0,99}")
+# What proxies, load balancers and tunnels add to the requests that they pass on.
+_PROXY_HEADERS = frozenset({"forwarded", "via", "x-real-ip", "x-client-ip", "true-client-ip", "cf-connecting-ip"})
+_PROXY_HEADER_PREFIXES = ("x-forwarded-", "x-original-", "x-envoy-", "tailscale-")
 
 
 def is_loopback(host: str) -> bool:
@@ -33,14 +28,33 @@ def is_exposed(settings: Settings) -> bool:
 
 
 def needs_ingest_token(settings: Settings) -> bool:
-    """Accounts play no part in this: an exporter that is refused never retries."""
-    return settings.require_ingest_token or not is_loopback(settings.host)
+    """Whether every exporter needs a token.
+
+    A public address means that there is a proxy, and a proxy that adds no headers looks like a local program.
+    Accounts play no part, so that adding one cuts off no exporter.
+    """
+    if not is_loopback(settings.host):
+        return True
+    if settings.require_ingest_token is None:
+        return settings.public_url is not None
+    return settings.require_ingest_token
+
+
+def came_through_proxy(headers: Mapping[str, str]) -> bool:
+    """Whether a proxy marked this request as forwarded. Header names are in lower case."""
+    return any(name in _PROXY_HEADERS or name.startswith(_PROXY_HEADER_PREFIXES) for name in headers)
+
+
+def host_name(host_header: str) -> str | None:
+    """Return a Host header without its port, or None if it is malformed."""
+    match = _HOST.fullmatch(host_header.lower())
+    return match and (match[1] or match[2])
 
 
 def names_this_machine(host_header: str) -> bool:
-    """False for a web page that has pointed its own domain at 127.0.0.1."""
-    match = _HOST.fullmatch(host_header.lower())
-    return match is not None and (is_loopback(name := match[1] or match[2]) or name in _LOCAL_NAMES)
+    """Whether a Host header is local. It is not for a web page that has pointed its own domain at 127.0.0.1."""
+    name = host_name(host_header)
+    return name is not None and (is_loopback(name) or name in _LOCAL_NAMES)
 
 
 def is_cross_origin(headers: Mapping[str, str], own_url: str | None = None) -> bool:
@@ -55,6 +69,7 @@ def is_cross_origin(headers: Mapping[str, str], own_url: str | None = None) -> b
 
 
 def _authority(url: str) -> str | None:
+    """Return a URL's host, with its port unless that is the default."""
     match = re.match(r"https://([^/]+?)(?::443)?(?:/|$)|http://([^/]+?)(?::80)?(?:/|$)", url.lower())
     return match and (match[1] or match[2])
 
@@ -63,26 +78,6 @@ def bearer_token(headers: Mapping[str, str]) -> str | None:
     # Some exporters pass OTEL_EXPORTER_OTLP_HEADERS on without decoding it.
     match = re.fullmatch(r"bearer(?: +|%20)(\S+)", headers.get("authorization", "").strip(), re.IGNORECASE)
     return match and match[1]
-
-
-def new_secret() -> str:
-    return secrets.token_hex(24)
-
-
-def digest_of(secret: str) -> str:
-    """A fast hash is enough for 192 random bits. Passwords get Argon2."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
-def plain_name(name: str) -> str:
-    return name.strip().lower()
-
-
-def checked_name(name: str) -> str:
-    """The name of a new account or token."""
-    if not _NAME.fullmatch(name := plain_name(name)):
-        raise UserError("A name has up to 100 letters, digits and . _ @ + -, and begins with a letter or a digit.")
-    return name
 
 
 def local_user() -> str:

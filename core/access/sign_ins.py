@@ -9,7 +9,8 @@ from ..errors import UserError
 from ..jsontext import storable
 from . import audit, passwords
 from .accounts import ACCOUNTS, Account
-from .requests import digest_of, new_secret, plain_name
+from .names import plain_name
+from .secrets import digest_of, new_secret
 from .tables import accounts, sign_in_attempts, sign_ins
 
 SIGN_IN_LASTS = timedelta(days=14)

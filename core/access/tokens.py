@@ -8,7 +8,9 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ..errors import UserError
 from . import audit
-from .requests import TokenRole, checked_name, digest_of, new_secret, plain_name
+from .names import checked_name, plain_name
+from .roles import TokenRole
+from .secrets import digest_of, new_secret
 from .tables import tokens
 
 

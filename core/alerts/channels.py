@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 import httpx
 
-from ..access.requests import digest_of
+from ..access.secrets import digest_of
 from ..settings import Settings
 
 TIMEOUT_SECONDS = 30

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from ..db.failures import Failure
 from ..model import Gap
 
 
@@ -121,7 +122,12 @@ REFUSALS: Mapping[str, str] = {
     "unreadable record": "Their attributes have a form that Toolwatch does not know. Only these records were lost.",
     "too much awaits analysis": "Add workers, or raise TOOLWATCH_MAX_BACKLOG. Exporters retry for about ten seconds.",
     "too many requests at once": "Add collectors. Exporters retry for about ten seconds.",
-    "the database is not available": "Check the database. Exporters retry for about ten seconds.",
+    Failure.UNREACHABLE: "Check the database. Exporters retry for about ten seconds.",
+    Failure.DISK_FULL: "Give the database more disk. Exporters retry for about ten seconds.",
+    Failure.READ_ONLY: "Check that the database is the primary. Exporters retry for about ten seconds.",
+    Failure.TIMED_OUT: "Look for a long lock, or a slow disk. Exporters retry for about ten seconds.",
+    Failure.BAD_STATEMENT: "The collector's log has the place. Exporters retry for about ten seconds.",
+    Failure.BAD_VALUE: "The collector's log has the place. Exporters retry for about ten seconds.",
     "no valid ingest token": "Run toolwatch tokens create NAME; set OTEL_EXPORTER_OTLP_HEADERS. The batch was lost.",
     "foreign host or origin": "Send to localhost, or give the exporter an ingest token. The batch was lost.",
     "internal error": "The collector's log has the place. Exporters retry for about ten seconds.",
@@ -133,6 +139,8 @@ REFUSALS: Mapping[str, str] = {
 def fix_for(gap: Gap, service: str, instrumentations: Iterable[str]) -> str:
     """What to set, for the libraries that the service uses, busiest first. With none, its calls were imported."""
     names = list(instrumentations)
-    fitting = (fixes for name in names for start, fixes in _FIXES.items() if f"{name}.".startswith(f"{start}."))
-    fix = next((fixes[gap] for fixes in (fitting if names else [_IMPORTED]) if gap in fixes), _ANY[gap])
+    candidates = [] if names else [_IMPORTED]
+    for name in names:
+        candidates += [fixes for prefix, fixes in _FIXES.items() if f"{name}.".startswith(f"{prefix}.")]
+    fix = next((fixes[gap] for fixes in candidates if gap in fixes), _ANY[gap])
     return fix.replace("{service}", shlex.quote(service))

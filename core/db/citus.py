@@ -10,9 +10,10 @@ SHARDS_PER_NODE = 4  # by default: room for more nodes, though each shard adds t
 
 # Citus would let one transaction at a time change a table's shards, where the traces' locks are enough. And an insert
 # of many rows takes a connection for each shard: opening them anew was most of the cost of ingest.
+# Without Citus the second setting reads as null, or as '' on a connection that a pooler has reset.
 SESSION = """
     select set_config('citus.enable_deadlock_prevention', 'off', false),
-        set_config(name, greatest(%s, current_setting(name, true)::int)::text, false)
+        set_config(name, greatest(%s, nullif(current_setting(name, true), '')::int)::text, false)
     from (values ('citus.max_cached_conns_per_worker')) as setting (name)
 """
 
@@ -21,7 +22,7 @@ _UNFINISHED = "select string_agg(gid, ' ') from pg_prepared_xacts where database
 
 
 def sharded_tables(connection: Connection) -> set[str]:
-    """Asked anew each time, since a database can be distributed under running processes."""
+    """Return the names of the sharded tables. It asks each time, since tables can be sharded while processes run."""
     if "citus" not in connection.info:  # loading it takes a restart, which no connection outlives
         connection.info["citus"] = connection.scalar(text("select current_setting('citus.version', true)"))
     if not connection.info["citus"] or not connection.scalar(text("select to_regclass('pg_dist_partition')")):
@@ -47,7 +48,7 @@ def _unfinished_commits(connection: Connection) -> set[str]:
 
 
 def keep_in_step(connection: Connection) -> None:
-    """Call this between claiming traces on the coordinator and reading them from the shards.
+    """Wait until the shards show what the coordinator does. Call it between claiming traces and reading them.
 
     Citus commits on the coordinator first, so for a moment a trace is queued while its facts cannot be seen. This
     waits for the commits under way. It also makes this transaction durable: were the coordinator to lose a commit
@@ -61,5 +62,6 @@ def keep_in_step(connection: Connection) -> None:
     while unfinished:
         if time.monotonic() > deadline:
             raise _outage("a commit is still unfinished on a Citus node")
-        time.sleep(pause := min(2 * pause, 1))
+        pause = min(2 * pause, 1)
+        time.sleep(pause)
         unfinished &= _unfinished_commits(connection)

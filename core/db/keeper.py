@@ -24,6 +24,13 @@ SERVER_LOCK = "server.lock"  # inherited by every Postgres process
 CLUSTER = Path("data")
 SUPERUSER = "toolwatch"
 
+_PR_SET_SECUREBITS = 28  # prctl(2)
+_SECBIT_NO_SETUID_FIXUP = 1 << 2  # capabilities(7): changing user does not clear the capabilities
+_PR_CAP_AMBIENT = 47  # prctl(2)
+_PR_CAP_AMBIENT_RAISE = 2  # prctl(2): the capability outlasts execve
+_CAP_DAC_OVERRIDE = 1  # capabilities(7): file permissions are not checked
+_LINUX_CAPABILITY_VERSION_3 = 0x20080522  # capset(2)
+
 CONFIGURATION = """\
 # Rewritten at every start. Put your own settings in postgresql.auto.conf.
 listen_addresses = ''
@@ -79,37 +86,47 @@ def _owner() -> tuple[int, int]:
     return nobody.pw_uid, nobody.pw_gid
 
 
-def _leave_root() -> None:
+def leave_root() -> None:
     """Change user, and keep the one capability that reaches files under /root, so that no folder has to be opened."""
-    set_securebits, no_setuid_fixup, ambient, ambient_raise, dac_override, version_3 = 28, 4, 47, 2, 1, 0x20080522
     libc = ctypes.CDLL(None)
     user, group = _owner()
-    failed = libc.prctl(set_securebits, no_setuid_fixup, 0, 0, 0)
+    _check(libc.prctl(_PR_SET_SECUREBITS, _SECBIT_NO_SETUID_FIXUP, 0, 0, 0))
     os.setgroups([])
     os.setgid(group)
     os.setuid(user)
-    kept = (ctypes.c_uint32 * 6)(*[1 << dac_override] * 3)  # effective, permitted and inheritable
-    failed |= libc.capset((ctypes.c_uint32 * 2)(version_3, 0), kept)
-    failed |= libc.prctl(ambient, ambient_raise, dac_override, 0, 0)
-    if failed:
+    header = (ctypes.c_uint32 * 2)(_LINUX_CAPABILITY_VERSION_3, 0)  # 0 is this process
+    kept = 1 << _CAP_DAC_OVERRIDE
+    # The effective, permitted and inheritable sets: first for capabilities 0 to 31, then for 32 to 63.
+    sets = (ctypes.c_uint32 * 6)(kept, kept, kept, 0, 0, 0)
+    _check(libc.capset(header, sets))
+    _check(libc.prctl(_PR_CAP_AMBIENT, _PR_CAP_AMBIENT_RAISE, _CAP_DAC_OVERRIDE, 0, 0))
+
+
+def _check(status: int) -> None:
+    """Raise if a system call that changes privileges has failed."""
+    if status != 0:
         raise PermissionError
 
 
 def _spawn(command: list[str | Path], **options: Any) -> subprocess.Popen[Any]:
     try:
-        return subprocess.Popen(command, preexec_fn=_leave_root if os.geteuid() == 0 else None, **options)
+        return subprocess.Popen(command, preexec_fn=leave_root if os.geteuid() == 0 else None, **options)
     except subprocess.SubprocessError:
         sys.exit("FATAL: this system does not let root hand Postgres to another user; run as an ordinary user")
 
 
 def _hand_over(folder: Path) -> None:
-    if os.geteuid() == 0 and folder.stat().st_uid != (owner := _owner())[0]:
+    """When run as root, give a folder and all in it to the user that Postgres runs as."""
+    if os.geteuid() != 0:
+        return
+    user, group = _owner()
+    if folder.stat().st_uid != user:
         for path in (*folder.rglob("*"), folder):
-            os.chown(path, *owner, follow_symlinks=False)
+            os.chown(path, user, group, follow_symlinks=False)
 
 
 def _create_cluster(programs: Path, server_lock: int) -> None:
-    """Build it aside, so that an interrupted first start leaves no half of one."""
+    """Run initdb in a draft folder and rename that, so that an interrupted first start leaves nothing half made."""
     draft = CLUSTER.with_suffix(".new")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(0o700)

@@ -14,9 +14,11 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ..discovery import feature_modules
 from ..settings import Settings
+from .engine import engine_for
+from .failures import failure_of
 from .tables import jobs
 
-QUERY_SECONDS = 600
+_QUERY_SECONDS = 600
 LONGEST_WAIT_SECONDS = 60  # between looks at whether a job is due, and before a failed one is tried again
 
 log = logging.getLogger(__name__)
@@ -52,17 +54,26 @@ def claim(engine: Engine, name: str, every: timedelta) -> bool:
 
 def _repeat(job: Job, engine: Engine, settings: Settings, stop: Event) -> None:
     wait = min(job.every.total_seconds() / 4, LONGEST_WAIT_SECONDS)
-    failed = False
+    has_turn = False  # stays true after a failure, so that the job is tried again before its next period
     while not stop.is_set():
-        claimed = False
         try:
-            if claimed := claim(engine, job.name, job.every) or failed:
+            has_turn = claim(engine, job.name, job.every) or has_turn
+            if has_turn:
                 job.run(engine, settings, datetime.now(UTC))
-            failed = False
-        except Exception:
-            log.exception("the %s job failed", job.name)
-            failed = failed or claimed
+            has_turn = False
+        except Exception as error:
+            failure = failure_of(error)
+            if failure and not failure.is_fault:
+                log.warning("the %s job will be tried again: %s", job.name, failure)
+            else:
+                log.exception("the %s job failed", job.name)
         stop.wait(wait)
+
+
+def engine_for_jobs(settings: Settings) -> Engine:
+    """Make an engine for long queries. It keeps few connections, since a pooler in session mode has few to give."""
+    assert settings.database_url is not None
+    return engine_for(settings.database_url, timeout_seconds=_QUERY_SECONDS, plan_anew=True, idle_connections=3)
 
 
 def start(scheduled: Sequence[Job], engine: Engine, settings: Settings, stop: Event) -> None:

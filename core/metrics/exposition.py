@@ -9,13 +9,13 @@ from prometheus_client import REGISTRY, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection, Engine
-from sqlalchemy.exc import SQLAlchemyError
 
 from ..alerts.model import Severity
 from ..alerts.store.alerts import last_check, list_alerts
 from ..alerts.store.deliveries import count_failing
 from ..calls.counters import LABELS, CounterName
 from ..calls.queue import backlog
+from ..db.failures import DATABASE_ERRORS, Failure, failure_of, log_failure
 from ..model import Outcome
 from .series import OTHER, series
 
@@ -79,7 +79,8 @@ def exposition(engine: Engine, *, totals: bool) -> bytes:
     try:
         with engine.begin() as connection:
             families, up = list(_totals(connection)) if totals else [], True
-    except SQLAlchemyError:
-        families, up = [], False
+    except DATABASE_ERRORS as error:
+        log_failure(error)
+        families, up = [], failure_of(error) is not Failure.UNREACHABLE
     families.append(GaugeMetricFamily("toolwatch_database_up", "Whether this process reaches the database.", up))
     return generate_latest(_Gathered(families)) + generate_latest(REGISTRY)

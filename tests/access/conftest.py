@@ -18,8 +18,9 @@ def client_with(settings, engine):
     """A client of a dashboard with other settings. Whatever they say, it listens on loopback."""
     with ExitStack() as stack:
 
-        def start(listeners=(), **changes):
-            url = stack.enter_context(serving(create_app(settings.model_copy(update=changes), engine, listeners)))
+        def start(with_collector=False, **changes):
+            app = create_app(settings.model_copy(update=changes), engine, with_collector=with_collector)
+            url = stack.enter_context(serving(app))
             return stack.enter_context(httpx.Client(base_url=url, timeout=60))
 
         yield start

@@ -23,12 +23,12 @@ LOCAL = {"host": "localhost:4318"}
 
 def status(guard, headers, **options):
     refusal = guard.refusal(headers, **{"grpc": False} | options)
-    return refusal[0] if refusal else 200
+    return refusal.http_status if refusal else 200
 
 
 def test_on_loopback_exporters_need_nothing_even_with_accounts_and_web_pages_are_refused(engine, settings):
     make_account(engine, "ada", "admin")
-    local = Guard(engine, settings.model_copy(update={"public_url": "https://toolwatch.example.com"}))
+    local = Guard(engine, settings)
     assert status(local, LOCAL) == status(local, {}, grpc=True) == 200
     assert status(local, LOCAL | {"authorization": "Bearer for-another-back-end"}) == 200
     assert status(local, LOCAL | {"origin": "https://example.com"}) == 403
@@ -75,3 +75,38 @@ def test_real_exporters_get_in_with_the_first_run_line_and_not_without(engine, s
                 exporter.shutdown()
     finally:
         server.stop(0).wait()
+
+
+def test_a_public_address_turns_tokens_on_since_a_proxy_may_add_no_header(engine, settings):
+    public = Guard(engine, settings.model_copy(update={"public_url": "https://toolwatch.example.com"}))
+    ingest = bearer(engine, "ingest")
+    for over_grpc in (False, True):
+        assert [status(public, LOCAL | token, grpc=over_grpc) for token in ({}, ingest)] == [401, 200]
+
+
+def test_a_forwarded_request_needs_a_token_over_both_transports(engine, settings):
+    handler, ingest = Handler(engine, settings), bearer(engine, "ingest")
+    empty = trace_service_pb2.ExportTraceServiceRequest()
+    server, port = start_grpc(handler, "127.0.0.1:0")
+    try:
+        with serving(create_app(handler, engine)) as url, grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
+            export = trace_service_pb2_grpc.TraceServiceStub(channel).Export
+            for name in ("forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip", "via"):
+                marked = {name: "proxy"}
+                assert httpx.post(f"{url}/v1/traces", json={}, headers=marked).status_code == 401
+                assert httpx.post(f"{url}/v1/traces", json={}, headers=marked | ingest).status_code == 200
+                with pytest.raises(grpc.RpcError) as refused:
+                    export(empty, metadata=list(marked.items()))
+                assert refused.value.code() == grpc.StatusCode.UNAUTHENTICATED
+                export(empty, metadata=list((marked | ingest).items()))
+    finally:
+        server.stop(0).wait()
+
+
+def test_the_operator_can_let_proxied_telemetry_in_but_only_on_loopback(engine, settings):
+    waived = {"public_url": "https://toolwatch.example.com", "require_ingest_token": False}
+    forwarded = {"host": "toolwatch.example.com", "x-forwarded-for": "proxy"}
+    lenient = Guard(engine, settings.model_copy(update=waived))
+    assert status(lenient, forwarded) == status(lenient, forwarded, grpc=True) == 200
+    assert status(lenient, forwarded | {"host": "example.com"}) == 403
+    assert status(Guard(engine, settings.model_copy(update=waived | {"host": "0.0.0.0"})), forwarded) == 401

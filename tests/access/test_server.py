@@ -6,6 +6,8 @@ from threading import Event
 
 import httpx
 from sqlalchemy import create_engine, text
+from starlette.responses import PlainTextResponse
+from starlette.routing import Router
 
 from tests.support.access import bearer, make_account
 from tests.support.servers import serving, wait_until
@@ -25,12 +27,17 @@ def database_closed(engine, postgres_url):
     admin.dispose()
 
 
-def test_it_is_ready_once_its_listeners_are(client_with):
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        client = client_with(listeners=[listener.getsockname()[1]])
+def test_beside_a_collector_it_is_ready_only_when_that_is(client_with):
+    answer = PlainTextResponse("the database's disk is full", 503)
+    with socket.socket() as grpc_listener, serving(Router(default=answer)) as collector:
+        grpc_listener.bind(("127.0.0.1", 0))
+        ports = {"otlp_http_port": httpx.URL(collector).port, "otlp_grpc_port": grpc_listener.getsockname()[1]}
+        client = client_with(with_collector=True, **ports)
         assert (client.get("/healthz").status_code, client.get("/readyz").status_code) == (200, 503)
-        listener.listen()
+        assert "nothing listens" in client.get("/readyz").text
+        grpc_listener.listen()
+        assert client.get("/readyz").text == "the database's disk is full"
+        answer.status_code = 200
         assert client.get("/readyz").status_code == 200
 
 

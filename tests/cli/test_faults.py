@@ -124,7 +124,7 @@ class TestUnderOneServe:
             load.assert_all_stored(engine)
 
     def test_each_killed_process_is_started_again(self, served, load):
-        for role in ("worker", "collector", "dashboard"):
+        for role in ("worker", "collector", "dashboard", "jobs"):
             victim = process_of(served, role)
             victim.kill()
             wait_until(lambda role=role: f"the {role} stopped with signal 9" in served.log)
