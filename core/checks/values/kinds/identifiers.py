@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 from msgspec import Struct
@@ -81,16 +82,23 @@ def _same(identifier: Identifier, said: str) -> bool:
     )
 
 
+def _read_mentions(form: str, passage: Passage) -> list[Span]:
+    if form == "email" and "@" not in passage.folded:
+        return []
+    return [Span(*found.span()) for found in islice(_PATTERNS[form].finditer(passage.folded, 0, MOST_PARSED), 500)]
+
+
+_READERS = {form: partial(_read_mentions, form) for form in _PATTERNS}
+
+
 class _IdentifierTrail(Trail[Span]):
     def mentions(self, passage: Passage) -> Sequence[Span]:
-        pattern = _PATTERNS[self.argument.meaning.form]
-        if pattern is _EMAIL and "@" not in passage.folded:
-            return ()
-        return [Span(*found.span()) for found in islice(pattern.finditer(passage.folded, 0, MOST_PARSED), 500)]
+        return passage.read(_READERS[self.argument.meaning.form])
 
     def fits(self, argument: Argument, mention: Span, passage: Passage) -> bool:
-        said = passage.folded[mention.start : mention.end]
-        return said == argument.meaning.text or _same(argument.meaning, said)
+        own, said = argument.meaning, passage.folded[mention.start : mention.end]
+        may_be_same = said[-1] == own.bare[-1] or said.isdigit()  # spares most mentions the slower test
+        return said == own.text or (may_be_same and _same(own, said))
 
     def competes(self, mention: Span, passage: Passage) -> bool:
         """Another id is about this parameter if it has the same shape."""
