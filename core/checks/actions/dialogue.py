@@ -1,0 +1,120 @@
+"""What the user and the assistant said to each other before a call."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ...jsontext import Json
+from ...model import MASK_PREFIX, Place
+from ..lazy import lazy
+from ..text.words import find_phrase, fold, stems
+from ..values.language import is_english
+from ..values.passages import MOST_PARSED, Passage
+from .history import MOST_MESSAGES, History
+
+_REDACTED = "__REDACTED__"
+
+_SAYS_YES = re.compile(
+    r"\b(?:yes|yeah|yep|yup|go ahead|proceed|i confirm|confirmed|i agree|i approve|do it|please do|go for it"
+    r"|(?:sounds|looks) (?:good|great|fine|right|perfect)|that works|that's (?:right|correct|fine))\b"
+    r"|^\W*(?:ok|okay|sure|correct|confirm|alright|absolutely|approved?|y)\b"
+)
+_RESERVATION = re.compile(r"\b(?:but|however|actually|instead|wait|except|rather|also|before|if not|don't|do not)\b")
+
+
+class Excerpt(NamedTuple):
+    """A stretch of a message."""
+
+    passage: Passage
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[self.start : self.end]
+
+    @property
+    def place(self) -> Place:
+        return (self.passage.index, self.start, self.end)
+
+
+def says_yes(reply: Passage) -> bool:
+    return _SAYS_YES.search(reply.folded, 0, MOST_PARSED) is not None
+
+
+def says_only_yes(reply: Passage) -> bool:
+    """Whether a reply agrees, and neither changes nor adds anything."""
+    return reply.read(says_yes) and _RESERVATION.search(reply.folded, 0, MOST_PARSED) is None
+
+
+def stems_of(passage: Passage) -> frozenset[str]:
+    return stems(passage.folded[:MOST_PARSED])
+
+
+def mention_of(value: Json, passages: Iterable[Passage]) -> Excerpt | None:
+    """The first of the passages to hold the value as whole words. `gift_wrap` may be written "gift wrap"."""
+    phrase = fold(str(value)).strip().lstrip("#").removesuffix(".0")
+    forms = {phrase, phrase.replace("_", " ")} if phrase else ()
+    for passage in passages:
+        for form in forms:
+            if form in passage.folded and (start := find_phrase(passage.folded, form)) >= 0:
+                return Excerpt(passage, start, start + len(form))
+    return None
+
+
+def first_match(pattern: re.Pattern[str], passages: Iterable[Passage]) -> Excerpt | None:
+    for passage in passages:
+        if found := pattern.search(passage.folded, 0, MOST_PARSED):
+            return Excerpt(passage, *found.span())
+    return None
+
+
+class Dialogue:
+    """The talk up to the user's last message before a call. What the assistant said after that, they never answered."""
+
+    def __init__(self, history: History, position: int) -> None:
+        messages = history.trace.messages
+        first = max(0, position - MOST_MESSAGES)
+        self._complete = history.trace.whole and history.is_in_sight(position)
+        self.spoken: list[Passage] = []  # newest first
+        for index in range(position - 1, first - 1, -1):
+            role = messages[index].role
+            if role == "user" or (role == "assistant" and self.spoken):
+                self.spoken.append(history.passage(index))
+        self.from_user = [passage for passage in self.spoken if passage.role == "user"]
+        self.request = self.from_user[0] if self.from_user else None
+
+    @lazy
+    def whole(self) -> bool:
+        """Whether all of it was read, so that what is not in it was never said."""
+        if not self._complete or not self.request:
+            return False
+        return not any(len(passage.text) > MOST_PARSED or _REDACTED in passage.text for passage in self.spoken)
+
+    @lazy
+    def masked(self) -> bool:
+        return any(MASK_PREFIX in passage.text for passage in self.spoken)
+
+    @lazy
+    def english(self) -> bool:
+        return is_english(self.from_user[:4])
+
+    @lazy
+    def prompting(self) -> Passage | None:
+        """The assistant's message that the user's last one answers."""
+        return self.spoken[1] if len(self.spoken) > 1 and self.spoken[1].role == "assistant" else None
+
+    @lazy
+    def agreed(self) -> bool:
+        """Whether the user's last message has a yes in it."""
+        return self.request is not None and self.request.read(says_yes)
+
+    @lazy
+    def proposal(self) -> Passage | None:
+        """The message that the user last answered, if they agreed to it as it stood."""
+        return self.prompting if self.request and self.request.read(says_only_yes) else None
+
+    @lazy
+    def last_exchange(self) -> list[Passage]:
+        """The user's last message, and the assistant's that it answers."""
+        return self.spoken[:2] if self.prompting else self.spoken[:1]

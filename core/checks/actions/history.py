@@ -1,0 +1,157 @@
+"""The calls of a conversation with their results, read from its messages.
+
+With a trace for each turn, earlier calls are in `Trace.messages` alone, so nothing here needs a `Call`.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict, deque
+
+from ...jsontext import Json, parse_or_text
+from ...model import Call, Place, Trace
+from ..lazy import lazy
+from ..schema_paths import leaves
+from ..text.words import stems
+from ..tool_purpose import Action, action_of, only_reads
+from ..values.passages import Passage
+from .records import Record, as_id, name_stems, records_in
+from .results import LONGEST_RESULT, data_in, shows_success
+
+# How far a check looks back or ahead, which keeps the cost of a call the same in a conversation of any length.
+MOST_MESSAGES = 200
+_MOST_CALLS = 80
+
+_ASKING = stems("ask confirm confirmation approval approve input elicit")
+
+
+class Step:
+    """One call and its result. Each is parsed when a check first asks."""
+
+    def __init__(self, history: "History", position: int) -> None:
+        message = history.trace.messages[position]
+        self._history = history
+        self.position = position
+        self.tool = message.tool
+        self.text = message.text
+        self.result: str | None = None
+        self.result_position = position
+
+    @lazy
+    def arguments(self) -> dict[str, Json]:
+        arguments = parse_or_text(self.text)
+        return arguments if isinstance(arguments, dict) else {}
+
+    @lazy
+    def sent(self) -> set[str]:
+        """Every value in the arguments that could be an id."""
+        return {text for _, value in leaves(self.arguments) if (text := as_id(value))}
+
+    @lazy
+    def only_reads(self) -> bool | None:
+        return only_reads(self.tool, self._history.definitions.get(self.tool))
+
+    @lazy
+    def action(self) -> Action | None:
+        return action_of(self.tool, self._history.definitions.get(self.tool))
+
+    @lazy
+    def succeeded(self) -> bool:
+        call = self._history.calls.get(self.position)
+        return self.result is not None and (call is None or call.ran) and shows_success(self.result)
+
+    @lazy
+    def may_have_written(self) -> bool:
+        return not self.only_reads and (self.result is None or self.succeeded)
+
+    @property
+    def asks_the_user(self) -> bool:
+        """Whether it is a tool through which the user may have answered."""
+        return not _ASKING.isdisjoint(name_stems(self.tool))
+
+    @lazy
+    def records(self) -> dict[str, Record]:
+        """Those that its result shows, by their ids."""
+        if not self.result:
+            return {}
+        asked_for = next(iter(self.sent)) if len(self.sent) == 1 and self.only_reads else None
+        return records_in(data_in(self.result), self.result_position, self.tool, asked_for)
+
+    def shows(self, text: str) -> bool:
+        return self.result is not None and self.result.find(text, 0, LONGEST_RESULT) >= 0
+
+    def record(self, record_id: str) -> Record | None:
+        """The record of that id. A result that cannot hold it is not parsed."""
+        if record_id in self.text or not record_id.isascii() or self.shows(record_id):
+            return self.records.get(record_id)
+        return None
+
+
+class History:
+    """What the checks of one trace share, so that nothing is read twice."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.calls: dict[int, Call] = {call.position: call for call in trace.calls}
+        offered = next((call.evidence.offered for call in trace.calls if call.evidence.offered), {})
+        self.definitions = dict(offered)
+        self.definitions |= {call.tool: call.evidence.definition for call in trace.calls if call.evidence.definition}
+        self.steps: list[Step] = []
+        self._passages: dict[int, Passage] = {}
+        self._pair_calls_with_results()
+        self._positions = [step.position for step in self.steps]
+        self._turn_ends = [index for index, message in enumerate(trace.messages) if message.role == "user"]
+        self._turn_ends.append(len(trace.messages))
+
+    def _pair_calls_with_results(self) -> None:
+        """The results of calls that were made together follow them, in the same order."""
+        waiting: defaultdict[tuple[str, str], deque[Step]] = defaultdict(deque)
+        previous_role = ""
+        for index, message in enumerate(self.trace.messages):
+            if message.role == "call":
+                if previous_role != "call":
+                    waiting.clear()
+                self.steps.append(Step(self, index))
+                waiting[message.tool, message.call].append(self.steps[-1])
+            elif message.role == "result" and (queue := waiting[message.tool, message.call]):
+                step = queue.popleft()
+                step.result, step.result_position = message.text, index
+            previous_role = message.role
+
+    def step_at(self, position: int) -> Step:
+        return self.steps[bisect_left(self._positions, position)]
+
+    def steps_before(self, position: int) -> list[Step]:
+        """The latest calls before a message, newest first."""
+        end = bisect_left(self._positions, position)
+        return self.steps[max(0, end - _MOST_CALLS) : end][::-1]
+
+    def steps_between(self, start: int, end: int) -> list[Step]:
+        """The first calls after one message and before another."""
+        first = bisect_left(self._positions, start + 1)
+        return self.steps[first : min(first + _MOST_CALLS, bisect_left(self._positions, end))]
+
+    def is_in_sight(self, position: int) -> bool:
+        """Whether a check sees all that came before a message."""
+        return position <= MOST_MESSAGES and bisect_left(self._positions, position) <= _MOST_CALLS
+
+    def end_of_turn(self, position: int) -> int:
+        """The index of the user's next message, or else the number of messages."""
+        return self._turn_ends[bisect_left(self._turn_ends, position)]
+
+    def passage(self, index: int) -> Passage:
+        if index not in self._passages:
+            self._passages[index] = Passage(index, self.trace.messages[index])
+        return self._passages[index]
+
+    def place_of(self, index: int, text: str = "", after: str = "") -> Place:
+        """Where a text stands in a message, if possible after another text. Without it, the whole message."""
+        whole = self.trace.messages[index].text
+        start = whole.find(text, max(0, whole.find(after)))
+        if start < 0:
+            start = whole.find(text)
+        return (index, start, start + len(text)) if text and start >= 0 else (index, 0, len(whole))
+
+    def place_in(self, record: Record, value: Json = None) -> Place:
+        """Where a result shows one of the record's values, or else its id."""
+        if (text := as_id(value)) and text in self.trace.messages[record.message].text:
+            return self.place_of(record.message, text, after=record.id)
+        return self.place_of(record.message, record.id)

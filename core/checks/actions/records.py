@@ -1,0 +1,154 @@
+"""The records in a result: each object that has an id, with those listed beside it."""
+
+import re
+from collections import deque
+from functools import lru_cache
+
+from ...jsontext import Json
+from ...model import MASK_PREFIX
+from ..lazy import lazy
+from ..text.words import fold, name_words, stem, stems, vocabulary
+
+_MOST_OBJECTS = 500  # of one result
+_BARE_IDS = vocabulary("id uuid guid key")
+_ID_WORDS = _BARE_IDS | vocabulary("ids number numbers no code sku ref reference identifier")
+_LONGEST_ID = 100
+_LONGEST_TRAIT = 60  # characters; more is prose, which nobody repeats
+_STATE_NAMES = stems("status state")
+
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+@lru_cache(maxsize=8192)
+def name_stems(name: str) -> frozenset[str]:
+    """What a name is about: `line_ids` and `lineId` are both about a line."""
+    return frozenset(stem(word) for word in name_words(name) if word not in _ID_WORDS)
+
+
+@lru_cache(maxsize=8192)
+def names_an_id(name: str) -> bool:
+    words = name_words(name)
+    return bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+
+
+def is_state(name: str) -> bool:
+    """Whether a field tells what state its record is in."""
+    return not _STATE_NAMES.isdisjoint(name_stems(name))
+
+
+def is_trait(value: Json) -> bool:
+    """Whether people could tell a record by the value. Numbers and very short words turn up by chance."""
+    if not isinstance(value, str) or MASK_PREFIX in value:
+        return False
+    return 3 <= len(value) <= _LONGEST_TRAIT and value.lower() not in ("yes", "none", "true", "false", "other")
+
+
+def as_id(value: Json) -> str | None:
+    """The value as text, if it could be an id. A masked one could be any."""
+    if type(value) is int:
+        return str(value)
+    if isinstance(value, str) and 0 < len(value) <= _LONGEST_ID and MASK_PREFIX not in value:
+        return value
+    return None
+
+
+def shape_of(text: str) -> str:
+    """What ids of one kind share: `T-101` and `T-207` are both `T-999`, and all addresses are `@`."""
+    return "@" if "@" in text else re.sub(r"\d", "9", text)
+
+
+def plain_value(value: Json) -> Json:
+    """A form in which 2, 2.0 and "2" are equal, and so are "Open" and "open"."""
+    if isinstance(value, dict):
+        return {name: plain_value(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [plain_value(inner) for inner in value]
+    if isinstance(value, str):
+        return fold(value).strip().removesuffix(".0")
+    return str(value).lower().removesuffix(".0")
+
+
+class Record:
+    """An object that a result showed."""
+
+    def __init__(self, id: str, id_name: str, fields: dict[str, Json], message: int, holder: str) -> None:
+        self.id = id
+        self.id_name = id_name  # of the field that holds the id
+        self.fields = fields
+        self.message = message  # the result's index in `Trace.messages`
+        self.holder = holder  # the name that it is listed under, or else the tool's
+        self.listed_with: list[Record] = []  # the records of its list, itself included; empty if it stands alone
+
+    @lazy
+    def attributes(self) -> dict[str, Json]:
+        """Its plain fields, and those of the objects directly in it, by their names."""
+        attributes: dict[str, Json] = {}
+        for name, value in self.fields.items():
+            inner = value if isinstance(value, dict) else {name: value}
+            for inner_name, inner_value in inner.items():
+                if not isinstance(inner_value, dict | list) and (inner_name == name or inner_name not in self.fields):
+                    attributes[str(inner_name)] = inner_value
+        return attributes
+
+    @lazy
+    def traits(self) -> dict[str, str]:
+        """The attributes that people could tell it by, with its id."""
+        named = {self.id_name or "id": self.id} | self.attributes
+        return {name: value for name, value in named.items() if is_trait(value)}
+
+
+@lru_cache(maxsize=4096)
+def _id_name(names: tuple[str, ...], holder: str) -> str | None:
+    """Which of an object's fields is its own id, and no reference to another record."""
+    candidates = [name for name in names if isinstance(name, str) and names_an_id(name)]
+    bare = [name for name in candidates if name.lower().strip("_") in _BARE_IDS]
+    candidates.sort(key=lambda name: "id" not in name_words(name))
+    like_holder = [name for name in candidates if name_stems(name) and name_stems(name) <= name_stems(holder)]
+    ending_in_id = [name for name in candidates if "id" in name_words(name)]
+    named = ["name"] if "name" in names else []
+    return next(iter(bare + like_holder + ending_in_id + candidates + named), None)
+
+
+def _is_map_of_records(value: dict[str, Json]) -> bool:
+    """Whether objects are listed under their ids, as in {"A1": {"id": "A1"}}."""
+    return all(
+        isinstance(inner, dict) and (key in inner.values() or not str(key).replace("_", "").isalpha())
+        for key, inner in value.items()
+    )
+
+
+def _record(fields: dict[str, Json], message: int, holder: str, known_id: str | None = None) -> Record | None:
+    id_name = _id_name(tuple(fields), holder)
+    own_id = as_id(fields[id_name]) if id_name else None
+    if known_id and (own_id is None or id_name == "name"):
+        return Record(known_id, "", fields, message, holder)
+    return Record(own_id, id_name, fields, message, holder) if own_id and id_name else None
+
+
+def records_in(data: Json, message: int, tool: str, asked_for: str | None) -> dict[str, Record]:
+    """By their ids, the outermost winning. A result without an id is the record that the call `asked_for`."""
+    found: dict[str, Record] = {}
+    pending: deque[tuple[str, Json]] = deque([(tool, data)])
+    room = _MOST_OBJECTS
+    while pending and room > 0:
+        holder, value = pending.popleft()
+        stands_alone = isinstance(value, dict) and not _is_map_of_records(value)
+        if stands_alone:
+            members = [(asked_for if value is data else None, value)]
+        elif isinstance(value, dict):
+            members = [(as_id(key), inner) for key, inner in value.items()]
+        else:
+            members = [(None, inner) for inner in value] if isinstance(value, list) else []
+        listed: list[Record] = []
+        for known_id, member in members[:room]:
+            room -= 1
+            if isinstance(member, list):
+                pending.append((holder, member))
+            elif isinstance(member, dict):
+                pending += [(str(name), inner) for name, inner in member.items() if isinstance(inner, dict | list)]
+                if record := _record(member, message, holder, known_id):
+                    found.setdefault(record.id, record)
+                    if not stands_alone:
+                        listed.append(record)
+                        record.listed_with = listed
+    return found

@@ -1,0 +1,82 @@
+"""Read a tool's result as data, whether it is JSON, a Python repr, or lines of `name: value`."""
+
+import re
+
+from ...jsontext import Json
+from ..outcomes.returned import failure_in, parse_data
+
+LONGEST_RESULT = 100_000  # characters; a longer one is not read
+_SHORT_ANSWER = 400
+
+_FIELD = re.compile(r"( *(?:- )?)([A-Za-z_][\w ]{0,40}):(?: +(.*))?$")
+_NEXT_FIELD = re.compile(r"[,;|] +(?=[A-Za-z_]\w{0,40}: )")
+_CONSTANTS: dict[str, Json] = {"true": True, "false": False, "null": None, "none": None, "[]": []}
+_KEY = re.compile(r"""["']\w+["']:""")
+_DOUBT = re.compile(
+    r"\b(?:error|fail\w*|unknown|invalid|unable|cannot|not|denied|declined|rejected|refused|insufficient|unavailable"
+    r"|timed out|timeout|must|requires?|required|try again|retry|awaiting|dry.run|confirmation.(?:needed|required))\b"
+    r"|n't\b",
+    re.IGNORECASE,
+)
+
+
+def _scalar(text: str) -> Json:
+    text = text.strip()
+    return _CONSTANTS.get(text.lower(), text.strip("'\""))
+
+
+def _rows(text: str) -> list[dict[str, Json]]:
+    """The outermost fields of YAML-like text. A dash or a repeated name begins the next row."""
+    rows: list[dict[str, Json]] = []
+    margin = 0
+    members: list[Json] | None = None  # of the list that the last field opened
+    for line in text.splitlines():
+        field = _FIELD.match(line)
+        if field is None:
+            if members is not None and line.lstrip().startswith("- "):
+                members.append(_scalar(line.lstrip()[2:]))
+            continue
+        indent, name, value = field.groups("")
+        if not rows or (indent.endswith("- ") and not any(rows[-1].values())):
+            rows, margin = [], len(indent)  # what came before was a heading
+        if len(indent) != margin:
+            members = None
+            continue
+        if not rows or indent.endswith("- ") or name in rows[-1]:
+            rows.append({})
+        first, *others = _NEXT_FIELD.split(value)
+        members = None if value else []
+        rows[-1][name] = _scalar(first) if value else members
+        for other in others:
+            other_name, _, other_value = other.partition(": ")
+            rows[-1][other_name] = _scalar(other_value)
+    return rows
+
+
+def _wrapped_text(data: Json) -> str | None:
+    """The text of an MCP result that has one block."""
+    blocks = data.get("content") if isinstance(data, dict) else data
+    if isinstance(blocks, list) and len(blocks) == 1 and isinstance(blocks[0], dict):
+        text = blocks[0].get("text")
+        return text if blocks[0].get("type") == "text" and isinstance(text, str) else None
+    return None
+
+
+def data_in(result: str) -> Json:
+    """The object or array that a result spells. Prose gives an empty array."""
+    if len(result) > LONGEST_RESULT:
+        return []
+    data = parse_data(result.strip())
+    if (inner := _wrapped_text(data)) is not None:
+        result, data = inner, parse_data(inner.strip())
+    if data is not None:
+        return data
+    rows = _rows(result)
+    return rows[0] if len(rows) == 1 else rows
+
+
+def shows_success(result: str) -> bool:
+    """Whether a result surely tells of no failure. Of a call in an earlier trace, its text is all that is known."""
+    if failure_in(result):
+        return False
+    return len(result) > _SHORT_ANSWER or _DOUBT.search(_KEY.sub("", result)) is None

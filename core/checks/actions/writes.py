@@ -1,0 +1,178 @@
+"""A call that changes something, with what came before it. Most checks here look at nothing else."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ...jsontext import Json
+from ...model import Call, Flag, Place, Source, Trace, Value
+from ..check import Context, FlagKind
+from ..lazy import lazy
+from ..schema_paths import leaves, schema_at
+from ..tool_purpose import only_reads, verb_of
+from .dialogue import Dialogue
+from .history import History, Step
+from .records import Record, as_id, name_stems, names_an_id
+
+_MOST_ARGUMENTS = 50
+_SHORTEST_DISTINCT_ID = 4  # "7" may be the id of a ticket and of a customer
+_LONGEST_QUOTE = 200
+_SOURCES: dict[str, Source] = {"user": "user", "assistant": "assistant", "result": "result", "system": "system"}
+
+
+class Sent(NamedTuple):
+    """One argument."""
+
+    path: str
+    value: Json
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2].replace("[]", "")
+
+
+class Write:
+    def __init__(self, call: Call, history: History) -> None:
+        self.call = call
+        self.history = history
+        self.step = history.step_at(call.position)
+        self.verb = verb_of(call.tool, call.evidence.definition) or ""
+        self._records: dict[Sent, list[Record]] = {}
+
+    @lazy
+    def earlier(self) -> list[Step]:
+        """The calls before it, newest first."""
+        return self.history.steps_before(self.call.position)
+
+    @lazy
+    def answered(self) -> list[Step]:
+        """Those of them whose results the model had seen."""
+        return [step for step in self.earlier if step.result_position < self.call.position]
+
+    @lazy
+    def later(self) -> list[Step]:
+        """The calls after it, until the user speaks again. With a trace for each turn, no more is known."""
+        return self.history.steps_between(self.call.position, self.history.end_of_turn(self.call.position))
+
+    @lazy
+    def dialogue(self) -> Dialogue:
+        return Dialogue(self.history, self.call.position)
+
+    @lazy
+    def arguments(self) -> list[Sent]:
+        """Its plain values, shallowest first."""
+        return [Sent(*leaf) for leaf in islice(leaves(self.step.arguments), _MOST_ARGUMENTS)]
+
+    @lazy
+    def ids(self) -> list[Sent]:
+        """The arguments that point at a record, by their names or since a result showed one of that id."""
+        return [
+            argument
+            for argument in self.arguments
+            if as_id(argument.value)
+            and (names_an_id(argument.name) or (isinstance(argument.value, str) and self.records_of(argument)))
+        ]
+
+    def records_of(self, argument: Sent) -> list[Record]:
+        """Each showing of the argument's record before the call, newest first."""
+        if argument not in self._records:
+            record_id = as_id(argument.value) or ""
+            records = [record for step in self.answered if (record := step.record(record_id))]
+            if len(record_id) < _SHORTEST_DISTINCT_ID or record_id.isalpha():
+                about = name_stems(argument.name) | name_stems(self.call.tool)
+                records = [each for each in records if about & (name_stems(each.id_name) | name_stems(each.holder))]
+            self._records[argument] = records
+        return self._records[argument]
+
+    @lazy
+    def target(self) -> Record | None:
+        """The record that the call changes, as last shown. None if another call may have changed it since."""
+        shown = {
+            each.name: records[0] for each in self.ids if each.path == each.name and (records := self.records_of(each))
+        }
+        # The tool's name tells which it is. An account that lists a card's id is only the card's owner.
+        named = [record for name, record in shown.items() if name_stems(name) & name_stems(self.call.tool)]
+        candidates = named or list(shown.values())
+        ids = [record.id for record in candidates]
+        record = next((each for each in candidates if not _lists_any(each, ids)), None)
+        if record is None:
+            return None
+        since = self.history.steps_between(record.message, self.call.position)
+        return None if any(step.may_have_written and record.id in step.sent for step in since) else record
+
+    def schema_of(self, path: str) -> dict[str, Json] | None:
+        definition = self.call.evidence.definition
+        return schema_at(definition.parameters, path) if definition else None
+
+    def flag(self, kind: FlagKind, argument: Sent | None, reason: str, places: Sequence[Place]) -> Flag | None:
+        """A flag on the whole call, or on an argument, whose entry in `call.values` then says the same.
+
+        None where an earlier check has blamed the same side for the same thing.
+        """
+        parameter = argument.path if argument else ""
+        if any(flag.parameter == parameter and flag.by == kind.by for flag in self.call.flags):
+            return None
+        if argument is None:
+            return kind.flag("", reason, places)
+        value = self._value_of(argument)
+        flag = kind.flag(argument.path, reason, places)
+        flag.declared = value.declared
+        if value.changed_by == "tool" and kind.by == "model":
+            return flag  # it is suspect already, and keeps the tool's own flag
+        value.verdict = "unsupported" if kind.name == "invented" else "mismatch"
+        value.reason, value.changed_by = reason, kind.by
+        if kind.by == "model":
+            index, start, end = places[0]
+            message = self.history.trace.messages[index]
+            value.place = (index, start, min(end, start + _LONGEST_QUOTE))
+            value.quote, value.source = message.text[start : value.place[2]], _SOURCES.get(message.role)
+        return flag
+
+    def _value_of(self, argument: Sent) -> Value:
+        """A list has no entry as a whole until it is flagged."""
+        for value in self.call.values:
+            if value.parameter == argument.path and argument.value in (value.stored, value.sent):
+                return value
+        definition = self.call.evidence.definition
+        declared = not (definition and definition.parameters) or self.schema_of(argument.path) is not None
+        self.call.values.append(Value(argument.path, argument.value, "unchecked", declared=declared))
+        return self.call.values[-1]
+
+
+def _lists_any(record: Record, ids: list[str]) -> bool:
+    """Whether the record has one of the ids in a bare list."""
+    return any(member in ids for value in record.fields.values() if isinstance(value, list) for member in value)
+
+
+def _writes(trace: Trace) -> dict[str, Write]:
+    """The calls that ran and changed something, by their ids. A trace that only reads needs no history."""
+    calls = [
+        call
+        for call in trace.calls
+        if call.ran
+        and isinstance(call.evidence.arguments, dict)
+        and only_reads(call.tool, call.evidence.definition) is False
+    ]
+    if not calls:
+        return {}
+    history = History(trace)
+    return {call.id: Write(call, history) for call in calls}
+
+
+def write_of(call: Call, context: Context) -> Write | None:
+    """None for a call that failed or only reads."""
+    return context.view(_writes).get(call.id)
+
+
+def on_writes(*rules: Callable[[Write], Flag | None]) -> Callable[[Call, Context], Iterable[Flag]]:
+    """A check's `find`, which tries the rules in turn on each write, until one raises a flag."""
+
+    def find(call: Call, context: Context) -> Iterable[Flag]:
+        write = write_of(call, context)
+        if write is not None:
+            for rule in rules:
+                if flag := rule(write):
+                    return (flag,)
+        return ()
+
+    return find

@@ -1,0 +1,102 @@
+"""The user named a record by a number: of a phone, an account or a device, or by its last digits."""
+
+import re
+
+from ....jsontext import Json
+from ....model import MASK_PREFIX
+from ...text.words import stems
+from ...values.assessments import shown
+from ...values.passages import MOST_PARSED, Passage
+from ..dialogue import Excerpt, mention_of
+from ..records import DATE, Record, is_state, name_stems
+from ..writes import Write
+from .choices import Choice, Conflict, distinct_traits, is_ruled_out
+
+_LONG_NUMBER = re.compile(r"\d(?:[ ().-]{0,2}\d){6,19}")
+_NOT_DIGIT = re.compile(r"\D")
+_DIGITS_COMPARED = 7  # from the end, since people leave out a country's or an area's code
+_ENDING_IN = re.compile(r"\b([a-z]+) (?:that |which )?end(?:ing|s) (?:in|with) \W{0,4}(\d{4})\b")
+_SOME_OTHER = re.compile(r"\b(?:all|both|every|each|other|another|second|\w+'s) (?:of )?(?:my |our |the )?([a-z]+)")
+
+
+def _last_digits(value: Json) -> str | None:
+    """Of a value that is a long number."""
+    if isinstance(value, str) and _LONG_NUMBER.fullmatch(value.lstrip("+(")) and not DATE.match(value):
+        return _NOT_DIGIT.sub("", value)[-_DIGITS_COMPARED:]
+    return None
+
+
+def _long_numbers(passage: Passage) -> dict[str, Excerpt]:
+    matches = _LONG_NUMBER.finditer(passage.folded, 0, MOST_PARSED)
+    return {digits: Excerpt(passage, *found.span()) for found in matches if (digits := _last_digits(found[0]))}
+
+
+def _numbers_called(name: str, write: Write) -> set[str | None]:
+    """What earlier calls and their records had under that name."""
+    values = [step.arguments.get(name) for step in write.answered]
+    for step in write.answered:
+        if step.shows(name):
+            values += [record.attributes.get(name) for record in step.records.values()]
+    return set(map(_last_digits, values))
+
+
+def _is_one_of_several(record: Record, write: Write) -> bool:
+    """Whether a result listed its id among others, which the model may never have read."""
+    holders = [holder for step in write.answered if step.shows(record.id) for holder in step.records.values()]
+    lists = [value for holder in holders for value in holder.fields.values() if isinstance(value, list)]
+    return any(len(members) > 1 and record.id in members for members in lists)
+
+
+def _meant_otherwise(write: Write, choice: Choice) -> bool:
+    """People give their own number to say who they are, and may then speak of another record, or of all."""
+    from_user = write.dialogue.from_user
+    others = [noun for passage in from_user for noun in _SOME_OTHER.findall(passage.folded)]
+    if stems(" ".join(others)) & name_stems(choice.argument.name) or mention_of(choice.chosen.id, from_user):
+        return True
+    traits = [trait for sibling in choice.siblings for trait in distinct_traits(choice.chosen, sibling).items()]
+    return any(mention_of(value, from_user) for name, value in set(traits) if not is_state(name))
+
+
+def number_differs(write: Write, choice: Choice) -> Conflict | None:
+    """The user gave a number of some kind, and the chosen record has another number of that kind."""
+    dialogue, chosen = write.dialogue, choice.chosen
+    own = {
+        name: digits for name, value in chosen.traits.items() if value != chosen.id and (digits := _last_digits(value))
+    }
+    if not own or not (choice.siblings or _is_one_of_several(chosen, write)):
+        return None
+    given = {digits: excerpt for each in dialogue.from_user for digits, excerpt in each.read(_long_numbers).items()}
+    agreed = dialogue.proposal.read(_long_numbers) if dialogue.proposal else {}
+    if any(digits in given or digits in agreed for digits in own.values()):
+        return None
+    written = set(map(_last_digits, write.step.sent))  # a new number that the call is to store
+    for name in own:
+        known = _numbers_called(name, write) - written
+        excerpt = next((excerpt for digits, excerpt in given.items() if digits in known), None)
+        if excerpt and not _meant_otherwise(write, choice):
+            value = chosen.traits[name]
+            reason = f"The user gave {shown(excerpt.text)}, but {shown(chosen.id)} has {name} {shown(value)}."
+            return Conflict(choice.argument, reason, [excerpt.place, write.history.place_in(chosen, value)])
+    return None
+
+
+def ending_never_seen(write: Write) -> Conflict | None:
+    """The user named a record by its last digits, and the model sent an id without ever finding those digits."""
+    dialogue = write.dialogue
+    passage = next((each for each in dialogue.from_user if _ENDING_IN.search(each.folded)), None)
+    if passage is None or (found := _ENDING_IN.search(passage.folded)) is None:
+        return None
+    noun, digits = found.groups()
+    excerpt = Excerpt(passage, *found.span())
+    if is_ruled_out(excerpt) or digits in write.step.text:
+        return None
+    if any(digits in step.text or step.shows(digits) or step.shows(MASK_PREFIX) for step in write.answered):
+        return None
+    for argument in write.ids:
+        sent = str(argument.value)
+        is_that_kind = stems(noun) & (name_stems(sent) | name_stems(argument.name))
+        source = next((step for step in write.answered if step.shows(sent)), None)
+        if is_that_kind and source and not mention_of(sent, dialogue.spoken):
+            reason = f"The user named the {shown(excerpt.text)}, and no result ties those digits to {shown(sent)}."
+            return Conflict(argument, reason, [excerpt.place, write.history.place_of(source.result_position, sent)])
+    return None
