@@ -8,6 +8,7 @@ import pytest
 from tests.support.databases import CITUS_VARIABLE, SERVER_VARIABLE, Databases, ShardedDatabases, administer
 from tests.support.product import Product
 from tests.support.servers import serving
+from tests.support.stand_ins import reach_only_stand_ins
 from tests.support.telemetry import Pipeline
 from toolwatch.core.db import embedded
 from toolwatch.core.db.engine import engine_for
@@ -25,6 +26,11 @@ def _no_outside_settings():
             if name not in (SERVER_VARIABLE, CITUS_VARIABLE):
                 patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_real_channels(monkeypatch):
+    reach_only_stand_ins(monkeypatch)
 
 
 @pytest.fixture(scope="session")

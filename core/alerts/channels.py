@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import parse_qs, urlencode
 
 import httpx
 
 from ..access.secrets import digest_of
 from ..settings import Settings
+from .fitting import fit_body, fit_line
 
-TIMEOUT_SECONDS = 30
+TIMEOUT_SECONDS = 30  # to connect, and again for each answer
+_SEND_SECONDS = 300  # for all the requests of one message, so that a service that trickles cannot hold it for ever
+_TITLE_MARKUP_BYTES = 16  # what Apprise puts between a title and a body that share a field
 
 # A service that takes one of these arguments opens incidents, and closes them by that key.
 _INCIDENT_KEYS = ("dedup", "alias", "entity_id")
@@ -22,10 +25,15 @@ _MARKUP = re.compile(r"@|<(?=[!@#/A-Za-z])")
 
 log = logging.getLogger(__name__)
 logging.getLogger("apprise").propagate = False  # it logs URLs, with their secrets
+logging.getLogger("apprise").setLevel(logging.INFO)  # its results then say which recipients were reached
 
 
 class Undelivered(Exception):
-    """The text says why, and holds no part of the channel's URL."""
+    """A message did not arrive. The text says why, and holds no part of the channel's URL."""
+
+
+class PartlyDelivered(Undelivered):
+    """Some of a channel's recipients have the message, so sending it again would repeat it for them."""
 
 
 class Notice(NamedTuple):
@@ -34,6 +42,7 @@ class Notice(NamedTuple):
     tone: Literal["info", "success", "warning", "failure"]
     incident: str = ""  # a `success` closes the incident that an earlier notice opened with this key
     markdown: bool = False
+    link: str = ""  # where the whole can be read, if the body has to be cut
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ class Channel:
 
 
 def inert(text: str) -> str:
-    """The same to the eye, but unable to mention anyone."""
+    """Insert zero-width spaces, so that a text looks the same but cannot mention anyone."""
     return _MARKUP.sub(lambda match: match[0] + "\N{ZERO WIDTH SPACE}", text)
 
 
@@ -81,33 +90,64 @@ def channels_of(settings: Settings) -> list[Channel]:
     ]
 
 
-def keyed_url(channel: Channel, incident: str) -> str:
-    """The URL with what makes a pager close the incident on `success`, rather than page again."""
+def _keyed_url(channel: Channel, incident: str) -> str:
+    """Add the arguments that make a pager close the incident on `success`, rather than page again."""
     if channel.kind != "pager":
         return channel.url
     arguments = urlencode({"action": "map", _incident_argument(_plugin(channel.url)): incident})
     return f"{channel.url}{'&' if '?' in channel.url else '?'}{arguments}"
 
 
+def _set_timeouts(plugin: Any, url: str) -> None:
+    """Wait longer than Apprise's four seconds, unless the URL has its own. A slow answer would count as a failure."""
+    arguments = parse_qs(url.partition("?")[2])
+    if "cto" not in arguments:
+        plugin.socket_connect_timeout = TIMEOUT_SECONDS
+    if "rto" not in arguments:
+        plugin.socket_read_timeout = TIMEOUT_SECONDS
+
+
+def _fitted(plugin: Any, title: str, body: str, link: str) -> tuple[str, str]:
+    """Return a title and a body within the limits that Apprise knows for this service."""
+    room = plugin.body_maxlen
+    has_title_field = plugin.title_maxlen > 0
+    title = fit_line(title, plugin.title_maxlen if has_title_field else room // 2)
+    if not has_title_field or plugin.overflow_amalgamate_title:
+        room -= len(title.encode()) + _TITLE_MARKUP_BYTES
+    return title, fit_body(body, room, link)
+
+
 def send(channel: Channel, notice: Notice) -> None:
+    """Send one message, cut to the service's limits, or raise `Undelivered`."""
     import apprise
 
-    sender = apprise.Apprise()
-    if not sender.add(keyed_url(channel, notice.incident)):
+    sender = apprise.Apprise(asset=apprise.AppriseAsset(service_timeout=_SEND_SECONDS))
+    if not sender.add(_keyed_url(channel, notice.incident)):
         raise Undelivered("Apprise cannot read this URL. Check TOOLWATCH_NOTIFY_URLS.")
+    plugin: Any = sender[0]
+    _set_timeouts(plugin, channel.url)
+    title, body = inert(notice.title), inert(notice.body)
+    if plugin.overflow_mode != apprise.OverflowMode.SPLIT:  # which the URL can ask for
+        title, body = _fitted(plugin, title, body, notice.link)
+        plugin.overflow_mode = apprise.OverflowMode.TRUNCATE  # the service's own escapes can lengthen it again
     result = sender.notify(
-        title=inert(notice.title),
-        body=inert(notice.body),
+        title=title,
+        body=body,
         notify_type=notice.tone,
         body_format="markdown" if notice.markdown else "text",
-        timeout=TIMEOUT_SECONDS,
+        log_level=logging.INFO,
     )
-    if not result:
-        raise Undelivered(_reason(" ".join(entry.message for entry in result.logs())) or "The service did not take it.")
+    if result:
+        return
+    messages = [entry.message for entry in result.logs()]
+    complaints = [message for message in messages if not message.startswith("Sent ")]
+    if len(complaints) < len(messages):
+        raise PartlyDelivered("Some of its recipients were refused.")
+    raise Undelivered(_reason(" ".join(complaints)) or "The service did not take it.")
 
 
 def _reason(complaints: str) -> str | None:
-    """Apprise's own words can quote the URL, so only the kind of failure is passed on."""
+    """Name the kind of a failure. Apprise's own words are not passed on, since they can quote the URL."""
     if status := re.search(r"error=(\d{3})\b", complaints):
         return f"The service answered {status[1]}."
     if re.search(r"connection|socket|timed? ?out", complaints, re.IGNORECASE):
@@ -132,8 +172,11 @@ def send_report(settings: Settings, title: str, markdown: str, link: str) -> dic
     failures = {}
     for channel in channels_of(settings):
         if channel.kind == "messages":
+            body = f"[Open the report]({link})\n\n{markdown}"
             try:
-                send(channel, Notice(title, f"[Open the report]({link})\n\n{markdown}", "info", markdown=True))
+                send(channel, Notice(title, body, "info", markdown=True, link=link))
+            except PartlyDelivered as failure:
+                log.warning("the report reached only part of %s: %s", channel.name, str(failure))
             except Undelivered as failure:
                 log.warning("the report did not reach %s: %s", channel.name, str(failure))
                 failures[channel.name] = str(failure)

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Engine
 
 from ..settings import Settings
 from . import wording
-from .channels import Channel, Notice, Undelivered, channels_of, post_alerts, send
+from .channels import Channel, Notice, PartlyDelivered, Undelivered, channels_of, post_alerts, send
 from .model import Alert
 from .store import deliveries
 from .store.alerts import list_alerts, lock_alerts
@@ -47,8 +47,8 @@ def _next_batch(connection: Connection, channel: Channel, now: datetime) -> list
 
 
 def _for_alertmanager(alert: Alert, settings: Settings, now: datetime) -> list[dict[str, Any]]:
-    # Labels are its identity there, so they hold nothing that changes but the severity.
-    labels = {name: wording.quoted(value) for name, value in alert.place._asdict().items() if value}
+    # Labels are its identity there, so they hold nothing that changes but the severity. Routes match them exactly.
+    labels = {name: value for name, value in alert.place._asdict().items() if value}
     labels["alertname"] = "ToolwatchServiceSilent" if alert.is_silence else "ToolwatchToolFailing"
     annotations = {"summary": wording.headline(alert), "description": wording.details(alert, settings.time_zone)}
     if alert.cause.parameter:
@@ -69,7 +69,7 @@ def _for_alertmanager(alert: Alert, settings: Settings, now: datetime) -> list[d
 
 
 def _incident(batch: list[Delivery]) -> str:
-    """A retry keeps its key, in case the pager took the first attempt after all."""
+    """Return a batch's incident key. A retry keeps its key, in case the pager took the first attempt after all."""
     first = batch[0].alert
     known = (delivery.incident for delivery in batch if delivery.incident)
     return next(known, f"toolwatch-{first.id}-{first.started_at:%Y%m%d%H%M%S}")
@@ -86,13 +86,17 @@ def _send(connection: Connection, settings: Settings, channel: Channel, batch: l
 
 
 def _deliver_batch(connection: Connection, settings: Settings, channel: Channel, now: datetime) -> bool:
-    """Whether to go on. The channel stays locked meanwhile, so no other replica sends the same."""
+    """Send the next message, and return whether to go on. The channel's lock keeps other replicas from sending it."""
     batch = _next_batch(connection, channel, now) if deliveries.try_lock_channel(connection, channel.id) else []
     if not batch:
         return False
     mark = partial(deliveries.mark, connection, channel.id, tried_at=now, incident=_incident(batch))
+    error = None
     try:
         _send(connection, settings, channel, batch, now)
+    except PartlyDelivered as failure:
+        error = str(failure)
+        log.warning("an alert reached only part of %s: %s", channel.name, error)
     except Undelivered as failure:
         log.warning("an alert did not reach %s: %s", channel.name, str(failure))
         failures = max(delivery.failures for delivery in batch)
@@ -100,7 +104,7 @@ def _deliver_batch(connection: Connection, settings: Settings, channel: Channel,
         mark(batch, due_at=now + wait, failures=failures + 1, error=str(failure))
         mark([delivery for delivery in batch if now - (delivery.alert.resolved_at or now) >= GIVE_UP], due_at=None)
         return False
-    mark(batch, sent_at=now, due_at=None, failures=0, error=None)
+    mark(batch, sent_at=now, due_at=None, failures=0, error=error)
     if channel.kind == "alertmanager":
         firing = [delivery for delivery in batch if delivery.event == "firing" and not delivery.alert.resolved_at]
         mark(firing, due_at=now + REFRESH)
@@ -128,7 +132,7 @@ def deliver(engine: Engine, settings: Settings, now: datetime) -> None:
 
 
 def send_test(settings: Settings, channel: Channel, now: datetime) -> None:
-    """Raises `Undelivered`. What it opens in a pager or in Alertmanager closes by itself."""
+    """Send a test message, or raise `Undelivered`. What it opens in a pager or in Alertmanager closes by itself."""
     title, body, link = "Test from Toolwatch", "Alerts will arrive here.", f"{settings.url}/alerts"
     if channel.kind == "alertmanager":
         labels, annotations = {"alertname": "ToolwatchTest"}, {"summary": title, "description": body}

@@ -24,6 +24,7 @@ _RULES = {
     "json": "sent arguments that are not JSON",
     "semantic": "were rejected for a reason that is not in the schema",
 }
+_PREFIXES = {"resolved": "Resolved", "worse": "Now critical"}
 _LINK_MARKUP = re.compile(r"(?<=\])(?=\()|(?<=:)(?=//)")
 
 
@@ -57,6 +58,13 @@ def _parameter(name: str) -> str:
     return "an undeclared parameter" if name == UNDECLARED else quoted(name)
 
 
+def _on(share: float) -> str:
+    """Return the words before a parameter that has this share of the failures."""
+    if share >= 1:
+        return " on "
+    return ", mostly on " if share > 0.5 else ", many on "
+
+
 def headline(alert: Alert) -> str:
     if alert.is_silence:
         return f"{subject(alert)} has gone silent"
@@ -67,8 +75,7 @@ def headline(alert: Alert) -> str:
     calls = f"calls by {quoted(lead.subject.model)}" if lead.subject.model else "calls"
     calls = "calls to its new schema" if lead.subject.version else calls
     share = cause.failures / lead.count.failures
-    on = " on " if share >= 1 else ", mostly on " if share > 0.5 else ", many on "
-    blame = on + _parameter(cause.parameter) if cause.parameter else ""
+    blame = _on(share) + _parameter(cause.parameter) if cause.parameter else ""
     return f"{subject(alert)}: {rate} of {calls} fail{blame}"
 
 
@@ -112,13 +119,15 @@ def details(alert: Alert, zone: tzinfo) -> str:
 
 
 def link(alert: Alert) -> str:
-    """The tool and its parameter, from a while before the trouble until after it."""
+    """Link to the tool and its parameter, from a while before the trouble until after it."""
     lead = alert.lead
     began = min(lead.since, alert.started_at, *(change.at for change in alert.cause.changes))
     start = (began - max(lead.at - began, timedelta(hours=1))).replace(second=0, microsecond=0)
     end = alert.resolved_at and (alert.resolved_at + timedelta(minutes=30)).replace(second=0, microsecond=0)
     service, environment, tool = alert.place
-    path = "/" if alert.is_silence else "/calls" if tool == UNKNOWN_TOOL else "/tools"
+    path = "/calls" if tool == UNKNOWN_TOOL else "/tools"
+    if alert.is_silence:
+        path = "/"
     place = {"service": service, "environment": environment or None, "tool": tool or None}
     return href(path, **place, parameter=alert.cause.parameter or None, start=start, end=end)
 
@@ -133,7 +142,7 @@ def notice(alerts: Sequence[Alert], event: Event, settings: Settings) -> Notice:
     """One message for alerts of one service, or for services that fell silent together."""
     first, over = alerts[0], event == "resolved"
     critical = any(alert.severity == "critical" for alert in alerts)
-    prefix = "Resolved" if over else "Now critical" if event == "worse" else "Critical" if critical else "Warning"
+    prefix = _PREFIXES.get(event, "Critical" if critical else "Warning")
     if len(alerts) == 1:
         title = subject(first) if over else headline(first)
     elif first.is_silence:
@@ -147,12 +156,14 @@ def notice(alerts: Sequence[Alert], event: Event, settings: Settings) -> Notice:
         paragraphs.append("\n".join([*heading, text, settings.url + link(alert)]))
     if len(alerts) > _MOST_LISTED:
         paragraphs.append(f"And {len(alerts) - _MOST_LISTED} more: {settings.url}/alerts")
-    tone = "success" if over else "failure" if critical else "warning"
-    return Notice(f"{prefix}: {title}", "\n\n".join(paragraphs), tone)
+    tone = "failure" if critical else "warning"
+    if over:
+        tone = "success"
+    return Notice(f"{prefix}: {title}", "\n\n".join(paragraphs), tone, link=f"{settings.url}/alerts")
 
 
 def condition(rule: Rule) -> str:
-    """When a rule fires."""
+    """Say when a rule fires."""
     window = span(rule.window)
     if rule.kind == "silence":
         return f"No calls for {window}, when there are usually {rule.min_count:,} or more."

@@ -17,7 +17,7 @@ from ..calls.counters import LABELS, CounterName
 from ..calls.queue import backlog
 from ..db.failures import DATABASE_ERRORS, Failure, failure_of, log_failure
 from ..model import Outcome
-from .series import OTHER, series
+from .series import series
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -41,7 +41,7 @@ def _counter(connection: Connection, name: CounterName) -> Metric:
     values = series(connection, name)
     if name == "calls":
         # A series that first appears above zero hides its first failures from rate().
-        tools = {labels[:2] for labels in values if labels[2] != OTHER}
+        tools = {labels[:2] for labels in values}
         values = {(*tool, outcome): 0 for tool in tools for outcome in get_args(Outcome)} | values
     family = CounterMetricFamily(f"toolwatch_{name}", _COUNTERS[name], labels=LABELS[name])
     for labels, value in sorted(values.items()):
@@ -75,7 +75,7 @@ def _totals(connection: Connection) -> Iterator[Metric]:
 
 
 def exposition(engine: Engine, *, totals: bool) -> bytes:
-    """This process's own health, and with `totals` the figures that all replicas share. It may wait on the database."""
+    """Render this process's health, and with `totals` the figures that all replicas share."""
     try:
         with engine.begin() as connection:
             families, up = list(_totals(connection)) if totals else [], True

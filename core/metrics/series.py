@@ -1,52 +1,66 @@
 """The counters as Prometheus series, of which there is a bounded number."""
 
-from sqlalchemy import BigInteger, Connection, cast, func, select
-from sqlalchemy.dialects.postgresql import insert
+from collections import Counter
+
+from sqlalchemy import Connection, insert, select
 
 from ..calls.counters import LABELS, CounterName
 from ..calls.tables import counters
 from ..db.locks import take_turn
 from .tables import metric_series
 
+Labels = tuple[str, ...]
+
 MOST_SERIES = 5000  # for each counter: 1,000 tools with five outcomes each
+MOST_FURTHER_SERVICES = 500  # that keep their name in the series past that limit
 OTHER = "(other)"
 
-_JOINED = counters.outerjoin(
-    metric_series, (metric_series.c.name == counters.c.name) & (metric_series.c.labels == counters.c.labels)
-)
+# These have few values, and are kept past every limit, so that rates by them stay right.
+_FIXED_LABELS = frozenset({"outcome", "rule", "signal", "use", "reason"})
 
 
-def _read(connection: Connection, name: CounterName) -> dict[tuple[str, ...], int]:
-    """Counts that have no series of their own are summed under the empty tuple."""
-    query = (
-        select(metric_series.c.labels, cast(func.sum(counters.c.value), BigInteger))
-        .select_from(_JOINED)
-        .where(counters.c.name == name)
-        .group_by(metric_series.c.labels)
-    )
-    return {tuple(labels or ()): value for labels, value in connection.execute(query)}
+def _admitted(connection: Connection, list_name: str) -> set[Labels]:
+    rows = connection.scalars(select(metric_series.c.labels).where(metric_series.c.name == list_name))
+    return {tuple(labels) for labels in rows}
 
 
-def _admit(connection: Connection, name: CounterName) -> None:
+def _admit(connection: Connection, list_name: str, wanted: list[Labels], most: int) -> set[Labels]:
+    """Add to a stored list, in order, as far as it has room, and return the whole list."""
+    admitted = _admitted(connection, list_name)
+    if len(admitted) >= most or admitted.issuperset(wanted):
+        return admitted
     take_turn(connection, "series")
-    taken = connection.scalar(select(func.count()).where(metric_series.c.name == name)) or 0
-    newcomers = (
-        select(counters.c.name, counters.c.labels)
-        .select_from(_JOINED)
-        .where(counters.c.name == name, metric_series.c.name.is_(None))
-        .order_by(counters.c.value.desc())
-        .limit(max(0, MOST_SERIES - taken))
-    )
-    connection.execute(insert(metric_series).from_select(["name", "labels"], newcomers))
+    admitted = _admitted(connection, list_name)  # another scrape may have added some meanwhile
+    room = max(0, most - len(admitted))
+    newcomers = [labels for labels in dict.fromkeys(wanted) if labels not in admitted][:room]
+    if newcomers:
+        connection.execute(insert(metric_series), [{"name": list_name, "labels": list(each)} for each in newcomers])
+    return admitted.union(newcomers)
 
 
-def series(connection: Connection, name: CounterName) -> dict[tuple[str, ...], int]:
-    """Each series' total. Once there are `MOST_SERIES`, newcomers share one whose labels are all `OTHER`."""
-    found = _read(connection, name)
-    if () in found and len(found) <= MOST_SERIES:
-        _admit(connection, name)
-        found = _read(connection, name)
-    # While there is room, a counter that appeared just now waits for the next scrape, or `OTHER` would fall again.
-    if (rest := found.pop((), None)) is not None and len(found) >= MOST_SERIES:
-        found[(OTHER,) * len(LABELS[name])] = rest
-    return found
+def _subject(name: CounterName, labels: Labels) -> Labels:
+    """Return the labels that say what is counted, such as the service and the tool without the outcome."""
+    return tuple(value for label, value in zip(LABELS[name], labels, strict=True) if label not in _FIXED_LABELS)
+
+
+def _folded(name: CounterName, labels: Labels, *, keep_service: bool) -> Labels:
+    kept = _FIXED_LABELS | {"service"} if keep_service else _FIXED_LABELS
+    return tuple(value if label in kept else OTHER for label, value in zip(LABELS[name], labels, strict=True))
+
+
+def series(connection: Connection, name: CounterName) -> dict[Labels, int]:
+    """Return each series' total. Past `MOST_SERIES`, new tools and parameters are summed as `OTHER`.
+
+    A tool has a series for all its outcomes or for none: with only some, its failure rate would be wrong.
+    """
+    query = select(counters.c.labels, counters.c.value).where(counters.c.name == name)
+    busiest_first = connection.execute(query.order_by(counters.c.value.desc()))
+    totals = {tuple(labels): value for labels, value in busiest_first}
+    named = {_subject(name, labels) for labels in _admit(connection, name, list(totals), MOST_SERIES)}
+    found = Counter({labels: value for labels, value in totals.items() if _subject(name, labels) in named})
+
+    rest = [labels for labels in totals if labels not in found]
+    services = _admit(connection, f"{name} services", [labels[:1] for labels in rest], MOST_FURTHER_SERVICES)
+    for labels in rest:
+        found[_folded(name, labels, keep_service=labels[:1] in services)] += totals[labels]
+    return dict(found)

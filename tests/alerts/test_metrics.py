@@ -35,6 +35,7 @@ def test_every_outcome_of_a_known_tool_starts_at_zero(engine):
 
 def test_series_are_bounded_and_none_runs_backwards(engine, monkeypatch):
     monkeypatch.setattr(series, "MOST_SERIES", 5)
+    monkeypatch.setattr(series, "MOST_FURTHER_SERVICES", 2)
     before = {}
     for turn in range(1, 5):
         count(engine, "refusals", {(f"service {9 - turn}{index}", "too_large"): turn for index in range(3)})
@@ -42,8 +43,25 @@ def test_series_are_bounded_and_none_runs_backwards(engine, monkeypatch):
         assert all(now[labels] >= value for labels, value in before.items())
         assert sum(now.values()) == 3 * sum(range(turn + 1))
         before = now
-    assert len(before) == 6
-    assert before[series.OTHER, series.OTHER] == 23
+    assert len(before) == 8
+    assert before["too_large", series.OTHER] == 18
+
+
+def test_past_the_limit_failure_rates_stay_right_by_tool_by_service_and_in_all(engine, monkeypatch):
+    monkeypatch.setattr(series, "MOST_SERIES", 1)
+    monkeypatch.setattr(series, "MOST_FURTHER_SERVICES", 1)
+    for service, tool in (("shop", "first"), ("shop", "second"), ("shop", "third"), ("bank", "pay")):
+        count(engine, "calls", {(service, tool, "ok"): 9})
+        values(engine, "toolwatch_calls_total")
+        count(engine, "calls", {(service, tool, "error"): 1})
+    assert {labels: value for labels, value in values(engine, "toolwatch_calls_total").items() if value} == {
+        ("ok", "shop", "first"): 9,
+        ("error", "shop", "first"): 1,
+        ("ok", "shop", "(other)"): 18,
+        ("error", "shop", "(other)"): 2,
+        ("ok", "(other)", "(other)"): 9,
+        ("error", "(other)", "(other)"): 1,
+    }
 
 
 def test_a_collector_or_worker_reports_only_its_own_health(engine):

@@ -1,12 +1,13 @@
 """Traffic on a clock that the test turns, and a server that takes notifications."""
 
 import json
-import threading
+import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.calls import make_trace, store
+from tests.support.stand_ins import standing_in
 from toolwatch.core.alerts.delivery import deliver
 from toolwatch.core.alerts.store.alerts import list_alerts
 from toolwatch.core.alerts.watch import check
@@ -34,8 +35,8 @@ class Timeline:
         made = []
         for index in range(total):
             fails = int((index + 1) * failing) > int(index * failing)
-            time = self.at(start + (end - start) * index / total)
-            made.append(make_trace(**{"time": time, "tool": "track", **(failure if fails else {}), **fields}))
+            when = self.at(start + (end - start) * index / total)
+            made.append(make_trace(**{"time": when, "tool": "track", **(failure if fails else {}), **fields}))
         return store(self.engine, made)
 
     def history(self, failing=0.02, **fields):
@@ -58,27 +59,24 @@ class Timeline:
 
 
 @contextmanager
-def inbox():
-    """A server whose `taken` lists the JSON that it accepted. Set `status` to make it refuse."""
+def inbox(accepts=lambda body: True):
+    """A server whose `taken` lists the JSON that it accepted. Set `status` to make it refuse, `delay` to slow it."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
             server.attempts += 1
-            if server.status == 200:
+            status = server.status if accepts(body) else 400
+            if status == 200:
                 server.taken.append(body)
-            self.send_response(server.status)
+            time.sleep(server.delay)
+            self.send_response(status)
             self.end_headers()
             self.wfile.write(b"ok")
 
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.taken, server.status, server.attempts = [], 200, 0
-        server.address = f"127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    with standing_in(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
+        server.status, server.attempts = 200, 0
+        yield server
