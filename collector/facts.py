@@ -4,8 +4,11 @@ They are stored as arrays, so a field may be added at the end of a struct, with 
 """
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from ..core.model import Role
+
+CONNECTION_MARK = " to "  # between the connection and the process, in `Labels.process`
 
 
 class Line(Struct, frozen=True, array_like=True, gc=False):
@@ -29,6 +32,18 @@ class Labels(Struct, frozen=True, array_like=True, gc=False):
     agent: str = ""
     model: str = ""
 
+    @property
+    def connection(self) -> str:
+        """The MCP session or the client's address, if `process` names one."""
+        connection, mark, _ = self.process.partition(CONNECTION_MARK)
+        return connection if mark else ""
+
+    def filled_from(self, others: "Labels") -> "Labels":
+        """These labels, with the others' where they are empty."""
+        if self == others:
+            return self
+        return Labels(*[own or other for own, other in zip(astuple(self), astuple(others), strict=True)])
+
 
 class Tools(Struct, frozen=True, array_like=True, gc=False):
     """The definitions that a record carried."""
@@ -41,7 +56,7 @@ class Tools(Struct, frozen=True, array_like=True, gc=False):
 class Fact(Struct, array_like=True, gc=False):
     span: str
     parent: str
-    start: int  # nanoseconds; 0 where the record had no usable time
+    start: int  # nanoseconds; 0 for no time, and negative for a wrong clock (see `clocks`)
     end: int
     labels: Labels
     tools: Tools | None
@@ -63,6 +78,8 @@ class Exchange(Fact, tag=1):
     whole: bool = True  # the history reaches back to the start
     cut: bool = False  # attributes were dropped or shortened on the way here
     log_order: int | None = None  # a log record's place in its request, for those that share a timestamp
+    recorder: int = 0  # the same for spans that one instrumentation made; 0 where it is not known
+    choice_starts: tuple[int, ...] = ()  # where in `reply` each alternative after the first begins
 
 
 class Execution(Fact, tag=2):
@@ -77,6 +94,7 @@ class Execution(Fact, tag=2):
     error_type: str = ""
     cut: bool = False  # the arguments were
     layer: int = 0  # 0 in the agent, 1 in an MCP client, 2 in an MCP server
+    recorder: int = 0  # as in `Exchange`
 
 
 class Transcript(Fact, tag=3):

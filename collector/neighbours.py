@@ -1,17 +1,22 @@
-"""Bring together the traces that continue each other."""
+"""Bring together the traces that continue each other, or that recorded the same call.
 
-from bisect import bisect_left, bisect_right
+Every decision follows from the facts and links that are stored, so the order of their arrival does not matter: a trace
+whose decision may have changed is assembled again.
+"""
+
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Engine
 
-from ..core.calls.links import links_at, post_links
-from .assembly.draft import Draft
-from .assembly.links import STEPS_AHEAD, Link, claim_key, links_of
+from .assembly.draft import Continuation, Draft
 from .bundles import Bundle
-
-_LAST_ID = "~"  # sorts after every trace id
+from .joining.answers import continuation_after, take_answer
+from .joining.ends import STEPS_AHEAD, Ends
+from .joining.mailbox import Mailbox
+from .joining.neighbourhood import Neighbourhood
+from .joining.pairing import Located
+from .joining.runs import give_up_run, later_lone_spans, take_run
 
 
 class LoadedTrace(NamedTuple):
@@ -20,52 +25,76 @@ class LoadedTrace(NamedTuple):
     received_ns: int
 
 
-class Neighbours(NamedTuple):
-    later: dict[str, list[str]]  # for each trace, those that may continue it, in order
-    claims: dict[int, str]  # for a claim's key, the trace that requested the call
-    waiting: set[str]  # traces that must be assembled again, now that these have changed
-
-
-def find_neighbours(engine: Engine, links: Mapping[str, set[Link]], changed: Collection[str]) -> Neighbours:
-    found = Neighbours({}, {}, set())
-    rows = [(key, offered, time, trace_id) for trace_id, own in links.items() for key, offered, time in own]
-    if not rows:
-        return found
-    # Each side commits before it looks, so of two workers at least one sees the other.
-    with engine.connect() as connection:
-        post_links(connection, rows)
-        connection.commit()
-        posted = links_at(connection, {row[0] for row in rows})
-    later: dict[str, set[tuple[int, str]]] = {}
-    for key, offered, time, trace_id in rows:
-        others = posted.get((key, not offered), [])
-        if offered and trace_id in changed:
-            end = bisect_right(others, (time, _LAST_ID))
-            found.waiting.update(other for _, other in others[max(0, end - STEPS_AHEAD - 1) : end])
-        elif not offered:
-            start = bisect_left(others, (time, ""))
-            nearest = [other for other in others[start : start + STEPS_AHEAD + 1] if other[1] != trace_id][:STEPS_AHEAD]
-            if nearest and not time:
-                found.claims[key] = nearest[0][1]
-            elif nearest:
-                later.setdefault(trace_id, set()).update(nearest)
-    found.later.update({own: list(dict.fromkeys(other for _, other in sorted(near))) for own, near in later.items()})
-    found.waiting.difference_update(links)
-    return found
-
-
 def join_neighbours(
     engine: Engine,
     drafts: Mapping[str, Draft],
     changed: Collection[str],
     load: Callable[[Collection[str]], Iterable[LoadedTrace]],
 ) -> set[str]:
-    """Add to each draft the traces that continue it, and return the other traces that must be assembled again."""
-    neighbours = find_neighbours(engine, {trace_id: links_of(draft) for trace_id, draft in drafts.items()}, changed)
-    for draft in drafts.values():
-        for call in draft.unrequested if neighbours.claims else ():
-            if requester := neighbours.claims.get(claim_key(call)):
-                draft.moved[call] = requester
-        for later in load(neighbours.later.get(draft.trace_id, [])):
-            draft.join(*later)
-    return neighbours.waiting
+    """Add to each draft the evidence that other traces hold, and return the traces that must be assembled again."""
+    mailbox = Mailbox(engine, changed)
+    batch = [Ends(draft) for draft in drafts.values()]
+    around = Neighbourhood(mailbox, batch, lambda trace_ids: (Draft(*loaded) for loaded in load(trace_ids)))
+
+    # Who owns each call is settled first, since only an owner waits for its answer.
+    mailbox.post({ends.trace_id: ends.id_links() for ends in batch})
+    mailbox.post({ends.trace_id: around.request_links(ends) for ends in batch})
+    for ends in batch:
+        around.find_doubles(ends)
+    mailbox.post({ends.trace_id: ends.open_links() for ends in batch}, replacing=True)
+
+    following: dict[Ends, Continuation | None] = {}
+    for ends in batch:
+        ends.draft.continuations = _continuations(around, ends, following)
+    mailbox.confirm({ends.trace_id: around.partners[ends.trace_id] for ends in batch})
+    _notify_earlier_steps(around, [ends for ends in batch if ends.trace_id in changed])
+    return mailbox.affected - drafts.keys()
+
+
+def _continuations(around: Neighbourhood, ends: Ends, following: dict[Ends, Continuation | None]) -> list[Continuation]:
+    """Give a trace its evidence, and return the next few traces of its conversation, each with its own."""
+    chain: list[Continuation] = []
+    visited = [ends]
+    while True:
+        if visited[-1] not in following:
+            following[visited[-1]] = _complete(around, visited[-1])
+        continuation = following[visited[-1]]
+        if continuation is None or len(chain) == STEPS_AHEAD:
+            break
+        (later,) = around.loaded([continuation.draft.trace_id])
+        if later in visited:
+            break
+        chain.append(continuation)
+        visited.append(later)
+    return later_lone_spans(around, ends) if ends.process and not ends.draft.moved else chain
+
+
+def _complete(around: Neighbourhood, ends: Ends) -> Continuation | None:
+    """Give a trace's calls their answers and runs from other traces. Returns the trace that continues it."""
+    around.find_doubles(ends)
+    around.mailbox.read(ends.open_links())
+    told: list[Located] = []
+    for call in ends.unanswered:
+        if call not in ends.draft.moved:
+            told += take_answer(around, Located(ends, call))
+    for call in ends.unrun:
+        if call not in ends.draft.moved:
+            take_run(around, Located(ends, call))
+    for run in ends.runs:
+        give_up_run(around, Located(ends, run))
+    return continuation_after(around, told)
+
+
+def _notify_earlier_steps(around: Neighbourhood, changed: list[Ends]) -> None:
+    """Traces further back see these through those between."""
+    around.mailbox.notify({link for ends in changed for link in ends.earlier_steps()})
+    # A trace with only a run or a result does not name the steps before it, so walk back to them.
+    for _ in range(STEPS_AHEAD):
+        requesters = {
+            requester
+            for ends in changed
+            for link in ends.strays.values()
+            for requester in around.traces_at(link, offered=True)
+        }
+        around.mailbox.notify([link for ends in requesters for link in ends.backward_links()])
+        changed = list(requesters)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from hashlib import blake2b
 from operator import attrgetter
 from typing import Protocol
 
@@ -11,6 +10,7 @@ from ...core.model import VARYING_VERSION, Call, Definition, Evidence, Gap, Mess
 from ..facts import Exchange, Execution, Tools, Transcript
 from .draft import Draft
 from .entries import Entry
+from .ids import aliases_of, ids_of
 from .spans import Spans
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -22,45 +22,21 @@ class Definitions(Protocol):
     def registered(self, service: str, tool: str) -> Definition | None: ...
 
 
-def call_id_in(trace_id: str, *anchor: object) -> str:
-    return trace_id + blake2b(repr(anchor).encode(), digest_size=6).hexdigest()
-
-
 def finish(draft: Draft, definitions: Definitions) -> Trace:
     """The calls of the traces that continue this one are included, for the checks to see."""
     trace = Trace(
         id=draft.trace_id,
         sent_id=draft.bundle.sent_id,
-        whole=draft.timeline.whole,
-        dated=not draft.own.transcripts or all(fact.start for fact in draft.bundle.facts),
+        dated=draft.own.has_own_times or not draft.bundle.imported,
         inferred=draft.is_bare and not draft.own.labels.conversation,
     )
-    entries = sorted(draft.timeline.entries, key=attrgetter("fact.start"))
-    ids = _ids(entries, draft, trace.aliases)
-    builder = _Builder(draft, definitions, entries)
-    results: list[Message] = []
-    step, user_spoke = 0, False
-    for entry in entries:
-        line = entry.line
-        if results and (line.role != "call" or entry.step != step):
-            trace.messages += results
-            results = []
-        if line.role != "call":
-            if line.text:
-                trace.messages.append(Message(line.role, line.text, line.tool))
-                user_spoke |= line.role == "user"
-            continue
-        step, arguments = entry.step, line.text
-        if entry in ids:
-            call = builder.call(entry, ids[entry], len(trace.messages), user_spoke)
-            trace.calls.append(call)
-            arguments = call.arguments
-        trace.messages.append(Message("call", arguments or "", line.tool, ids.get(entry, "")))
-        if (result := _shown_result(entry)) is not None:
-            results.append(Message("result", result, line.tool, ids.get(entry, "")))
-        elif entry.answer or entry.execution:
-            trace.whole = False
-    trace.messages += results
+    ids = ids_of(draft)
+    trace.aliases = aliases_of(draft, ids)
+    writer = _Writer(trace, definitions, imported=draft.bundle.imported)
+    writer.write(draft, draft.timeline.entries, ids)
+    for later, start in draft.continuations:
+        entries = [entry for entry in later.timeline.entries[start:] if entry not in later.moved]
+        writer.write(later, entries, ids_of(later))
     return trace
 
 
@@ -72,46 +48,60 @@ def _shown_result(call: Entry) -> str | None:
     return (call.execution and call.execution.exception) or call.exception or None
 
 
-def _ids(entries: list[Entry], draft: Draft, aliases: dict[str, str]) -> dict[Entry, str]:
-    """An id comes from the model's own where that is unique, so that it is the same whichever span came first."""
-    ids: dict[Entry, str] = {}
-    taken: set[str] = set()
-    repeats: dict[tuple[str, str], int] = {}
+def _step_times(entries: list[Entry]) -> dict[int, int]:
+    """A step is dated when the model finished asking. Some spans stay open while the tools run."""
+    times: dict[int, int] = {}
     for entry in entries:
-        if entry.line.role != "call" or not entry.owner:
-            continue
-        sent = entry.line.call_id
-        own = call_id_in(entry.owner, sent) if sent else ""
-        if entry in draft.moved:
-            aliases[own] = call_id_in(draft.moved[entry], sent)
-            continue
-        if not own or own in taken:
-            repeats[sent, entry.fact.span] = number = repeats.get((sent, entry.fact.span), -1) + 1
-            own = call_id_in(entry.owner, sent, entry.fact.span, number)
-        taken.add(own)
-        ids[entry] = own
-    for entry, own in ids.items():
-        for run in draft.own.layers.get(entry.execution.span, ()) if entry.execution else ():
-            alone = (run.call_id,) if run.call_id else ("", run.span, 0)
-            if alone != (entry.line.call_id,) and (former := call_id_in(draft.trace_id, *alone)) not in taken:
-                aliases[former] = own
-    return ids
+        if entry.owner and entry.line.role == "call":
+            time = entry.fact.end
+            # A run that seems to come before its request is on another clock.
+            if entry.execution and entry.execution.start >= entry.fact.start:
+                time = min(time, entry.execution.start)
+            times[entry.step] = min(time, times.get(entry.step, time))
+    return times
 
 
-class _Builder:
-    def __init__(self, draft: Draft, definitions: Definitions, entries: list[Entry]) -> None:
-        self._draft = draft
+class _Writer:
+    """Adds messages and calls to a trace."""
+
+    def __init__(self, trace: Trace, definitions: Definitions, *, imported: bool) -> None:
+        self._trace = trace
         self._definitions = definitions
-        self._steps: dict[int, int] = {}
-        # A step is dated when the model finished asking. Some spans stay open while the tools run.
-        self._times: dict[int, int] = {}
-        for entry in entries:
-            if entry.owner and entry.line.role == "call":
-                time = min(entry.fact.end, entry.execution.start) if entry.execution else entry.fact.end
-                self._times[entry.step] = min(time, self._times.get(entry.step, time))
+        self._imported = imported
+        self._steps: dict[tuple[str, int], int] = {}
+        self._user_spoke = False
 
-    def call(self, entry: Entry, call_id: str, position: int, user_spoke: bool) -> Call:
-        spans = self._draft.spans[entry.owner]
+    def write(self, draft: Draft, entries: list[Entry], ids: dict[Entry, str]) -> None:
+        """Add these entries of a draft. The results of a step follow all of its calls."""
+        trace = self._trace
+        trace.whole &= draft.timeline.whole
+        times = _step_times(entries)
+        results: list[Message] = []
+        step = 0
+        for entry in sorted(entries, key=attrgetter("fact.start")):
+            line = entry.line
+            if results and (line.role != "call" or entry.step != step):
+                trace.messages += results
+                results = []
+            if line.role != "call":
+                if line.text:
+                    trace.messages.append(Message(line.role, line.text, line.tool))
+                    self._user_spoke |= line.role == "user"
+                continue
+            step, arguments = entry.step, line.text
+            call_id = "" if entry in draft.moved else ids.get(entry, "")
+            if call_id:
+                call = self._call(entry, draft.own, call_id, times[step])
+                trace.calls.append(call)
+                arguments = call.arguments
+            trace.messages.append(Message("call", arguments or "", line.tool, call_id))
+            if (result := _shown_result(entry)) is not None:
+                results.append(Message("result", result, line.tool, call_id))
+            elif entry.answer or entry.execution:
+                trace.whole = False
+        trace.messages += results
+
+    def _call(self, entry: Entry, spans: Spans, call_id: str, time_ns: int) -> Call:
         labels, run = spans.labels_of(entry.fact), entry.execution
         evidence = _evidence(entry)
         arguments, cut = _read_arguments(entry, evidence)
@@ -120,14 +110,14 @@ class _Builder:
             "arguments": arguments is not None,
             "result": _shown_result(entry) is not None,
             "schema": evidence.offered or (evidence.definition and evidence.definition.parameters is not None),
-            "user_text": user_spoke,
+            "user_text": self._user_spoke,
             "session": labels.conversation,
             "cut": not cut,
         }
         return Call(
             id=call_id,
             trace_id=entry.owner,
-            time=_EPOCH + timedelta(microseconds=self._times[entry.step] // 1000),
+            time=_EPOCH + timedelta(microseconds=time_ns // 1000),
             service=labels.service,
             tool=entry.line.tool,
             span_id="" if isinstance(entry.fact, Transcript) else (run or entry.fact).span.partition(".")[0],
@@ -141,15 +131,18 @@ class _Builder:
             version=_version(evidence.definition, tools),
             arguments=arguments,
             duration_ms=(run.end - run.start) / 1e6 if run and run.end > run.start else None,
-            step=self._steps.setdefault(entry.step, len(self._steps)),
-            position=position,
-            imported=self._draft.bundle.imported,
+            step=self._steps.setdefault((entry.owner, entry.step), len(self._steps)),
+            position=len(self._trace.messages),
+            imported=self._imported,
             gaps=[gap for gap, found in present.items() if not found],
             evidence=evidence,
         )
 
     def _find_definition(self, entry: Entry, spans: Spans, evidence: Evidence) -> Tools | None:
-        """The one offered with the request; else the tool span's, another span's, or a registered one."""
+        """Put the tool's definition into the evidence, and return the toolset that it came from.
+
+        The one offered with the request comes first, then the tool span's, another span's, and a registered one.
+        """
         tool = entry.line.tool
         offered = entry.fact.tools if not isinstance(entry.fact, Execution) else None
         offered = offered or next((each.tools for each in spans.ancestors(entry.fact) if each.tools), None)
@@ -172,9 +165,8 @@ class _Builder:
 def _version(definition: Definition | None, tools: Tools | None) -> str:
     if definition is None:
         return ""
-    return (
-        VARYING_VERSION if tools and any(definition.version in body for body in tools.varying) else definition.version
-    )
+    varies = tools is not None and any(definition.version in body for body in tools.varying)
+    return VARYING_VERSION if varies else definition.version
 
 
 def _evidence(entry: Entry) -> Evidence:

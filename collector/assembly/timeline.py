@@ -1,37 +1,40 @@
 """Merge a trace's model requests, each of which repeats the history, into one conversation."""
 
+from bisect import bisect_right
 from collections import defaultdict
 
 from msgspec.structs import replace
 
 from ..facts import Exchange, Fact, Line, Transcript
-from .entries import Entry, is_distinctive, likeness
+from .entries import Entry
+from .sameness import Likeness, are_strangers, is_distinctive, likeness
 
 _CANDIDATES = 64  # how far back to look among calls that share an id
 
 
 class Timeline:
-    def __init__(self) -> None:
+    def __init__(self, trace_id: str) -> None:
+        self._trace_id = trace_id
         self.entries: list[Entry] = []
         self.calls: list[Entry] = []  # those that have an owner
         self.whole = True
         self._steps = 0
-        self._words = ""
-        self._following: dict[tuple[Entry | None, Line], Entry] = {}
-        self._named: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
+        self._words = ""  # the last that the user said
+        self._following: dict[tuple[Entry | None, Line], Entry] = {}  # a tree of all histories, by the entry before
+        self._named: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)  # own calls, by id and tool
         self._by_id: dict[str, Entry] = {}
         self._instructions: set[str | None] = set()
-        self._latest: list[Entry] = []
+        self._latest: list[Entry] = []  # the calls of the last reply
         self._before_lost_reply: set[Entry | None] = set()
 
     def next_step(self) -> int:
         self._steps += 1
         return self._steps
 
-    def add_transcript(self, transcript: Transcript, owner: str) -> None:
-        self._extend(transcript, 0, [], owner, owner)
+    def add_transcript(self, transcript: Transcript) -> None:
+        self._extend(transcript, 0, [], calls_are_own=True)
 
-    def add_exchange(self, exchange: Exchange, owner: str) -> None:
+    def add_exchange(self, exchange: Exchange) -> None:
         if exchange.history and exchange.history[-1].cut and not self._words:
             # What the user said last may be lost, and earlier words would contradict the call.
             unsaid = [replace(line, text=None) if line.role == "user" else line for line in exchange.history]
@@ -42,9 +45,9 @@ class Timeline:
         if exchange.cut or not (known or exchange.whole) or (exchange.reply and not exchange.history):
             self.whole = False
         # A call that comes after one of this trace's own was made here too, though its request is missing.
-        last = self._extend(exchange, start, known, owner if known else "", owner)
+        last = self._extend(exchange, start, known, calls_are_own=bool(known))
         if exchange.reply:
-            self._add_reply(exchange, last, owner)
+            self._add_reply(exchange, last)
         elif exchange.history:
             self._before_lost_reply.add(last)
 
@@ -53,14 +56,19 @@ class Timeline:
             if call := self._by_id.get(line.call_id):
                 call.answer = call.answer or line
 
-    def is_continued_by(self, exchange: Exchange) -> bool:
-        """Whether the request brings an answer that is still missing."""
-        known = self._last_known_step(exchange.history)[1] or [
-            self._by_id[line.call_id]
-            for line in exchange.history
-            if line.role == "result" and line.call_id in self._by_id
-        ]
-        return any(call.answer is None for call in known)
+    def drop_unused_choices(self) -> None:
+        """Of a reply's alternatives, keep those that were run or answered, or else the first that has a call."""
+        steps: defaultdict[int, list[Entry]] = defaultdict(list)
+        for call in self.calls:
+            if isinstance(call.fact, Exchange) and call.fact.choice_starts:
+                steps[call.step].append(call)
+        unused: set[Entry] = set()
+        for calls in steps.values():
+            used = {call.choice for call in calls if call.answer or call.execution} or {calls[0].choice}
+            unused.update(call for call in calls if call.choice not in used)
+        if unused:
+            self.entries = [entry for entry in self.entries if entry not in unused]
+            self.calls = [call for call in self.calls if call not in unused]
 
     def _last_known_step(self, history: list[Line]) -> tuple[int, list[Entry]]:
         """Where the history goes beyond the calls seen so far, and the last step of those."""
@@ -79,22 +87,26 @@ class Timeline:
         return 0, []
 
     def _recognise(self, line: Line, taken: list[Entry]) -> Entry | None:
+        """The call of this trace that a line of history repeats."""
         named = self._named.get((line.call_id, line.tool), ())
         if len(named) == 1 and is_distinctive(line.call_id, line.tool):
             return named[0]
-        # Frameworks rewrite malformed arguments in the history, so a call that awaits its answer need not be alike.
-        ranked = [
-            ((alike, call.answer is None, call.step, -order), call)
-            for order, call in enumerate(named[-_CANDIDATES:])
-            if call not in taken and ((alike := likeness(call.line.text, line.text) >= 0) or call.answer is None)
-        ]
-        return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+        best, best_rank = None, None
+        for call in named[-_CANDIDATES:]:
+            alike = likeness(call.line.text, line.text) != Likeness.DIFFERENT
+            # Frameworks rewrite malformed arguments in the history, so a call that awaits its answer need not be alike.
+            if call in taken or not (alike or call.answer is None):
+                continue
+            rank = alike, call.answer is None, call.step
+            if best_rank is None or rank > best_rank:
+                best, best_rank = call, rank
+        return best
 
-    def _extend(self, fact: Fact, start: int, known: list[Entry], adopter: str, owner: str) -> Entry | None:
+    def _extend(self, fact: Fact, start: int, known: list[Entry], *, calls_are_own: bool) -> Entry | None:
         """Add what is new in a history, from `start` on, and return its last entry."""
         last = known[-1] if known else None
         waiting, step = list(known), 0
-        for line in fact.history[start:]:
+        for position, line in enumerate(fact.history[start:], start):
             if line.role == "system":
                 if line.text not in self._instructions:
                     self._instructions.add(line.text)
@@ -108,8 +120,10 @@ class Timeline:
             if line.role == "call" and not step:
                 waiting, step = [], self.next_step()
             if last in self._before_lost_reply:
-                adopter = owner
-            last = self._following.get((last, line)) or self._add_history(Entry(line, fact, adopter, step), last)
+                calls_are_own = True
+            owner = self._trace_id if calls_are_own else ""
+            seen = self._following.get((last, line))
+            last = seen or self._add_history(Entry(line, fact, owner, step, position), last)
             if line.role == "call":
                 waiting.append(last)
             elif line.role == "user":
@@ -143,6 +157,8 @@ class Timeline:
 
     def _answered_by(self, result: Line, waiting: list[Entry]) -> Entry | None:
         """Take the call that a result answers out of those waiting: by its id, its tool, or its turn."""
+        if waiting and waiting[0].line.call_id == result.call_id and result.tool in ("", waiting[0].line.tool):
+            return waiting.pop(0)
         fitting = [call for call in waiting if call.line.call_id == result.call_id]
         if not fitting:
             if result.call_id in self._by_id:
@@ -155,24 +171,27 @@ class Timeline:
             waiting.remove(call)
         return call
 
-    def _add_reply(self, exchange: Exchange, last: Entry | None, owner: str) -> None:
+    def _add_reply(self, exchange: Exchange, last: Entry | None) -> None:
         step = self.next_step()
         calls: list[Entry] = []
-        for line in exchange.reply:
+        for index, line in enumerate(exchange.reply):
+            choice = bisect_right(exchange.choice_starts, index)
             if line.role == "call":
-                last = self._duplicate(line, exchange, calls) or self._add(Entry(line, exchange, owner, step), last)
+                entry = Entry(line, exchange, self._trace_id, step, len(exchange.history), choice)
+                last = self._duplicate(line, exchange, calls) or self._add(entry, last)
                 calls.append(last)
             elif line.role == "assistant" and line.text is not None:
                 last = self._following.get((last, line)) or self._add(Entry(line, exchange, step=step), last)
         self._latest = calls
 
     def _duplicate(self, line: Line, exchange: Exchange, taken: list[Entry]) -> Entry | None:
-        """The same call, where two instrumentations recorded one request."""
+        """The same call, where two instrumentations of one request differ in its times or in its other calls."""
         for call in self._named.get((line.call_id, line.tool), ())[-_CANDIDATES:]:
             if call.fact is exchange or call.answer is not None or call in taken:
                 continue
             nested = exchange.parent == call.fact.span or exchange.span == call.fact.parent
-            if nested or (is_distinctive(line.call_id, line.tool) and likeness(call.line.text, line.text) >= 0):
+            same_id = is_distinctive(line.call_id, line.tool) and not are_strangers(call.fact.labels, exchange.labels)
+            if nested or (same_id and likeness(call.line.text, line.text) != Likeness.DIFFERENT):
                 call.fact.tools = call.fact.tools or exchange.tools
                 if call.line.text is None:
                     call.line = line

@@ -8,9 +8,10 @@ from dateutil import parser
 
 from ...core.jsontext import Json
 from ...core.model import DateOrder
-from ..readers.record import usable_time
+from ..clocks import EARLIEST, UNITS
 
 _YEARS = range(1971, 2200)
+_LATEST_UNIX_TIME = 4 * 10**18  # 2096, in nanoseconds
 
 
 def read_time(value: Json, zone: tzinfo, order: DateOrder | None) -> int:
@@ -19,8 +20,9 @@ def read_time(value: Json, zone: tzinfo, order: DateOrder | None) -> int:
         return 0
     text = str(value).strip()
     with suppress(ValueError, OverflowError):
-        if nanoseconds := usable_time(int(float(text))):
-            return nanoseconds
+        for unit in (1, *UNITS):
+            if EARLIEST <= (nanoseconds := int(float(text)) * unit) <= _LATEST_UNIX_TIME:
+                return nanoseconds
     try:
         time = datetime.fromisoformat(text)
     except ValueError:

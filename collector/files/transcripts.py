@@ -7,6 +7,7 @@ import msgspec
 from ...core.jsontext import Json, dump, parse_or_text
 from ...core.settings import Settings
 from ..bundles import Bundle
+from ..clocks import EARLIEST, stored_time
 from ..facts import Labels, Transcript
 from ..readers.reading import Catalogue
 from ..scrubbing import name
@@ -54,7 +55,8 @@ def read_transcript(document: Json, service: str, settings: Settings, catalogue:
     conversation = name(string(document.get("id")))
     offered = document.get("tools") or document.get("functions")
     tools = catalogue(service, (offered if isinstance(offered, str) else dump(offered),), True) if offered else None
-    fact = Transcript("", "", time, time, Labels(service, conversation=conversation, **labels), tools, lines)
+    kept_time = stored_time(time) if time >= EARLIEST else time  # a date that is written out may well be old
+    fact = Transcript("", "", kept_time, kept_time, Labels(service, conversation=conversation, **labels), tools, lines)
     # A conversation that has grown since it was last imported is the same trace, and only its new calls are added.
     opening = [line for line in lines if line.role == "user"][:1] if conversation else lines
     fact.span = _digest(lines)

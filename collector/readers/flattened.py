@@ -9,6 +9,7 @@ from ..facts import Line
 from ..shapes.messages import read_messages
 from ..shapes.parts import Object
 from .record import Record
+from .sources import note_choices
 
 # llm.input_messages.2.message.tool_calls.0.tool_call.function.name, or gen_ai.prompt.2.tool_calls.0.name
 _KEY = re.compile(r"([a-z_.]+)\.(\d{1,9})\.(?:message\.)?(?:(tool_calls|contents)\.(\d{1,9})\.)?(.+)")
@@ -88,9 +89,18 @@ def flattened_history(name: str) -> Callable[[Record], list[Line] | None]:
     return read
 
 
+def _lists_output_items(record: Record) -> bool:
+    """Whether the messages are parts of one reply, as from OpenAI's Responses API, and not its alternatives."""
+    response = record.text("output.value")
+    return response is not None and '"choices"' not in response and '"candidates"' not in response
+
+
 def flattened_reply(name: str) -> Callable[[Record], list[Line] | None]:
     def read(record: Record) -> list[Line] | None:
-        lines = read_messages([_message({"role": "assistant", **item}) for item in _items(record, name)])
+        messages = [read_messages(_message({"role": "assistant", **item})) for item in _items(record, name)]
+        if len(messages) > 1 and not _lists_output_items(record):
+            note_choices(record, messages)
+        lines = [line for message in messages for line in message]
         return [
             Line("call", line.text, line.tool, line.call_id, cut=True)
             if line.role == "call" and record.is_cut_json(line.text or "")

@@ -5,6 +5,7 @@ from ..shapes.messages import read_messages
 from .convention import Convention, Kind, kind_by
 from .events import REPLY_EVENT, event_text, span_events
 from .record import Record
+from .sources import reply_choices
 
 _OPERATIONS: dict[str, Kind] = {
     "execute_tool": "tool",
@@ -56,7 +57,7 @@ GENAI = Convention(
     },
     instructions=("gen_ai.system_instructions",),
     history=("gen_ai.input.messages", "gen_ai.prompt", span_events(reply=False)),
-    reply=("gen_ai.output.messages", "gen_ai.completion", span_events(reply=True)),
+    reply=(reply_choices("gen_ai.output.messages"), reply_choices("gen_ai.completion"), span_events(reply=True)),
     tools=("gen_ai.tool.definitions",),
     tool=("gen_ai.tool.name", _tool_in_span_name),
     call_id=("gen_ai.tool.call.id",),

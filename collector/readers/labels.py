@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..facts import Labels
+from ..facts import CONNECTION_MARK, Labels
 from ..scrubbing import name
 from .convention import Label
 from .langchain import metadata_agent, metadata_session
@@ -55,5 +55,5 @@ def record_labels(record: Record, resource: Labels) -> Labels:
     if "mcp.method.name" in record.attributes:
         lasting = (record.text("mcp.protocol.version") or "") < _FIRST_MCP_WITHOUT_SESSIONS
         connection = (lasting and record.text("mcp.session.id")) or record.text("client.address") or ""
-        found["process"] = name(f"{connection} {resource.process}")
+        found["process"] = name(f"{connection}{CONNECTION_MARK}{resource.process}")
     return replace(resource, **found) if found else resource

@@ -34,12 +34,12 @@ def _history(record: Record) -> list[Line] | None:
         record.cut = False
         return _payload(record, "input.value") or lines
     if any(line.role == "result" for line in lines) and _has_error_flag(record.text("input.value") or ""):
-        return _with_has_error_flags(lines, _payload(record, "input.value"))
+        return _with_error_flags(lines, _payload(record, "input.value"))
     return lines
 
 
-def _with_has_error_flags(lines: list[Line], originals: list[Line]) -> list[Line]:
-    """Flattening loses them. Some models use the same ids in every step, so each id's results are paired in order."""
+def _with_error_flags(lines: list[Line], originals: list[Line]) -> list[Line]:
+    """Put back the error flags that flattening loses. Ids may repeat, so each id's results are paired in order."""
     flags: dict[str, list[bool]] = {}
     for original in reversed(originals):
         if original.role == "result":
@@ -53,6 +53,7 @@ def _with_has_error_flags(lines: list[Line], originals: list[Line]) -> list[Line
 def _reply(record: Record) -> list[Line] | None:
     lines = _flat_reply(record)
     if record.source.dropped_attributes_count or MALFORMED_CALL.search(record.text("output.value") or ""):
+        record.choice_starts = ()
         return _payload(record, "output.value") or lines
     # Empty arguments are left out. Hidden ones take the whole message with them.
     return lines and [replace(line, text="{}") if line.text is None and line.tool else line for line in lines]

@@ -1,5 +1,6 @@
 """A span or a log record, read into a fact by whichever conventions it follows."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -7,6 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from ...core.jsontext import dump, parse_or_text
+from ..clocks import stored_interval, stored_time
 from ..facts import AnyFact, Exchange, Execution, Labels, Line, Scope, Tools
 from ..shapes.envelopes import bare_arguments, bare_result
 from .convention import Convention, Kind
@@ -14,12 +16,13 @@ from .events import DETAIL_EVENTS, HISTORY_EVENTS, REPLY_EVENT, event_lines
 from .genai import GENAI
 from .labels import record_labels
 from .langchain import malformed_calls
-from .record import Record, plain, usable_time
-from .registry import convention_of
+from .record import Record, plain
+from .registry import convention_of, recorder_of
 from .sources import LONGEST_HISTORY, find_definitions, find_lines, find_text
 
 _WINDOW_STRIDE = 50  # the window moves in strides, so that successive requests still share a prefix
-_ERROR_STATUS, _SERVER_KIND = 2, 2
+_ERROR_STATUS = 2  # OTLP's STATUS_CODE_ERROR
+_SERVER_KIND = 2  # OTLP's SPAN_KIND_SERVER
 _RUN_KEYS = frozenset({"gen_ai.input.messages", "pydantic_ai.all_messages"})
 _TRACEBACK = re.compile(r"\s*Traceback \(most recent call last\)")
 
@@ -35,9 +38,8 @@ def read_span(span: Any, resource: Labels, catalogue: Catalogue) -> AnyFact | No
     labels = record_labels(record, resource)
     if convention is None and labels.conversation == resource.conversation:
         return None
-    start, end = usable_time(span.start_time_unix_nano), usable_time(span.end_time_unix_nano)
-    start = start or end
-    where = span.span_id.hex(), span.parent_span_id.hex(), start, max(start, end), labels
+    start, end = stored_interval(span.start_time_unix_nano, span.end_time_unix_nano)
+    where = span.span_id.hex(), span.parent_span_id.hex(), start, end, labels
     if convention is None:
         return Scope(*where, None, [])
     kind = _kind(record, convention)
@@ -45,8 +47,13 @@ def read_span(span: Any, resource: Labels, catalogue: Catalogue) -> AnyFact | No
         for event in span.events:
             if event.name in DETAIL_EVENTS:
                 record.adopt(event.attributes)
-        return _exchange(record, convention, where, catalogue)
-    return (_execution if kind == "tool" else _scope)(record, convention, where, catalogue)
+        fact = _exchange(record, convention, where, catalogue)
+    elif kind == "tool":
+        fact = _execution(record, convention, where, catalogue)
+    else:
+        return _scope(record, convention, where, catalogue)
+    fact.recorder = recorder_of(convention, span.name, span.kind)
+    return fact
 
 
 def read_log(log: Any, order: int, resource: Labels, catalogue: Catalogue) -> Exchange | None:
@@ -54,7 +61,7 @@ def read_log(log: Any, order: int, resource: Labels, catalogue: Catalogue) -> Ex
     name = log.event_name or record.text("event.name") or ""
     if name not in HISTORY_EVENTS and name not in DETAIL_EVENTS and name != REPLY_EVENT:
         return None
-    time = usable_time(log.time_unix_nano) or usable_time(log.observed_time_unix_nano)
+    time = _log_time(log)
     where = log.span_id.hex(), "", time, time, record_labels(record, resource)
     if name in DETAIL_EVENTS:
         record.source = _WithoutEvents(log.dropped_attributes_count)
@@ -65,6 +72,14 @@ def read_log(log: Any, order: int, resource: Labels, catalogue: Catalogue) -> Ex
         exchange = Exchange(*where, None, *(([], lines) if name == REPLY_EVENT else (lines, [])))
     exchange.log_order = order
     return exchange
+
+
+def _log_time(log: Any) -> int:
+    """When the event happened or, if only that can be believed, when it was observed."""
+    happened, observed = stored_time(log.time_unix_nano), stored_time(log.observed_time_unix_nano)
+    if happened <= 0 < observed:
+        return observed
+    return happened or observed
 
 
 class _WithoutEvents:
@@ -104,11 +119,17 @@ def _exchange(record: Record, convention: Convention, where: Where, catalogue: C
         history[:0] = find_lines(record, convention.instructions, "system")
     whole = len(history) <= LONGEST_HISTORY
     if not whole:
-        opening = next((at + 1 for at, line in enumerate(history[:_WINDOW_STRIDE]) if line.role == "user"), 0)
-        surplus = len(history) - LONGEST_HISTORY
-        del history[opening : opening + surplus + -surplus % _WINDOW_STRIDE]
+        _drop_middle(history)
     tools = _offered(record, convention, where[-1], catalogue)
-    return Exchange(*where, tools, history, reply, whole and not record.shortened, cut or record.cut)
+    whole = whole and not record.shortened
+    return Exchange(*where, tools, history, reply, whole, cut or record.cut, choice_starts=record.choice_starts)
+
+
+def _drop_middle(history: list[Line]) -> None:
+    """Shorten a long history to its opening and its latest lines."""
+    opening = next((at + 1 for at, line in enumerate(history[:_WINDOW_STRIDE]) if line.role == "user"), 0)
+    strides = math.ceil((len(history) - LONGEST_HISTORY) / _WINDOW_STRIDE)
+    del history[opening : opening + strides * _WINDOW_STRIDE]
 
 
 def _scope(record: Record, convention: Convention, where: Where, catalogue: Catalogue) -> Scope:

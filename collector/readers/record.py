@@ -9,9 +9,9 @@ import pydantic_core
 
 from ...core.jsontext import Json, dump, parse
 
-_EARLIEST, _LATEST = 10**18, 4 * 10**18  # the years 2001 and 2096, in nanoseconds
 _SHORTEST_LIMIT = 16  # nobody limits attributes to fewer characters
-_LONG_TEXT, _OPENING = 30_000, 2
+_LONG_TEXT = 30_000  # characters; a shorter history is parsed whole
+_OPENING = 2  # messages kept from the start of a long history: the system prompt and the task
 _split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
@@ -33,15 +33,8 @@ def plain_attributes(attributes: Iterable[Any]) -> dict[str, Json]:
     return {attribute.key: plain(attribute.value) for attribute in attributes}
 
 
-def usable_time(nanoseconds: int) -> int:
-    """0 if it cannot be a time. Hand-written exporters often send seconds, milliseconds or microseconds."""
-    if _EARLIEST <= nanoseconds <= _LATEST:
-        return nanoseconds
-    return next((scaled for unit in (10**3, 10**6, 10**9) if _EARLIEST <= (scaled := nanoseconds * unit) <= _LATEST), 0)
-
-
 class Record:
-    __slots__ = ("attributes", "cut", "parsed", "quoted", "shortened", "source")
+    __slots__ = ("attributes", "choice_starts", "cut", "parsed", "quoted", "shortened", "source")
 
     def __init__(self, source: Any) -> None:
         self.source = source
@@ -50,6 +43,7 @@ class Record:
         self.parsed: dict[str, Json] = {}
         self.cut = False  # an attribute that was read turned out to be cut short
         self.shortened = False  # the middle of a long history was passed over
+        self.choice_starts: tuple[int, ...] = ()  # as in `Exchange`, for the reply that was read
         self.quoted = False  # strings are JSON-encoded
 
     def text(self, key: str) -> str | None:

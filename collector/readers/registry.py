@@ -1,6 +1,7 @@
 """Every convention, the most specific first."""
 
-from functools import cache
+from functools import cache, lru_cache
+from zlib import crc32
 
 from .convention import Convention, combined
 from .genai import GENAI, MCP
@@ -21,3 +22,9 @@ def _convention_with(markers: frozenset[str]) -> Convention:
 def convention_of(record: Record) -> Convention | None:
     markers = _MARKERS.intersection(record.attributes)
     return _convention_with(markers) if markers else None
+
+
+@lru_cache(maxsize=1024)
+def recorder_of(convention: Convention, span_name: str, span_kind: int) -> int:
+    """A number for the instrumentation that made a span. Two seldom agree in conventions, name and kind at once."""
+    return crc32(repr((convention.markers[0], span_name, span_kind)).encode())

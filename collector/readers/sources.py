@@ -1,11 +1,12 @@
 """Follow a convention's list of places until one has what is wanted."""
 
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
 
 from msgspec.structs import replace
 
-from ...core.jsontext import dump
+from ...core.jsontext import Json, dump
 from ...core.model import Role
 from ..facts import Line
 from ..shapes.messages import read_messages
@@ -55,6 +56,30 @@ def _read_attribute(record: Record, key: str, role: Role) -> list[Line]:
         lines[-1] = Line(role, None, cut=True) if nameless else replace(last, text=None, cut=True)
     record.cut |= cut_before
     return [line for line in lines if line.tool or line.role != "call"]
+
+
+def note_choices(record: Record, choices: list[list[Line]]) -> None:
+    """Note where each of a reply's alternatives begins among its lines."""
+    record.choice_starts = tuple(accumulate(len(lines) for lines in choices[:-1]))
+
+
+def reply_choices(key: str) -> Callable[[Record], list[Line] | None]:
+    """Read an attribute that holds one message for each of the reply's alternatives."""
+
+    def read(record: Record) -> list[Line] | None:
+        if key not in record.attributes:
+            return None
+        lines = _read_attribute(record, key, "assistant")
+        messages = record.json(key) if len(lines) > 1 else None
+        if isinstance(messages, list) and len(messages) > 1 and all(map(_is_whole_message, messages)):
+            note_choices(record, [read_messages(message, "assistant") for message in messages])
+        return lines
+
+    return read
+
+
+def _is_whole_message(value: Json) -> bool:
+    return isinstance(value, dict) and "role" in value
 
 
 def find_definitions(record: Record, sources: tuple[Definitions, ...]) -> tuple[str, ...]:

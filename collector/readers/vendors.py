@@ -43,13 +43,9 @@ OPENLLMETRY = Convention(
 
 def _vercel_kind(record: Record) -> Kind:
     operation = record.text("ai.operationId") or ""
-    return (
-        "tool"
-        if operation == "ai.toolCall"
-        else "model"
-        if operation.endswith((".doGenerate", ".doStream"))
-        else "scope"
-    )
+    if operation == "ai.toolCall":
+        return "tool"
+    return "model" if operation.endswith((".doGenerate", ".doStream")) else "scope"
 
 
 def _vercel_reply(record: Record) -> list[Line] | None:

@@ -2,19 +2,28 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select, tuple_
 
 from ..db.bulk import among, by_column, insert_many
 from .tables import links
 
 LinkRow = tuple[int, bool, int, str]  # key, offered, time, trace id
 
-
+_REMOVED_AT_ONCE = 500  # each row is four parameters of the statement
 _POST = insert_many(list(links.c)).on_conflict_do_nothing()
 
 
 def post_links(connection: Connection, rows: Collection[LinkRow]) -> None:
-    connection.execute(_POST, by_column(sorted(rows)))
+    if rows:
+        connection.execute(_POST, by_column(sorted(rows)))
+
+
+def remove_links(connection: Connection, rows: Collection[LinkRow]) -> None:
+    ordered = sorted(rows)
+    for start in range(0, len(ordered), _REMOVED_AT_ONCE):
+        some = ordered[start : start + _REMOVED_AT_ONCE]
+        keys = {key for key, *_ in some}
+        connection.execute(delete(links).where(among(links.c.key, keys), tuple_(*links.c).in_(some)))
 
 
 def links_at(connection: Connection, keys: Collection[int]) -> dict[tuple[int, bool], list[tuple[int, str]]]:

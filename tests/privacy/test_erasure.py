@@ -87,7 +87,7 @@ def test_unlabelled_traces_of_the_same_turn_go_too(pipeline):
 def test_other_peoples_calls_on_a_shared_server_stay_and_lose_the_quotes(pipeline):
     people = [("bob", "medlar"), (None, "sloe"), ("ann", "quince"), (None, "damson")]
     pipeline.send(*(execution(new_trace(), "find", {"q": q}, more={"user.id": name}) for name, q in people))
-    assert "quince" in str(pipeline.find(pipeline.calls()[0].id)[1].messages)
+    assert "quince" not in str(pipeline.find(pipeline.calls()[0].id)[1].messages)
     assert erase(pipeline, user="ann").calls == 1
     assert [call.arguments for call in pipeline.calls()] == [f'{{"q": "{q}"}}' for q in ("medlar", "sloe", "damson")]
     assert tables_holding(pipeline.engine, "quince") == set()

@@ -1,0 +1,1 @@
+"""Evidence from other traces. `collector.neighbours` is the way in."""
