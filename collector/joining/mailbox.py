@@ -1,6 +1,6 @@
 """One batch's view of the stored links: post them, take back those that no longer hold, and see who else is there."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import Connection, Engine
@@ -44,6 +44,8 @@ class Mailbox:
 
     def postings(self, link: Link, *, offered: bool) -> list[Posting]:
         """Who is on one side of a link that has been read, in order of time."""
+        if not link.window:
+            return self._rows.get((link.stored_key(link.key, offered=offered), offered), [])
         found: list[Posting] = []
         for key in link.keys_in_view:
             found += self._rows.get((link.stored_key(key, offered=offered), offered), ())
@@ -144,8 +146,7 @@ class Mailbox:
         waits = self.postings(link, offered=False)
         if link.kind is PROCESS:
             if link.offered:
-                end = bisect_right(waits, (link.time_ns, _LAST_ID))
-                self.affected.update(other for _, other in waits[max(0, end - STEPS_AHEAD - 1) : end])
+                self._note_preceding(trace_id, link, waits)
             return
         finds_doubles = link.kind in (ID, REQUEST)
         if not (finds_doubles or (waits and self.postings(link, offered=True))):
@@ -157,6 +158,14 @@ class Mailbox:
                 # Those in a crowd have given up already, and one more changes nothing for them.
                 if side not in self._crowded_before:
                     self.affected.update(other for _, other in self._rows.get(side, ()) if other != trace_id)
+
+    def _note_preceding(self, trace_id: str, link: Link, waits: list[Posting]) -> None:
+        """The lone spans that have this one among their next few. Those at the same instant all see the same few."""
+        offers = self.postings(link, offered=True)
+        first_at_instant = bisect_left(offers, (link.time_ns, ""))
+        if (link.time_ns, trace_id) in offers[first_at_instant : first_at_instant + STEPS_AHEAD + 1]:
+            start, end = bisect_left(waits, (link.time_ns, "")), bisect_right(waits, (link.time_ns, _LAST_ID))
+            self.affected.update(other for _, other in waits[max(0, start - STEPS_AHEAD - 1) : end])
 
     def _read(self, keys: set[int]) -> None:
         if unread := keys - self._read_keys:

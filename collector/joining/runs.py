@@ -87,7 +87,7 @@ def later_lone_spans(around: Neighbourhood, ends: Ends) -> list[Continuation]:
     nearest: list[str] = []
     for link in waits:
         offers = around.mailbox.postings(link, offered=True)
-        start = bisect_left(offers, (link.time_ns, ends.trace_id))
+        start = bisect_left(offers, (link.time_ns, ""))
         nearest += (other for _, other in offers[start : start + STEPS_AHEAD + 1] if other != ends.trace_id)
     keys = {link.key for link in waits}
     # A span that was alone when it made its offer may since have been joined by its conversation, or a label.
