@@ -12,6 +12,8 @@ _MOST_PARALLEL = 50
 
 
 class _Sequel(NamedTuple):
+    """What followed a rejected call."""
+
     ending: Recovery | None
     attempts: int
     repeats: int
@@ -27,7 +29,7 @@ def follow_recovery(trace: Trace) -> None:
     sequels: dict[str, _Sequel] = {}
     for call in reversed(rejected):
         if attempt := attempts.get(call.id):
-            sequels[call.id] = _through(call, attempt, sequels)
+            sequels[call.id] = _sequel_after(call, attempt, sequels)
         else:
             sequels[call.id] = _Sequel("gave_up" if last_reply > call.position else None, 0, 0)
     in_loop: set[str] = set()
@@ -72,13 +74,15 @@ def _next_attempts(trace: Trace) -> dict[str, Call]:
 
 
 def _shared_arguments(call: Call, later: Call) -> int:
+    """How many top-level arguments have the same value in both calls."""
     before, after = call.evidence.arguments, later.evidence.arguments
     if not isinstance(before, dict) or not isinstance(after, dict):
         return 0
     return sum(name in after and after[name] == value for name, value in before.items())
 
 
-def _through(call: Call, attempt: Call, sequels: dict[str, _Sequel]) -> _Sequel:
+def _sequel_after(call: Call, attempt: Call, sequels: dict[str, _Sequel]) -> _Sequel:
+    """A call's sequel is that of its next attempt, one attempt longer."""
     if attempt.id not in sequels:  # its arguments were taken, whatever the tool then did
         return _Sequel(None if attempt.outcome == "unknown" else "fixed", 1, 0)
     ending, attempts, repeats = sequels[attempt.id]

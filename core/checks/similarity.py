@@ -12,19 +12,10 @@ from ..definitions import make_definition
 from ..model import Definition
 from .by_version import by_version
 from .schema_paths import resolve
-from .words import FILLER, content_words, singular, split_words
+from .text.splitting import split_words
+from .text.words import STOP_WORDS, fold, stem, vocabulary
+from .tool_purpose import ACTIONS, Action, action_of, only_reads
 
-_VERBS = {
-    "get": "get fetch read retrieve load show view describe check inspect open download extract lookup look obtain",
-    "search": "search find query list browse grep scan locate filter",
-    "create": "create add insert make new generate write save store register upload append put",
-    "book": "book reserve schedule buy purchase",
-    "update": "update edit modify change set patch rename move replace reschedule upsert assign",
-    "delete": "delete remove cancel drop clear close archive revoke destroy",
-    "send": "send post notify reply forward publish share invite submit pay transfer refund",
-    "run": "run execute exec invoke start launch",
-}
-_ACTIONS = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
 # Words that people use for the same kind of thing.
 _LIKE_NOUNS = (
     "user customer client account member contact person people profile employee",
@@ -34,25 +25,38 @@ _LIKE_NOUNS = (
     "event meeting appointment",
     "product item",
 )
-_KINDS = {noun: nouns for nouns in _LIKE_NOUNS for noun in nouns.split()}
-_READING = frozenset({"get", "search"})
-_PREPOSITIONS = frozenset({"by", "for", "from", "in", "of", "on", "to", "with", "at", "via", "near"})
-_VAGUE = frozenset({"info", "information", "detail", "data", "content", "result", "available", "v", "api", "mcp"})
+_NOUN_GROUPS = {stem(noun): nouns for nouns in _LIKE_NOUNS for noun in nouns.split()}
+_PREPOSITIONS = vocabulary("by for from in of on to with at via near")
+_VAGUE_NOUNS = frozenset(map(stem, vocabulary("info information detail data content result available v api mcp tool")))
+# Any description may have these, whatever its tool is for.
+_BOILERPLATE = frozenset(
+    map(stem, vocabulary("given provided return specific specified tool use used using").union(ACTIONS))
+)
 _DECORATION = re.compile(r"<\|.*|[(\s].*", re.DOTALL)  # "get_order<|channel|>commentary", "get_order()"
 _NAMESPACE = re.compile(r".*(?:[./:]|__)(?=.)")
 _LONGEST_NAME = 200
 _LONGEST_DESCRIPTION = 300  # the purpose comes first; usage notes follow
+_LONGEST_PARAMETER_LIST = 2000
 _NEAR_SPELLING = 85
 _NEAR_PURPOSE = 0.4
 
 
 class Purpose(NamedTuple):
-    action: str  # a key of `_VERBS`, or "" for a verb that is not known
+    """What a tool is for. The words are stems, and the examples are from `search_open_tickets_by_owner`."""
+
+    action: Action | None
     reads: bool | None
-    subject: str  # what the name is about: "file" in `search_files_by_name`
-    name: frozenset[str]  # its words, without the verb
+    subject: str  # what the name is about: "ticket"
+    kind: frozenset[str]  # what narrows the subject: "open"
+    key: frozenset[str]  # what it is looked up by: "owner"
+    name: frozenset[str]  # all the name's words but its verb
     description: frozenset[str]
     parameters: frozenset[str]
+
+
+def content_words(text: str) -> frozenset[str]:
+    """The stems of the words and numbers in a name or a sentence, without stop words."""
+    return frozenset(stem(fold(word)) for word in set(split_words(text)) - STOP_WORDS)
 
 
 @lru_cache(maxsize=1024)
@@ -63,22 +67,24 @@ def named_only(tool: str) -> Definition:
 
 @by_version
 def purpose_of(tool: Definition) -> Purpose:
-    words = [word for word in split_words(_bare(tool.name)) if not word.isdigit()]
-    verb = next((word for word in words if word in _ACTIONS), "")
-    opening = split_words(tool.description[:_LONGEST_DESCRIPTION])[:1]
-    action = _ACTIONS.get(verb) or _ACTIONS.get(singular("".join(opening)), "")
-    hint = tool.annotations.get("readOnlyHint") if isinstance(tool.annotations, dict) else None
-    reads = hint if isinstance(hint, bool) else action in _READING if action not in ("", "run") else None
-    end = next((at for at, word in enumerate(words) if at > 1 and word in _PREPOSITIONS), len(words))
-    nouns = [singular(word) for word in words[:end] if word != verb and word not in FILLER]
+    name = _bare(tool.name)
+    words = [word for word in split_words(name) if not word.isdigit()]
+    verb = next((word for word in words if word in ACTIONS), "")
+    preposition = next((at for at, word in enumerate(words) if at > 1 and word in _PREPOSITIONS), len(words))
+    nouns = [stem(fold(word)) for word in words[:preposition] if word != verb and word not in STOP_WORDS]
+    *kind, subject = [noun for noun in nouns if noun not in _VAGUE_NOUNS] or [""]
+    key = words[preposition + 1 :] if words[preposition : preposition + 1] == ["by"] else []
     properties = resolve(tool.parameters, tool.parameters).get("properties")
+    parameter_names = " ".join(properties) if isinstance(properties, dict) else ""
     return Purpose(
-        action,
-        reads,
-        next((noun for noun in reversed(nouns) if noun not in _VAGUE), ""),
-        content_words(" ".join(words)) - {verb},
-        frozenset(word for word in content_words(tool.description[:_LONGEST_DESCRIPTION]) if word not in _ACTIONS),
-        content_words(" ".join(properties)[:2000]) if isinstance(properties, dict) else frozenset(),
+        action=action_of(name, tool),
+        reads=only_reads(name, tool),
+        subject=subject,
+        kind=frozenset(kind),
+        key=content_words(" ".join(key)),
+        name=content_words(" ".join(words)) - {stem(verb)},
+        description=content_words(tool.description[:_LONGEST_DESCRIPTION]) - _BOILERPLATE,
+        parameters=content_words(parameter_names[:_LONGEST_PARAMETER_LIST]),
     )
 
 
@@ -88,24 +94,36 @@ def are_opposed(first: Purpose, second: Purpose) -> bool:
 
 
 def have_like_subjects(first: Purpose, second: Purpose) -> bool:
-    return first.subject in _KINDS and _KINDS[first.subject] == _KINDS.get(second.subject)
+    return first.subject in _NOUN_GROUPS and _NOUN_GROUPS[first.subject] == _NOUN_GROUPS.get(second.subject)
 
 
 def likeness(first: Definition, second: Definition) -> float:
-    """From 0 to 1. Above 0.5 a model could take one tool for the other. Parts that either lacks are left out."""
+    """From 0 to 1. Above 0.5 a model could take one tool for the other."""
     one, other = purpose_of(first), purpose_of(second)
-    parts = ((3, one.name, other.name), (5, one.description, other.description), (1, one.parameters, other.parameters))
-    weighed = [(weight, len(a & b) / math.sqrt(len(a) * len(b))) for weight, a, b in parts if a and b]
-    if one.subject and other.subject:
-        weighed.append((1, float(one.subject == other.subject)))
-    if not weighed:
+    overlap = _overlap(one, other)
+    if overlap is None:
         return 0.5 if one.action and one.action == other.action else 0.0
-    overlap = sum(weight * share for weight, share in weighed) / sum(weight for weight, _ in weighed)
     if are_opposed(one, other):
         return overlap * 0.3
     if one.action == other.action or (one.reads and other.reads):
         return overlap**0.75 if one.action else overlap
     return overlap * (0.5 if one.action and other.action else 0.8)
+
+
+def _overlap(one: Purpose, other: Purpose) -> float | None:
+    """The weighted share of words in common, over the parts that both tools have. None if there is no such part."""
+    parts = (
+        (3, one.name, other.name),
+        (5, one.description, other.description),
+        (1, one.parameters, other.parameters),
+        (1, {one.subject} - {""}, {other.subject} - {""}),
+    )
+    total = weights = 0.0
+    for weight, words, other_words in parts:
+        if words and other_words:
+            total += weight * len(words & other_words) / math.sqrt(len(words) * len(other_words))
+            weights += weight
+    return total / weights if weights else None
 
 
 def nearest_name(tool: str, offered: Mapping[str, Definition]) -> str | None:
@@ -115,16 +133,19 @@ def nearest_name(tool: str, offered: Mapping[str, Definition]) -> str | None:
         return str(spelled[2])
     invented = named_only(tool[:_LONGEST_NAME])
     meant = purpose_of(invented)
-    scores = [
-        (likeness(invented, offered[name]), real.action == meant.action, name)
-        for name in names
-        if meant.name & (real := purpose_of(offered[name])).name
-    ]
+    scores = []
+    for name in names:
+        real = purpose_of(offered[name])
+        if meant.name & real.name:
+            scores.append((likeness(invented, offered[name]), real.action == meant.action, name))
     score, _, name = max(scores, default=(0.0, False, None))
     return name if score >= _NEAR_PURPOSE else None
 
 
 @lru_cache(maxsize=4096)
 def _bare(name: str) -> str:
+    """A name without its server's prefix, or what a model wrote after it."""
     name = name[:_LONGEST_NAME].strip()
-    return _NAMESPACE.sub("", _DECORATION.sub("", name) if "<|" in name or "(" in name else name, count=1)
+    if "<|" in name or "(" in name:
+        name = _DECORATION.sub("", name)
+    return _NAMESPACE.sub("", name, count=1)

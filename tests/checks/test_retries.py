@@ -69,9 +69,89 @@ RETRIES = {
         Message("assistant", "That file can't be read as text."),
         called("extract_pdf_text", {"file": "a.pdf"}, "Annual report"),
     ),
+    "the result shows that the tool could not serve": lambda: (
+        "Summarise the report.",
+        called("read_file", {"path": "./plans/q3.pdf"}, "%PDF-1.7 stream"),
+        called("document_reader", {"file": "/home/ada/plans/q3.pdf"}, "Annual report"),
+    ),
+    "the failure says that the input needs another tool": lambda: (
+        called("load_table", {"source": "q3.xlsx"}, "Error: this kind of file is not supported"),
+        called("open_workbook", {"source": "q3.xlsx"}, "3 sheets"),
+    ),
+    "the model tries another way": lambda: (
+        called("get_page", {"url": "https://example.com/a"}, "<div id=root></div>"),
+        Message("assistant", "Let me use the browser instead."),
+        called("browser_navigate", {"url": "https://example.com/a"}, "Opening hours"),
+    ),
+    "a listing had only some of the words": lambda: (
+        "Find the ticket about the printer outage.",
+        called("list_recent_tickets", {}, ["VPN outage"]),
+        called("search_tickets", {"query": "printer outage"}, ["Printer outage"]),
+    ),
+    "a narrow listing, then a wider one": lambda: (
+        "Which invoice is from Initech?",
+        called("list_overdue_invoices", {}, ["Globex"]),
+        called("list_invoices", {}, ["Globex", "Initech"]),
+    ),
+    "the same change through the tool for another state": lambda: (
+        called("amend_posted_entry_lines", {"entry": "E-1", "line": "L-22"}, "Error: a draft cannot be amended"),
+        called("edit_draft_entry_lines", {"entry": "E-1", "line": "L-22"}, "Saved."),
+    ),
+    "a description that forbids the first tool plans nothing": lambda: (
+        called(tool("read_text", "Read text. For scans use read_scan.", path="string"), {"path": "a.tif"}, MISSING),
+        called("read_scan", {"path": "a.tif"}, "Dear Ada"),
+    ),
 }
 
+
+def wiki_then_drive(query="leave policy", wiki="search_wiki", drive="search_drive"):
+    return called(wiki, {"query": query}, []), called(drive, {"query": query}, [FOUND])
+
+
 NOT_RETRIES = {
+    "the user planned it": lambda: (
+        "Look in the wiki for the leave policy. If it isn't there, try the drive.",
+        *wiki_then_drive(),
+    ),
+    "the prompt planned it": lambda: (
+        Message("system", "Be brief.\n- Always search the wiki first, then the shared drive."),
+        "What is our leave policy?",
+        *wiki_then_drive(),
+    ),
+    "the second description planned it": lambda: wiki_then_drive(
+        drive=tool("search_drive", "Search files. Use only when the wiki has nothing.", query="string")
+    ),
+    "the first description planned it": lambda: wiki_then_drive(
+        wiki=tool("search_wiki", "Search pages. Fall back to search_drive.", query="string")
+    ),
+    "the conversation shows it to be routine": lambda: (
+        *wiki_then_drive("leave"),
+        *wiki_then_drive("travel"),
+        *wiki_then_drive("pay"),
+    ),
+    "one question to two kinds of one thing": lambda: (
+        called("list_active_loans", {"reader": "R-551"}, []),
+        called("list_returned_loans", {"reader": "R-551"}, [FOUND]),
+    ),
+    "another key that the user gave": lambda: (
+        "I am ada@example.com, phone 555 0142.",
+        called("find_reader_by_email", {"email": "ada@example.com"}, MISSING),
+        called("find_reader_by_phone", {"phone": "555 0142"}, FOUND),
+    ),
+    "another change to the same record": lambda: (
+        called("update_loan_record_books", {"loan_id": "L-7", "book": "Dune"}, "Error: Dune is already on loan"),
+        called("update_loan_record_branch", {"loan_id": "L-7", "branch": "North"}, "Saved."),
+    ),
+    "a listing that is only partly seen": lambda: (
+        "Find the ticket about the printer.",
+        called("list_recent_tickets", {}, "VPN is down, Wi-Fi is slow [truncated]"),
+        called("search_tickets", {"query": "printer"}, ["Printer jams"]),
+    ),
+    "a listing and a search were both asked for": lambda: (
+        "Show recent tickets and find the one about the printer.",
+        called("list_recent_tickets", {}, ["VPN is down"]),
+        called("search_tickets", {"query": "printer"}, ["Printer jams"]),
+    ),
     "the same step": lambda: (
         [called("get_order", {"order_id": "JD0142"}, MISSING), called("get_parcel", {"code": "JD0142"}, FOUND)],
     ),
@@ -157,6 +237,11 @@ def test_a_replaced_call_points_at_its_replacement(name):
 @pytest.mark.parametrize("name", NOT_RETRIES)
 def test_other_sequences_are_not_retries(name):
     assert [call.retry_reason for call in played(*NOT_RETRIES[name]()) if call.replaced_by] == []
+
+
+def test_a_plan_about_other_things_or_made_afterwards_excuses_nothing():
+    assert played(Message("system", "If you do not know, say so. The wiki is old."), *wiki_then_drive())[0].replaced_by
+    assert played(*wiki_then_drive(), "If the wiki has nothing, use the drive.")[0].replaced_by
 
 
 def test_a_chain_is_followed_link_by_link():

@@ -9,7 +9,7 @@ from ...errors import UserError
 from ...model import Definition
 from . import parameters, providers, structure, tools
 from .rule import RULES, Severity
-from .subject import Provider, Subject, Toolset
+from .subject import LintedTool, Provider, Toolset
 
 __all__ = ["RULES", "SEVERITIES", "Problem", "Provider", "Severity", "check_rule_names", "lint", "lint_each"]
 __all__ += ["parameters", "providers", "structure", "tools"]  # importing them registers their rules
@@ -45,11 +45,11 @@ def lint_each(
     )
     return [
         [
-            Problem(subject.definition.name, parameter, rule.id, rule.severity, message, rule.reason, rule.fix)
+            Problem(tool.definition.name, parameter, rule.id, rule.severity, message, rule.reason, rule.fix)
             for rule in rules
-            for parameter, message in dict.fromkeys(rule.check(subject))
+            for parameter, message in dict.fromkeys(rule.check(tool))
         ]
-        for subject in (Subject(definition, toolset) for definition in definitions)
+        for tool in (LintedTool(definition, toolset) for definition in definitions)
     ]
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from ..schema_paths import Parameter
+from .messages import lacking
 from .rule import Hits, rule
-from .subject import Subject, is_bare_string
-from .words import Quantity, is_english, is_free_text, lacking, quantity_of
+from .subject import LintedTool, is_bare_string
+from .words import Quantity, is_english, is_free_text, quantity_of
 
 _TYPING = {"type", "enum", "const", "anyOf", "oneOf", "properties", "items"}
 _EXAMPLE = r"\d|\be\.g\b|example|such as|\blike\b|['\"`][^'\"`\s]+['\"`]|例|格式"
@@ -37,7 +38,7 @@ _OPEN_SET = re.compile(
 _STATED_LIMIT = re.compile(r"(?:max|up to|at most|between|\d ?(?:-|–|to) ?)\D{0,20}\d", re.IGNORECASE)
 
 
-def _unexplained(tool: Subject, quantity: Quantity, *types: str) -> Iterator[Parameter]:
+def _unexplained(tool: LintedTool, quantity: Quantity, *types: str) -> Iterator[Parameter]:
     """Parameters that hold such a quantity, where nothing tells the model how to write it."""
     for parameter in tool.parameters:
         schema = parameter.schema
@@ -52,7 +53,7 @@ def _unexplained(tool: Subject, quantity: Quantity, *types: str) -> Iterator[Par
             yield parameter
 
 
-def _is_explained_by_tool(tool: Subject, quantity: Quantity) -> bool:
+def _is_explained_by_tool(tool: LintedTool, quantity: Quantity) -> bool:
     hints = {"date": r"yyyy|iso.?8601|rfc.?3339", "duration": rf"\bin (?:{_TIME_UNIT})|iso.?8601"}
     return quantity in hints and bool(re.search(hints[quantity], tool.description, re.IGNORECASE))
 
@@ -62,7 +63,7 @@ def _is_explained_by_tool(tool: Subject, quantity: Quantity) -> bool:
     reason="Without a type the model sends whatever fits the sentence, and nothing checks it.",
     fix="Give it a `type`, and give an array its `items`.",
 )
-def missing_type(tool: Subject) -> Hits:
+def missing_type(tool: LintedTool) -> Hits:
     for parameter in tool.parameters:
         schema = parameter.schema
         if not schema.keys() & _TYPING:
@@ -76,7 +77,7 @@ def missing_type(tool: Subject) -> Hits:
     reason="The model fills an undescribed parameter from its name alone.",
     fix="Say what it holds, where its value comes from, and give an example.",
 )
-def missing_parameter_description(tool: Subject) -> Hits:
+def missing_parameter_description(tool: LintedTool) -> Hits:
     paths = [
         parameter.path
         for parameter in tool.named
@@ -90,7 +91,7 @@ def missing_parameter_description(tool: Subject) -> Hits:
     reason='The model passes "03/04" on as the user typed it, and the tool silently stores 4 March for 3 April.',
     fix='Add `"format": "date"` or `"date-time"`, and an example in the description.',
 )
-def bare_date(tool: Subject) -> Hits:
+def bare_date(tool: LintedTool) -> Hits:
     for parameter in _unexplained(tool, "date", "string"):
         yield parameter.path, "A date or time is a bare string, with no format or example."
 
@@ -100,7 +101,7 @@ def bare_date(tool: Subject) -> Hits:
     reason='The model sends "1h30", "90 min" or "1.5", and a lenient tool stores the wrong length without an error.',
     fix="Make it an integer with the unit in its name, such as `duration_minutes`, and give it bounds.",
 )
-def bare_duration(tool: Subject) -> Hits:
+def bare_duration(tool: LintedTool) -> Hits:
     for parameter in _unexplained(tool, "duration", "string"):
         yield parameter.path, "A duration is a bare string, with no unit or example."
 
@@ -110,7 +111,7 @@ def bare_duration(tool: Subject) -> Hits:
     reason='"1,200", "1.200" and "$12" are all strings, and the tool may read any of them as another sum.',
     fix="Make it a number with the unit in its name, such as `amount_cents`, or give it a `pattern`.",
 )
-def bare_amount(tool: Subject) -> Hits:
+def bare_amount(tool: LintedTool) -> Hits:
     for parameter in _unexplained(tool, "amount", "string"):
         yield parameter.path, "An amount is a bare string, with no unit or example."
 
@@ -120,7 +121,7 @@ def bare_amount(tool: Subject) -> Hits:
     reason="A model that does not know what an id looks like sends a name, or makes one up.",
     fix="Add a `pattern` or an example, or name the tool that returns it.",
 )
-def bare_id(tool: Subject) -> Hits:
+def bare_id(tool: LintedTool) -> Hits:
     return lacking([one.path for one in _unexplained(tool, "id", "string")], "no pattern, example or source for the id")
 
 
@@ -129,7 +130,7 @@ def bare_id(tool: Subject) -> Hits:
     reason="30 may be seconds or minutes, and 1200 may be dollars or cents.",
     fix="Put the unit in the name (`timeout_seconds`) or in the description.",
 )
-def missing_unit(tool: Subject) -> Hits:
+def missing_unit(tool: LintedTool) -> Hits:
     has_currency = any("currency" in parameter.name.lower() for parameter in tool.named)
     for quantity in ("duration",) if has_currency else ("duration", "amount"):
         for parameter in _unexplained(tool, quantity, "integer", "number"):
@@ -141,7 +142,7 @@ def missing_unit(tool: Subject) -> Hits:
     reason="Choices that stand only in prose are not enforced, so near misses reach the tool.",
     fix="List them in an `enum`.",
 )
-def enum_in_prose(tool: Subject) -> Hits:
+def enum_in_prose(tool: LintedTool) -> Hits:
     for parameter in tool.parameters:
         prose = tool.prose(parameter)[:500] if is_bare_string(parameter.schema) else ""
         if not prose or _OPEN_SET.search(prose) or quantity_of(parameter.name) in ("date", "id"):
@@ -163,7 +164,7 @@ def _is_closed_set(match: re.Match[str], options: list[str]) -> bool:
     return not is_remark and (announced or quoted or len(options) > 2 or match[0].startswith(":"))
 
 
-def _unbounded(tool: Subject, types: tuple[str, ...], *limits: str) -> list[str]:
+def _unbounded(tool: LintedTool, types: tuple[str, ...], *limits: str) -> list[str]:
     if tool.provider == "anthropic":  # its strict mode refuses bounds
         return []
     return [
@@ -181,7 +182,7 @@ def _unbounded(tool: Subject, types: tuple[str, ...], *limits: str) -> list[str]
     reason="Bounds catch a negative count, a wrong unit and a runaway page size before the tool runs.",
     fix="Add `minimum` and `maximum`.",
 )
-def unbounded_number(tool: Subject) -> Hits:
+def unbounded_number(tool: LintedTool) -> Hits:
     limits = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
     return lacking(_unbounded(tool, ("integer", "number"), *limits), "no bounds")
 
@@ -191,7 +192,7 @@ def unbounded_number(tool: Subject) -> Hits:
     reason="A model can paste a whole document into a string that was meant for a few words.",
     fix="Add `maxLength`, a `pattern` or a `format`.",
 )
-def unbounded_string(tool: Subject) -> Hits:
+def unbounded_string(tool: LintedTool) -> Hits:
     if tool.provider == "openai":  # its strict mode may refuse `maxLength`
         return ()
     paths = _unbounded(tool, ("string",), "maxLength", "pattern", "format")
@@ -199,5 +200,5 @@ def unbounded_string(tool: Subject) -> Hits:
 
 
 @rule("note", reason="One call can ask for any amount of work.", fix="Add `maxItems`.")
-def unbounded_array(tool: Subject) -> Hits:
+def unbounded_array(tool: LintedTool) -> Hits:
     return lacking(_unbounded(tool, ("array",), "maxItems", "prefixItems"), "no limit on items")

@@ -6,9 +6,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from ...jsontext import Json
 from ..schema_paths import Schema, referred_to
+from .messages import listed
 from .rule import Hits, rule
-from .subject import Provider, Subject, Toolset, list_at, properties_of
-from .words import listed
+from .subject import LintedTool, Provider, Toolset, list_at, properties_of
 
 _NAMES: dict[Provider, tuple[str, str]] = {
     "openai": (r"[A-Za-z0-9_-]{1,64}", "OpenAI allows up to 64 letters, digits, `_` and `-`"),
@@ -40,7 +40,7 @@ _DOUBTFUL: dict[Provider | None, set[str]] = {
 _HARD_PATTERN = re.compile(r"(?<!\\)(?:\\\\)*(?:\(\?<?[=!]|\\[1-9kbB])")
 
 
-def _is_strict(tool: Subject) -> bool:
+def _is_strict(tool: LintedTool) -> bool:
     return tool.provider in ("openai", "anthropic") or (tool.provider is None and bool(tool.definition.strict))
 
 
@@ -53,7 +53,7 @@ def _options(schema: Schema) -> list[Json]:
 
 
 @rule("error", reason="The provider refuses the whole request.", fix="Rename it.")
-def provider_name(tool: Subject) -> Hits:
+def provider_name(tool: LintedTool) -> Hits:
     name = tool.definition.name
     if tool.provider is None:
         if not any(re.fullmatch(pattern, name) for pattern, _ in _NAMES.values()):
@@ -70,7 +70,7 @@ def provider_name(tool: Subject) -> Hits:
     reason='Strict modes and MCP need `"type": "object"` at the root, and OpenAI refuses a union there.',
     fix="Make the root a plain object, and move any union into a property.",
 )
-def provider_root(tool: Subject) -> Hits:
+def provider_root(tool: LintedTool) -> Hits:
     if tool.definition.parameters is None and tool.provider not in ("mcp", "anthropic"):
         return
     if (_is_strict(tool) or tool.provider == "mcp") and tool.root.get("type") != "object":
@@ -84,7 +84,7 @@ def provider_root(tool: Subject) -> Hits:
     reason="OpenAI and Anthropic refuse a strict tool unless every object, at every level, is closed.",
     fix='Add `"additionalProperties": false`. Turn a map into an array of name and value pairs.',
 )
-def strict_open_object(tool: Subject) -> Hits:
+def strict_open_object(tool: LintedTool) -> Hits:
     for path, schema in tool.nodes if _is_strict(tool) else ():
         if _is_object(schema) and schema.get("additionalProperties") is not False:
             yield path, "`additionalProperties` is not false."
@@ -95,7 +95,7 @@ def strict_open_object(tool: Subject) -> Hits:
     reason="OpenAI refuses a strict tool unless every property, at every level, is required.",
     fix='List it in `required`. To keep it optional, allow null: `"type": ["string", "null"]`.',
 )
-def strict_optional(tool: Subject) -> Hits:
+def strict_optional(tool: LintedTool) -> Hits:
     for path, schema in tool.nodes if tool.provider == "openai" else ():
         required = set(map(str, list_at(schema, "required")))
         if optional := [name for name in properties_of(schema) if name not in required]:
@@ -121,7 +121,7 @@ def _refused_by_anthropic(schema: Schema) -> Iterator[str]:
     reason="The provider's strict mode refuses a schema that uses this.",
     fix="Move the constraint into the description, and enforce it in the tool.",
 )
-def strict_keyword(tool: Subject) -> Hits:
+def strict_keyword(tool: LintedTool) -> Hits:
     formats = _FORMATS if tool.provider == "openai" else _FORMATS | {"uri"}
     for path, schema in tool.nodes if _is_strict(tool) else ():
         refused = [f"`{keyword}`" for keyword in schema if keyword in _REFUSED[tool.provider]]
@@ -138,7 +138,7 @@ def strict_keyword(tool: Subject) -> Hits:
     reason="OpenAI does not list these as supported. Gemini takes them in `parametersJsonSchema`, not in `parameters`.",
     fix="Use `anyOf` for `oneOf` and `enum` for `const`, and move the rest into the description.",
 )
-def doubtful_keyword(tool: Subject) -> Hits:
+def doubtful_keyword(tool: LintedTool) -> Hits:
     doubtful = _DOUBTFUL.get(tool.provider, set())
     for path, schema in tool.nodes if doubtful else ():
         if keywords := [keyword for keyword in schema if keyword in doubtful]:
@@ -161,7 +161,7 @@ def _references(value: Json) -> set[str]:
     reason="Anthropic's strict mode refuses a schema that contains itself.",
     fix="Unroll it to a fixed depth, or use a flat list with parent ids.",
 )
-def strict_recursion(tool: Subject) -> Hits:
+def strict_recursion(tool: LintedTool) -> Hits:
     if tool.provider == "anthropic":
         root = tool.definition.parameters
         try:
@@ -170,11 +170,11 @@ def strict_recursion(tool: Subject) -> Hits:
             yield "", f"`{cycle.args[1][0]}` contains itself."
 
 
-def _all_references(tool: Subject) -> list[str]:
+def _all_references(tool: LintedTool) -> list[str]:
     return sorted({schema["$ref"] for _, schema in tool.nodes if isinstance(schema.get("$ref"), str)})
 
 
-def _openai_sizes(tool: Subject) -> Iterator[tuple[int, int, str]]:
+def _openai_sizes(tool: LintedTool) -> Iterator[tuple[int, int, str]]:
     schemas = [schema for _, schema in tool.nodes]
     names = [name for schema in schemas for name in properties_of(schema)]
     defined = [
@@ -191,7 +191,7 @@ def _openai_sizes(tool: Subject) -> Iterator[tuple[int, int, str]]:
 
 def _anthropic_sizes(toolset: Toolset) -> Iterator[tuple[int, int, str]]:
     strict = [definition for definition in toolset.definitions if definition.strict] or toolset.definitions
-    nodes = [schema for definition in strict for _, schema in Subject(definition, toolset).nodes]
+    nodes = [schema for definition in strict for _, schema in LintedTool(definition, toolset).nodes]
     optional = sum(name not in list_at(schema, "required") for schema in nodes for name in properties_of(schema))
     unions = sum("anyOf" in schema or len(list_at(schema, "type")) > 1 for schema in nodes)
     yield len(strict), 20, "strict tools in one request"
@@ -204,7 +204,7 @@ def _anthropic_sizes(toolset: Toolset) -> Iterator[tuple[int, int, str]]:
     reason="The provider refuses a request past its limits. All the tools of a file count as one request.",
     fix="Split the tool, shorten its enums, or offer fewer tools at once.",
 )
-def provider_size(tool: Subject) -> Hits:
+def provider_size(tool: LintedTool) -> Hits:
     is_first = tool.definition is tool.toolset.definitions[0]
     sizes = {
         "openai": lambda: _openai_sizes(tool),

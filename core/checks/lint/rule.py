@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from .subject import Subject
+from .subject import LintedTool
 
 Severity = Literal["error", "warning", "note"]
 Hits = Iterable[tuple[str, str]]  # a parameter's path, or "" for the whole tool, and what is wrong with it
-Check = Callable[[Subject], Hits]
+Check = Callable[[LintedTool], Hits]
 
 
 @dataclass(frozen=True)

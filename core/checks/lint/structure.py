@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from ...definitions import make_definition
 from ...jsontext import Json
 from ..schema_paths import Parameter
+from ..text.splitting import split_words
 from ..validation import differences, schema_problem, value_text
+from .messages import lacking, listed
 from .rule import Hits, rule
-from .subject import Subject, list_at, properties_of
-from .words import lacking, listed, meaning_of
+from .subject import LintedTool, list_at, properties_of
 
 _RANGES = (("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems"))
 _PLAIN_TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
@@ -23,7 +24,7 @@ _REPEATED_TWIN = re.compile(r"\((?:\?:)?([^()|]+)\|\1+\??\)[+*]")
     reason="A provider refuses the request, or a validator passes over the part that it cannot read.",
     fix="Correct the place named. The parameters are one JSON Schema of type `object`, with every `$ref` local.",
 )
-def invalid_schema(tool: Subject) -> Hits:
+def invalid_schema(tool: LintedTool) -> Hits:
     if problem := schema_problem(tool.definition):
         yield "", f"{problem[0].upper()}{problem[1:]}."
     elif tool.root.get("type", "object") != "object":
@@ -39,7 +40,7 @@ def invalid_schema(tool: Subject) -> Hits:
     reason="No value can pass, so every call that needs the parameter is rejected.",
     fix="Correct the bounds or the enum, or declare the required name under `properties`.",
 )
-def impossible_schema(tool: Subject) -> Hits:
+def impossible_schema(tool: LintedTool) -> Hits:
     for path, schema in (("", tool.root), *((parameter.path, parameter.schema) for parameter in tool.parameters)):
         for low, high in _RANGES:
             if all(isinstance(schema.get(end), int | float) for end in (low, high)) and schema[low] > schema[high]:
@@ -59,7 +60,7 @@ def impossible_schema(tool: Subject) -> Hits:
     reason="A repeat inside a repeat takes exponential time in most validators, so one argument can hang the tool.",
     fix="Rewrite the pattern so that a text can match in only one way: `^a+$` for `^(a+)+$`.",
 )
-def runaway_pattern(tool: Subject) -> Hits:
+def runaway_pattern(tool: LintedTool) -> Hits:
     for path, schema in tool.nodes:
         pattern = schema.get("pattern")
         if isinstance(pattern, str) and any(risk.search(pattern[:1000]) for risk in (_REPEATED_REPEAT, _REPEATED_TWIN)):
@@ -71,8 +72,8 @@ def runaway_pattern(tool: Subject) -> Hits:
     reason="With nothing required, a call with no arguments at all is valid.",
     fix='List the parameters that the tool needs in `required`, or write `"required": []` if it needs none.',
 )
-def no_required(tool: Subject) -> Hits:
-    takes_filters = meaning_of(tool.definition.name) & {"list", "all"}
+def no_required(tool: LintedTool) -> Hits:
+    takes_filters = {"list", "all"} & set(split_words(tool.definition.name))
     if takes_filters or tool.root.keys() & {"required", "anyOf", "oneOf", "minProperties"}:
         return
     for parameter in tool.named:
@@ -86,7 +87,7 @@ def no_required(tool: Subject) -> Hits:
     reason="A parameter that the model invents is dropped without a word, and the model believes that it took effect.",
     fix='Add `"additionalProperties": false`.',
 )
-def open_object(tool: Subject) -> Hits:
+def open_object(tool: LintedTool) -> Hits:
     if tool.provider == "gemini":  # its Developer API refuses the keyword
         return
     paths = [
@@ -104,13 +105,13 @@ def open_object(tool: Subject) -> Hits:
     reason="Models misplace keys more often with each level of nesting.",
     fix="Flatten the parameters, or split the tool.",
 )
-def deep_nesting(tool: Subject) -> Hits:
+def deep_nesting(tool: LintedTool) -> Hits:
     deepest = max(tool.named, key=lambda parameter: parameter.depth, default=None)
     if deepest and deepest.depth >= 3:
         yield deepest.path, f"It is nested {deepest.depth} levels deep."
 
 
-def _broken_rules(tool: Subject, parameter: Parameter, value: Json) -> list[str]:
+def _broken_rules(tool: LintedTool, parameter: Parameter, value: Json) -> list[str]:
     schema = parameter.schema
     if value is None and schema.get("nullable"):
         return []
@@ -133,7 +134,7 @@ def _examples(parameter: Parameter) -> Iterator[Json]:
     reason="Models copy defaults into their calls, and this one is then rejected.",
     fix="Change the default, or the rule that it breaks.",
 )
-def bad_default(tool: Subject) -> Hits:
+def bad_default(tool: LintedTool) -> Hits:
     for parameter in tool.parameters:
         default = parameter.schema.get("default")
         if default is not None and (broken := _broken_rules(tool, parameter, default)):
@@ -145,7 +146,7 @@ def bad_default(tool: Subject) -> Hits:
     reason="The default invites the model to send null, which the type forbids.",
     fix='Allow null, as in `"type": ["string", "null"]`, or remove the default.',
 )
-def null_default(tool: Subject) -> Hits:
+def null_default(tool: LintedTool) -> Hits:
     nulls = [parameter for parameter in tool.parameters if parameter.schema.get("default", "") is None]
     paths = [parameter.path for parameter in nulls if _broken_rules(tool, parameter, None)]
     return lacking(paths, "a default of null, which the type does not allow")
@@ -156,7 +157,7 @@ def null_default(tool: Subject) -> Hits:
     reason="Models imitate examples, and this one is rejected.",
     fix="Change the example, or the rule that it breaks.",
 )
-def bad_example(tool: Subject) -> Hits:
+def bad_example(tool: LintedTool) -> Hits:
     for parameter in [Parameter("", "", tool.root, True, 0), *tool.parameters]:
         for example in _examples(parameter):
             if broken := _broken_rules(tool, parameter, example):

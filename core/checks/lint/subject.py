@@ -39,7 +39,7 @@ class Toolset:
 
 
 @dataclass
-class Subject:
+class LintedTool:
     definition: Definition
     toolset: Toolset
 

@@ -3,20 +3,23 @@
 import re
 
 from ...model import Definition
+from ..text.splitting import split_words
+from ..text.words import vocabulary
+from ..tool_purpose import only_reads
+from .messages import listed
 from .rule import Hits, rule
-from .subject import LONGEST_READ, Subject
-from .words import is_english, listed, meaning_of, word_set, words_of
+from .subject import LONGEST_READ, LintedTool
+from .words import is_english, meanings_in
 
-_EMPTY_WORDS = meaning_of(
-    "get search create update delete run do call process handle manage perform set list send use helper util function "
-    "action task thing things stuff data item items object objects result results value values request input it some "
-    "my api main misc todo tbd description desc here various does returns"
+_EMPTY_WORDS = frozenset(
+    meanings_in(
+        "get search create update delete run call process handle manage perform set list send use return tool helper "
+        "util function action task thing stuff data item object result value request input api main misc todo tbd "
+        "description desc various given specific my"
+    )
 )
-_EMPTY_PARAMETERS = word_set("data value val arg args param params obj info thing stuff foo tmp str var")
-_CHANGES_THINGS = meaning_of(
-    "create update delete send book cancel pay transfer refund post publish write move merge close reserve order "
-    "drop reset submit charge deploy kill"
-)
+_RECORDS = vocabulary("actions tasks processes requests functions tools")  # empty words, but things in the plural
+_EMPTY_PARAMETERS = vocabulary("data value val arg args param params obj info thing stuff foo tmp str var")
 _SAYS_WHEN = re.compile(
     r"\b(?:when(?:ever)?|if (?:the user|you|a user|asked)|useful|helpful|ideal|best for|good for|great for|perfect for"
     r"|use (?:this|it|only|for|to|after|before|instead|cases?)|used (?:to|for)|call (?:this|it|only|after|before)"
@@ -31,7 +34,7 @@ _SAYS_WHEN_NOT = re.compile(r"\b(?:not|never|cannot|avoid|instead|only|unless|ra
     reason="The description is the only prompt that a tool has. Without one the model chooses by the name alone.",
     fix="Say what the tool does, what it returns and when to use it.",
 )
-def missing_description(tool: Subject) -> Hits:
+def missing_description(tool: LintedTool) -> Hits:
     if not tool.description:
         yield "", "The tool has no description."
 
@@ -41,10 +44,10 @@ def missing_description(tool: Subject) -> Hits:
     reason="A description that only repeats the name tells the model nothing.",
     fix="Say what the tool acts on, what it returns and what it changes.",
 )
-def vague_description(tool: Subject) -> Hits:
+def vague_description(tool: LintedTool) -> Hits:
     if tool.description and len(tool.description) < 80 and is_english(tool.description):
-        name = {word.removesuffix("s") for word in meaning_of(tool.definition.name)}
-        if not {word.removesuffix("s") for word in meaning_of(tool.description) - _EMPTY_WORDS} - name:
+        added = set(meanings_in(tool.description)) - set(meanings_in(tool.definition.name)) - _EMPTY_WORDS
+        if not added:
             yield "", "The description says no more than the name."
 
 
@@ -53,7 +56,7 @@ def vague_description(tool: Subject) -> Hits:
     reason="Models match a request against the occasions that a description names.",
     fix='Add a sentence such as "Use when the user asks where an order is."',
 )
-def no_when_to_use(tool: Subject) -> Hits:
+def no_when_to_use(tool: LintedTool) -> Hits:
     if tool.description and not _SAYS_WHEN.search(tool.description) and is_english(tool.description):
         yield "", "The description does not say when to use the tool."
 
@@ -63,10 +66,9 @@ def no_when_to_use(tool: Subject) -> Hits:
     reason="A tool that changes something does harm when it is called too early or for the wrong job.",
     fix='Add a limit, such as "Use only after the user has confirmed." or "Do not use it to move a meeting."',
 )
-def no_when_not_to_use(tool: Subject) -> Hits:
-    hints = tool.definition.annotations or {}
-    verbs = meaning_of(" ".join(words_of(tool.definition.name)[:2]))
-    changes = hints.get("readOnlyHint") is not True and (hints.get("destructiveHint") or verbs & _CHANGES_THINGS)
+def no_when_not_to_use(tool: LintedTool) -> Hits:
+    only_makes_output = "generate" in split_words(f"{tool.definition.name} {tool.description[:20]}")
+    changes = only_reads(tool.definition.name, tool.definition) is False and not only_makes_output
     if changes and tool.description and not _SAYS_WHEN_NOT.search(tool.description) and is_english(tool.description):
         yield "", "The tool changes something, and its description does not say when not to use it."
 
@@ -76,9 +78,10 @@ def no_when_not_to_use(tool: Subject) -> Hits:
     reason="A name such as `get_data` or `q` fits any request, so the model has to guess.",
     fix="Name a tool for its action and its object (`get_order_status`), and a parameter for what it holds.",
 )
-def vague_name(tool: Subject) -> Hits:
+def vague_name(tool: LintedTool) -> Hits:
     name = tool.definition.name
-    if (len(name) < 3 and name.isascii()) or all(word in _EMPTY_WORDS or word.isdigit() for word in meaning_of(name)):
+    has_only_empty_words = all(word in _EMPTY_WORDS or word.isdigit() for word in meanings_in(name))
+    if (len(name) < 3 and name.isascii()) or (has_only_empty_words and _RECORDS.isdisjoint(split_words(name))):
         yield "", "The name does not say what the tool acts on."
     for parameter in tool.named:
         name = parameter.name.lower()
@@ -94,13 +97,12 @@ def _name(definition: Definition) -> str:
 
 def _name_meaning(definition: Definition) -> object:
     # In order, because `csv_to_json` is not `json_to_csv`.
-    meanings = (meaning_of(word) - {"info"} for word in words_of(definition.name))
-    return tuple(filter(None, meanings)) or definition.name
+    return tuple(word for word in meanings_in(definition.name) if word != "info") or definition.name
 
 
 def _description_meaning(definition: Definition) -> object:
     text = definition.description[:LONGEST_READ]
-    return tuple(filter(None, map(meaning_of, words_of(text)))) if len(text) < 300 else text
+    return tuple(meanings_in(text)) if len(text) < 300 else text
 
 
 @rule(
@@ -108,7 +110,7 @@ def _description_meaning(definition: Definition) -> object:
     reason="Between two tools that sound alike, the model picks the wrong one and has to try again.",
     fix="Merge them, or rename one, and have each description name the other and say which is for what.",
 )
-def overlapping_tools(tool: Subject) -> Hits:
+def overlapping_tools(tool: LintedTool) -> Hits:
     this = tool.definition
     for key, what in ((_description_meaning, "description"), (_name_meaning, "name")):
         others = [
@@ -126,7 +128,7 @@ def overlapping_tools(tool: Subject) -> Hits:
     reason="Providers refuse two tools with one name, and frameworks silently keep only one of them.",
     fix="Rename or remove one.",
 )
-def duplicate_name(tool: Subject) -> Hits:
+def duplicate_name(tool: LintedTool) -> Hits:
     namesakes = tool.toolset.alike(tool.definition, _name)
     if len(namesakes) > 1:
         yield "", f"{len(namesakes)} tools have this name."

@@ -1,54 +1,44 @@
 """What names and descriptions say about a tool or a parameter."""
 
 import re
-from collections.abc import Iterable
 from typing import Literal
+
+from ..text.splitting import split_words
+from ..text.words import STOP_WORDS, stem, vocabulary
 
 Quantity = Literal["date", "duration", "amount", "id"]
 
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
-_FILLER = word_set("a an the of for to in on by from with and or its this that is are tool given specific up their")
-_SYNONYMS = {
-    word: group.split()[0]
-    for group in (
-        "get fetch look lookup retrieve",
-        "search find query",
-        "create add make new",
-        "update edit modify change",
-        "delete remove",
-        "run execute",
-        "user customer client",
-        "info information detail data record",
-    )
-    for word in group.split()
-}
+# Words that can stand for each other. This is narrower than a tool's action: to rename and to move both update.
+_SYNONYMS = (
+    "get fetch look lookup retrieve",
+    "search find query",
+    "create add make new",
+    "update edit modify change",
+    "delete remove",
+    "run execute",
+    "user customer client",
+    "info information detail data record",
+)
+_MEANINGS = {stem(word): group.split()[0] for group in _SYNONYMS for word in group.split()}
+# Stop words that tell one tool from another: `sign_in` from `sign_out`, `get_my_orders` from `get_all_orders`.
+_TELLING_STOP_WORDS = vocabulary("all any one me my no not only out before after until")
 _QUANTITIES: dict[Quantity, set[str]] = {
     "date": {"date", "datetime", "timestamp", "time", "day", "deadline", "birthday", "dob"},
     "duration": {"duration", "timeout", "ttl", "delay"},
     "amount": {"amount", "price", "cost", "fee", "budget", "salary", "balance", "subtotal"},
     "id": {"id", "ids", "uuid", "sku"},
 }
-_FREE_TEXT = word_set(
+_FREE_TEXT = vocabulary(
     "body command content description expression file filename filepath html input message path paths "
     "dir directory pattern prompt query script selector sql text uri url urls xml"
 )
 _QUALIFIERS = {"from", "to", "start", "end", "min", "max", "before", "after", "str", "string", "utc"}
 
 
-def words_of(text: str) -> list[str]:
-    """The lower-case words of a name in any style, or of a sentence."""
-    return [word.lower() for word in _WORD.findall(text)]
-
-
-def meaning_of(text: str) -> frozenset[str]:
-    """The words that carry meaning, with common synonyms made equal."""
-    stems = (word.removesuffix("s") if word.removesuffix("s") in _SYNONYMS else word for word in words_of(text))
-    return frozenset(_SYNONYMS.get(word, word) for word in stems if word not in _FILLER)
+def meanings_in(text: str) -> list[str]:
+    """The stems that carry meaning, in order, with synonyms made equal."""
+    stems = (stem(word) for word in split_words(text) if word not in STOP_WORDS or word in _TELLING_STOP_WORDS)
+    return [_MEANINGS.get(word, word) for word in stems]
 
 
 def is_english(text: str) -> bool:
@@ -61,7 +51,7 @@ def is_english(text: str) -> bool:
 
 def quantity_of(name: str) -> Quantity | None:
     """What a parameter holds, going by its name: `start_date` is a date, and `date_format` is not."""
-    words = words_of(name)
+    words = split_words(name)
     if name.lower() in ("since", "until", "when"):
         return "date"
     if len(words) > 1 and words[-1] in ("at", "on") and words[-2].endswith(("ed", "s", "due", "start", "end")):
@@ -72,19 +62,4 @@ def quantity_of(name: str) -> Quantity | None:
 
 def is_free_text(name: str) -> bool:
     """Whether a parameter's name says that it holds prose, code or a location, of no set length."""
-    return not _FREE_TEXT.isdisjoint(words_of(name)[-1:])
-
-
-def lacking(paths: list[str], what: str) -> list[tuple[str, str]]:
-    """One hit for all of them: a tool that lacks something once usually lacks it everywhere."""
-    if len(paths) > 1:
-        return [("", f"{listed(paths)} have {what}.")]
-    return [(path, f"It has {what}.") for path in paths]
-
-
-def listed(names: Iterable[str], most: int = 4) -> str:
-    """The first few names as code, and a count of the rest."""
-    quoted = [f"`{name}`" for name in names]
-    if len(quoted) > most + 1:
-        quoted[most:] = [f"{len(quoted) - most} more"]
-    return " and ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:])))
+    return not _FREE_TEXT.isdisjoint(split_words(name)[-1:])

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ...jsontext import storable
 from ...model import ArgumentError, Call, Failure
 from ...patterns import detector
+from ..similarity import content_words
 from ..validation import LONGEST_MESSAGE, LONGEST_PATH, LONGEST_VALUE, MOST_ERRORS, is_declared, shorten, value_text
-from ..words import content_words
 from .business_rules import broken_rule
 from .complaints import Complaint, rule_for_value
 from .issue_lists import complaints_in_data
@@ -36,7 +36,7 @@ _tells_of_a_crash = detector(
     r"|cannot read propert|already|nonetype|conflict"
 )
 _CALLEE = re.compile(r"(\w+)>?\(\) (?:missing \d|got an unexpected)")
-_ENTRY_POINTS = frozenset({"run", "arun", "forward", "lambda", "call", "execute", "invoke", "handler", "wrapper", "fn"})
+_ENTRY_POINTS = content_words("run arun forward lambda call execute invoke handler wrapper fn")
 _IDENTIFIER = re.compile(r"(?:id|email|name|path|number|key)s?$")
 
 

@@ -30,6 +30,8 @@ def _declared_by_name(definition: Definition) -> dict[str, str]:
 
 
 class CallParameters:
+    """One call's parameters, found by the name or the value that a rejection gives."""
+
     def __init__(self, definition: Definition | None, arguments: Json, faulty: Collection[str] = ()) -> None:
         self.definition = definition if definition and isinstance(definition.parameters, dict) else None
         self.has_schema = self.definition is not None
@@ -57,7 +59,7 @@ class CallParameters:
         return _by_name(list(self.sent)) | (_declared_by_name(self.definition) if self.definition else {})
 
     def locate(self, path: str) -> str | None:
-        """The known path that a validator's means, although it adds a root or a union's member, or drops indexes."""
+        """The call's own path for one that a validator gave, which may add a root or leave out indexes."""
         if path in self.sent:
             return path
         steps = squeezed(path).split(".")
@@ -70,7 +72,7 @@ class CallParameters:
 
     def holding(self, quoted: str, *, ending: bool = False) -> list[str]:
         """The paths whose value a text quotes."""
-        if ending:  # what is left over after a date: the values with most to spare
+        if ending:  # the text quotes only what was left over after a date, so the longest such values are meant
             dates = [(len(value), path) for path, value in self.values if _is_date_ending(value, quoted)]
             return list(dict.fromkeys(path for length, path in dates if length == max(dates)[0]))
         bare = quoted[1:-1] if len(quoted) > 1 and quoted[0] == quoted[-1] and quoted[0] in "'\"`" else quoted

@@ -13,8 +13,10 @@ _TOKEN = re.compile(r"[\w$]+(?:[.-]\w+|\[\d*\])*", re.ASCII)
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^'\n]{1,200}'|"[^"\n]{1,200}"|`[^`\n]{1,200}`)""")
 _CODE_LIKE = re.compile(r"[a-z](?:_|[A-Z]|\[|\.[a-z])")
 _JOINING = re.compile(r"""['"`]?(?:,|,? (?:and|or)) ['"`]?""")
-# A word that may be a name; one that can only be a name; a name with its fault right beside it.
-_MENTIONED, _NAMED, _ACCUSED = 1, 2, 3
+# How surely some words name the parameter at fault.
+_MENTIONED = 1  # a word that may be a name
+_NAMED = 2  # a word that can only be a name
+_ACCUSED = 3  # a name with its fault right beside it
 _QUOTES = ("'", '"', "`")
 
 # Words of a rejection anywhere in a clause, and those that tie it to the name just after or before them.
@@ -99,7 +101,7 @@ def _weight(clause: str, lower: str, start: int, end: int, known: bool) -> int:
         return _ACCUSED if introduced or (follows and (opens or labelled or code_like)) else 0
     marked = code_like or labelled or before.endswith(_QUOTES)
     if follows or _BEFORE_NAME.search(before):
-        return _ACCUSED + marked
+        return _ACCUSED + 1 if marked else _ACCUSED
     return _NAMED if marked or heads_line else _MENTIONED
 
 

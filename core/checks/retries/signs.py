@@ -1,0 +1,22 @@
+"""Wordings that show that a tool did not serve: in the model's remark on its result, or in the result itself."""
+
+from ...patterns import detector
+
+# All read lower case.
+says_it_did_not_help = detector(
+    r"(?:did|does|do)(?: not|n['’]t) (?:\w+ )?"
+    r"(?:provide|contain|include|return|show|give|appear|help|work|list|mention|specify|indicate|tell|support|seem)"
+    r"|(?:can(?:not|['’]t)|could(?: not|n['’]t)) (?:be )?(?:read|used?|parsed?|open(?:ed)?|handled?)\b"
+    r"|(?:unable|not able) to (?:read|parse|open|handle|extract)|not (?:readable|useful|helpful|supported)"
+    r"|no (?:\w+ )?(?:information|mention|details) (?:about|on|of)|wrong (?:tool|function)|not what (?:i|we|you)"
+    r"|not the (?:right|correct) (?:tool|function)|should have (?:used|called)"
+)
+says_it_tries_another_way = detector(
+    r"(?:try|trying|use|using) (?:\w+ ){0,3}(?:a different|another|an alternative) "
+    r"(?:tool|function|approach|method|way)|\b(?:try|use|using|call)\b[^.]{0,80}\binstead\b"
+)
+shows_it_could_not_serve = detector(
+    r"unsupported|not support|only supports?|binary (?:file|data|content|format)|(?:can(?:not|'t)|could not) decode"
+    r"|(?:enable|requires?) javascript|\bloading\.\.\.|\"success\": ?false"
+    r"|^\W{0,3}(?:%pdf-|pk\x03)|\x{fffd}.{0,20}\x{fffd}"  # the bytes of a file, read as text
+)
