@@ -15,8 +15,9 @@ from ..core.calls.queue import enqueue
 from ..core.calls.traces import Analysed, continue_in, forget_traces, replace_traces, states_of
 from ..core.checks.analysis import run_checks
 from ..core.model import Trace
+from ..core.privacy.content import without_content
 from ..core.privacy.erasures import Subject, anything_erased, erased_among
-from ..core.privacy.retention import without_content
+from ..core.privacy.names import NameFolder
 from ..core.settings import Settings
 from .assembly.calls import finish
 from .assembly.draft import Draft
@@ -53,6 +54,7 @@ class Analyst:
         self._engine = engine
         self._settings = settings
         self._definitions = StoredDefinitions()
+        self._names = NameFolder(engine)
 
     def analyse(self, connection: Connection, queued: dict[str, bool]) -> dict[str, int]:
         """`queued` says which traces have new facts, and the caller holds their locks. Returns their sizes in facts."""
@@ -83,6 +85,7 @@ class Analyst:
         for trace, crash in run_checks(traces, self._settings.date_order_of):
             logger.error("a check crashed on trace %s", trace.id, exc_info=crash)
             crashes["refusals", (trace.calls[0].service, "a check crashed")] += 1
+        self._names.fold(traces)
         analysed = [self._to_store(trace, drafts[trace.id].own.labels, stored[trace.id]) for trace in traces]
 
         enqueue(connection, waiting)

@@ -21,7 +21,7 @@ Gap = Literal["arguments", "result", "schema", "user_text", "session", "cut"]
 
 SUSPECT_VERDICTS: frozenset[Verdict] = frozenset({"mismatch", "ambiguous", "unsupported"})
 
-# Names that stand in for unbounded ones in rollups and metrics.
+# What stands in for a name that may be content, or that has no bound, in rollups and metrics.
 UNKNOWN_TOOL = "(unknown tool)"
 UNDECLARED = "(undeclared)"
 VARYING_VERSION = "(varies)"
@@ -55,7 +55,8 @@ class ArgumentError(Struct, omit_defaults=True):
     rule: str  # the JSON Schema keyword, "json" or "semantic"
     message: str
     value: str | None = None  # the offending value as JSON text, cut short
-    declared: bool = True  # false for a name that the model invented
+    declared: bool = True  # false while the name is content; `privacy.names` has the last word
+    folded: str = UNDECLARED  # what stands in for it then, such as "roles.(undeclared)"
 
 
 class Value(Struct, omit_defaults=True):
@@ -70,7 +71,8 @@ class Value(Struct, omit_defaults=True):
     place: Place | None = None  # of the quote
     changed_by: Side | None = None
     sent: Json = None  # the argument, where the tool stored something else
-    declared: bool = True
+    declared: bool = True  # as in `ArgumentError`
+    folded: str = UNDECLARED
 
 
 class Flag(Struct, omit_defaults=True):
@@ -82,7 +84,13 @@ class Flag(Struct, omit_defaults=True):
     reason: str
     places: list[Place] = field(default_factory=list)  # the evidence, the most telling first
     basis: Literal["rule", "judge"] = "rule"
-    declared: bool = True  # false for a name that the model invented
+    declared: bool = True  # as in `ArgumentError`
+    folded: str = UNDECLARED
+
+
+def counted_name(part: ArgumentError | Value | Flag) -> str:
+    """The parameter's name as rollups, metrics, reports and viewers get it."""
+    return part.parameter if part.declared else part.folded
 
 
 class Evidence(Struct):
@@ -139,6 +147,7 @@ class Call(Struct, kw_only=True):
     wasted_ms: float | None = None
     values: list[Value] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
+    rare_tool: bool = False  # the tool is not known to be real and few have called it, so its name is content
 
     evidence: Evidence = field(default_factory=Evidence)
 

@@ -1,16 +1,17 @@
 """Calls and their traces, to and from their rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
 import psycopg
-from sqlalchemy import Connection, Row, Text, cast, select
+from sqlalchemy import Connection, Row, Text, cast, select, update
 
+from ..db.bulk import among
 from ..db.packing import pack, unpack
 from ..jsontext import dump_strict
-from ..model import UNDECLARED, UNKNOWN_TOOL, ArgumentError, Call, Flag, Trace, Value, trace_id_of
+from ..model import UNKNOWN_TOOL, ArgumentError, Call, Flag, Trace, Value, counted_name, trace_id_of
 from .tables import calls, traces
 
 _PLAIN_FIELDS = tuple(name for name in Call.__struct_fields__ if name not in ("errors", "values", "flags", "evidence"))
@@ -35,6 +36,7 @@ CALL_COLUMNS = (
 
 
 def call_from(row: Row[Any]) -> Call:
+    """The call in a row that begins with `CALL_COLUMNS`."""
     *plain, errors, values, flags = row[: len(CALL_COLUMNS)]
     fields = dict(zip(_PLAIN_FIELDS, plain, strict=True))
     return Call(
@@ -46,11 +48,13 @@ def call_from(row: Row[Any]) -> Call:
 
 
 def tool_group(call: Call) -> str:
-    return UNKNOWN_TOOL if call.outcome == "unknown_tool" else call.tool
+    """The tool's name as rollups, metrics and reports get it."""
+    return UNKNOWN_TOOL if call.rare_tool or call.outcome == "unknown_tool" else call.tool
 
 
 def faults(call: Call) -> list[tuple[str, str]]:
-    return sorted({(error.parameter if error.declared else UNDECLARED, error.rule) for error in call.errors})
+    """The call's distinct parameters and rules of errors, with names that are content folded."""
+    return sorted({(counted_name(error), error.rule) for error in call.errors})
 
 
 class FlagKey(NamedTuple):
@@ -63,8 +67,8 @@ class FlagKey(NamedTuple):
 
 
 def flag_keys(call: Call) -> list[FlagKey]:
-    """The call's distinct kinds and parameters of flags, with invented names folded."""
-    pairs = {(flag.kind, flag.parameter if flag.declared else UNDECLARED) for flag in call.flags}
+    """The call's distinct kinds and parameters of flags, with names that are content folded."""
+    pairs = {(flag.kind, counted_name(flag)) for flag in call.flags}
     keys: list[FlagKey] = []
     kinds: set[str] = set()
     parameters: set[str] = set()
@@ -96,6 +100,7 @@ def driver(connection: Connection) -> psycopg.Connection[Any]:
 
 
 def insert_calls(connection: Connection, new_calls: Iterable[Call]) -> None:
+    """Store the calls' rows. Their share of the rollups is the caller's to add."""
     with driver(connection).cursor() as cursor, cursor.copy(_COPY.encode()) as copy:
         copy.set_types([_WIRE_TYPES.get(type(calls.c[name].type).__name__, "text") for name in _COPIED_COLUMNS])
         for call in new_calls:
@@ -107,16 +112,32 @@ def packed(trace: Trace) -> bytes:
     return pack(msgspec.structs.replace(trace, calls=[]))
 
 
+def load_calls(connection: Connection, trace_ids: Collection[str]) -> list[Call]:
+    """The calls of these traces, in the order that each trace made them."""
+    if not trace_ids:
+        return []
+    query = select(*CALL_COLUMNS).where(among(calls.c.trace_id, trace_ids)).order_by(calls.c.position, calls.c.time)
+    return [call_from(row) for row in connection.execute(query)]
+
+
+def load_bodies(connection: Connection, trace_ids: Collection[str]) -> dict[str, Trace]:
+    """Those of the traces that have a stored conversation, without their calls."""
+    query = select(traces.c.trace_id, traces.c.body).where(
+        among(traces.c.trace_id, trace_ids), traces.c.body.is_not(None)
+    )
+    return {trace_id: unpack(body, _trace_decoder) for trace_id, body in connection.execute(query)}
+
+
+def delete_bodies(connection: Connection, trace_ids: Collection[str]) -> None:
+    """Delete the stored conversations of these traces."""
+    if trace_ids:
+        connection.execute(update(traces).where(among(traces.c.trace_id, trace_ids)).values(body=None))
+
+
 def load_traces(connection: Connection, trace_ids: Sequence[str]) -> dict[str, Trace]:
     """Those of the traces that have calls. One whose content has expired has no messages."""
-    found: dict[str, Trace] = {}
-    bodies = select(traces.c.trace_id, traces.c.body).where(
-        traces.c.trace_id.in_(trace_ids), traces.c.body.is_not(None)
-    )
-    for trace_id, body in connection.execute(bodies):
-        found[trace_id] = unpack(body, _trace_decoder)
-    rows = select(*CALL_COLUMNS).where(calls.c.trace_id.in_(trace_ids)).order_by(calls.c.position, calls.c.time)
-    for call in map(call_from, connection.execute(rows)):
+    found = load_bodies(connection, trace_ids)
+    for call in load_calls(connection, trace_ids):
         found.setdefault(call.trace_id, Trace(id=call.trace_id, whole=False)).calls.append(call)
     return {trace_id: trace for trace_id, trace in found.items() if trace.calls}
 
@@ -125,8 +146,12 @@ def find_call(connection: Connection, call_id: str) -> tuple[Call, Trace] | None
     """A call and its trace, by its id or by one that it had before late facts arrived."""
     if not (call_id.isascii() and call_id.isalnum()):
         return None
-    body = connection.scalar(select(traces.c.body).where(traces.c.trace_id == trace_id_of(call_id)))
-    if body is not None:
-        call_id = unpack(body, _trace_decoder).aliases.get(call_id, call_id)
-    trace = load_traces(connection, [trace_id_of(call_id)]).get(trace_id_of(call_id))
-    return next(((call, trace) for call in trace.calls if call.id == call_id), None) if trace else None
+    trace_id = trace_id_of(call_id)
+    if body := load_bodies(connection, [trace_id]).get(trace_id):
+        call_id = body.aliases.get(call_id, call_id)
+    if trace_id_of(call_id) != trace_id:  # another trace requested it
+        trace_id = trace_id_of(call_id)
+        body = load_bodies(connection, [trace_id]).get(trace_id)
+    trace = body or Trace(id=trace_id, whole=False)
+    trace.calls = load_calls(connection, [trace_id])
+    return next(((call, trace) for call in trace.calls if call.id == call_id), None)

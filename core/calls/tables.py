@@ -53,16 +53,22 @@ traces = Table(
     Column("conversation", Name),
     Column("user_id", Name),
     Column("received_at", Moment, nullable=False),  # of its newest facts
-    Column("expired", Boolean, nullable=False, server_default=false()),  # its content is gone; late facts are dropped
+    Column("expired", Boolean, nullable=False, server_default=false()),  # its content is gone
     Column("continued_in", Name),  # where further facts go, once it has outgrown the limit
     Column("body", LargeBinary),  # a packed `Trace` without its calls; null if it has none, or has expired
+    Column("labels", ARRAY(Text)),  # every "user:…" and "conversation:…" in it, if it has several of either kind
+    Column("seen_spans", LargeBinary),  # digests of the facts that it had when it expired or outgrew the limit
+    Column("settled_calls", LargeBinary),  # the calls that it had when it expired, while later facts are kept
+    Column("recheck_at", Moment),  # set by erasure: when to analyse it again and renew its review items
+    Index("shared_traces", "trace_id", postgresql_where=text("labels is not null")),
+    Index("traces_to_recheck", "recheck_at", postgresql_where=text("recheck_at is not null")),
     Index("traces_with_content", "received_at", postgresql_where=text("not expired")),
     Index(None, "conversation", postgresql_where=text("conversation is not null")),
     Index(None, "user_id", postgresql_where=text("user_id is not null")),
     info=BY_TRACE,
 )
 
-# The mailbox: traces that share a key continue each other, and are assembled together. It holds no content.
+# Traces that share a key continue each other, and are assembled together. It holds no content.
 links = Table(
     "links",
     metadata,
@@ -111,7 +117,8 @@ calls = Table(
     Column("wasted_ms", Double),
     Column("values", Text, nullable=False),  # JSON as text: jsonb would respell numbers
     Column("flags", Text, nullable=False, server_default="[]"),  # JSON
-    # Derived from the above, for filters and rollups, with unbounded names folded.
+    Column("rare_tool", Boolean, nullable=False, server_default=false()),
+    # Derived from the above, for filters and rollups, with names that are content folded.
     Column("tool_group", Name, nullable=False),
     Column("faults", JSONB, nullable=False),  # distinct [parameter, rule] pairs
     Column("flag_keys", JSONB, nullable=False, server_default="[]"),  # see `rows.FlagKey`

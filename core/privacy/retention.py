@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from msgspec.structs import replace
 from sqlalchemy import Connection, Engine, delete, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
@@ -13,36 +12,14 @@ from ..calls.tables import calls, facts, queue, traces
 from ..db.bulk import among
 from ..db.citus import keep_in_step
 from ..db.locks import try_lock_traces
-from ..model import UNDECLARED, ArgumentError, Call, Flag, Value
 from ..review.store import expire_items
 from ..settings import Settings
+from .content import without_content
 
 BATCH = 300  # traces; about as long a transaction as a worker's own
 
 # A trace arrives in pieces, and is whole only when it has gone quiet. A slow model or tool pauses it for minutes.
 SETTLING = timedelta(minutes=10)
-
-
-def without_content(call: Call) -> Call:
-    """The call with only what the rollups count. A parameter name that the model invented may quote the user."""
-
-    def name(part: ArgumentError | Value | Flag) -> str:
-        return part.parameter if part.declared else UNDECLARED
-
-    return replace(
-        call,
-        arguments=None,
-        message=None,
-        retry_reason=None,
-        errors=[ArgumentError(name(error), error.rule, "", declared=error.declared) for error in call.errors],
-        flags=[Flag(flag.kind, name(flag), flag.by, "", [], flag.basis, flag.declared) for flag in call.flags],
-        values=[
-            Value(
-                name(each), None, each.verdict, source=each.source, changed_by=each.changed_by, declared=each.declared
-            )
-            for each in call.values
-        ],
-    )
 
 
 def _days(days: float | None) -> timedelta | None:

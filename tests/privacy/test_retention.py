@@ -1,30 +1,15 @@
-from datetime import timedelta
+from sqlalchemy import func, select
 
-from sqlalchemy import func, select, update
-
-from tests.support.bookings import booking, review_all
+from tests.support.bookings import booking, expire, let_pass, review_all
 from tests.support.stored import assert_rollups_equal_a_recount, tables_holding
 from tests.support.telemetry import Pipeline, execution, new_trace
 from toolwatch.collector import analysis
 from toolwatch.core.calls.queue import enqueue
-from toolwatch.core.calls.tables import facts, queue, traces
+from toolwatch.core.calls.tables import facts, queue
 from toolwatch.core.db.locks import lock_traces
 from toolwatch.core.filters import Filter
 from toolwatch.core.privacy import retention
 from toolwatch.core.review.store import export_labels
-from toolwatch.core.review.tables import items
-
-
-def let_pass(engine, **time):
-    with engine.begin() as connection:
-        for column in (facts.c.received_at, traces.c.received_at, items.c.created_at):
-            # In UTC, because Citus refuses an update that depends on the session's time zone.
-            earlier = func.timezone("UTC", func.timezone("UTC", column) - timedelta(**time))
-            connection.execute(update(column.table).values({column: earlier}))
-
-
-def expire(pipeline, **settings):
-    return retention.expire(pipeline.engine, pipeline.settings.model_copy(update=settings))
 
 
 def figures(calls):

@@ -1,7 +1,14 @@
 """A conversation that leaves a word in every place where content is kept."""
 
+from datetime import timedelta
+
+from sqlalchemy import func, update
+
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, tool, user
+from toolwatch.core.calls.tables import facts, traces
+from toolwatch.core.privacy import retention
 from toolwatch.core.review.examples import add_example_labels
+from toolwatch.core.review.tables import items
 
 BOOK = tool("book", ["title"], title={"type": "string"}, duration_minutes={"type": "integer"})
 
@@ -28,3 +35,16 @@ def booking(word, conversation=None, user_id=None, trace=None):
 
 def review_all(engine, settings):
     add_example_labels(engine, settings, lambda call: "duration_minutes")
+
+
+def let_pass(engine, **time):
+    """Make all that is stored older by this much."""
+    with engine.begin() as connection:
+        for column in (facts.c.received_at, traces.c.received_at, traces.c.recheck_at, items.c.created_at):
+            # In UTC, because Citus refuses an update that depends on the session's time zone.
+            earlier = func.timezone("UTC", func.timezone("UTC", column) - timedelta(**time))
+            connection.execute(update(column.table).values({column: earlier}))
+
+
+def expire(pipeline, **settings):
+    return retention.expire(pipeline.engine, pipeline.settings.model_copy(update=settings))

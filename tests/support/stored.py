@@ -6,6 +6,7 @@ from sqlalchemy import select
 from toolwatch.core.calls.rollup_tables import ROLLUPS
 from toolwatch.core.calls.rollups import recount
 from toolwatch.core.db.metadata import all_tables
+from toolwatch.core.metrics.exposition import exposition
 
 
 def _readable(cell):
@@ -30,3 +31,9 @@ def assert_rollups_equal_a_recount(engine):
             for grain in rollup.grains:
                 kept = connection.execute(select(*columns).where(rollup.table.c.grain == grain))
                 assert sorted(kept) == sorted(connection.execute(recount(rollup, grain))), rollup.table.name
+
+
+def places_holding(engine, words):
+    """The tables in which this text appears, and "metrics" if Prometheus is shown it."""
+    metrics = exposition(engine, totals=True).decode()  # a scrape also stores series, so it comes first
+    return tables_holding(engine, words) | ({"metrics"} if words in metrics else set())

@@ -7,20 +7,19 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from ...calls.rows import tool_group
+from ...calls.rows import load_bodies, tool_group
 from ...calls.tables import traces
 from ...db.bulk import among
 from ...db.locks import lock_traces
 from ...db.packing import pack, unpack
 from ...filters import Filter, narrowing
 from ...jsontext import dump_strict
-from ...model import Call, Trace
+from ...model import Call
 from ..model import Queue, Snapshot, is_flagged, parameters_of, scope_of
 from ..tables import items, labels
 
 _bytes_decoder = msgspec.msgpack.Decoder(bytes)
 _decoder = msgspec.json.Decoder(Snapshot)
-_trace_decoder = msgspec.msgpack.Decoder(Trace)
 
 
 class Candidate(NamedTuple):
@@ -102,9 +101,8 @@ def items_of_call(connection: Connection, call: Call) -> list[int]:
 
 def present_ids(connection: Connection, trace_ids: Collection[str]) -> dict[str, str]:
     """For each call of these traces whose id has changed, its id today."""
-    bodies = select(traces.c.body).where(among(traces.c.trace_id, trace_ids), traces.c.body.is_not(None))
-    found = (unpack(body, _trace_decoder).aliases for body in connection.scalars(bodies))
-    return {former: present for aliases in found for former, present in aliases.items()}
+    bodies = load_bodies(connection, trace_ids).values()
+    return {former: present for trace in bodies for former, present in trace.aliases.items()}
 
 
 def count_items(connection: Connection, trace_ids: Collection[str]) -> int:

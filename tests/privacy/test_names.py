@@ -1,0 +1,105 @@
+import pytest
+from sqlalchemy import select
+
+from tests.support.bookings import expire, let_pass
+from tests.support.stored import assert_rollups_equal_a_recount, places_holding
+from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, tool, user
+from toolwatch.core.calls.rollup_tables import DAY, call_counts, error_counts
+from toolwatch.core.privacy.content import without_content
+from toolwatch.core.privacy.name_store import FEWEST_SENDERS, FEWEST_USERS
+
+ADDRESS = "ann.quince@example.com"
+CONTENT_TABLES = {"facts", "traces", "calls"}
+ROLE = {"enum": ["reader"]}
+
+
+def turn(name, arguments, answer, tools=None, said="Please do it", **labels):
+    trace, call_id = new_trace(), f"call_{new_trace().hex()}"
+    more = {"user.id": labels.get("user_id"), "session.id": labels.get("session")}
+    history = [user(said), asks((call_id, name, arguments)), answers((call_id, answer))]
+    spans = [chat(trace, history[:1], history[1], tools, more), chat(trace, history, says("Sorry"), tools, more)]
+    return spans if answer else spans[:1]
+
+
+def rejection(path):
+    return (
+        f"1 validation error for Share\n{path}\n  Input should be an integer [type=int_parsing, input_value='x']"
+    )
+
+
+def charted(pipeline, rollup, dimension):
+    pipeline.calls()
+    table, found = rollup.table, {}
+    with pipeline.engine.connect() as connection:
+        for name, count in connection.execute(select(table.c[dimension], table.c.calls).where(table.c.grain == DAY)):
+            found[name] = found.get(name, 0) + count
+    return found
+
+
+@pytest.mark.parametrize(
+    ("roles", "value", "folded"),
+    [
+        (None, "x", "(undeclared)"),
+        ({"type": "object", "additionalProperties": ROLE}, "x", "roles.(undeclared)"),
+        ({"type": "object", "patternProperties": {"@": ROLE}}, "x", "roles.(undeclared)"),
+        ({"type": "object", "additionalProperties": {"required": ["level"]}}, {"x": 1}, "roles.(undeclared)"),
+    ],
+)
+def test_a_key_that_one_person_sends_is_content(pipeline, roles, value, folded):
+    tools = roles and [tool("share", roles=roles)]
+    for _ in range(FEWEST_SENDERS + 1):
+        pipeline.send(*turn("share", {"roles": {ADDRESS: value}}, rejection(f"roles.{ADDRESS}"), tools, user_id="ann"))
+    assert set(charted(pipeline, error_counts, "parameter")) == {folded}
+    assert ADDRESS in pipeline.calls()[0].errors[0].parameter
+    assert "quince" not in repr(without_content(pipeline.calls()[0]))
+    assert places_holding(pipeline.engine, "quince") == CONTENT_TABLES
+    let_pass(pipeline.engine, days=2)
+    expire(pipeline, retention_days=1)
+    assert places_holding(pipeline.engine, "quince") == set()
+    assert_rollups_equal_a_recount(pipeline.engine)
+
+
+def test_without_user_ids_an_address_stays_folded_under_its_parameter(pipeline):
+    for _ in range(FEWEST_SENDERS):
+        pipeline.send(*turn("share", {"roles": {"quince@example.com": "x"}}, rejection("roles.quince@example.com")))
+    assert charted(pipeline, error_counts, "parameter") == {"roles.(undeclared)": FEWEST_SENDERS}
+
+
+@pytest.mark.parametrize(
+    ("enough", "labels_of"),
+    [
+        (FEWEST_USERS, lambda n: {"user_id": f"user-{n}"}),
+        (FEWEST_SENDERS, lambda n: {}),
+        (FEWEST_SENDERS, lambda n: {"session": f"chat-{n}"}),
+        (FEWEST_SENDERS, lambda n: {"session": "default", "said": f"Weather for day {n}"}),
+    ],
+    ids=["users", "no ids", "sessions", "one session"],
+)
+def test_an_ordinary_parameter_comes_to_be_charted_for_its_earlier_calls_too(pipeline, enough, labels_of):
+    turns = [turn("weather", {"city": "x"}, rejection("city"), **labels_of(n)) for n in range(enough)]
+    pipeline.send(*(span for spans in turns[:-1] for span in spans))
+    assert charted(pipeline, error_counts, "parameter") == {"(undeclared)": enough - 1}
+    pipeline.send(*turns[-1])
+    assert charted(pipeline, error_counts, "parameter") == {"city": enough}
+    assert sum(pipeline.counted("validation_errors").values()) == enough
+    assert_rollups_equal_a_recount(pipeline.engine)
+
+
+@pytest.mark.parametrize(
+    ("tools", "answer"),
+    [([tool("find")], "Error: no such tool"), (None, None), (None, "Error: it went wrong"), (None, "Hm?")],
+)
+def test_an_invented_tool_name_is_content(pipeline, tools, answer):
+    pipeline.send(*turn('find(name="Ann Quince")', {}, answer, tools))
+    assert [call.tool for call in pipeline.calls()] == ['find(name="Ann Quince")']
+    assert places_holding(pipeline.engine, "Quince") == CONTENT_TABLES
+    let_pass(pipeline.engine, days=2)
+    expire(pipeline, retention_days=1)
+    assert places_holding(pipeline.engine, "Quince") == set()
+
+
+def test_a_tool_is_real_once_it_has_run(pipeline):
+    pipeline.send(*turn("weather", {}, None))
+    assert charted(pipeline, call_counts, "tool") == {"(unknown tool)": 1}
+    pipeline.send(execution(new_trace(), "weather", {}))
+    assert charted(pipeline, call_counts, "tool") == {"weather": 2}
