@@ -22,9 +22,7 @@ def turn(name, arguments, answer, tools=None, said="Please do it", **labels):
 
 
 def rejection(path):
-    return (
-        f"1 validation error for Share\n{path}\n  Input should be an integer [type=int_parsing, input_value='x']"
-    )
+    return f"1 validation error for Share\n{path}\n  Input should be an integer [type=int_parsing, input_value='x']"
 
 
 def charted(pipeline, rollup, dimension):
