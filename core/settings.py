@@ -59,8 +59,8 @@ class Settings(BaseSettings):
     """Collector processes under `serve`. Unset, it follows the number of cores."""
     workers: int | None = Field(default=None, ge=1)
     """Worker processes under `serve`. Unset, it follows the number of cores."""
-    max_request_mb: int = Field(default=64, ge=1)
-    """The largest OTLP request, in MiB after decompression."""
+    max_request_mb: int = Field(default=512, ge=1, le=2047)
+    """The largest OTLP request, in MiB after decompression. A stock batch of 512 spans fits at 1 MB a span."""
     max_backlog: int = Field(default=500_000, ge=1)
     """Traces that may wait for analysis before exporters are asked to retry later."""
     query_timeout_seconds: float = Field(default=15, gt=0)

@@ -1,7 +1,6 @@
 """Bytes to a request, and a result back to bytes."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any, Literal
 
 from google.protobuf.message import DecodeError, Message
@@ -10,7 +9,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
 from ..rejections import Rejections
 from .json_form import decode_json
-from .mending import with_valid_strings
+from .mending import parse_mended
 from .refusals import BadData
 
 Signal = Literal["traces", "logs"]
@@ -19,19 +18,20 @@ Request = Any  # a protobuf message, or its like from `json_form`
 _REQUESTS = {"traces": traces.ExportTraceServiceRequest, "logs": logs.ExportLogsServiceRequest}
 
 
-def decode(signal: Signal, body: bytes, *, is_json: bool) -> Request:
+def not_protobuf(signal: Signal) -> BadData:
+    return BadData("not OTLP protobuf", f"the body is not an export request for {signal}")
+
+
+def decode(signal: Signal, body: bytes | bytearray, *, is_json: bool) -> Request:
     if is_json:
         request = decode_json(body)
         if request.resource_logs if signal == "traces" else request.resource_spans:
             raise BadData("wrong signal", "send spans to /v1/traces and logs to /v1/logs")
         return request
-    kind = _REQUESTS[signal]
-    with suppress(DecodeError):
-        return kind.FromString(body)
     try:
-        return kind.FromString(with_valid_strings(body, kind.DESCRIPTOR))
+        return parse_mended(_REQUESTS[signal], bytes(body))
     except DecodeError:
-        raise BadData("not OTLP protobuf", f"the body is not an export request for {signal}") from None
+        raise not_protobuf(signal) from None
 
 
 def records_of(signal: Signal, request: Request) -> Iterator[tuple[Any, str, Iterable[Any]]]:

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -17,8 +18,9 @@ from ...core.settings import Settings
 from ..guard import Guard
 from ..receiver import Receiver
 from ..rejections import Rejections
-from .compression import inflate
-from .decoding import Signal, decode, response
+from .bounded import decode_bounded
+from .compression import inflate, inflate_if_small
+from .decoding import Signal, response
 from .refusals import Refusal, Unavailable
 
 logger = logging.getLogger(__name__)
@@ -27,6 +29,8 @@ REQUESTS = Counter(
     "toolwatch_collector_requests", "Export requests that this process answered, by HTTP status.", ["status"]
 )
 THREADS = 4  # for each transport: one reads while the others wait for their commits
+SMALL_REQUEST_BYTES = 16 << 20  # larger requests are handled one at a time, so that their memory does not add up
+_LARGE_TURN_SECONDS = 5  # half of an exporter's timeout
 _DISK_FULL_SECONDS = 10  # how long a write that found no room keeps this process from being ready
 
 
@@ -38,6 +42,7 @@ class Handler:
         self._receiver = Receiver(engine, settings)
         self._most_pending = settings.max_backlog
         self._backlogged = False
+        self._large_turn = threading.Lock()
         self._disk_full_until = 0.0
 
     def admit(self, headers: Mapping[str, str], *, grpc: bool) -> None:
@@ -47,12 +52,25 @@ class Handler:
         if self._backlogged:
             raise Unavailable("too much awaits analysis", "add workers, or raise TOOLWATCH_MAX_BACKLOG")
 
-    def export(self, signal: Signal | None, body: bytes, encoding: str = "", *, is_json: bool = False) -> Message:
-        """A signal of None is metrics, which exporters send to the same address. They are dropped."""
+    def export(
+        self, signal: Signal | None, body: bytes | bytearray, encoding: str = "", *, is_json: bool = False
+    ) -> Message:
+        """Store a request. A signal of None is metrics, which exporters send to the same address: they are dropped."""
         if signal is None:
             return response("metrics", Rejections())
-        request = decode(signal, inflate(body, encoding, self.limit), is_json=is_json)
-        return response(signal, self._receiver.receive(signal, request).rejected)
+        small = inflate_if_small(body, encoding, SMALL_REQUEST_BYTES, self.limit)
+        if small is not None:
+            return self._store(signal, small, is_json=is_json)
+        if not self._large_turn.acquire(timeout=_LARGE_TURN_SECONDS):
+            raise Unavailable("too many requests at once")
+        try:
+            return self._store(signal, inflate(body, encoding, self.limit), is_json=is_json)
+        finally:
+            self._large_turn.release()
+
+    def _store(self, signal: Signal, body: bytes | bytearray, *, is_json: bool) -> Message:
+        receipt = self._receiver.receive(signal, decode_bounded(signal, body, is_json=is_json))
+        return response(signal, receipt.rejected)
 
     @contextmanager
     def counting(self) -> Iterator[None]:
@@ -63,6 +81,7 @@ class Handler:
             refusal = error if isinstance(error, Refusal) else self._refusal_for(error)
             REQUESTS.labels(refusal.http_status).inc()
             self._receiver.count_refusal(refusal.reason)
+            traceback.clear_frames(error.__traceback__)  # or they keep the request until the next full collection
             raise refusal from None
         REQUESTS.labels(200).inc()
 

@@ -13,12 +13,12 @@ from starlette.routing import Route
 
 from .compression import too_large
 from .decoding import Signal
-from .handler import THREADS, Handler
-from .refusals import BadData, Refusal, Unavailable, Unsupported
+from .handler import SMALL_REQUEST_BYTES, THREADS, Handler
+from .refusals import BadData, NotFound, Refusal, Unavailable, Unsupported
 
 JSON, PROTOBUF = "application/json", "application/x-protobuf"
 _SIGNALS: dict[str, Signal | None] = {"/v1/traces": "traces", "/v1/logs": "logs", "/v1/metrics": None}
-_HELD_REQUESTS = 2  # bodies in memory may add up to this many of the largest
+_SPARE_BYTES = 2 * THREADS * SMALL_REQUEST_BYTES  # bodies in memory may add up to one of the largest, and this
 _BODY_SECONDS = 60
 
 
@@ -35,40 +35,46 @@ class Endpoint:
         self._held = 0
 
     def routes(self) -> list[Route]:
-        return [Route(path, partial(self._respond, signal), methods=["POST"]) for path, signal in _SIGNALS.items()]
+        """Take a POST to any path, so that one to a wrong path is counted and told the right ones."""
+        return [Route("/{path:path}", self._respond, methods=["POST"])]
 
-    async def _respond(self, signal: Signal | None, request: Request) -> Response:
+    async def _respond(self, request: Request) -> Response:
         content_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         is_json = content_type == JSON
-        chunks: list[bytes] = []
+        body = bytearray()
         try:
             with self._handler.counting():
                 admit = partial(self._handler.admit, request.headers, grpc=False)
-                # Checking a token may wait for the database.
-                await asyncio.to_thread(admit) if "authorization" in request.headers else admit()
+                if "authorization" in request.headers:
+                    await asyncio.to_thread(admit)  # checking a token may wait for the database
+                else:
+                    admit()
+                path = request.scope["path"].rstrip("/")
+                if path not in _SIGNALS:
+                    raise NotFound("unknown path", "send spans to /v1/traces and logs to /v1/logs")
                 if content_type not in (JSON, PROTOBUF, "application/protobuf"):
                     raise Unsupported("unknown content type", f"send {PROTOBUF} or {JSON}")
-                await self._read(request, chunks)
+                await self._read(request, body)
                 encoding = request.headers.get("content-encoding", "").strip().lower()
-                export = partial(self._handler.export, signal, b"".join(chunks), encoding, is_json=is_json)
+                export = partial(self._handler.export, _SIGNALS[path], body, encoding, is_json=is_json)
                 return _answer(await asyncio.get_running_loop().run_in_executor(self._threads, export), is_json)
         except Refusal as refusal:
             return _answer(Status(code=refusal.rpc_code, message=str(refusal)), is_json, refusal.http_status)
         finally:
-            self._held -= sum(map(len, chunks))
+            self._held -= len(body)
 
-    async def _read(self, request: Request, chunks: list[bytes]) -> None:
-        limit, size = self._handler.limit, 0
+    async def _read(self, request: Request, body: bytearray) -> None:
+        limit = self._handler.limit
         if int(request.headers.get("content-length", 0)) > limit:
             raise too_large(limit)
         try:
             async with asyncio.timeout(_BODY_SECONDS):
                 async for chunk in request.stream():
-                    chunks.append(chunk)
-                    size, self._held = size + len(chunk), self._held + len(chunk)
-                    if size > limit:
+                    body += chunk
+                    self._held += len(chunk)
+                    if len(body) > limit:
                         raise too_large(limit)
-                    if self._held > _HELD_REQUESTS * limit:
+                    if self._held > limit + _SPARE_BYTES:
                         raise Unavailable("too many requests at once")
         except (ClientDisconnect, TimeoutError):
             raise BadData("the body did not arrive") from None

@@ -3,6 +3,7 @@
 Protobuf's own JSON parser is thirty times slower, reads hex ids as base64, and fails a whole request for one bad span.
 """
 
+import base64
 from collections.abc import Iterator
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -18,7 +19,7 @@ T = TypeVar("T")
 _ENUM_NAMES = {"2": 2, "3": 3, "STATUS_CODE_ERROR": 2, "SPAN_KIND_SERVER": 2, "SPAN_KIND_CLIENT": 3}
 
 
-def _decode(decoder: msgspec.json.Decoder[T], body: bytes | Raw) -> T:
+def _decode(decoder: msgspec.json.Decoder[T], body: bytes | bytearray | Raw) -> T:
     try:
         return decoder.decode(body)
     except (msgspec.DecodeError, UnicodeDecodeError):
@@ -44,6 +45,14 @@ def _id(text: Any) -> bytes:
         raise ValueError("trace and span ids must be hexadecimal") from None
 
 
+def _from_base64(text: Any) -> bytes:
+    """Decode bytes as protobuf's JSON allows them: in either alphabet, with or without padding."""
+    try:
+        return base64.urlsafe_b64decode(text + "==")
+    except (ValueError, TypeError):
+        return b""  # one attribute is not worth its record
+
+
 class _Message(Struct, rename="camel", gc=False):
     pass
 
@@ -61,8 +70,13 @@ class AnyValue(_Message, omit_defaults=True):
     bool_value: bool | UnsetType = UNSET
     int_value: int | UnsetType = UNSET
     double_value: float | UnsetType | None = UNSET
+    bytes_value: Any = UNSET
     array_value: ArrayValue | UnsetType = UNSET
     kvlist_value: KeyValueList | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        if self.bytes_value is not UNSET:
+            self.bytes_value = _from_base64(self.bytes_value)
 
     def WhichOneof(self, _: str) -> str | None:
         for name in self.__struct_fields__[1:]:
@@ -180,7 +194,7 @@ class Request(_Message):
 _request_decoder = msgspec.json.Decoder(Request, strict=False)
 
 
-def decode_json(body: bytes) -> Request:
+def decode_json(body: bytes | bytearray) -> Request:
     try:
         request = _decode(_request_decoder, body or b"{}")
     except (ValueError, RecursionError) as error:

@@ -1,11 +1,13 @@
 """Protobuf refuses a whole request for one string that is not UTF-8, as when an exporter cuts an emoji in half."""
 
+from contextlib import suppress
 from functools import cache
+from typing import Any
 
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
-from google.protobuf.message import Message
+from google.protobuf.message import DecodeError, Message
 
 # The same messages with bytes in place of strings, which are the same on the wire.
 _pool = descriptor_pool.DescriptorPool()
@@ -35,9 +37,16 @@ def _mend(message: Message, original: Descriptor) -> None:
             setattr(message, field.name, value.decode(errors="replace").encode())
 
 
-def with_valid_strings(body: bytes, kind: Descriptor) -> bytes:
-    """The message with U+FFFD for what is not UTF-8."""
+def _with_valid_strings(body: bytes, kind: Descriptor) -> bytes:
+    """Return the message with U+FFFD for what is not UTF-8."""
     _add_to_pool(kind.file)
     message = message_factory.GetMessageClass(_pool.FindMessageTypeByName(kind.full_name)).FromString(body)
     _mend(message, kind)
     return message.SerializeToString()
+
+
+def parse_mended(kind: Any, body: bytes) -> Any:
+    """Parse a message of this class, mending its strings if need be. Other faults raise `DecodeError`."""
+    with suppress(DecodeError):
+        return kind.FromString(body)
+    return kind.FromString(_with_valid_strings(body, kind.DESCRIPTOR))

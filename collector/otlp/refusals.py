@@ -28,6 +28,10 @@ class Denied(Refusal):
     http_status, rpc_code = 403, code_pb2.PERMISSION_DENIED
 
 
+class NotFound(Refusal):
+    http_status, rpc_code = 404, code_pb2.UNIMPLEMENTED
+
+
 class TooLarge(Refusal):
     http_status, rpc_code = 413, code_pb2.RESOURCE_EXHAUSTED
 

@@ -110,6 +110,9 @@ _IMPORTED: dict[Gap, str] = {
 
 REFUSALS: Mapping[str, str] = {
     "request too large": "Lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE, or raise TOOLWATCH_MAX_REQUEST_MB. The batch was lost.",
+    "too many records": "Lower the exporter's batch size. The batch was lost.",
+    "the body was too large or did not arrive": "The gRPC exporter's log says which. Too large a batch is lost.",
+    "unknown path": "Set OTEL_EXPORTER_OTLP_ENDPOINT to the address without a path. The batch was lost.",
     "unknown compression": "Set OTEL_EXPORTER_OTLP_COMPRESSION=gzip. The batch was lost.",
     "broken compression": "Something between the exporter and Toolwatch cuts or rewrites bodies. The batch was lost.",
     "unknown content type": "Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf. The batch was lost.",
