@@ -8,7 +8,7 @@ from .forms import check_form
 from .passages import MOST_PARSED, TooLong
 from .placeholders import check_placeholder, wants_made_up_data
 from .scene import Conversation, Scene
-from .stored import reported_values
+from .stored import reported_values, shows_earlier_text
 from .swaps import mark_swaps
 
 _LONGEST_KEPT = 2000  # the call's arguments hold the rest
@@ -94,6 +94,8 @@ def _with_text_rules(assessment: Assessment, argument: Argument, scene: Scene) -
 def _with_stored(argument: Argument, assessment: Assessment, report: Argument, scene: Scene) -> Value:
     """The tool reports something other than what it was sent: say which side changed the meaning, if either did."""
     differs = argument.kind.differ(argument, report) if report.kind is argument.kind else False
+    if differs is False:
+        differs = shows_earlier_text(argument, report, scene)
     as_stored = assessment if differs is False else _assess(report, scene)
     by_tool = False
     if differs is None and as_stored.verdict != "unchecked":

@@ -190,3 +190,18 @@ def test_the_work_grows_in_step_with_the_trace(lines):
         return trace.messages.reads
 
     assert reads(1200) <= 2.3 * reads(600)
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "before", "after", "changed_by"),
+    [
+        ("plan", "premium", "starter", "starter", "tool"),
+        ("plan", "premium", "starter", "premium_v2", None),
+        ("city", "HK", "Hong Kong", "Hong Kong", None),
+        ("owner_name", "bob", "Robert Lee", "Robert Lee", None),
+    ],
+)
+def test_an_update_that_leaves_the_old_text_is_the_tools_change(name, sent, before, after, changed_by):
+    lines = [f"Make it {sent}.", f"R: {dump({name: before})}"]
+    (value,) = values(lines, {name: sent}, tool="update_account", result={name: after})
+    assert value.changed_by == changed_by
