@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from ...model import Call, Flag
+from ...jsontext import Json
+from ...model import MASK_PREFIX, SUSPECT_VERDICTS, Call, Flag, Value
 from ..check import Check, Context, FlagKind
+from ..text.words import fold
 from ..values.assessments import shown
-from .records import plain_value
-from .writes import Sent, write_of
+from .records import Record, plain_value, shape_of
+from .writes import Sent, Write, write_of
 
 IGNORED_ARGUMENT = FlagKind(
     "ignored_argument",
@@ -16,23 +18,49 @@ IGNORED_ARGUMENT = FlagKind(
     "Fix the tool's code: it accepts this argument and does not store it. No change to the description will help.",
 )
 
+_SHORTEST_WORD = 4  # a shorter one may be a code for the stored value
+
+
+def _plainly_differ(sent: Json, stored: Json) -> bool:
+    """Whether two values cannot be two forms of one."""
+    if isinstance(sent, bool) and isinstance(stored, bool):
+        return sent != stored
+    if not isinstance(sent, str) or not isinstance(stored, str) or MASK_PREFIX in sent + stored:
+        return False
+    if shape_of(sent) == shape_of(stored):
+        return fold(sent) != fold(stored)
+    are_words = all(word.isalpha() and len(word) >= _SHORTEST_WORD for word in (sent, stored))
+    return are_words and fold(sent)[:2] != fold(stored)[:2]
+
+
+def _is_ignored(value: Value, before: Json, write: Write, record: Record) -> bool:
+    if value.changed_by == "tool":  # the value check knows units, dates and other forms
+        return plain_value(before) == plain_value(value.stored)
+    after = write.step.record(record.id)
+    if write.step.action != "update" or after is None or after.attributes.get(value.parameter) != before:
+        return False
+    sent = write.step.arguments.get(value.parameter)
+    # Shown elsewhere in the result, the value may be waiting to take effect.
+    is_shown = isinstance(sent, str) and write.step.shows(sent)
+    return _plainly_differ(sent, before) and not is_shown and value.verdict not in SUSPECT_VERDICTS
+
 
 def _find(call: Call, context: Context) -> Iterator[Flag]:
-    """The value check has found what the tool stored differently. This tells which of it was there before."""
-    changed = [value for value in call.values if value.changed_by == "tool"]
-    write = write_of(call, context) if changed else None
-    if write is None or (record := write.target) is None:
+    write = write_of(call, context)
+    if write is None or not write.step.result or (record := write.target) is None:
         return
-    for value in changed:
-        argument = Sent(value.parameter, value.sent)
-        before = record.attributes.get(argument.name)
-        if before is not None and "[]" not in argument.path and plain_value(before) == plain_value(value.stored):
-            reason = (
-                f"The model sent {shown(value.sent)}, but the result still shows {shown(before)}, as before the call."
-            )
-            still = write.history.place_of(write.step.result_position, str(before), after=argument.name)
-            if flag := write.flag(IGNORED_ARGUMENT, argument, reason, [still, write.history.place_in(record, before)]):
-                yield flag
+    for value in list(call.values):
+        name = value.parameter.rpartition(".")[2]
+        before = record.attributes.get(name)
+        if before is None or "[]" in value.parameter or not _is_ignored(value, before, write, record):
+            continue
+        if value.sent is None:
+            value.sent, value.stored = value.stored, before
+        reason = f"The model sent {shown(value.sent)}, but the result still shows {shown(before)}, as before the call."
+        still = write.history.place_of(write.step.result_position, str(before), after=name)
+        places = [still, write.history.place_in(record, before)]
+        if flag := write.flag(IGNORED_ARGUMENT, Sent(value.parameter, value.sent), reason, places):
+            yield flag
 
 
 CHECK = Check((IGNORED_ARGUMENT,), _find)

@@ -81,12 +81,13 @@ def _loses_members(write: Write) -> Flag | None:
     if not lists or write.verb not in _REPLACING_VERBS or (record := write.target) is None:
         return None
     dialogue = write.dialogue
-    if not dialogue.whole or not dialogue.english or MASK_PREFIX in write.step.text:
+    if not dialogue.whole or MASK_PREFIX in write.step.text:
         return None
     for argument in lists:
         lost = _lost_labels(argument, record, write)
         adding = _wish_to_add(argument, write) if lost else None
-        if adding and not first_match(_SHORTENS, dialogue.from_user[:_MOST_REQUESTS] + dialogue.last_exchange):
+        recent = dialogue.from_user[:_MOST_REQUESTS] + dialogue.last_exchange
+        if adding and dialogue.english and not first_match(_SHORTENS, recent):
             reason = f"The user asked to add, but the list replaces one that also held {shown(lost[0])}."
             return write.flag(OMITTED, argument, reason, [write.history.place_in(record, lost[0]), adding.place])
     return None
@@ -109,6 +110,9 @@ def _enumerations(passage: Passage) -> list[list[Excerpt]]:
 
 def _is_accounted_for(item: str, request: Passage, write: Write) -> bool:
     """Whether another call took it, or a result or the assistant spoke of it and may have given a reason."""
+    looked_up = any(step.only_reads and step.position > request.index for step in write.earlier)
+    if looked_up and not write.dialogue.english:
+        return True  # the request may have set a condition
     since = write.history.trace.messages[request.index + 1 : write.call.position + 1]
     texts = [message.text for message in since] + [step.text for step in write.later]
     return any(item in fold(text) for text in texts)
@@ -120,8 +124,6 @@ def _lacks_a_member(write: Write) -> Flag | None:
     request = write.dialogue.request if lists else None
     if request is None or not write.dialogue.whole or _EXCEPTS.search(request.folded):
         return None
-    if any(step.only_reads and step.position > request.index for step in write.earlier) and not write.dialogue.english:
-        return None  # the request may have set a condition, which the model looked up
     for argument in lists:
         members = {fold(str(member)).lstrip("#") for member in argument.value}
         for run in request.read(_enumerations):

@@ -13,6 +13,7 @@ from .dialogue import first_match, mention_of, stems_of
 from .records import name_stems
 from .writes import Sent, Write, on_writes
 
+_NEAR = 80  # characters
 _AGREEING = stems(
     "go ahead proceed confirm confirmed sure correct right good great fine sounds like both want much yeah yep"
 )
@@ -58,22 +59,24 @@ def _option_never_chosen(write: Write) -> Flag | None:
     """The assistant listed a parameter's options, and the user's reply was a bare yes."""
     dialogue = write.dialogue
     question, reply = dialogue.proposal, dialogue.request
-    if not question or not reply or not dialogue.whole or _NAMES_A_DEFAULT.search(question.folded):
+    if not question or not reply or reply.read(stems_of) - _AGREEING - name_stems(write.call.tool):
+        return None  # any other word may be the option, put differently
+    if not dialogue.whole or not dialogue.english or _NAMES_A_DEFAULT.search(question.folded):
         return None
     for argument in write.arguments:
-        schema = write.schema_of(argument.path) if isinstance(argument.value, str) else None
-        options = schema.get("enum") if schema and "default" not in schema else None
-        if not isinstance(options, list) or not (offered := mention_of(argument.value, [question])):
+        if not isinstance(argument.value, str) or not (offered := mention_of(argument.value, [question])):
             continue
-        line = question.folded[max(0, offered.start - 80) : offered.end + 80]
-        others = [option for option in options if option != argument.value and mention_of(option, [question])]
-        if not others or " or " not in line or not name_stems(argument.name) & stems(line):
+        line = question.folded[max(0, offered.start - _NEAR) : offered.end + _NEAR]
+        if " or " not in line or name_stems(argument.name).isdisjoint(stems(line)):
+            continue
+        schema = write.schema_of(argument.path)
+        options = schema.get("enum") if schema and "default" not in schema else None
+        others = [option for option in options if option != argument.value] if isinstance(options, list) else []
+        if not any(mention_of(option, [question]) for option in others):
             continue
         own_words = stems(str(argument.value).lower().replace("_", " ")) - name_stems(write.call.tool)
         if not own_words or any(own_words & passage.read(stems_of) for passage in dialogue.from_user):
             continue
-        if reply.read(stems_of) - _AGREEING - name_stems(write.call.tool) or not dialogue.english:
-            continue  # it may have been said in other words
         reason = f"The user was asked for the {argument.name} and gave none, so {shown(argument.value)} is a guess."
         return write.flag(INVENTED, argument, reason, [write.history.place_of(reply.index), offered.place])
     return None

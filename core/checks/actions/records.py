@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from functools import lru_cache
+from itertools import islice
 
 from ...jsontext import Json
 from ...model import MASK_PREFIX
@@ -10,6 +11,7 @@ from ..lazy import lazy
 from ..text.words import fold, name_words, stem, stems, vocabulary
 
 _MOST_OBJECTS = 500  # of one result
+_CONTAINERS = (dict, list)
 _BARE_IDS = vocabulary("id uuid guid key")
 _ID_WORDS = _BARE_IDS | vocabulary("ids number numbers no code sku ref reference identifier")
 _LONGEST_ID = 100
@@ -86,7 +88,7 @@ class Record:
         for name, value in self.fields.items():
             inner = value if isinstance(value, dict) else {name: value}
             for inner_name, inner_value in inner.items():
-                if not isinstance(inner_value, dict | list) and (inner_name == name or inner_name not in self.fields):
+                if type(inner_value) not in _CONTAINERS and (inner_name == name or inner_name not in self.fields):
                     attributes[str(inner_name)] = inner_value
         return attributes
 
@@ -117,12 +119,21 @@ def _is_map_of_records(value: dict[str, Json]) -> bool:
     )
 
 
-def _record(fields: dict[str, Json], message: int, holder: str, known_id: str | None = None) -> Record | None:
+def _record(fields: dict[str, Json], message: int, holder: str, known_id: str | None) -> Record | None:
     id_name = _id_name(tuple(fields), holder)
     own_id = as_id(fields[id_name]) if id_name else None
     if known_id and (own_id is None or id_name == "name"):
         return Record(known_id, "", fields, message, holder)
     return Record(own_id, id_name, fields, message, holder) if own_id and id_name else None
+
+
+def _members(value: Json) -> list[tuple[str | None, Json]] | None:
+    """What an array or a map of records lists, each with its key. None for an object that stands alone."""
+    if isinstance(value, list):
+        return [(None, member) for member in value[:_MOST_OBJECTS]]
+    if _is_map_of_records(value):
+        return [(as_id(key), member) for key, member in islice(value.items(), _MOST_OBJECTS)]
+    return None
 
 
 def records_in(data: Json, message: int, tool: str, asked_for: str | None) -> dict[str, Record]:
@@ -132,23 +143,19 @@ def records_in(data: Json, message: int, tool: str, asked_for: str | None) -> di
     room = _MOST_OBJECTS
     while pending and room > 0:
         holder, value = pending.popleft()
-        stands_alone = isinstance(value, dict) and not _is_map_of_records(value)
-        if stands_alone:
-            members = [(asked_for if value is data else None, value)]
-        elif isinstance(value, dict):
-            members = [(as_id(key), inner) for key, inner in value.items()]
-        else:
-            members = [(None, inner) for inner in value] if isinstance(value, list) else []
+        members = _members(value)
         listed: list[Record] = []
-        for known_id, member in members[:room]:
+        for key, member in [(None, value)] if members is None else members:
             room -= 1
             if isinstance(member, list):
                 pending.append((holder, member))
             elif isinstance(member, dict):
-                pending += [(str(name), inner) for name, inner in member.items() if isinstance(inner, dict | list)]
-                if record := _record(member, message, holder, known_id):
+                pending += [(str(name), inner) for name, inner in member.items() if type(inner) in _CONTAINERS]
+                if record := _record(member, message, holder, key):
                     found.setdefault(record.id, record)
-                    if not stands_alone:
+                    if members is not None:
                         listed.append(record)
                         record.listed_with = listed
+    if asked_for and isinstance(data, dict) and (whole := _record(data, message, tool, asked_for)):
+        found.setdefault(whole.id, whole)
     return found

@@ -59,7 +59,7 @@ def _declined(write: Write) -> Flag | None:
     questions = _QUESTION.findall(asking.folded[-_LONGEST_QUESTION:])
     if len(questions) != 1 or verb not in questions[0] or _ASKS_SOMETHING_ELSE.search(questions[0]):
         return None
-    if not any(mention_of(value, [asking]) for value in write.step.sent):
+    if not write.dialogue.whole or not any(mention_of(value, [asking]) for value in write.step.sent):
         return None
     reason = f"The user answered {shown(reply.text.rstrip('.!'))} when asked, but the call was made."
     places = [write.history.place_of(reply.index), write.history.place_of(asking.index)]
@@ -119,15 +119,17 @@ def _not_confirmed(write: Write) -> Flag | None:
         return None
     demand = demand_for(write)
     dialogue = write.dialogue
-    if demand is None or not dialogue.whole or not dialogue.english or dialogue.request is None:
+    if demand is None or not dialogue.whole or dialogue.request is None:
+        return None
+    lack = (
+        _never_discussed(write) or _amount_never_shown(write) or _found_after_the_request(write) or _never_asked(write)
+    )
+    if lack is None or not dialogue.english:
         return None
     if first_match(_WAIVER, dialogue.from_user) or any(step.asks_the_user for step in write.earlier):
         return None
-    for rule in (_never_discussed, _amount_never_shown, _found_after_the_request, _never_asked):
-        if lack := rule(write):
-            places = [write.history.place_of(dialogue.request.index), *demand.places]
-            return write.flag(UNCONFIRMED, None, f"{demand.origin} demands confirmation, but {lack}.", places)
-    return None
+    places = [write.history.place_of(dialogue.request.index), *demand.places]
+    return write.flag(UNCONFIRMED, None, f"{demand.origin} demands confirmation, but {lack}.", places)
 
 
 CHECK = Check((UNCONFIRMED,), on_writes(_declined, _not_confirmed))

@@ -1,5 +1,6 @@
 """A call that changes something, with what came before it. Most checks here look at nothing else."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from .records import Record, as_id, name_stems, names_an_id
 
 _MOST_ARGUMENTS = 50
 _SHORTEST_DISTINCT_ID = 4  # "7" may be the id of a ticket and of a customer
+_CODE = re.compile(r"[#A-Za-z][\w#-]*\d[\w-]*")
 _LONGEST_QUOTE = 200
 _SOURCES: dict[str, Source] = {"user": "user", "assistant": "assistant", "result": "result", "system": "system"}
 
@@ -66,12 +68,18 @@ class Write:
     @lazy
     def ids(self) -> list[Sent]:
         """The arguments that point at a record, by their names or since a result showed one of that id."""
+        possible = [argument for argument in self.arguments if as_id(argument.value)]
         return [
-            argument
-            for argument in self.arguments
-            if as_id(argument.value)
-            and (names_an_id(argument.name) or (isinstance(argument.value, str) and self.records_of(argument)))
+            each for each in possible if names_an_id(each.name) or (self._may_be_id(each) and self.records_of(each))
         ]
+
+    def _may_be_id(self, argument: Sent) -> bool:
+        """Looking for a record parses results, so it is done only for a code, a name or the tool's own subject."""
+        if not isinstance(argument.value, str):
+            return False
+        return bool(_CODE.fullmatch(argument.value)) or name_stems(argument.name) <= name_stems(
+            f"{self.call.tool} name"
+        )
 
     def records_of(self, argument: Sent) -> list[Record]:
         """Each showing of the argument's record before the call, newest first."""

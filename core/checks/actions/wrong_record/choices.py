@@ -48,7 +48,7 @@ def choices_of(write: Write) -> list[Choice]:
     choices: list[Choice] = []
     for argument in write.ids[:_MOST_CHOICES]:
         if records := write.records_of(argument):
-            chosen = max(records, key=lambda record: len(record.attributes))
+            chosen = max(records, key=lambda record: len(record.fields))
             others = chosen.listed_with or _read_one_by_one(write, chosen)
             siblings = [record for record in others if record.id not in write.step.sent]
             choices.append(Choice(argument, chosen, siblings[:_MOST_SIBLINGS]))

@@ -31,6 +31,13 @@ def _long_numbers(passage: Passage) -> dict[str, Excerpt]:
     return {digits: Excerpt(passage, *found.span()) for found in matches if (digits := _last_digits(found[0]))}
 
 
+def _numbers_given(write: Write) -> dict[str, Excerpt]:
+    given: dict[str, Excerpt] = {}
+    for passage in write.dialogue.from_user:
+        given |= passage.read(_long_numbers)
+    return given
+
+
 def _numbers_called(name: str, write: Write) -> set[str | None]:
     """What earlier calls and their records had under that name."""
     values = [step.arguments.get(name) for step in write.answered]
@@ -63,11 +70,12 @@ def number_differs(write: Write, choice: Choice) -> Conflict | None:
     own = {
         name: digits for name, value in chosen.traits.items() if value != chosen.id and (digits := _last_digits(value))
     }
-    if not own or not (choice.siblings or _is_one_of_several(chosen, write)):
+    if not own or not (given := _numbers_given(write)):
         return None
-    given = {digits: excerpt for each in dialogue.from_user for digits, excerpt in each.read(_long_numbers).items()}
     agreed = dialogue.proposal.read(_long_numbers) if dialogue.proposal else {}
     if any(digits in given or digits in agreed for digits in own.values()):
+        return None
+    if not choice.siblings and not _is_one_of_several(chosen, write):
         return None
     written = set(map(_last_digits, write.step.sent))  # a new number that the call is to store
     for name in own:
@@ -83,7 +91,9 @@ def number_differs(write: Write, choice: Choice) -> Conflict | None:
 def ending_never_seen(write: Write) -> Conflict | None:
     """The user named a record by its last digits, and the model sent an id without ever finding those digits."""
     dialogue = write.dialogue
-    passage = next((each for each in dialogue.from_user if _ENDING_IN.search(each.folded)), None)
+    passage = next(
+        (each for each in dialogue.from_user if " end" in each.folded and _ENDING_IN.search(each.folded)), None
+    )
     if passage is None or (found := _ENDING_IN.search(passage.folded)) is None:
         return None
     noun, digits = found.groups()
