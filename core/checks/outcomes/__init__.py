@@ -6,7 +6,7 @@ from ...jsontext import Json
 from ...model import ArgumentError, Call, Evidence
 from ..similarity import nearest_name
 from ..validation import MOST_ERRORS, Differences, differences, value_text
-from .blame import blamed_arguments
+from .blame import blamed_arguments, rejects_the_request
 from .kinds import is_pause_class, is_pause_text, kind_of, kind_once_cleared, says_no_such_tool
 from .parameters import CallParameters
 from .reports import Report, failures_of, report_of
@@ -107,6 +107,10 @@ def _set_from_failure(call: Call, report: Report, arguments: Json, found: Differ
     else:
         parameters = CallParameters(evidence.definition, arguments, {error.parameter for error in found.errors})
         call.errors = _merged(found, blamed_arguments(call, report, kind, parameters))
+        names_none = not any(error.parameter or error.rule != "semantic" for error in call.errors)
+        disputed = [error for error in found.harmless if error.rule in ("format", "pattern")]
+        if names_none and disputed and kind == "other" and rejects_the_request(report, call.tool):
+            call.errors = disputed  # this tool's validator is one of the strict ones
     call.outcome = "invalid" if call.errors else "error"
     call.failure = None if call.errors else kind_once_cleared(kind, report.words)
 

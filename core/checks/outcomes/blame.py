@@ -70,6 +70,14 @@ def blamed_arguments(call: Call, report: Report, kind: Failure, parameters: Call
     return []
 
 
+def rejects_the_request(report: Report, tool: str) -> bool:
+    """Whether a failure says that something sent was wrong, although it may not say what."""
+    lower = without_tool_name(report.words, tool).lower()
+    if _is_about_output(lower) or _tells_of_a_crash(lower):
+        return False
+    return _is_about_arguments(lower) or _is_about_request(lower) or "invalid" in lower
+
+
 def _from_validator(complaint: Complaint, parameters: CallParameters, trusted: bool) -> list[ArgumentError]:
     if complaint.path == "" and complaint.rule == "semantic":  # a check across fields may name one in its message
         named = _from_prose(complaint.message.removeprefix("Value error, "), parameters, strict=False, rejected=True)

@@ -232,6 +232,13 @@ def test_a_quoted_value_that_two_parameters_hold_blames_the_one_that_breaks_the_
     assert faults(call) == [("crates", "maximum")]
 
 
+def test_a_format_that_validators_dispute_explains_a_bare_rejection():
+    sail, sent = tool("sail", day={"format": "date"}), {"day": "2030-05-06T00:00:00Z"}
+    assert faults(judged(sail, sent, {"error": "Bad request"})) == [("day", "format")]
+    assert faults(judged(sail, sent, "Error: the crane is broken")) == []
+    assert faults(judged(sail, sent, FINE)) == []
+
+
 def test_advice_after_a_rejection_blames_nothing_more():
     call = judged(SHIP, SENT, "Invalid arguments: crates must be even. Ask the port for a valid count.")
     assert faults(call) == [("crates", "semantic")]
