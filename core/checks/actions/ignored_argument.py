@@ -34,15 +34,15 @@ def _plainly_differ(sent: Json, stored: Json) -> bool:
 
 
 def _is_ignored(value: Value, before: Json, write: Write, record: Record) -> bool:
+    after = write.step.record(record.id)
+    sent = write.step.arguments.get(value.parameter)
+    if after and isinstance(sent, str) and sent in after.attributes.values():
+        return False  # kept under another name, it may be waiting to take effect
     if value.changed_by == "tool":  # the value check knows units, dates and other forms
         return plain_value(before) == plain_value(value.stored)
-    after = write.step.record(record.id)
     if write.step.action != "update" or after is None or after.attributes.get(value.parameter) != before:
         return False
-    sent = write.step.arguments.get(value.parameter)
-    # Shown elsewhere in the result, the value may be waiting to take effect.
-    is_shown = isinstance(sent, str) and write.step.shows(sent)
-    return _plainly_differ(sent, before) and not is_shown and value.verdict not in SUSPECT_VERDICTS
+    return _plainly_differ(sent, before) and value.verdict not in SUSPECT_VERDICTS
 
 
 def _find(call: Call, context: Context) -> Iterator[Flag]:

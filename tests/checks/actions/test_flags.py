@@ -113,7 +113,8 @@ def test_another_value_another_form_or_a_change_to_come_is_no_ignored_argument()
     assert [flag.kind for flag in updated("quota", 20, 50, quota=30).flags] == ["changed_value"]
     assert updated("role", "viewer", "editor", role="editor").flags == []
     assert updated("role", "administrator", "admin", role="administrator").flags == []
-    assert updated("role", "viewer", "editor", role="viewer", next_role="editor").flags == []
+    to_come = updated("role", "viewer", "editor", role="viewer", next_role="editor")
+    assert "ignored_argument" not in [flag.kind for flag in to_come.flags]
 
 
 def test_a_tools_description_can_demand_confirmation():

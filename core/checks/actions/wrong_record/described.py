@@ -7,7 +7,7 @@ from ...tool_purpose import ACTIONS
 from ...values.assessments import shown
 from ...values.passages import Passage
 from ..dialogue import Excerpt, first_match, mention_of, stems_of
-from ..records import Record, is_state, name_stems
+from ..records import Record, is_state, is_trait, name_stems
 from ..writes import Write
 from .choices import Choice, Conflict, distinct_traits, is_named, is_ruled_out
 
@@ -59,13 +59,33 @@ def _fits_wholly(sibling: Record, chosen: Record, said: dict[str, Excerpt]) -> b
     return all(name in said for name, value in traits.items() if value != sibling.id and not is_state(name))
 
 
-def sibling_was_described(write: Write, choice: Choice) -> Conflict | None:
+def _agreed_by_id(write: Write, choice: Choice) -> tuple[Record, dict[str, Excerpt]] | None:
+    """The user said yes to one sibling's id, and no call took that sibling."""
+    dialogue = write.dialogue
+    if not dialogue.agreed or mention_of(choice.chosen.id, dialogue.last_exchange):
+        return None
+    named = [
+        (sibling, excerpt)
+        for sibling in choice.siblings
+        if is_trait(sibling.id) and (excerpt := mention_of(sibling.id, dialogue.last_exchange))
+    ]
+    unused = [(sibling, excerpt) for sibling, excerpt in named if not _has_its_own_call(sibling, write)]
+    if len(unused) != 1:
+        return None
+    sibling, excerpt = unused[0]
+    if is_ruled_out(excerpt) or (excerpt.passage.role != "user" and not dialogue.proposal):
+        return None
+    traits = [value for value in distinct_traits(choice.chosen, sibling).values() if value != choice.chosen.id]
+    if traits and all(mention_of(value, dialogue.last_exchange) for value in traits):
+        return None  # the chosen one was described in words
+    return sibling, {sibling.id_name or "id": excerpt}
+
+
+def _described_by_traits(write: Write, choice: Choice) -> tuple[Record, dict[str, Excerpt]] | None:
     """The last exchange tells of one sibling, and nothing that the user said or agreed to tells of the chosen one."""
     dialogue, chosen = write.dialogue, choice.chosen
     agreed = [dialogue.proposal] if dialogue.proposal else []
     latest = dialogue.from_user[:1] + agreed
-    if not choice.siblings or dialogue.masked or mention_of(chosen.id, dialogue.from_user + agreed):
-        return None
     described = [(each, said) for each in choice.siblings if (said := _traits_said(each, write, choice, latest))]
     if len(described) > 1:
         described = [(each, said) for each, said in described if _fits_wholly(each, chosen, said)]
@@ -74,11 +94,21 @@ def sibling_was_described(write: Write, choice: Choice) -> Conflict | None:
     sibling, said = described[0]
     if is_named(chosen, sibling, dialogue.from_user + agreed) or first_match(_POINTS_ELSEWHERE, latest):
         return None
+    in_proposal = any(mention_of(each.text, agreed) for each in said.values())
+    return (sibling, said) if in_proposal or not _has_its_own_call(sibling, write) else None
+
+
+def sibling_was_described(write: Write, choice: Choice) -> Conflict | None:
+    dialogue, chosen = write.dialogue, choice.chosen
+    agreed = [dialogue.proposal] if dialogue.proposal else []
+    if not choice.siblings or dialogue.masked or mention_of(chosen.id, dialogue.from_user + agreed):
+        return None
+    described = _agreed_by_id(write, choice) or _described_by_traits(write, choice)
+    if described is None:
+        return None
+    sibling, said = described
     name = next((name for name in said if name in chosen.traits), next(iter(said)))
     excerpt = said[name]
-    in_proposal = any(mention_of(each.text, agreed) for each in said.values())
-    if not in_proposal and _has_its_own_call(sibling, write):
-        return None
     own = chosen.traits.get(name, chosen.id)
     differs = f"{shown(chosen.id)} has {name} {shown(own)}" if own != chosen.id else f"the call names {shown(own)}"
     told = "said" if excerpt.passage.role == "user" else "agreed to"
