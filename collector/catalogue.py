@@ -10,6 +10,7 @@ from ..core import jsontext
 from ..core.calls import definitions as store
 from ..core.definitions import read_definitions
 from ..core.model import Definition
+from ..core.privacy.masking import Masker, masked_definition
 from .facts import Tools
 
 K = TypeVar("K")
@@ -19,6 +20,7 @@ _REMEMBERED = 512
 
 
 def _remember(cache: dict[K, V], key: K, value: V) -> V:
+    """Add the value to the cache, in place of the oldest if it is full."""
     if len(cache) >= _REMEMBERED:
         del cache[next(iter(cache))]
     cache[key] = value
@@ -28,12 +30,14 @@ def _remember(cache: dict[K, V], key: K, value: V) -> V:
 class Catalogue:
     """Agents send the same definitions with every request, so the database sees only those that are new."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, masker: Masker) -> None:
         self._engine = engine
+        self._masker = masker
         self._known: dict[tuple[str, tuple[str, ...], bool], Tools | None] = {}
         self._lock = threading.Lock()
 
     def __call__(self, service: str, texts: tuple[str, ...], whole: bool) -> Tools | None:
+        """Mask and store the definitions in these texts, and return what a fact keeps of them."""
         key = service, texts, whole
         try:
             return self._known[key]
@@ -44,7 +48,7 @@ class Catalogue:
 
     def _store(self, service: str, texts: tuple[str, ...], whole: bool) -> Tools | None:
         read = [read_definitions(jsontext.storable(text)) for text in texts]
-        tools = [tool for each in read for tool in each]
+        tools = [masked_definition(self._masker, tool) for each in read for tool in each]
         if not tools:
             return None
         with self._engine.begin() as connection:
@@ -56,6 +60,8 @@ class Catalogue:
 
 
 class StoredDefinitions:
+    """The definitions that a worker needs, read once."""
+
     def __init__(self) -> None:
         self._toolsets: dict[str, dict[str, Definition]] = {}
         self._registered: dict[tuple[str, str], Definition] | None = None
@@ -67,6 +73,7 @@ class StoredDefinitions:
         self._registered = None
 
     def of(self, tools: Tools) -> Mapping[str, Definition]:
+        """The definitions that a record carried, by their tools' names."""
         if (stored := self._toolsets.get(tools.toolset)) is None:
             loaded = {tool.name: tool for tool in store.load_toolset(self._connection, tools.toolset)}
             stored = _remember(self._toolsets, tools.toolset, loaded)

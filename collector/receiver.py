@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
@@ -12,18 +12,18 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from ..core.calls.counters import CounterKey, increment
-from ..core.calls.facts import append_facts
 from ..core.privacy.masking import Masker
 from ..core.settings import Settings
-from .bundles import Bundle, digest_of, to_bytes
+from .bundles import Bundle
 from .catalogue import Catalogue
 from .facts import AnyFact, Labels
+from .masking_writer import MaskingWriter
 from .otlp.decoding import Request, Signal, records_of
 from .otlp.refusals import BadData
 from .readers.labels import resource_labels
 from .readers.reading import read_log, read_span
 from .rejections import Rejections
-from .scrubbing import Scrubber, name
+from .scrubbing import name, scrub_traces
 
 _NO_TRACE = bytes(16)
 
@@ -39,9 +39,10 @@ class Receiver:
     def __init__(
         self, engine: Engine, settings: Settings, *, imported: bool = False, service: str | None = None
     ) -> None:
-        self.catalogue = Catalogue(engine)
         self._engine = engine
         self._masker = Masker.load(engine, settings)
+        self._writer = MaskingWriter(engine, self._masker)
+        self.catalogue = Catalogue(engine, self._masker)
         self._imported = imported
         self._service = service
         self._counts: Counter[CounterKey] = Counter()
@@ -99,22 +100,18 @@ class Receiver:
             raise BadData("unreadable record", type(error).__name__) from error
         if fact is None:
             return None
-        if not traced:  # a log record from a program that has no tracer is a trace of its own
-            content = msgspec.msgpack.encode(msgspec.structs.replace(fact, log_order=0))
-            trace_id = blake2b(content, digest_size=len(_NO_TRACE)).digest()
-        return trace_id.hex(), fact
+        return (trace_id.hex() if traced else self._own_trace_id(fact)), fact
 
-    def store(self, bundles: Iterable[tuple[str, Bundle]]) -> None:
+    def _own_trace_id(self, fact: AnyFact) -> str:
+        """A log record from a program that has no tracer is a trace of its own, named after its content."""
+        masked = msgspec.structs.replace(fact, log_order=0)
+        scrub_traces(self._masker, [[masked]])  # or a guess at a secret could be tested against the id
+        return blake2b(msgspec.msgpack.encode(masked), digest_size=len(_NO_TRACE)).hexdigest()
+
+    def store(self, bundles: Sequence[tuple[str, Bundle]]) -> None:
         """Mask and commit the facts of these traces."""
-        scrubber = Scrubber(self._masker)
-        rows = []
-        for trace_id, bundle in bundles:
-            for fact in bundle.facts:
-                scrubber.scrub(fact)
-            body = to_bytes(bundle)
-            rows.append((trace_id, digest_of(body), body))
-        if rows:
-            append_facts(self._engine, rows)
+        if bundles:
+            self._writer.write(bundles)
 
     def count_refusal(self, reason: str) -> None:
         with self._counts_lock:

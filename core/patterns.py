@@ -1,13 +1,27 @@
-"""Ask quickly whether a text has a pattern in it."""
+"""Ask quickly whether patterns occur in a text.
 
-from collections.abc import Callable
+RE2 tries all alternatives in one pass, in linear time. It has no look-around, and its `\\w` and `\\b` know only ASCII.
+"""
 
-from pydantic_core import SchemaValidator, core_schema
+from collections.abc import Callable, Iterable
+
+import re2
+
+_MOST_MEMORY = 32 << 20  # for the states that a search builds as it needs them; past it, they are built again
 
 
-def detector(pattern: str) -> Callable[[str | bytes], bool]:
-    """Pydantic lends Rust's regular expressions, which try all alternatives in one pass, many times faster than `re`.
+def scanner(patterns: Iterable[str]) -> Callable[[bytes], list[int] | None]:
+    """A function that gives the indexes of the patterns that occur in UTF-8 text, or None if none does."""
+    options = re2.Options()
+    options.max_mem = _MOST_MEMORY
+    pattern_set = re2.Set.SearchSet(options)
+    for pattern in patterns:
+        pattern_set.Add(pattern)
+    pattern_set.Compile()
+    return pattern_set.Match
 
-    They have no look-around and no groups to read, so use `re` once the answer is yes.
-    """
-    return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
+
+def detector(pattern: str) -> Callable[[str], bool]:
+    """A function that says whether the pattern occurs in a text."""
+    scan = scanner([pattern])
+    return lambda text: scan(text.encode(errors="replace")) is not None

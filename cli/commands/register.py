@@ -26,12 +26,15 @@ def register(
     from ...core.db.engine import open_database
     from ...core.filters import checked_text
     from ...core.phrases import plural
+    from ...core.privacy.masking import Masker, masked_definition
     from ...core.settings import load_settings
     from ..definition_files import read_definition_file
 
     tools = [tool for path in files for tool in read_definition_file(path)]
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with open_database(settings) as engine:
+        masker = Masker.load(engine, settings)
+        tools = [masked_definition(masker, tool) for tool in tools]
         with engine.begin() as connection:
             traces = register_definitions(
                 connection, checked_text("--service", service), tools, by=f"command:{local_user()}"

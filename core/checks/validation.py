@@ -11,12 +11,13 @@ from jsonschema_rs import ValidationError
 
 from .. import jsontext
 from ..jsontext import Json, Verbatim
-from ..model import MASK_PREFIX, ArgumentError, Definition
+from ..model import ArgumentError, Definition
 from .by_version import by_version
 from .dialects import fits_format_somewhere, fits_pattern_somewhere
 from .pattern_cost import PatternCost, pattern_cost
 from .schema_bounds import bounded, compile_schema
 from .schema_paths import parameters_of, path_of, referred_to, schema_at
+from .stand_ins import Shapes, is_undecided, with_stand_ins
 
 MOST_ERRORS = 20
 LONGEST_VALUE = 100
@@ -44,19 +45,20 @@ def validate(definition: Definition, arguments: Json) -> list[ArgumentError]:
 
 def differences(definition: Definition, arguments: Json) -> Differences:
     found = Differences([], [])
-    validator = _affordable_validator(definition, arguments)
+    checked, shapes = with_stand_ins(arguments)
+    validator = _affordable_validator(definition, checked)
     if validator is None:
         return found
     with suppress(ValueError):
-        if validator.is_valid(arguments):
+        if validator.is_valid(checked):
             return found
     if jsontext.nests_deeper_than(arguments):
         return found
-    problems = _problems(validator, _rebuilt(arguments, [], set()))
+    problems = _problems(validator, _rebuilt(checked, [], set()), shapes)
     spelled = [problem for problem in problems if _is_own_text(problem)]
     if spelled:  # "90" is harmless for an integer, but must still be in range
         _add(found.harmless, (error for problem in spelled for error in _errors(definition, problem, arguments)))
-        problems = _problems(validator, _rebuilt(arguments, [], {tuple(one.instance_path) for one in spelled}))
+        problems = _problems(validator, _rebuilt(checked, [], {tuple(one.instance_path) for one in spelled}), shapes)
     for problem in sorted(problems, key=lambda problem: problem.kind.name == "pattern"):
         harmless = _is_harmless(definition, problem)
         _add(found.harmless if harmless else found.errors, _errors(definition, problem, arguments))
@@ -160,28 +162,26 @@ def _rebuilt(value: Json, steps: Steps, spelled: set[tuple[str | int, ...]]) -> 
     return _spelled(value) if spelled and tuple(steps) in spelled else value
 
 
-def _problems(validator: jsonschema_rs.Validator, arguments: Json) -> list[ValidationError]:
+def _problems(validator: jsonschema_rs.Validator, arguments: Json, shapes: Shapes) -> list[ValidationError]:
     if len(jsontext.dump(arguments)) < _LARGE:
-        return list(islice(_innermost(validator.iter_errors(arguments)), _MOST_READ))
+        return list(islice(_innermost(validator.iter_errors(arguments), shapes), _MOST_READ))
     try:
         validator.validate(arguments)
     except ValidationError as problem:
-        return list(islice(_innermost([problem]), _MOST_READ))
+        return list(islice(_innermost([problem], shapes), _MOST_READ))
     return []
 
 
-def _innermost(problems: Iterable[ValidationError]) -> Iterator[ValidationError]:
+def _innermost(problems: Iterable[ValidationError], shapes: Shapes) -> Iterator[ValidationError]:
     """Report a union by the member that the value was plainly meant for, if there is one."""
     for problem in problems:
-        if isinstance(problem.instance, str) and MASK_PREFIX in problem.instance:
-            continue  # what the model sent is no longer known
         members: list[list[ValidationError]] = getattr(problem.kind, "context", [])
         if not members or not all(members):
-            if not problem.message.startswith("Error executing regex"):
+            if not (problem.message.startswith("Error executing regex") or is_undecided(problem, shapes)):
                 yield problem
             continue
         depth = len(problem.instance_path)
-        members = [list(_innermost(member)) for member in members]
+        members = [list(_innermost(member, shapes)) for member in members]
         fitting = [member for member in members if not any(_is_wrong_type(one, depth) for one in member)]
         if len(fitting) > 1:  # a tagged union
             fitting = [member for member in fitting if not any(_is_wrong_tag(one, depth) for one in member)] or fitting
@@ -266,6 +266,8 @@ def _errors(definition: Definition, problem: ValidationError, arguments: Json) -
             yield ArgumentError(path, rule, message, value_text(value[name]), is_declared(definition, path))
     else:
         path, text, message = shorten(path_of(steps), LONGEST_PATH), value_text(value), problem.message
+        if value != problem.instance:  # show the mask, not its stand-in
+            message = message.replace(jsontext.dump(problem.instance), text, 1)
         if len(message) > LONGEST_MESSAGE:  # it begins with the value, and ends with what matters
             message = f"{message[: LONGEST_MESSAGE // 2]}…{message[1 - LONGEST_MESSAGE // 2 :]}"
         yield ArgumentError(path, _RULES.get(rule, rule), message, text, is_declared(definition, path))

@@ -14,7 +14,7 @@ from ..checks.validation import schema_problem, shorten, validate
 from ..errors import UserError
 from ..filters import EARLIEST, Filter, filter_from
 from ..jsontext import Json
-from ..model import MASK_PREFIX, UNDECLARED, VARYING_VERSION, ArgumentError, Definition
+from ..model import UNDECLARED, VARYING_VERSION, ArgumentError, Definition
 from ..phrases import printable
 from .changes import Change, changes_between
 from .history import current_definitions, versions_of
@@ -63,10 +63,6 @@ class Replay:
         return self.newly_rejected / self.replayed if self.replayed else 0.0
 
 
-def _errors(definition: Definition, arguments: Json) -> list[ArgumentError]:
-    return [error for error in validate(definition, arguments) if MASK_PREFIX not in (error.value or "")]
-
-
 def _note(reasons: dict[tuple[str, str], Reason], call: Replayable, errors: list[ArgumentError]) -> None:
     for key, error in {(one.parameter if one.declared else UNDECLARED, one.rule): one for one in errors}.items():
         reason = reasons.get(key) or reasons.setdefault(key, Reason(*key))
@@ -83,7 +79,7 @@ def _today(call: Replayable, current: Definition | None, arguments: Json) -> lis
     """Why the current schema refuses the call. Nothing, where none is known or it varies."""
     if current is None or call.version == VARYING_VERSION:
         return []
-    return [] if call.version == current.version and call.outcome == "ok" else _errors(current, arguments)
+    return [] if call.version == current.version and call.outcome == "ok" else validate(current, arguments)
 
 
 def replay_filter(query: Mapping[str, str]) -> Filter:
@@ -126,7 +122,7 @@ def _replay(connection: Connection, edited: Definition, where: Filter, limit: in
             arguments = jsontext.parse(call.arguments.strip() or "{}")
         except ValueError:
             continue  # no schema accepts it
-        before, after = _today(call, current.get(call.service), arguments), _errors(edited, arguments)
+        before, after = _today(call, current.get(call.service), arguments), validate(edited, arguments)
         was_refused = call.outcome == "invalid" and not call.accepted
         if before and after:
             count["superseded"] += call.outcome != "invalid"

@@ -9,6 +9,7 @@ from ...core.calls.arrivals import Arrivals, Refused, arrivals, refusals
 from ...core.calls.definitions import register_definitions
 from ...core.errors import UserError
 from ...core.filters import Filter, checked_text
+from ...core.privacy.masking import Masker, masked_definition
 from ...core.schemas.reading import read_definition_text
 from ..web.context import current
 from ..web.routes import filter_of
@@ -51,7 +52,9 @@ def register(
     service: Annotated[str, Query(description="The service that has these tools. Empty: all.")] = "",
 ) -> Registered:
     """Register tool definitions, in any provider's form, for calls whose telemetry has no schema."""
-    context, tools = current(), read_definition_text(text)
+    context = current()
+    masker = Masker.load(context.engine, context.settings)
+    tools = [masked_definition(masker, tool) for tool in read_definition_text(text)]
     with context.engine.begin() as connection:
         queued = register_definitions(connection, checked_text("service", service), tools, by=context.user)
     return Registered({tool.name: tool.version for tool in tools}, queued)

@@ -13,6 +13,7 @@ from toolwatch.core.calls.export import encode, record_of
 from toolwatch.core.calls.listing import stream_calls
 from toolwatch.core.calls.rows import load_traces
 from toolwatch.core.filters import Filter
+from toolwatch.core.masks import write_mask
 from toolwatch.core.privacy.masking import Masker
 from toolwatch.core.reports import store as reports
 from toolwatch.core.reports.archive import Report
@@ -45,6 +46,6 @@ def contents(engine):
             "accounts": {account.name: account.role for account in accounts.list_accounts(connection)},
             "tokens": {token.name: token.role for token in tokens.list_tokens(connection)},
             "audit": {str(entry.id): entry.action for entry in audit.entries(connection)},
-            "mask": Masker.load(engine, Settings()).mask("4111 1111 1111 1111"),
+            "mask": write_mask(Masker.load(engine, Settings()).digest("4111111111111111")),
         }
     return json.loads(encode(found))

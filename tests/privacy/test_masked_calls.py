@@ -1,8 +1,12 @@
 """Masking, seen from the calls that are stored."""
 
+import httpx
+
 from tests.support.bookings import booking
 from tests.support.stored import tables_holding
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, tool, user
+from toolwatch.core.definitions import read_definitions
+from toolwatch.core.privacy.masking import Masker, masked_definition
 
 
 def test_secrets_reach_no_table_and_raise_no_flag(pipeline):
@@ -36,3 +40,24 @@ def test_a_password_that_comes_back_without_its_name_is_masked(pipeline):
     assert [call.outcome for call in pipeline.calls()] != []
     assert tables_holding(pipeline.engine, "hunter2") == set()
     assert "facts" in tables_holding(pipeline.engine, "ann/[masked ")
+
+
+def test_definitions_and_invented_names_are_masked(pipeline):
+    key, password = "sk-" + "q7Zk2Lm9Xw4Rt8Vb1Nc6Hs3J", {"type": "string", "default": "Xk29!a", "examples": ["Xk29!b"]}
+    leaky = tool("search", description=f"Uses {key}.", password=password, url={"default": "https://a:Xk29!c@db"})
+    pipeline.send(chat(new_trace(), [user("Go")], asks(("1", 'login(password="Xk29!d")', {})), [leaky]))
+    assert [call.outcome for call in pipeline.calls()] == ["unknown_tool"]
+    assert tables_holding(pipeline.engine, key) == tables_holding(pipeline.engine, "Xk29!") == set()
+
+
+def test_a_definition_without_secrets_keeps_its_version():
+    password = {"type": "string", "description": "The password of the user", "pattern": "^pwd=.+", "default": None}
+    [clean] = read_definitions(tool("login", ["password"], "Log in with a password.", password=password))
+    assert masked_definition(Masker(b"key"), clean) is clean
+
+
+def test_a_registered_definition_is_masked(engine, dashboard):
+    answer = httpx.post(f"{dashboard}/api/v1/definitions", json=[tool("login", password={"default": "Xk29!a"})])
+    assert answer.is_success
+    assert tables_holding(engine, "Xk29!a") == set()
+    assert tables_holding(engine, "[masked ") == {"definitions"}

@@ -1,6 +1,9 @@
 import ast
+import base64
 import json
+import random
 import re
+from hashlib import blake2b
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +13,7 @@ from toolwatch.core.privacy.masking import Masker
 from toolwatch.core.settings import Settings
 
 mask = Masker(b"key").mask
-MASK = re.compile(r"\[masked [0-9a-f]{8}\]")
+MASK = re.compile(r"\[masked [^\]]+\]")
 
 # Built from pieces, so that secret scanners leave this file alone.
 RANDOM = "q7Zk2Lm9Xw4Rt8Vb1Nc6Hs3Jd5Fg0Pa2Ye7U"
@@ -18,6 +21,60 @@ JWT = "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + RANDOM
 PEM = "-----BEGIN RSA PRIVATE" + f" KEY-----\n{RANDOM}\n{RANDOM}==\n-----END RSA PRIVATE KEY-----"
 KEYS = [prefix + RANDOM for prefix in ("sk-", "sk-ant-api03-", "sk-proj-", "ghp_", "xoxb-1-", "sk_live_", "AIza")]
 CARDS = ["4111111111111111", "4111 1111 1111 1111", "5500-0000-0000-0004", "3782 822463 10005", "378282246310005"]
+
+MORE_KEYS = [
+    *(prefix + RANDOM for prefix in ("glrt-", "dop_v1_", "lin_api_", "hvs.", "ntn_", "dckr_pat_", "GOCSPX-", "glc_")),
+    "dapi" + "0a1b2c3d" * 4,
+    "SK" + "0a1b2c3d" * 4,
+    "123456789:" + "AA" + RANDOM,
+    "hf_" + "QzKxLmWvRtBnCsHjDfGpYeUaQzKxLmWvRt",
+]
+AROUND_A_PASSWORD = [
+    "mysql -u root -p{} shop",
+    "cd /srv && docker exec db mysqldump -h mysql -p'{}' shop | gzip",
+    "curl -s \\\n -u ann:{} https://example.com",
+    'curl --user "ann:{}" https://example.com',
+    "sshpass -p {} ssh -p 22 ann@db",
+    "redis-cli -h db -a {} ping",
+    "mongosh -u ann -p {}",
+    "docker login -u ann -p {} example.com",
+    "sqlcmd -S db -U sa -P '{}'",
+    "smbclient //db/share -U ann%{}",
+    "openssl enc -aes256 -pass pass:{}",
+    "htpasswd -bc users ann {}",
+    "echo '{}' | sudo -S reboot",
+    "echo 'ann:{}' | chpasswd",
+    "CREATE USER 'ann'@'%' IDENTIFIED BY '{}';",
+    "alter user ann identified with mysql_native_password by '{}'",
+    "CREATE ROLE ann WITH LOGIN PASSWORD '{}';",
+    "SET PASSWORD FOR 'ann'@'%' = '{}';",
+    "CREATE LOGIN ann WITH PASSWORD = N'{}'",
+    "Server=db;Uid=ann;Pwd={};Database=shop",
+    "ann:{}@tcp(db:3306)/shop",
+    "export RABBIT_PASS={}",
+    "user: ann pass: {}",
+    "requests.get(url, auth=('ann', '{}'))",
+    "await page.fill('#password', '{}')",
+    "await page.getByRole('textbox', {{ name: 'Password' }}).fill('{}');",
+    'driver.find_element(By.ID, "pwd").send_keys("{}")',
+    'type_text(selector="#password", value="{}")',
+    "{{'selector': 'input[type=password]', 'text': '{}'}}",
+    '<input type="password" id="p" value="{}">',
+    '- textbox "Password" [ref=e5]: {}',
+    "- name: DB_PASSWORD\n  value: {}",
+    "Type '{}' into the password field",
+    'login(user="ann", password="{}")',
+]
+AROUND_A_KEY = [
+    "AZURE_OPENAI_KEY={}",
+    "SECRET_KEY_BASE={}\nPORT=80",
+    "export MAPS_KEY='{}'",
+    "AccountName=shop;AccountKey={};EndpointSuffix=example.com",
+    "Endpoint=sb://example.com/;SharedAccessKey={}",
+    "https://example.com/geocode?key={}&q=Oslo",
+    "https://example.com/f.txt?sv=2027&sig={}",
+    "aws configure set aws_secret_access_key {}",
+]
 
 SECRETS = [
     *((f"use {key}, please", key) for key in [*KEYS, "AKIA" + "Q7ZK2LM9XW4RT8VB", JWT, PEM]),
@@ -49,10 +106,34 @@ SECRETS = [
     ("Login(user='ann', password='it is mine')", "it is mine"),
     ('{"user": "ann", "password": "cut sho', "cut sho"),
     ("password\n  String should have at least 8 characters [type=string_too_short, input_value='abc', x]", "abc"),
+    *((command.format("Xk29!vbq"), "Xk29!vbq") for command in AROUND_A_PASSWORD),
+    *((text.format(RANDOM), RANDOM) for text in AROUND_A_KEY),
+    *((f"use {key} now", key) for key in MORE_KEYS),
+    ("https://hooks.slack" + f".com/services/T01/B02/{RANDOM}", f"T01/B02/{RANDOM}"),
+    ("https://discord" + f".com/api/webhooks/123/{RANDOM}", f"123/{RANDOM}"),
+    ("Pay with 4111.1111.1111.1111.", "4111.1111.1111.1111"),
+    ("The security code is 737", "737"),
+    ("password: 'the spice must flow 42'", "the spice must flow 42"),
+    ("password='!@#$%^&*()'", "!@#$%^&*()"),
+    ("mysql -p'two words' shop", "two words"),
     ("'abc123' is too short\n\nOn instance['password']:\n    'abc123'", "abc123"),
 ]
 
 HARMLESS = [
+    "cookies: CookieTypes | None = None\npassword = parts[1]\npassword = quote(kwargs.pop(name))",
+    "If they ask for both, pass `birthday dessert`, and do not pass 'notes' at all.",
+    "mkdir -p build && ssh -p 2222 db && mysql -u root -p shop && docker run mysql -p3306:3306 && cp -pr a b",
+    'mysql -p"$DB_PASSWORD" -P 3306; curl -u "$USER:$TOKEN" example.com; sort -u a:b',
+    "The fault was identified by Ann. PASS: test_login2. First pass: 12 errors. We pass 3rd-party ids.",
+    "password = request.form['password']\nlogin(password=password, api_key=self.api_key)\ndef f(password: str): ...",
+    "api_key = os.environ.get('KEY')\nconst password = process.env.DB_PASSWORD;\npassword = getpass()",
+    f"CACHE_KEY={RANDOM} STRIPE_PUBLISHABLE_KEY={RANDOM} SORT_KEY=name ?key=PROJ-12345&code=US ?key=report2027.pdf",
+    "page.fill('#email', 'ann@example.com'); page.fill('#password-hint', 'my dog'); npm_config_registry_url_override",
+    '{"selector": "#email", "value": "ann"}',
+    '[{"name": "Reset password", "text": "Open settings"}, {"selector": "#password-hint", "value": "my dog"}]',
+    '{"pass": true, "a": {"pass": "Day Pass"}, "b": {"pass": 12}, "boarding_pass": "AB12CD", "country_code": "0047"}',
+    '{"field": "password", "text": "must be at least 8 characters", "args": ["ssh", "-p", "2222"]}',
+    "ACGT" * 500 + " " + "0a1b2c3d" * 300 + " /usr/share/" + "long-folder-name/" * 80,
     "I forgot my password. Can you reset my password please?",
     "The password is incorrect. My password is not working, and the password is too short.",
     "Reset password TechServices. To reset your password: https://example.com/r?id=12, [Password Link](/r/12)",
@@ -141,11 +222,81 @@ MASKED_ARGUMENTS = {
     ],
 )
 def test_structure_survives(write, read):
-    masked = mask(write(ARGUMENTS))
+    masked = mask(write(ARGUMENTS)).replace("number ", "")
     if read:
         assert read(MASK.sub("*", masked)) == MASKED_ARGUMENTS
     assert len(MASK.findall(masked)) == 8
-    assert MASK.findall(masked)[1:] == MASK.findall(mask(json.dumps(ARGUMENTS)))[1:]
+    assert MASK.findall(masked)[1:] == MASK.findall(mask(json.dumps(ARGUMENTS)).replace("number ", ""))[1:]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"selector": "#password", "value": "SECRET"},
+        {"text": "SECRET", "selector": "form input[name='passwd']"},
+        {"element": "Password input field", "ref": "e5", "text": "SECRET"},
+        {"fields": [{"name": "User", "value": "ann"}, {"name": "Password", "type": "textbox", "value": "SECRET"}]},
+        {"locator": {"strategy": "css", "value": "#password"}, "text": "SECRET"},
+        {"label": "Confirm password *", "keys": "SECRET"},
+        {"selector": "#pass", "value": "SECRET"},
+        {"user": "ann", "pass": "SECRET"},
+        {"command": ["sshpass", "-p", "SECRET", "ssh", "-p", "22"]},
+        {"command": ["mysql", "-uroot", "-pSECRET"]},
+        {"args": ["--user", "ann", "--password", "SECRET"]},
+    ],
+)
+def test_a_value_is_masked_for_what_stands_beside_it(arguments):
+    written = json.dumps(arguments)
+    assert MASK.sub("HIDDEN", mask(written.replace("SECRET", "letmein"))) == written.replace("SECRET", "HIDDEN")
+
+
+@pytest.mark.parametrize(
+    ("name", "guesses", "fewest_alike"),
+    [
+        ("cvv", [f"{number:03}" for number in range(1000)], 1000),
+        ("pin", [f"{number:04}" for number in range(2000)], 2000),
+        ("password", [f"Summer{number}!" for number in range(1000, 3000)], 80),
+        ("card", [f"411111111111{number:04}" for number in range(5000)], 8),
+    ],
+    ids=["cvv", "pin", "password", "card"],
+)
+def test_a_short_secret_shares_its_mask_with_many_guesses(name, guesses, fewest_alike):
+    masks = [mask(json.dumps({name: guess})) for guess in guesses]
+    assert masks.count(masks[737]) >= fewest_alike
+
+
+def test_a_long_random_secret_keeps_the_mask_of_the_first_release():
+    assert mask(KEYS[0]) == f"[masked {blake2b(KEYS[0].encode(), key=b'key', digest_size=4).hexdigest()}]"
+
+
+PICTURE = b"\x89PNG\r\n\x1a\n\0" + random.Random(1).randbytes(2991)
+PNG, SOUND = base64.b64encode(PICTURE).decode(), base64.b64encode(random.Random(2).randbytes(3000)).decode()
+
+
+@pytest.mark.parametrize(
+    ("text", "media_type"),
+    [
+        (json.dumps({"type": "image", "data": PNG, "mimeType": "image/png"}), "image/png"),
+        (json.dumps({"image_url": {"url": f"data:image/jpeg;base64,{SOUND}"}}), "image/jpeg"),
+        (json.dumps({"input_audio": {"data": SOUND}}).replace("/", "\\/"), "base64"),
+        (nested(json.dumps({"inline_data": {"data": base64.urlsafe_b64encode(PICTURE).decode()}})), "image/png"),
+        (json.dumps({"stdout": base64.encodebytes(PICTURE).decode()}), "image/png"),
+        (f"Screenshot:\n{PNG}\nThat is all.", "image/png"),
+        (f"![shot](data:image/png;base64,{PNG})", "image/png"),
+    ],
+    ids=range(7),
+)
+def test_a_file_becomes_a_note(text, media_type):
+    masked = mask(text)
+    assert re.search(rf"\[masked {media_type} 3000B \w{{8}}\]", masked)
+    assert len(masked) < 130
+    assert masked[-1] == text[-1]
+    if text.startswith("{"):
+        assert json.loads(masked).keys() == json.loads(text).keys()
+
+
+def test_different_files_get_different_notes():
+    assert mask(PNG) != mask(PNG[:-8] + "AAAAAAAA")
 
 
 def test_all_else_stays_as_it_was_written():
@@ -153,17 +304,10 @@ def test_all_else_stays_as_it_was_written():
     assert MASK.sub("x1", mask(text)) == text
 
 
-def test_a_card_has_one_mask_however_it_is_written():
+def test_a_cards_mask_ends_the_same_however_it_is_written():
     texts = ["4111-1111-1111-1111", "it is 4111\xa01111\xa01111\xa01111", '{"n": 4111111111111111}']
-    assert len({MASK.search(mask(text))[0] for text in texts}) == 1
+    assert len({MASK.search(mask(text))[0][-3:] for text in texts}) == 1
     assert mask(CARDS[0]) != mask(CARDS[2])
-
-
-def test_an_answer_that_repeats_a_secret_without_its_name_is_masked():
-    arguments, answer = '{"user": "ann", "password": "letmein"}', '{"error": "no match for ann/letmein", "n": 1}'
-    expected = answer.replace("letmein", MASK.search(mask(arguments))[0])
-    assert Masker(b"key").mask_answer(answer, arguments) == expected
-    assert Masker(b"key").mask_answer(answer, '{"user": "letmein"}') == answer
 
 
 def test_users_add_patterns_and_names():
@@ -176,8 +320,8 @@ def test_users_add_patterns_and_names():
 
 
 def test_the_key_is_the_databases_own(engine):
-    first, second = (Masker.load(engine, Settings()).mask(CARDS[0]) for _ in range(2))
-    assert first == second != mask(CARDS[0])
+    first, second = (Masker.load(engine, Settings()).mask(KEYS[0]) for _ in range(2))
+    assert first == second != mask(KEYS[0])
 
 
 PIECES = [*"\"'\\:=,[]{} \né\ud83d", "password", " is ", "hunter2", "Bearer ", "cookie", "://a:b@c", *KEYS[:1], *CARDS]

@@ -1,8 +1,9 @@
 """Mask keys, tokens, passwords and card numbers before anything is written.
 
-Every text passes through here, so one quick scan decides first whether any pattern needs to run.
+Every text passes through `Masker`. One quick scan for each finder's `SIGN` decides which finders need to run.
 """
 
+from .definitions import masked_definition
 from .masker import Masker
 
-__all__ = ["Masker"]
+__all__ = ["Masker", "masked_definition"]

@@ -1,12 +1,12 @@
 """The value that follows a secret's name in anything but whole JSON: sentences, headers, reprs, URLs and cut JSON."""
 
 import re
-from typing import NamedTuple
 
-from .names import Kind, is_secret
-from .shapes import Span
+from .names import Kind, holds_secret, is_secret, kind_of
+from .spans import QUOTE, Found
 
-_QUOTE = r"""\\{0,15}["']"""
+Span = tuple[int, int]
+
 _LONGEST_NAME = 64
 
 _NAME_END = re.compile(rf"[\w-]{{0,{_LONGEST_NAME}}}")
@@ -15,20 +15,20 @@ _NAME_BACKWARDS = re.compile(r"(?:[\w-](?!\\))*+(?: (?:[^\W_](?!\\))++)?")
 _LABEL_BACKWARDS = re.compile(r"""[\s"'\\:=#\[]*(?:(?:si|saw) )?""")
 
 _LINK = re.compile(
-    rf"""(?P<key_quote>{_QUOTE})?
-    (?: (?P<assigned> \]?[ ]{{0,8}}(?:=>|:=|=(?!=)) | ,\s{{0,40}}{_QUOTE}value{_QUOTE}: )
+    rf"""(?P<key_quote>{QUOTE})?
+    (?: (?P<assigned> \]?[ ]{{0,8}}(?:=>|:=|=(?!=)) | ,\s{{0,40}}{QUOTE}value{QUOTE}: )
       | (?P<colon> (?:\*\*|\])?[ ]{{0,8}}:(?:\*\*(?=[ ]))? )
       | (?P<echo> (?:\n|\\+n)[ ][ ][^\n\[]{{1,200}}\[type=\w+,[ ]input_value=(?!\{{) )  # Pydantic repeats the input
       | (?P<tag> > )
       | (?P<said> (?:[ ](?:for|on|of|to)(?:[ ]\S{{1,40}}){{1,3}}?)?[ ](?:is|was|ist)(?:[ ]now)?\b:? | [ ]to\b )
       | (?=[ ])
     )
-    (?:(?<=\]:)\n)?[ \t]{{0,8}}(?P<list>\[\s{{0,40}}(?={_QUOTE}))?(?:(?:SecretStr\(|b)(?=['"]))?""",
+    (?:(?<=\]:)\n)?[ \t]{{0,8}}(?P<list>\[\s{{0,40}}(?={QUOTE}))?(?:(?:SecretStr\(|[bNE])(?=['"]))?""",
     re.VERBOSE,
 )
-_OPENING = re.compile(rf"{_QUOTE}|[`“‘]")
+_OPENING = re.compile(rf"{QUOTE}|[`“‘]")
 _CLOSING = {"“": "”", "‘": "’"}
-_NEXT_ITEM = re.compile(rf"{_QUOTE},\s{{0,40}}(?={_QUOTE})")
+_NEXT_ITEM = re.compile(rf"{QUOTE},\s{{0,40}}(?={QUOTE})")
 _SCHEME = re.compile(r"(?:bearer|basic|token) +", re.IGNORECASE)
 _BARE = re.compile(r"""(?![\[{(])(?:[^\s"'`\\<,;&]|[,;&](?![\s"'\\]|[\w-]{1,40}=|$))++""")
 _COOKIES = re.compile(r"""[^\r\n"'\\]++""")
@@ -43,13 +43,14 @@ _DESCRIBES = re.compile(
     r"|case-sensitive|falsch",
     re.IGNORECASE,
 )
+# What source code assigns to a secret's name: a call, a look-up or a type.
+_EXPRESSION = re.compile(
+    r"[a-z_][A-Za-z_.]*\w?[(\[](?:$|[A-Za-z_.]+$)|[A-Z][A-Za-z]+[(\[][A-Za-z]*$|(?:self|this|os|process|var|args)\.[\w.]+$"
+    r"|(?:str|string|String|SecretStr|bytes|int|bool|boolean|any|await|new|lambda)$"
+)
+_SPACED_EXPRESSION = re.compile(r"[A-Za-z_][\w.]*[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+$|(?:value|data|input)$")
+_IDENTIFIER = re.compile(r"[A-Za-z_.]+")
 _LONG = 200  # a longer value is not searched again for names, which keeps the work linear
-
-
-class Found(NamedTuple):
-    start: int
-    end: int
-    quote: str = ""  # to put around the mask, where it replaces a bare number
 
 
 def name_around(text: str, position: int) -> tuple[str, int]:
@@ -94,15 +95,33 @@ def _bare(text: str, start: int, kind: Kind) -> Span:
     return start, start + len(value)
 
 
+def _is_code(text: str, span: Span) -> bool:
+    """Whether a bare value is source code, as in `password=args.password` or `password = getpass()`."""
+    value = text[slice(*span)]
+    is_spaced = text.endswith(" = ", 0, span[0])
+    if _EXPRESSION.match(value) or (is_spaced and _SPACED_EXPRESSION.match(value)):
+        return True
+    if not (_IDENTIFIER.fullmatch(value) and holds_secret(kind_of(value))):
+        return False
+    is_one_word = value.isalpha() and value.islower()  # as in PASSWORD=secret
+    return not is_one_word or text.startswith((",", ")"), span[1]) or is_spaced
+
+
 def _reads_as_secret(text: str, span: Span, kind: Kind, link: re.Match[str]) -> bool:
     """In a sentence, what follows "password is" is more often "wrong" than the password."""
     value = text[slice(*span)]
     if value.startswith(("/", "http://", "https://")) or "](" in value:
         return False  # PWD=/home/ann, or a link to reset a password
+    if _is_code(text, span):
+        return False
     if link["assigned"] or link["echo"] or link["key_quote"] or kind in ("token", "cookie", "code"):
         return True
     if link["tag"]:
         return text.startswith("</", span[1])
+    if kind == "pass" and not (
+        link["colon"] and _NOT_A_WORD.search(value) and not text.endswith("PASS", 0, link.start())
+    ):
+        return False  # a verb, or a test runner's verdict
     if not (link["colon"] or link["said"]):
         return len(value) >= 6 and any(map(str.isdigit, value)) and not _LENGTH_RULE.match(value)
     if _NOT_A_WORD.search(value.rstrip("!*")) and not _LENGTH_RULE.match(value):
@@ -120,8 +139,8 @@ def values_after(text: str, name_end: int, kind: Kind) -> tuple[list[Found], int
     found: list[Found] = []
     position = link.end()
     bound = link["assigned"] or link["colon"] or link["echo"]
-    if link["key_quote"] and not bound:
-        return [], name_end  # 'password' is a required property
+    if (link["key_quote"] or kind == "pass") and not bound:
+        return [], name_end  # as in "'password' is a required property", or "do not pass `id`"
     while opening := _OPENING.match(text, position):
         start, end = _quoted(text, opening)
         start = min(without_scheme(text, start), end)
@@ -136,10 +155,10 @@ def values_after(text: str, name_end: int, kind: Kind) -> tuple[list[Found], int
     return [], end if end - start > _LONG else name_end
 
 
-def quote_for_number(text: str, span: Span) -> str:
+def quote_for_number(text: str, span: Found) -> str:
     """The quotes that keep a repr or a cut JSON text well formed when this number becomes a string."""
-    before, after = text[max(0, span[0] - 24) : span[0]].rstrip(), text[span[1] : span[1] + 1]
-    if key := re.search(rf"({_QUOTE}):$", before):
+    before, after = text[max(0, span.start - 24) : span.start].rstrip(), text[span.end : span.end + 1]
+    if key := re.search(rf"({QUOTE}):$", before):
         return key[1]
     in_a_list = before.endswith(("[", ",")) and after in ("]", ",") and text[0] in "[{("
-    return "'" if in_a_list and text[span[0] : span[1]].isdigit() else ""
+    return "'" if in_a_list and text[span.start : span.end].isdigit() else ""

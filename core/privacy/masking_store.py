@@ -1,0 +1,110 @@
+"""The fingerprints of secrets, and the traces and review items that must be masked again when one is found."""
+
+from collections.abc import Callable, Collection, Mapping
+from datetime import timedelta
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, Text, delete, func, select, true, update
+
+from ..calls.queue import backlog
+from ..calls.tables import queue, traces
+from ..db.bulk import among, by_column, insert_many
+from ..db.packing import pack, unpack
+from ..review.store.items import snapshot_from
+from ..review.tables import items
+from .erasures import Subject, digest_of
+from .masking_tables import recent_traces, secret_fingerprints
+from .tables import erasures
+
+FINGERPRINTS_LAST = timedelta(days=1)
+_RECENT = timedelta(minutes=10)  # beyond the age of the queue; longer than any worker's transaction
+
+_bytes_decoder = msgspec.msgpack.Decoder(bytes)
+_fingerprints = secret_fingerprints.c
+
+_LOAD = select(_fingerprints.subject, _fingerprints.fingerprint, _fingerprints.applied).where(
+    among(_fingerprints.subject, [], "subjects")
+)
+_NOTE_TRACES = insert_many([recent_traces.c.subject, recent_traces.c.trace]).on_conflict_do_nothing()
+# The commit of the facts, which follows, takes this one to disk with it.
+_NOTE_AND_LOAD = _LOAD.add_cte(_NOTE_TRACES.returning(func.set_config("synchronous_commit", "off", true())).cte())
+_ADD = insert_many([_fingerprints.subject, _fingerprints.fingerprint])
+
+
+class Fingerprint(NamedTuple):
+    text: str
+    applied: bool
+
+
+def load_fingerprints(
+    connection: Connection, subjects: Collection[Subject], arrivals: Collection[tuple[Subject, str]] = ()
+) -> dict[Subject, list[Fingerprint]]:
+    """The subjects' fingerprints.
+
+    The same statement notes the `arrivals`, pairs of a conversation and a trace among them.
+    """
+    digests = {subject: digest_of(subject) for subject in subjects}
+    parameters = {"subjects": list(digests.values())}
+    if arrivals:
+        rows = sorted((digests[conversation], digests["trace", trace_id]) for conversation, trace_id in arrivals)
+        result = connection.execute(_NOTE_AND_LOAD, {**parameters, **by_column(rows)})
+    else:
+        result = connection.execute(_LOAD, parameters)
+    by_digest: dict[str, list[Fingerprint]] = {}
+    for digest, text, applied in result:
+        by_digest.setdefault(digest, []).append(Fingerprint(text, applied))
+    return {subject: by_digest[digest] for subject, digest in digests.items() if digest in by_digest}
+
+
+def save_fingerprints(connection: Connection, new: Mapping[Subject, Collection[str]], *, applied: bool) -> None:
+    """Add those that are missing; with `applied`, also record that the stored facts are free of them."""
+    rows = sorted((digest_of(subject), text) for subject, texts in new.items() for text in texts)
+    if not rows:
+        return
+    if applied:
+        statement = _ADD.on_conflict_do_update(index_elements=secret_fingerprints.primary_key, set_={"applied": True})
+    else:
+        statement = _ADD.on_conflict_do_nothing()
+    connection.execute(statement, by_column(rows))
+
+
+def delete_fingerprints(connection: Connection, subject: Subject) -> None:
+    connection.execute(delete(secret_fingerprints).where(_fingerprints.subject == digest_of(subject)))
+
+
+def traces_of_conversation(connection: Connection, conversation: str, most: int) -> set[str] | None:
+    """Analysed or not. None if there are more than `most`."""
+    subject = digest_of(("conversation", conversation))
+    recent = connection.scalars(select(recent_traces.c.trace).where(recent_traces.c.subject == subject).limit(most + 1))
+    digests = recent.all()
+    if len(digests) > most:
+        return None
+    # The queue is read first: a worker moves a trace from there to `traces` in one transaction.
+    digest = func.encode(func.sha256(func.convert_to("trace:" + queue.c.trace_id, "utf8")), "hex", type_=Text)
+    queued = select(queue.c.trace_id).where(among(digest, digests))
+    analysed = select(traces.c.trace_id).where(traces.c.conversation == conversation).limit(most + 1)
+    found = {*connection.scalars(queued), *connection.scalars(analysed)}
+    return found if len(found) <= most else None
+
+
+def mask_review_items(connection: Connection, trace_id: str, mask: Callable[[str], str]) -> None:
+    """Mask the copies that were made of a trace for review. Hold its lock."""
+    copies = select(items.c.id, items.c.snapshot).where(items.c.trace_id == trace_id, items.c.snapshot.is_not(None))
+    for item, body in connection.execute(copies.with_for_update()).all():
+        masked = pack(mask(unpack(body, _bytes_decoder).decode()).encode())
+        changes = {"snapshot": masked}
+        try:
+            snapshot_from(masked)
+        except msgspec.ValidationError:  # the secret equals one of the snapshot's own words, so its text expires
+            changes = {"snapshot": None, "open": False, "disputed": False}
+        connection.execute(update(items).where(items.c.id == item).values(changes))
+
+
+def forget_old(connection: Connection, content_lasts: timedelta | None) -> None:
+    """Delete the rows that are past their time, and the fingerprints of what has been erased."""
+    lasts = FINGERPRINTS_LAST if content_lasts is None else min(FINGERPRINTS_LAST, content_lasts)
+    is_erased = _fingerprints.subject.in_(select(erasures.c.digest))
+    connection.execute(delete(secret_fingerprints).where((_fingerprints.seen_at < func.now() - lasts) | is_erased))
+    awaited = _RECENT + timedelta(seconds=backlog(connection).age_seconds)
+    connection.execute(delete(recent_traces).where(recent_traces.c.seen_at < func.now() - awaited))
