@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+import toolwatch.dashboard.shell  # noqa: F401  # it picks the version of React, before any test imports Dash
 from tests.support.databases import CITUS_VARIABLE, SERVER_VARIABLE, Databases, ShardedDatabases, administer
 from tests.support.product import Product
 from tests.support.servers import serving

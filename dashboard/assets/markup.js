@@ -10,7 +10,8 @@
     return h(tag, properties, ...children.map((child) => draw(child, live)));
   }
 
-  const textOf = (node) => (Array.isArray(node) ? node.slice(2).map(textOf).join("") : typeof node === "string" ? node : "");
+  const textOf = (node) =>
+    Array.isArray(node) ? node.slice(2).map(textOf).join("") : typeof node === "string" ? node : "";
   const collator = new Intl.Collator(undefined, { numeric: true });
 
   function sorted(rows, column, descending, numeric) {

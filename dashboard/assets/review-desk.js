@@ -9,10 +9,13 @@
 
   function Pause({ session }) {
     const { setup, standing, past } = session;
-    const state = (title, ...advice) => h("div", { className: "state" }, h("h3", null, title), ...advice.map((line) => line && h("div", null, line)));
+    const state = (title, ...advice) =>
+      h("div", { className: "state" }, h("h3", null, title), ...advice.map((line) => line && h("div", null, line)));
     const button = (text, onClick, className = "button") => h("button", { className, onClick }, text);
-    if (session.away) return state("Paused while you were away", "Others may take your items now. Press any key to go on.");
-    if (session.failure && !standing) return state("The queue could not be loaded", session.failure, "This page tries again by itself.");
+    if (session.away)
+      return state("Paused while you were away", "Others may take your items now. Press any key to go on.");
+    if (session.failure && !standing)
+      return state("The queue could not be loaded", session.failure, "This page tries again by itself.");
     const expecting = session.outbox.length > 0 || session.extra.draw || standing?.waiting[setup.line] > 0;
     if (!standing || (session.fetching && expecting && !session.exhausted)) {
       return h("div", { className: "state loading", role: "progressbar" }, "Finding calls to review…");
@@ -22,38 +25,70 @@
       "div",
       { className: "row" },
       !session.exhausted && !settling && button(["Draw more ", key("Enter")], () => session.more(), "button primary"),
-      standing.skipped > 0 && button(`Return to ${standing.skipped} skipped`, () => session.more({ restore_skipped: true })),
+      standing.skipped > 0 &&
+        button(`Return to ${standing.skipped} skipped`, () => session.more({ restore_skipped: true })),
       setup.unfiltered && pageLink(setup.unfiltered, "Remove the filters", "button"),
       pageLink(setup.results, "See the results", "button"),
     );
-    if (standing.waiting[setup.line] > 0) return state("The rest are open at other desks", "They come back here if nobody labels them.", choices);
+    if (standing.waiting[setup.line] > 0)
+      return state("The rest are open at other desks", "They come back here if nobody labels them.", choices);
     if (settling) return state("Nothing is left to settle", choices);
     if (!session.exhausted) return state("That was the last one", "Stop here, or go on with a new sample.", choices);
-    const what = setup.line === "values" ? "A call comes up here once it has run" : "A call comes up here once another tool has followed it";
+    const what =
+      setup.line === "values"
+        ? "A call comes up here once it has run"
+        : "A call comes up here once another tool has followed it";
     const advice = `${what}, while its conversation is kept and it has no label. This page watches for more.`;
-    return state("Nothing to review", advice, !setup.unfiltered && !past.length && pageLink("/setup", "Connect an agent, or import transcripts"), choices);
+    return state(
+      "Nothing to review",
+      advice,
+      !setup.unfiltered && !past.length && pageLink("/setup", "Connect an agent, or import transcripts"),
+      choices,
+    );
   }
 
   function Status({ session, early, undo, help }) {
     const { progress, current, outbox, setup } = session;
     const last = session.past.at(-1);
     const kind = progress?.unit === "conversations" ? "Sample of conversations" : "Sample";
-    const title = !current ? "" : progress ? (progress.week ? `Week ${progress.week}` : kind) : setup.line === "disagreements" ? "Settling" : current.picked ? "Hand-picked" : "Out of turn";
+    const title = !current
+      ? ""
+      : progress
+        ? progress.week
+          ? `Week ${progress.week}`
+          : kind
+        : setup.line === "disagreements"
+          ? "Settling"
+          : current.picked
+            ? "Hand-picked"
+            : "Out of turn";
     const blind = last?.label.label === "wrong" && last.screen.rows.length > 0 && !last.label.rows.length;
     const done = last && [
-      h("span", { key: 0, className: `judgement ${last.label.label}` }, window.toolwatch.reviewItem.WORDS[last.screen.queue][last.label.label] ?? "Skipped"),
+      h(
+        "span",
+        { key: 0, className: `judgement ${last.label.label}` },
+        window.toolwatch.reviewItem.WORDS[last.screen.queue][last.label.label] ?? "Skipped",
+      ),
       h("bdi", { key: 1, className: "name" }, last.screen.tool),
       blind && "as a whole,",
       outbox.length ? "saving…" : "saved",
     ];
-    const remark = early ? "Too quick: that key came before you could see this call, so it was ignored." : session.remark;
+    const remark = early
+      ? "Too quick: that key came before you could see this call, so it was ignored."
+      : session.remark;
     return h(
       "div",
       { className: "status" },
       h("strong", null, title),
       progress && h("progress", { value: progress.done, max: progress.total }),
       progress && h("span", { className: "count" }, `${progress.done} of ${progress.total}`),
-      h("div", { className: remark ? "latest remark" : "latest", role: "status" }, remark ? h("span", null, remark) : done?.map((part) => (typeof part === "string" ? h("span", { key: part }, part) : part))),
+      h(
+        "div",
+        { className: remark ? "latest remark" : "latest", role: "status" },
+        remark
+          ? h("span", null, remark)
+          : done?.map((part) => (typeof part === "string" ? h("span", { key: part }, part) : part)),
+      ),
       last && h("button", { className: "hint", onClick: undo }, key("u"), "Undo"),
       h("button", { className: "hint", onClick: help }, key("?"), "Keys"),
     );
@@ -62,17 +97,42 @@
   function Trouble({ session }) {
     const { failure, outbox, refused, standing } = session;
     const unsaved = outbox.length ? `${plural(outbox.length, "label")} not saved yet, and kept in this browser. ` : "";
-    const alert = (text, name, onClick) => h("div", { className: "trouble", role: "alert" }, h("span", null, text), h("button", { className: "button", onClick }, name));
-    if (refused.length) return alert(refused[0], "Dismiss", () => (refused.shift(), session.changed()));
-    return failure && (standing || unsaved) ? alert(`${unsaved}${failure} Trying again…`, "Try now", () => session.sync()) : null;
+    const alert = (text, name, onClick) =>
+      h(
+        "div",
+        { className: "trouble", role: "alert" },
+        h("span", null, text),
+        h("button", { className: "button", onClick }, name),
+      );
+    function dismiss() {
+      refused.shift();
+      session.changed();
+    }
+    if (refused.length) return alert(refused[0], "Dismiss", dismiss);
+    return failure && (standing || unsaved)
+      ? alert(`${unsaved}${failure} Trying again…`, "Try now", () => session.sync())
+      : null;
   }
 
   function Help({ close }) {
     const rows = window.toolwatch.reviewKeys.KEYS.filter(({ help }) => help).flatMap(({ keys, help }) => [
-      h("dt", null, keys.map((name) => key(KEY_NAMES[name] ?? name))),
+      h(
+        "dt",
+        null,
+        keys.map((name) => key(KEY_NAMES[name] ?? name)),
+      ),
       h("dd", null, help),
     ]);
-    return h("div", { className: "help", onClick: close }, h("div", { role: "dialog", "aria-label": "Keys" }, h("h2", null, "Keys"), h("dl", { className: "properties" }, ...rows)));
+    return h(
+      "div",
+      { className: "help", onClick: close },
+      h(
+        "div",
+        { role: "dialog", "aria-label": "Keys" },
+        h("h2", null, "Keys"),
+        h("dl", { className: "properties" }, ...rows),
+      ),
+    );
   }
 
   function Desk({ setup }) {
@@ -113,7 +173,11 @@
       const clock = setInterval(() => session.tick(), 1000);
       document.activeElement.blur(); // or the filter that led here would swallow the keys
       session.sync();
-      return () => (ending.abort(), clearInterval(clock), session.end());
+      return () => {
+        ending.abort();
+        clearInterval(clock);
+        session.end();
+      };
     }, []);
 
     useEffect(() => {
@@ -133,7 +197,9 @@
       { className: "desk" },
       h(Status, { session, early: early && early.item === screen?.id, undo: own.undo, help: own.help }),
       h(Trouble, { session }),
-      screen ? h(reviewItem.Item, { key: screen.id, screen, session, glance, commands, onEarly }) : h(Pause, { session }),
+      screen
+        ? h(reviewItem.Item, { key: screen.id, screen, session, glance, commands, onEarly })
+        : h(Pause, { session }),
       helping && h(Help, { close: own.close }),
     );
   }

@@ -6,7 +6,12 @@
 
   const WORDS = {
     values: { question: "Is this what the user meant?", correct: "Correct", wrong: "Wrong", unclear: "Unclear" },
-    retries: { question: "Was the first tool the right one?", correct: "Right tool", wrong: "Wrong tool", unclear: "Unclear" },
+    retries: {
+      question: "Was the first tool the right one?",
+      correct: "Right tool",
+      wrong: "Wrong tool",
+      unclear: "Unclear",
+    },
   };
 
   // The conversation
@@ -14,13 +19,17 @@
   function scrollToWords(pane, row) {
     const top = (node) => node.getBoundingClientRect().top - pane.getBoundingClientRect().top + pane.scrollTop;
     const call = pane.querySelector(".chosen") ?? pane.lastElementChild;
-    const words = row === null ? (pane.querySelector(".user mark") ?? pane.querySelector("mark")) : pane.querySelector(`mark[data-rows~="${row}"]`);
+    const words =
+      row === null
+        ? (pane.querySelector(".user mark") ?? pane.querySelector("mark"))
+        : pane.querySelector(`mark[data-rows~="${row}"]`);
     const asked = [...pane.querySelectorAll(".message.user")].findLast((node) => top(node) < top(call));
     const height = pane.clientHeight;
     // As much as fits of what led to the call, with the call itself in view unless the words are too far from it.
     const withCall = top(call) + Math.min(call.offsetHeight + 130, height * 0.55) - height;
     const lead = asked && top(asked) - 16 > withCall - 130 ? Math.min(withCall, top(asked) - 16) : withCall;
-    pane.scrollTop = !words || top(words) - 90 > lead ? lead : top(words) - (top(call) - top(words) < height - 150 ? 90 : height / 3);
+    pane.scrollTop =
+      !words || top(words) - 90 > lead ? lead : top(words) - (top(call) - top(words) < height - 150 ? 90 : height / 3);
     return asked;
   }
 
@@ -37,11 +46,23 @@
     }, [row]);
     useLayoutEffect(() => {
       for (const mark of pane.current.querySelectorAll("mark")) {
-        mark.classList.toggle("selected", mark.dataset.rows.split(" ").some((own) => rows.includes(Number(own))));
+        mark.classList.toggle(
+          "selected",
+          mark.dataset.rows.split(" ").some((own) => rows.includes(Number(own))),
+        );
       }
     }, [rows]);
-    const reminder = h("div", { className: "asked" }, h("small", null, "User"), h("span", { dir: "auto" }, screen.asked));
-    const talk = h("div", { className: "scroller", ref: pane, onScroll: watch }, h(Tree, { tree: screen.conversation }));
+    const reminder = h(
+      "div",
+      { className: "asked" },
+      h("small", null, "User"),
+      h("span", { dir: "auto" }, screen.asked),
+    );
+    const talk = h(
+      "div",
+      { className: "scroller", ref: pane, onScroll: watch },
+      h(Tree, { tree: screen.conversation }),
+    );
     return h("section", { className: "talk", "aria-label": "Conversation" }, talk, askedAbove && reminder);
   }
 
@@ -58,7 +79,12 @@
     };
     const field = { ref: input, value: value ?? "", dir: "auto", maxLength: 5000, autoComplete: "off", onKeyDown };
     const handlers = { onChange: (event) => onChange(event.target.value), onFocus: onEdit, onBlur: onDone };
-    return h("label", { className: "field", onClick: (event) => event.stopPropagation() }, h("small", null, title), h("input", { ...field, ...handlers }));
+    return h(
+      "label",
+      { className: "field", onClick: (event) => event.stopPropagation() },
+      h("small", null, title),
+      h("input", { ...field, ...handlers }),
+    );
   }
 
   function Item({ screen, session, glance, commands, onEarly }) {
@@ -67,19 +93,23 @@
     const [seen, setSeen] = useState(false);
     const [pane, list] = [useRef(null), useRef(null)];
     const change = (changes) => setDraft((before) => ({ ...before, ...changes }));
-    const select = (cursor, pinned = draft.pinned) => change({ cursor, pinned, rows: [...new Set([...pinned, cursor])] });
+    const select = (cursor, pinned = draft.pinned) =>
+      change({ cursor, pinned, rows: [...new Set([...pinned, cursor])] });
     const move = (step) => {
       const count = screen.rows.length;
       if (count) select(((draft.cursor ?? (step > 0 ? -1 : 0)) + step + count) % count);
     };
-    const pin = (row) => select(row, draft.pinned.includes(row) ? draft.pinned.filter((own) => own !== row) : [...draft.pinned, row]);
+    const pin = (row) =>
+      select(row, draft.pinned.includes(row) ? draft.pinned.filter((own) => own !== row) : [...draft.pinned, row]);
     const ofValues = screen.queue === "values";
 
     const judge = (label) => (event) => {
       if (!glance.allows(event.timeStamp)) return onEarly();
       glance.hide();
       const rows = label === "wrong" ? draft.rows : [];
-      const typed = Object.entries(draft.rightValues).filter(([row, text]) => text && (!ofValues || rows.includes(Number(row))));
+      const typed = Object.entries(draft.rightValues).filter(
+        ([row, text]) => text && (!ofValues || rows.includes(Number(row))),
+      );
       const right_values = label === "wrong" ? Object.fromEntries(typed) : {};
       session.label({ label, rows, right_values, note: draft.note.trim() }, draft);
     };
@@ -104,25 +134,54 @@
       glance.show(() => setSeen(true));
       return () => void glance.hide();
     }, []);
-    useLayoutEffect(() => void list.current.querySelector(".cursor")?.scrollIntoView({ block: "nearest" }), [draft.cursor, editing]);
+    useLayoutEffect(
+      () => void list.current.querySelector(".cursor")?.scrollIntoView({ block: "nearest" }),
+      [draft.cursor, editing],
+    );
 
     const field = (name, title, value, onChange, onEnter) =>
-      h(Field, { title, value, onChange, onEnter, editing: editing === name, onEdit: () => setEditing(name), onDone: () => setEditing(null) });
+      h(Field, {
+        title,
+        value,
+        onChange,
+        onEnter,
+        editing: editing === name,
+        onEdit: () => setEditing(name),
+        onDone: () => setEditing(null),
+      });
     const rightValue = (row, title) => {
-      const onChange = (text) => change({ rightValues: { ...draft.rightValues, [row]: text }, pinned: [...new Set([...draft.pinned, row])] });
+      const onChange = (text) =>
+        change({ rightValues: { ...draft.rightValues, [row]: text }, pinned: [...new Set([...draft.pinned, row])] });
       return field(row, title, draft.rightValues[row], onChange, own.wrong);
     };
     const rows = screen.rows.map(({ tree, ink }, row) => {
       const selected = draft.rows.includes(row);
-      const className = [selected && "selected", draft.cursor === row && "cursor", draft.pinned.includes(row) && "pinned"].filter(Boolean).join(" ");
+      const className = [
+        selected && "selected",
+        draft.cursor === row && "cursor",
+        draft.pinned.includes(row) && "pinned",
+      ]
+        .filter(Boolean)
+        .join(" ");
       const onClick = (event) => (event.shiftKey ? select(row, draft.rows) : select(row));
-      return h("li", { key: row, className, onClick, style: { "--ink-tone": ink }, "aria-current": selected }, h(Tree, { tree }), selected && rightValue(row, "Right value"));
+      return h(
+        "li",
+        { key: row, className, onClick, style: { "--ink-tone": ink }, "aria-current": selected },
+        h(Tree, { tree }),
+        selected && rightValue(row, "Right value"),
+      );
     });
 
     const words = WORDS[screen.queue];
     const blamed = [...new Set(draft.rows.map((row) => screen.rows[row].parameter))].join(", ");
     const verdicts = ["correct", "wrong", "unclear"].map((label, index) =>
-      h("button", { key: label, className: `verdict ${label}`, onClick: own[label] }, key(index + 1), words[label], label === "wrong" && blamed && h("bdi", null, blamed)),
+      h(
+        "button",
+        { key: label, className: `verdict ${label}`, onClick: own[label] },
+        key(index + 1),
+        words[label],
+        label === "wrong" && blamed && h("bdi", null, blamed),
+      ),
     );
     const hint = (text, name, action) => h("button", { className: "hint", onClick: action }, key(text), name);
     return h(

@@ -24,13 +24,14 @@
   // By place where the layout has no such character there: digits on AZERTY, letters in other scripts.
   function keyOf({ key, code, shiftKey }) {
     if (!shiftKey && /^Digit\d$/.test(code)) return code.at(-1);
-    if (/^[^\x00-\x7f]$/.test(key) && code.startsWith("Key")) return code.at(-1).toLowerCase();
+    if (/^\P{ASCII}$/u.test(key) && code.startsWith("Key")) return code.at(-1).toLowerCase();
     return key.length === 1 ? key.toLowerCase() : key;
   }
 
   function actionOf(event) {
     const onControl = event.target.closest("a, button, summary") && ["Enter", " "].includes(event.key);
-    const elsewhere = event.target.closest("input, textarea, select") || new URLSearchParams(location.search).has("call");
+    const elsewhere =
+      event.target.closest("input, textarea, select") || new URLSearchParams(location.search).has("call");
     if (onControl || elsewhere || event.metaKey || event.ctrlKey || event.altKey) return null;
     const action = KEYS.find(({ keys }) => keys.includes(keyOf(event)))?.action;
     return event.repeat && !REPEATABLE.includes(action) ? null : action;

@@ -2,7 +2,8 @@
 (() => {
   const AHEAD = 4; // items held, the shown one included
   const STORED = "toolwatch-label ";
-  const token = () => [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36).padStart(7, "0")).join("");
+  const token = () =>
+    [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36).padStart(7, "0")).join("");
 
   async function post(path, body, options = { signal: AbortSignal.timeout(30000) }) {
     const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
@@ -71,7 +72,14 @@
     #send(screen, label) {
       const body = { ...label, settles: this.setup.line === "disagreements", desk: this.desk, token: token() };
       const at = Math.max(Date.now(), (this.outbox.at(-1)?.at ?? 0) + 1);
-      const entry = { item: screen.id, tool: screen.tool, sample: screen.sample, reviewer: this.setup.reviewer, at, body };
+      const entry = {
+        item: screen.id,
+        tool: screen.tool,
+        sample: screen.sample,
+        reviewer: this.setup.reviewer,
+        at,
+        body,
+      };
       this.outbox.push(entry);
       this.#count(entry);
       this.remark = null;
@@ -116,7 +124,8 @@
     }
 
     async #flush() {
-      for (let entry; (entry = this.outbox[0]); ) {
+      while (this.outbox.length) {
+        const entry = this.outbox[0];
         await post(`items/${entry.item}/labels`, entry.body).catch((error) => {
           if (!error.final) throw error;
           this.refused.push(`Your label for ${entry.tool} was not saved: ${error.message}`);
@@ -133,16 +142,21 @@
 
     async #refill() {
       const [holding, extra, askedAt] = [this.screens.map(({ id }) => id), this.extra, Date.now()];
-      const { screens, ...standing } = await this.#ask({ holding, count: Math.max(0, AHEAD - holding.length), ...extra });
+      const { screens, ...standing } = await this.#ask({
+        holding,
+        count: Math.max(0, AHEAD - holding.length),
+        ...extra,
+      });
       if (this.extra === extra) this.extra = {};
       const lost = ({ id, pinned }) => !pinned && holding.includes(id) && !standing.kept.includes(id);
       if (this.screens[0] && lost(this.screens[0])) this.remark = "Someone else has that item now.";
-      if (extra.item && screens[0]?.id !== extra.item) this.remark = "That item is with someone else, or its text is gone.";
+      if (extra.item && screens[0]?.id !== extra.item)
+        this.remark = "That item is with someone else, or its text is gone.";
       if (this.screens.some(lost)) this.#again = true;
       const known = new Set([...this.screens.map(({ id }) => id), ...this.outbox.map(({ item }) => item)]);
       this.screens = [...this.screens.filter((screen) => !lost(screen)), ...screens.filter(({ id }) => !known.has(id))];
       Object.assign(this, { standing, away: false, exhausted: !this.screens.length && (extra.draw || this.exhausted) });
-      this.outbox.forEach((entry) => this.#count(entry));
+      for (const entry of this.outbox) this.#count(entry);
       this.#renewedAt = askedAt;
     }
 

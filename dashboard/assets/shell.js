@@ -1,9 +1,11 @@
 // The URL is the dashboard's state. This file changes it, and tells Dash.
 (() => {
-  const dash = (window.dash_clientside ??= {});
+  window.dash_clientside ??= {};
+  const dash = window.dash_clientside;
   const root = document.documentElement;
   const all = (selector) => [...document.querySelectorAll(selector)];
   const parameter = (name) => new URLSearchParams(location.search).get(name);
+  const announceAddress = () => dash.set_props("location", { data: location.href });
   const redraw = () => dash.set_props("redraw", { data: Date.now() });
 
   // Time zone
@@ -14,6 +16,7 @@
 
   function announceZone() {
     const zone = inUtc() ? "UTC" : Intl.DateTimeFormat().resolvedOptions().timeZone;
+    // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store needs HTTPS, and would set it too late.
     document.cookie = `toolwatch_zone=${encodeURIComponent(zone)}; path=/; samesite=lax`;
   }
   announceZone();
@@ -23,18 +26,21 @@
   function go(href, { replace = false } = {}) {
     const url = new URL(href, location.href);
     if (url.origin !== location.origin) return;
-    all("details.menu[open]").forEach((menu) => (menu.open = false));
+    for (const menu of all("details.menu[open]")) menu.open = false;
     if (url.href === location.href) return;
     const moved = ["tool", "cursor"].some((name) => url.searchParams.get(name) !== parameter(name));
     if (moved || url.pathname !== location.pathname) scrollTo(0, 0);
     history[replace ? "replaceState" : "pushState"]({}, "", url);
-    dispatchEvent(new CustomEvent("_dashprivate_pushstate"));
+    announceAddress();
   }
+
+  addEventListener("popstate", announceAddress);
 
   function changed(changes, href = location.href) {
     const url = new URL(href, location.href);
     for (const [name, value] of Object.entries(changes)) {
-      value === null ? url.searchParams.delete(name) : url.searchParams.set(name, value);
+      if (value === null) url.searchParams.delete(name);
+      else url.searchParams.set(name, value);
     }
     url.search = url.searchParams.toString().replaceAll("%3A", ":");
     return url;
@@ -44,7 +50,7 @@
   const openCall = (call) => go(changed({ call }), { replace: call !== null && parameter("call") !== null });
 
   function markOpenCall() {
-    all("tr[data-call]").forEach((row) => row.classList.toggle("open", row.dataset.call === parameter("call")));
+    for (const row of all("tr[data-call]")) row.classList.toggle("open", row.dataset.call === parameter("call"));
   }
 
   const actions = {
@@ -63,15 +69,19 @@
     async copy(button) {
       const text = button.parentElement.querySelector("pre");
       // Without HTTPS there is no clipboard to write to, but a selection can be copied.
-      if (navigator.clipboard) await navigator.clipboard.writeText(text.textContent);
-      else getSelection().selectAllChildren(text), document.execCommand("copy");
+      if (navigator.clipboard) {
+        await navigator.clipboard.writeText(text.textContent);
+      } else {
+        getSelection().selectAllChildren(text);
+        document.execCommand("copy");
+      }
       button.classList.add("copied");
       setTimeout(() => button.classList.remove("copied"), 1500);
     },
   };
 
   document.addEventListener("click", (event) => {
-    all("details.menu[open]").forEach((menu) => (menu.open = menu.contains(event.target)));
+    for (const menu of all("details.menu[open]")) menu.open = menu.contains(event.target);
     const target = event.target.closest("a, button, input, label, summary, tr[data-to], tr[data-call]");
     if (!target || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     if (target.tagName === "TR" && !getSelection().isCollapsed) return;
@@ -101,51 +111,6 @@
     openCall(next.dataset.call);
     next.scrollIntoView({ block: "nearest" });
   });
-
-  // Refreshing, but never under the user's hands
-
-  let drawnAt = Date.now();
-  let touchedAt = 0;
-  let pressed = false;
-  let requests = 0;
-  for (const type of ["pointermove", "pointerdown", "pointerup"]) {
-    addEventListener(type, (event) => ((touchedAt = Date.now()), (pressed = event.buttons > 0)), true);
-  }
-
-  const busy = () =>
-    document.hidden ||
-    requests > 0 ||
-    pressed ||
-    Date.now() - touchedAt < 1000 ||
-    !getSelection().isCollapsed ||
-    document.activeElement.matches("input:not([readonly]), textarea, [aria-expanded=true], [data-expanded]") ||
-    document.querySelector("details.menu[open]") ||
-    (document.querySelector(".pager") && (scrollY > 0 || parameter("call") || parameter("cursor"))); // rows would move
-
-  setInterval(() => {
-    const seconds = root.classList.contains("offline") ? 3 : document.querySelector("[data-refresh]")?.dataset.refresh;
-    if (!seconds || Date.now() - drawnAt < seconds * 1000 || busy()) return;
-    root.classList.add("refreshing");
-    redraw();
-  }, 500);
-
-  // Dash reports a failed request only to the console.
-  const plainFetch = window.fetch;
-  window.fetch = async (url, options) => {
-    if (!String(url).includes("_dash-update-component")) return plainFetch(url, options);
-    let status = 503;
-    requests += 1;
-    try {
-      const response = await plainFetch(url, options);
-      status = response.status;
-      return response;
-    } finally {
-      requests -= 1;
-      drawnAt = Date.now();
-      root.classList.toggle("offline", status > 500);
-      if (status === 401) location.reload(); // the sign-in has run out
-    }
-  };
 
   // Client-side callbacks
 

@@ -1,1 +1,1 @@
-window.renderer = new DashRenderer();
+window.renderer = new DashRenderer(window.toolwatch.rendererHooks);

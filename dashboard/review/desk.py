@@ -1,26 +1,12 @@
 """The labelling desk. `assets/review-desk.js` draws it, and talks to the API itself, so a key never waits for Dash."""
 
-from typing import Any
-
-from dash.development.base_component import Component
-
 from ...core.errors import UserError
 from ...core.filters import query_of
 from ...core.review.store.reservations import Line
-from ..components import element
+from ..components.elements import ScriptComponent, element
 from ..shell.view import Children, View
 from ..web.context import current
 from .frame import address
-
-
-class ReviewDesk(Component):
-    _namespace = "toolwatch"
-    _type = "ReviewDesk"
-
-    def __init__(self, setup: dict[str, Any]) -> None:
-        self._prop_names = self.available_properties = ["setup"]
-        self._valid_wildcard_attributes = self.available_wildcard_properties = []
-        self.setup = setup
 
 
 def number_in(view: View, parameter: str) -> int | None:
@@ -45,4 +31,4 @@ def desk(view: View, line: Line) -> Children:
         "results": address(view, "results", queue="retries" if line == "retries" else None),
         "unfiltered": view.path if filtered else None,
     }
-    return element("div", {"className": "desk-place"}, ReviewDesk(setup))
+    return element("div", {"className": "desk-place"}, ScriptComponent("ReviewDesk", setup=setup))

@@ -23,3 +23,12 @@ A path below the page's, such as /models/abc, reaches the same `layout`; see `vi
   `ClientsideFunction`. `base.css` lists the colours and the utility classes.
 - Pass each call through `redaction.visible`. API routes take their filter from `routes.Where` or `routes.FigureFilter`.
 """
+
+import os
+from contextlib import redirect_stdout
+from io import StringIO
+
+# Mantine needs React 19. Dash reads the variable when it is first imported, and prints a line about it.
+os.environ["REACT_VERSION"] = "19.2.4"
+with redirect_stdout(StringIO()):
+    import dash  # noqa: F401

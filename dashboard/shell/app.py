@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from dash import Dash, _dash_renderer
+from dash import Dash
 from flask import Flask
 
 from ..calls import drawer
@@ -32,7 +32,6 @@ def _tell_user(error: Exception) -> None:
 
 @cache  # Dash hands the callbacks of a process to its first app alone
 def create_pages() -> Flask:
-    _dash_renderer._set_react_version("19.2.4")  # Mantine needs it
     all_pages()
     app = Dash(
         __name__,

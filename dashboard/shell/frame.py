@@ -25,8 +25,7 @@ _THEME: Any = {
 def frame(drawer: Children) -> Children:
     waiting = html.Div([html.Div(className="skeleton") for _ in range(3)], className="content", role="progressbar")
     parts = [
-        *(dcc.Store(id=name) for name in ("address", "open-call", "redraw", "destination")),
-        dcc.Location(id="location", refresh=False),
+        *(dcc.Store(id=name) for name in ("location", "address", "open-call", "redraw", "destination")),
         html.Nav(id="navigation", className="sidebar"),
         html.Main(waiting, id="page"),
         drawer,
@@ -105,7 +104,7 @@ _in_browser(
     "splitAddress",
     Output("address", "data"),
     Output("open-call", "data"),
-    Input("location", "href"),
+    Input("location", "data"),
     State("address", "data"),
     State("open-call", "data"),
     at_start=True,
