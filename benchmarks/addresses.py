@@ -75,10 +75,11 @@ def _tools(names: Names) -> list[Query]:
 
 
 def _lists(path: str, names: Names, search: str) -> dict[str, list[str]]:
-    common = [{}, {"tool": names.hot["tool"]}, {"outcome": "invalid"}, {"suspect": "true"}, {"replaced": "true"}]
+    common = [{}, {"tool": names.hot["tool"]}, {"outcome": "invalid"}, {"flagged": "true"}, {"replaced": "true"}]
     scarce = [
         names.rare,
         names.fault,
+        {"flag": "invented"},
         {"service": names.rare["service"], "environment": "staging", "outcome": "error"},
         {**names.hot, "environment": "staging", "accepted": "true"},
         {"outcome": "error", "suspect": "true"},
@@ -125,7 +126,7 @@ def pages(names: Names) -> dict[str, list[str]]:
 
 def routes(names: Names) -> dict[str, list[str]]:
     scopes = [*_scopes(names)[:3], names.hot]
-    figures = ("summary", "timeseries", "histogram", "attention", "tools", "errors", "suspects", "retries")
+    figures = ("summary", "timeseries", "histogram", "attention", "tools", "errors", "flags", "suspects", "retries")
     schemas = [f"/schemas/{tool['tool']}" for tool in _tools(names)]
     review = [f"/review/{route}" for route in ("results", "pairs", "samples", "queues", "items", "items/1")]
     others = ["/status", "/setup", "/disk", "/audit", "/alerts", "/alerts/rules", "/alerts/silences", "/lint/rules"]

@@ -1,15 +1,52 @@
-"""Intervals for rates, which stay honest with few calls and with rates near 0 or 1."""
+"""Intervals for rates, and the one test of whether a rate has got better or worse."""
 
-from math import hypot, sqrt
-from typing import NamedTuple
+from dataclasses import dataclass
+from math import hypot, log, sqrt
+from typing import Literal, NamedTuple
 
 Z_95 = 1.959964
+
+Direction = Literal["better", "worse", "too early to tell"]
 
 
 class Interval(NamedTuple):
     estimate: float
     low: float
     high: float
+
+
+class Share(NamedTuple):
+    """So many calls out of so many."""
+
+    hits: float
+    total: float
+
+    @property
+    def rate(self) -> float:
+        return min(1.0, self.hits / self.total) if self.total > 0 else 0.0
+
+
+class Strictness(NamedTuple):
+    """How much evidence a verdict needs. The more often a question is asked, the more often chance says yes."""
+
+    log_likelihood_ratio: float
+    fewest_calls: int  # on each side
+
+
+ASKED_ONCE = Strictness(Z_95**2 / 2, 20)  # chance passes once in 20 comparisons
+ASKED_OF_EVERY_PROBLEM = Strictness(3.3**2 / 2, 1)  # once in a thousand
+ASKED_EVERY_MINUTE = Strictness(12, 1)  # once in a million
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A rate before and after. `low` and `high` bound the change with 95% confidence."""
+
+    before: float
+    after: float
+    low: float
+    high: float
+    verdict: Direction
 
 
 def wilson(hits: float, total: float, z: float = Z_95) -> Interval:
@@ -27,8 +64,31 @@ def wilson(hits: float, total: float, z: float = Z_95) -> Interval:
 
 
 def difference(before: Interval, after: Interval) -> Interval:
-    """`after` less `before`, for independent rates, by Newcombe's method. It is a real change if it excludes 0."""
+    """`after` less `before`, for independent rates, by Newcombe's method."""
     change = after.estimate - before.estimate
     down = hypot(after.estimate - after.low, before.high - before.estimate)
     up = hypot(after.high - after.estimate, before.estimate - before.low)
     return Interval(change, change - down, change + up)
+
+
+def evidence_against(rate: float, seen: Share) -> float:
+    """The log-likelihood ratio: how much better its own rate explains what was seen than the given rate does."""
+    hits = min(seen.hits, seen.total)
+    outcomes = ((hits, rate), (seen.total - hits, 1 - rate))
+    return sum(count * log(count / (seen.total * chance)) for count, chance in outcomes if count > 0)
+
+
+def compare(before: Share, after: Share, strictness: Strictness = ASKED_ONCE) -> Comparison:
+    """Whether a rate of bad calls has moved by more than chance explains.
+
+    It has if a likelihood-ratio test rejects one rate for both sides, and the change's 95% interval excludes zero.
+    """
+    change = difference(wilson(*before), wilson(*after))
+    verdict: Direction = "too early to tell"
+    has_enough_calls = min(before.total, after.total) >= strictness.fewest_calls
+    if has_enough_calls and (change.low > 0 or change.high < 0):
+        hits = before.rate * before.total + after.rate * after.total
+        pooled = hits / (before.total + after.total)
+        if evidence_against(pooled, before) + evidence_against(pooled, after) >= strictness.log_likelihood_ratio:
+            verdict = "worse" if change.estimate > 0 else "better"
+    return Comparison(before.rate, after.rate, change.low, change.high, verdict)

@@ -61,13 +61,14 @@ def replay(
     """Try edited definitions on stored calls, and see what they would newly reject and accept."""
     import msgspec
 
-    from ...core.calls.extent import first_and_last
+    from ...core.access.actor import Actor
+    from ...core.access.requests import local_user
     from ...core.db.engine import open_database
     from ...core.phrases import printable
-    from ...core.schemas.replay import replay_filter, replay_tools, without_examples
+    from ...core.schemas.replay import replay_filter, without_examples
+    from ...core.schemas.service import replay_for_build
     from ...core.settings import load_settings
     from ..definition_files import read_definition_file
-    from ..known_names import require_calls_of
 
     threshold = _THRESHOLD.fullmatch("100%" if max_rejected is None else max_rejected.strip())
     if not threshold:
@@ -75,14 +76,9 @@ def replay(
     flags = {"range": range, "start": start, "end": end, "service": service, "environment": environment}
     where = replay_filter({name: text for name, text in flags.items() if text is not None})
     definitions = read_definition_file(file)
-    with (
-        open_database(load_settings(data_dir=data_dir, database_url=database_url)) as engine,
-        engine.connect() as connection,
-    ):
-        if first_and_last(connection) is None:  # a build must not pass because it asked the wrong database
-            raise UserError("this database holds no calls; check --data-dir or TOOLWATCH_DATABASE_URL")
-        require_calls_of(connection, service=where.service, environment=where.environment)
-        results = replay_tools(connection, definitions, where, limit)
+    settings = load_settings(data_dir=data_dir, database_url=database_url)
+    with open_database(settings) as engine:
+        results = replay_for_build(Actor(engine, settings, local_user(), "admin"), definitions, where, limit)
     results = results if examples else list(map(without_examples, results))
 
     def allowed(result: "Replay") -> float:

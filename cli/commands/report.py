@@ -29,22 +29,22 @@ def report(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Write the weekly schema quality report."""
+    from ...core.access.actor import Actor
+    from ...core.access.requests import local_user
     from ...core.db.engine import open_database
     from ...core.filters import checked_text
-    from ...core.reports.build import build_report
     from ...core.reports.rendering import render
+    from ...core.reports.service import make_report
     from ...core.reports.week import Week
     from ...core.settings import load_settings
-    from ..known_names import require_calls_of
 
     settings, now = load_settings(time_zone=time_zone, data_dir=data_dir, database_url=database_url), datetime.now(UTC)
     wanted = Week.named(week, settings.time_zone) if week else Week.holding(now, settings.time_zone).shifted(-1)
     service = checked_text("--service", service) if service else None
     with open_database(settings) as engine:
-        with engine.connect() as connection:
-            require_calls_of(connection, service=service)
-        made = build_report(engine, settings, wanted, service, now)
-    text = render(made, form or _BY_SUFFIX.get(output.suffix.lower() if output else "", "html"), settings.url).encode()
+        made = make_report(Actor(engine, settings, local_user(), "admin"), wanted, service, now)
+    suffix = output.suffix.lower() if output else ""
+    text = render(made, form or _BY_SUFFIX.get(suffix, "html"), settings.url).encode()
     if output is None:
         sys.stdout.buffer.write(text)
     else:

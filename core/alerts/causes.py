@@ -2,32 +2,32 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import get_args
 
 from msgspec.structs import replace
 
 from ..calls.rollup_tables import FIVE_MINUTES, call_counts, error_counts
 from ..calls.tally import tally
+from ..figures.failures import errors_by_kind
+from ..figures.model import FAILED_OUTCOMES
 from ..filters import Filter
-from ..model import VARYING_VERSION, Failure
+from ..model import VARYING_VERSION
 from .failing import HISTORY
 from .model import Cause, Change, Place, Signal, live_calls
-from .store.traffic import FAILURES, Traffic, failures_in
+from .store.traffic import Traffic, failures_in
 
 RECENT = timedelta(hours=12)  # a change older than this, before the window, is not blamed
 
 
 def _changes(traffic: Traffic, where: Filter) -> Iterator[Change]:
+    """Each version, model and release that is new, and has at least half of the failures."""
     assert where.start is not None
     connection, since = traffic.connection, where.start - RECENT
     for kind in ("version", "model", "release"):
-        rows = tally(connection, call_counts, where, by=[kind], measures=FAILURES)
+        rows = tally(connection, call_counts, where, by=[kind], measures=FAILED_OUTCOMES)
         worst = max(rows, key=failures_in, default=None)
-        if (
-            worst is None
-            or worst[kind] in ("", VARYING_VERSION)
-            or 2 * failures_in(worst) < sum(map(failures_in, rows))
-        ):
+        if worst is None or worst[kind] in ("", VARYING_VERSION):
+            continue
+        if failures_in(worst) < sum(map(failures_in, rows)) / 2:
             continue
         history = replace(where, start=since - HISTORY, version=None, model=None)
         firsts = {}
@@ -45,10 +45,8 @@ def find_cause(traffic: Traffic, place: Place, signal: Signal) -> Cause:
         return Cause(subject.parameter, subject.rule, failures=signal.count.failures, changes=changes)
 
     errors = tally(connection, error_counts, where, by=["parameter", "rule"], measures=["calls"])
-    [kinds] = tally(connection, call_counts, where, measures=[f"failure_{kind}" for kind in get_args(Failure)])
-    suspects = [
-        *(Cause(row["parameter"], row["rule"], failures=row["calls"]) for row in errors),
-        *(Cause(failure=kind, failures=kinds[f"failure_{kind}"]) for kind in get_args(Failure)),
-    ]
-    commonest = max(suspects, key=lambda cause: cause.failures)
-    return replace(commonest if 3 * commonest.failures >= signal.count.failures else Cause(), changes=changes)
+    candidates = [Cause(row["parameter"], row["rule"], failures=row["calls"]) for row in errors]
+    candidates += [Cause(failure=kind, failures=calls) for kind, calls in errors_by_kind(connection, where).items()]
+    commonest = max(candidates, key=lambda cause: cause.failures, default=Cause())
+    explains_enough = commonest.failures >= signal.count.failures / 3
+    return replace(commonest if explains_enough else Cause(), changes=changes)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
-from math import log
 
 from ..calls.rollup_tables import DAY, HOUR
-from ..calls.tally import floor_time
-from ..statistics import wilson
+from ..filters import floor_time
+from ..statistics import ASKED_EVERY_MINUTE, Share, compare, evidence_against, wilson
 from .model import Count, Place, Rule, Signal, Subject
 from .store.traffic import WHOLE, Traffic, bucket_start
 
@@ -15,26 +14,18 @@ SETTLED = timedelta(hours=6)
 LEAST_HISTORY, AMPLE_HISTORY = 20, 200  # calls
 # Without history nothing is known of what is usual, so only a tool that is plainly broken stands out.
 NO_HISTORY = Count(50, 100)
-# Log-likelihood ratios. Chance reaches 12 about once in two million windows.
-SURE_OF_RISE, SURE_OF_FALL = 12, 9
+SURE_OF_FALL = 9  # a log-likelihood ratio
 CALM = timedelta(minutes=10)  # the shortest spell that counts as a recovery
 FORGOTTEN = timedelta(days=1)  # an alert ends after this long without a failure, however few the calls
 
 
-def _surprise(count: Count, rate: float) -> float:
-    """How much better the count's own rate explains it than the given one does."""
-    parts = ((count.failures, rate), (count.calls - count.failures, 1 - rate))
-    return sum(seen * log(seen / (count.calls * share)) for seen, share in parts if seen > 0)
-
-
 def _is_sure_rise(count: Count, usual: Count, per_episode: float) -> bool:
-    count = Count(round(count.failures / per_episode), round(count.calls / per_episode))
-    pooled = Count(count.failures + usual.failures, count.calls + usual.calls).rate
-    return count.rate > usual.rate and _surprise(count, pooled) + _surprise(usual, pooled) >= SURE_OF_RISE
+    episodes = Share(round(count.failures / per_episode), round(count.calls / per_episode))
+    return compare(Share(*usual), episodes, ASKED_EVERY_MINUTE).verdict == "worse"
 
 
 def _threshold(rule: Rule, usual: Count | None) -> float:
-    """Odds are multiplied, and not rates, so that a tool that fails half the time can still get worse."""
+    """The rate that trips the rule. Odds are multiplied, so that a tool that fails half the time can get worse."""
     if not rule.times_usual:
         return rule.threshold
     rate = (usual or NO_HISTORY).rate
@@ -46,6 +37,7 @@ def _history_before(start: datetime) -> tuple[datetime, datetime]:
 
 
 def _usual(traffic: Traffic, place: Place, subject: Subject, start: datetime) -> Count | None:
+    """How the tool fared in the week before `start`, or None if it had too few calls."""
     # A new version or model is compared with the tool as it was.
     part = subject if subject.rule is not None else WHOLE
     # The last hours may already hold the trouble, so they count only where there is little else.
@@ -58,6 +50,7 @@ def _usual(traffic: Traffic, place: Place, subject: Subject, start: datetime) ->
 def _signal(
     traffic: Traffic, rule_id: str, rule: Rule, place: Place, subject: Subject, start: datetime
 ) -> Signal | None:
+    """The rule's reason to fire for one part of a tool's calls since `start`, if it has one."""
     short_start = max(start, traffic.start_of(rule.short_window))
     count, recent = (traffic.count(place, subject, since, traffic.end) for since in (start, short_start))
     if count.failures < rule.min_count or recent.failures < min(3, rule.min_count):
@@ -77,9 +70,8 @@ def _signal(
 
     if rule.times_usual:
         per_episode = traffic.failures_per_episode(place, subject, start)
-        if 2 * count.failures / per_episode < rule.min_count or not _is_sure_rise(
-            count, usual or NO_HISTORY, per_episode
-        ):
+        has_few_episodes = count.failures / per_episode < rule.min_count / 2
+        if has_few_episodes or not _is_sure_rise(count, usual or NO_HISTORY, per_episode):
             return None
     share = count.calls / traffic.count(place, WHOLE, start, traffic.end).calls
     return Signal(rule_id, rule.name, rule.severity, start, traffic.now, count, usual, subject, share, recent)
@@ -95,15 +87,14 @@ def failing(
         if place.tool and rule.covers(place):
             since = max(start, bucket_start(resolved.get(place, start)))
             for subject in sorted(subjects, key=lambda subject: -subjects[subject].failures):
-                if (subject == WHOLE) == (rule.kind == "burn") and (
-                    signal := _signal(traffic, rule_id, rule, place, subject, since)
-                ):
+                is_watched = subject == WHOLE if rule.kind == "burn" else subject != WHOLE
+                if is_watched and (signal := _signal(traffic, rule_id, rule, place, subject, since)):
                     yield place, signal
                     break
 
 
 def has_recovered(traffic: Traffic, rule: Rule, place: Place, signal: Signal) -> bool:
-    """Whether the newest calls show it. A lull shows nothing, so a broken tool does not resolve overnight."""
+    """Whether the newest calls show that the trouble is over. A lull, such as a night, shows nothing."""
     threshold = _threshold(rule, signal.usual)  # against what was usual before the trouble, which history would absorb
     usual = signal.usual.rate if signal.usual and rule.times_usual else 0.0
     calm_below = (usual + threshold) / 2 if signal.usual else threshold * 2 / 3
@@ -118,7 +109,7 @@ def has_recovered(traffic: Traffic, rule: Rule, place: Place, signal: Signal) ->
         spell = Count(failures, round(calls))
         # It must rule out the threshold, or where the trouble was far above it, trouble half as bad.
         troubled = min(0.99, max(threshold, signal.count.rate / 2, wilson(*before).low / 2))
-        is_calm = spell.rate < calm_below and _surprise(spell, troubled) >= SURE_OF_FALL
+        is_calm = spell.rate < calm_below and evidence_against(troubled, Share(*spell)) >= SURE_OF_FALL
         if is_calm and traffic.now - bucket.start >= CALM:
             return True
     return not failures and traffic.now - signal.at >= FORGOTTEN

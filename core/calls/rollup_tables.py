@@ -107,7 +107,8 @@ call_counts = _rollup(
         "has_values": _count(calls.c.has_values),
         "flagged": _count(FLAGGED),
         "suspect": _count(SUSPECT),
-        "silent": _count(calls.c.accepted | FLAGGED),
+        # A flagged call that failed is counted as a failure, so that the two can be added.
+        "silent": _count(calls.c.accepted | (FLAGGED & calls.c.outcome.in_(["ok", "unknown"]))),
         "slow": _count(calls.c.duration_ms > SLOW_MS),
     },
 )

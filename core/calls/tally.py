@@ -149,22 +149,31 @@ class Counting(NamedTuple):
     uncounted: list[str]  # the filter's fields that the count leaves out
 
 
+def _measure_for(where: Filter, field: str) -> str:
+    """The name of the measure that would count the calls that one field of the filter picks out."""
+    if field == "failure":
+        return f"failure_{where.failure}"
+    return getattr(where, field) if field in ("outcome", "recovery") else field
+
+
 def counting_of(where: Filter) -> Counting:
     """The rollup and measure that come closest to the filter."""
-    further = {
-        name: value for name, value in narrowing(where).items() if name not in ("start", "end", *call_counts.filters)
-    }
+    common = ("start", "end", *call_counts.filters)
+    further = {field: value for field, value in narrowing(where).items() if field not in common}
     rollup = next((one for one in ROLLUPS if further.keys() & one.filters.keys()), call_counts)
-    rest = {name: value for name, value in further.items() if name not in rollup.filters}
-    named = {"outcome": where.outcome, "recovery": where.recovery, "failure": f"failure_{where.failure}"}
-    measures = [named.get(name, name) for name, value in rest.items() if value is not False]
-    measure = next((one for one in reversed(measures) if one in rollup.measures), None)
-    # One call can break two rules for one parameter, or one rule for two, so only both together count calls.
-    once_each = rollup is not error_counts or None not in (where.parameter, where.rule)
-    exact = once_each and len(rest) == bool(measure)
-    uncounted = [
-        name for name, value in rest.items() if value is False or not measure or named.get(name, name) != measure
+    lacking = {field: value for field, value in further.items() if field not in rollup.filters}
+
+    # A measure can stand in for one of the fields that the rollup lacks.
+    countable = [
+        field
+        for field, value in lacking.items()
+        if value is not False and _measure_for(where, field) in rollup.measures
     ]
+    measure = _measure_for(where, countable[-1]) if countable else "calls"
+    uncounted = [field for field in lacking if field not in countable[-1:]]
     if rollup is flag_counts and None in (where.flag, where.suspect_parameter):
         measure = "calls_of_parameter" if where.flag is None else "calls_of_kind"
-    return Counting(rollup, measure or "calls", replace(where, **dict.fromkeys(rest)), exact, uncounted)
+
+    # One call can break two rules for one parameter, or one rule for two, so only both together count calls.
+    counts_once = rollup is not error_counts or None not in (where.parameter, where.rule)
+    return Counting(rollup, measure, replace(where, **dict.fromkeys(lacking)), counts_once and not uncounted, uncounted)

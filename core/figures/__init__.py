@@ -1,1 +1,1 @@
-"""The figures that the pages show and the API returns, worked out from the rollups."""
+"""How calls ended, and the problems among them. Schemas, alerts and reports are built on these."""

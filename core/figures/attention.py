@@ -1,171 +1,146 @@
 """What needs attention: problems that have just got worse, then the worst standing ones."""
 
+import dataclasses
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from itertools import islice
-from typing import Literal
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from msgspec.structs import replace
-from sqlalchemy import Connection
 
+from ..calls.extent import first_and_last
 from ..calls.listing import list_calls
-from ..calls.rollup_tables import call_counts, error_counts
-from ..calls.tally import tally
 from ..filters import Filter, floor_time
-from ..model import UNKNOWN_TOOL
 from ..periods import Axis
-from ..statistics import difference, wilson
-from .changes import Change, changes_of
-from .counts import (
-    HANDFUL,
-    Fault,
-    ToolCounts,
-    calls_by_service,
-    counts_by_tool,
-    faults_of,
-    suspects_of,
-    totals_of,
-    weight,
-)
-from .retries import pairs_of
-
-Kind = Literal["invalid", "error", "unknown_tool", "replaced", "suspect"]
+from ..phrases import percent, time_in
+from ..statistics import ASKED_OF_EVERY_PROBLEM, Share, compare
+from .counter import CallCounter
+from .model import HANDFUL
+from .problems import Problem, count_problem, problems_of
+from .rollouts import Rollout, rollouts_of
+from .wording import describe, rollout_words
 
 _MOST_RISES = 3
 _MOST_RISES_CHECKED = 6
-_SAMPLE = 100  # failures read to tell a looping conversation from a rise
-_MOST_FOR_A_TOOL = 2
-_SURE = 3.3  # standard deviations: among a thousand steady parameters, about one seems to rise by chance
+_SAMPLED_CALLS = 100  # read to tell a looping conversation from a rise
+_LEAST_FACTOR = 2  # a rise at least doubles the rate
+_ABOUT_AS_SHARP = 0.9
+_LOOK_BACK_FACTOR = 4  # a rollout may be this many times as old as the period's last part is long
 
 
-@dataclass
-class Finding:
-    kind: Kind
-    service: str
-    tool: str
+@dataclass(frozen=True)
+class Rise:
+    """The last part of the period, in which a problem is clearly worse than in the rest."""
+
+    since: datetime
     calls: int
     tool_calls: int
-    parameter: str | None = None
-    rule: str | None = None
-    replacement: str | None = None
-    since: datetime | None = None  # set for a rise; the counts are then those since this time
-    rate_before: float | None = None
-    change: Change | None = None  # the release or schema version that the rise followed
+    rate_before: float
+    rollout: Rollout | None  # the release or schema version that it followed
+
+
+@dataclass(frozen=True)
+class RankedProblem:
+    problem: Problem  # over the whole period
+    rise: Rise | None = None
 
     @property
-    def key(self) -> tuple[str | None, ...]:
-        return self.kind, self.service, self.tool, self.parameter, self.rule, self.replacement
+    def latest(self) -> Problem:
+        """The problem with its counts since the rise, if there is one."""
+        if self.rise is None:
+            return self.problem
+        return dataclasses.replace(self.problem, calls=self.rise.calls, tool_calls=self.rise.tool_calls)
+
+    def sentence(self, zone: tzinfo) -> str:
+        words = describe(self.latest)
+        if self.rise is None:
+            return f"{words}."
+        before = percent(self.rise.rate_before)
+        if self.rise.rollout:
+            return f"{words} since {rollout_words(self.rise.rollout)}, up from {before}."
+        return f"{words} since {time_in(self.rise.since, zone)}, against {before} earlier in the period."
 
 
-def _failures(tools: Sequence[ToolCounts], faults: Sequence[Fault]) -> Iterator[Finding]:
-    for fault in faults:
-        yield Finding("invalid", fault.service, fault.tool, fault.calls, fault.tool_calls, fault.parameter, fault.rule)
-    service_calls = calls_by_service(totals_of(tools))
-    for tool in tools:
-        if tool.error:
-            yield Finding("error", tool.service, tool.tool, tool.error, tool.calls)
-        if tool.unknown_tool:
-            yield Finding("unknown_tool", tool.service, tool.tool, tool.unknown_tool, service_calls[tool.service])
-
-
-def _recent_start(axis: Axis) -> datetime:
-    length = axis.end - axis.start
+def _last_part(counter: CallCounter, axis: Axis) -> tuple[datetime, datetime]:
+    """The start and end of the part of the period that is compared with the rest."""
+    end, now = axis.end, datetime.now(UTC)
+    if end > now + timedelta(hours=1):  # a period such as "today" has an empty end
+        extent = first_and_last(counter.connection)
+        end = min(end, max(now, extent[1] if extent else now))
+    length = end - axis.start
     if length <= timedelta(hours=12):
-        return max(axis.start, floor_time(axis.end - length / 4, 300))
-    return floor_time(axis.end - timedelta(hours=3 if length <= timedelta(days=10) else 24), 3600)
+        return max(axis.start, floor_time(end - length / 4, 300)), end
+    hours = 3 if length <= timedelta(days=10) else 24
+    return floor_time(end - timedelta(hours=hours), 3600), end
 
 
-def _clumping(connection: Connection, where: Filter, finding: Finding) -> float:
-    """How many of these failures make one piece of evidence, when those of one trace in one minute come together."""
-    own = replace(where, service=finding.service, tool=finding.tool, parameter=finding.parameter, rule=finding.rule)
-    calls = list_calls(connection, replace(own, outcome=finding.kind), limit=_SAMPLE).calls
+def _calls_per_episode(counter: CallCounter, problem: Problem, where: Filter) -> float:
+    """How many of the problem's calls make one piece of evidence. Those of one trace in one minute come together."""
+    calls = list_calls(counter.connection, problem.calls_within(where), limit=_SAMPLED_CALLS).calls
     sizes = Counter((call.trace_id, floor_time(call.time, 60)) for call in calls).values()
     return sum(size * size for size in sizes) / len(calls) if calls else 1
 
 
-def _excess(whole: Finding, calls: int, tool_calls: int, clumping: float = 1) -> float:
+def _before(whole: Problem, recent: Share) -> Share:
+    return Share(max(0, whole.calls - recent.hits), max(0, whole.tool_calls - recent.total))
+
+
+def _excess_calls(whole: Problem, recent: Share, per_episode: float = 1) -> float:
     """By how many calls, at least, the last part of the period is worse than the rest; 0 if it is not clearly so."""
-    before = wilson((whole.calls - calls) / clumping, (whole.tool_calls - tool_calls) / clumping, _SURE)
-    after = wilson(calls / clumping, tool_calls / clumping, _SURE)
-    doubled = calls / clumping >= HANDFUL and after.estimate >= 2 * before.estimate
-    return max(0, difference(before, after).low * tool_calls) if doubled else 0
-
-
-def _rise(
-    connection: Connection, where: Filter, whole: Finding, recent: Finding, since: datetime, lead: timedelta
-) -> Finding:
-    """The rise, counted from the tool's latest change where that divides the period more sharply."""
-    own = replace(where, service=whole.service, tool=whole.tool)
-    calls, tool_calls, cause = recent.calls, recent.tool_calls, None
-    changes = [] if whole.kind == "unknown_tool" else changes_of(connection, replace(own, start=since - lead))
-    if changes and (where.start is None or changes[-1].time > where.start):
-        after = replace(own, start=changes[-1].time)
-        counts = tally(connection, call_counts, after, measures=["calls", "error"])[0]
-        hits = counts["error"]
-        if whole.kind == "invalid":
-            hits = tally(connection, error_counts, replace(after, parameter=whole.parameter, rule=whole.rule))[0][
-                "calls"
-            ]
-        if _excess(whole, hits, counts["calls"]) >= 0.9 * _excess(whole, calls, tool_calls):
-            calls, tool_calls, cause, since = hits, counts["calls"], changes[-1], changes[-1].time
-    rate_before = max(0, whole.calls - calls) / max(1, whole.tool_calls - tool_calls)
-    return Finding(
-        whole.kind,
-        whole.service,
-        whole.tool,
-        calls,
-        tool_calls,
-        whole.parameter,
-        whole.rule,
-        None,
-        since,
-        rate_before,
-        cause,
+    before, after = (
+        Share(side.hits / per_episode, side.total / per_episode) for side in (_before(whole, recent), recent)
     )
+    if after.hits < HANDFUL or after.rate < _LEAST_FACTOR * before.rate:
+        return 0
+    change = compare(before, after, ASKED_OF_EVERY_PROBLEM)
+    return change.low * recent.total if change.verdict == "worse" else 0
+
+
+def _rise(counter: CallCounter, where: Filter, whole: Problem, recent: Share, since: datetime, end: datetime) -> Rise:
+    """The rise, counted from the tool's latest rollout where that divides the period about as sharply."""
+    cause = None
+    lately = replace(where, service=whole.service, tool=whole.tool, start=since - _LOOK_BACK_FACTOR * (end - since))
+    rollouts = [] if whole.kind == "unknown_tool" else rollouts_of(counter.connection, lately)
+    if rollouts and (where.start is None or rollouts[-1].time > where.start):
+        after = count_problem(counter, whole, replace(where, start=rollouts[-1].time))
+        if _excess_calls(whole, after) >= _ABOUT_AS_SHARP * _excess_calls(whole, recent):
+            cause, since, recent = rollouts[-1], rollouts[-1].time, after
+    return Rise(since, int(recent.hits), int(recent.total), _before(whole, recent).rate, cause)
+
+
+def _rises(counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[Problem]) -> list[RankedProblem]:
+    """The steepest first."""
+    frequent = {problem.key: problem for problem in problems if problem.calls >= HANDFUL}
+    if not frequent:
+        return []
+    since, end = _last_part(counter, axis)
+    lately = replace(where, start=since)
+    candidates = [
+        (frequent[recent.key], recent.share)
+        for recent in problems_of(counter, lately, counter.by_tool(lately))
+        if recent.key in frequent and _excess_calls(frequent[recent.key], recent.share)
+    ]
+    candidates.sort(key=lambda candidate: _excess_calls(*candidate), reverse=True)
+    rises = []
+    for whole, recent in candidates[:_MOST_RISES_CHECKED]:
+        if _excess_calls(whole, recent, _calls_per_episode(counter, whole, lately)):
+            rises.append(RankedProblem(whole, _rise(counter, where, whole, recent, since, end)))
+        if len(rises) == _MOST_RISES:
+            break
+    return rises
 
 
 def needs_attention(
-    connection: Connection, where: Filter, axis: Axis, tools: Sequence[ToolCounts], faults: Sequence[Fault], limit: int
-) -> list[Finding]:
-    """`tools` and `faults` are those of `where`, which every caller has already."""
-    standing = {finding.key: finding for finding in _failures(tools, faults)}
-
-    since = _recent_start(axis)
-    lately = replace(where, start=since)
-    recent_tools = counts_by_tool(connection, lately)
-    recent_faults = faults_of(connection, lately, totals_of(recent_tools))
-    rising = [
-        (excess, whole, recent)
-        for recent in _failures(recent_tools, recent_faults)
-        if (whole := standing.get(recent.key)) and (excess := _excess(whole, recent.calls, recent.tool_calls))
-    ]
-    rising.sort(key=lambda rise: -rise[0])
-    lead = 4 * (axis.end - since)
-    borne_out = (
-        _rise(connection, where, whole, recent, since, lead)
-        for _, whole, recent in rising[:_MOST_RISES_CHECKED]
-        if _excess(whole, recent.calls, recent.tool_calls, _clumping(connection, lately, recent))
-    )
-    chosen = list(islice(borne_out, _MOST_RISES))
-    for rise in chosen:
-        del standing[rise.key]
-
-    totals = totals_of(tools)
-    others = list(standing.values())
-    for suspect in suspects_of(connection, where, totals):
-        others.append(
-            Finding("suspect", suspect.service, suspect.tool, suspect.calls, suspect.tool_calls, suspect.parameter)
-        )
-    for pair in pairs_of(connection, where, totals):
-        if not pair.expected and pair.tool != UNKNOWN_TOOL:
-            others.append(
-                Finding("replaced", pair.service, pair.tool, pair.calls, pair.tool_calls, replacement=pair.replacement)
-            )
-    for finding in sorted(others, key=lambda finding: weight(finding.calls, finding.tool_calls), reverse=True):
+    counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[Problem], limit: int, most_for_a_tool: int = 2
+) -> list[RankedProblem]:
+    """Choose among the filter's problems, which come worst first."""
+    chosen = _rises(counter, where, axis, problems)
+    rising = {entry.problem.key for entry in chosen}
+    listed_by_tool = Counter(entry.problem.tool_key for entry in chosen)
+    for problem in problems:
         if len(chosen) >= limit:
             break
-        if sum((one.service, one.tool) == (finding.service, finding.tool) for one in chosen) < _MOST_FOR_A_TOOL:
-            chosen.append(finding)
+        if problem.key not in rising and listed_by_tool[problem.tool_key] < most_for_a_tool:
+            listed_by_tool[problem.tool_key] += 1
+            chosen.append(RankedProblem(problem))
     return chosen[:limit]

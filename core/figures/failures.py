@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from ..calls.rollup_tables import call_counts
 from ..calls.tally import tally
 from ..filters import Filter
-from ..model import UNDECLARED, Failure
+from ..model import Failure, counted_name
 from .history import FailedCall, latest_failures
 
 SAMPLE_SIZE = 1000
@@ -20,6 +20,14 @@ _MOST_EXAMPLES = 6
 _MOST_GROUPS = 50
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _STRING_VALUE = re.compile(r'"((?:[^"\\]|\\.)*)"(\s*:)?')
+_NUMBER = re.compile(r"(?<![\w#])#?[^\W\d]*\d\w*(?:[-.:/,]\w+)*")  # or an id with a digit in it
+# The parts of a message that differ from call to call, and what stands for each in its template.
+_VARYING_PARTS = (
+    (re.compile(r"\bhttps?://\S+|[\w.+-]{1,64}@[\w-]+\.[\w.-]+"), "…"),
+    (re.compile(r"(?<!\w)(['\"“‘])[^'\"“”‘’]{1,200}(['\"”’])(?!\w)"), r"\1…\2"),
+    (_NUMBER, "#"),
+)
+_STATUS_CODE = re.compile(r"(?i)\b(?:http|status|code|error)\W{1,3}([45]\d\d)\b")
 _KINDS = {"{": "an object", "[": "a list", "t": "a boolean", "f": "a boolean", "n": "null"}
 
 
@@ -67,6 +75,8 @@ class Failures:
     shapes: list[Shape]
     messages: list[MessageGroup]
     invented_names: list[InventedName]
+    rejections: list[MessageGroup]  # the messages of invalid calls alone
+    other_errors: list[MessageGroup]  # and those of other errors
 
 
 def _run_shape(run: re.Match[str]) -> str:
@@ -92,7 +102,7 @@ def _shapes(failures: Sequence[FailedCall], where: Filter) -> list[Shape]:
     for call in failures:
         found = {}
         for error in call.errors:
-            parameter = error.parameter if error.declared else UNDECLARED
+            parameter = counted_name(error)
             if where.parameter in (None, parameter) and where.rule in (None, error.rule):
                 value = error.value if error.declared else f'"{error.parameter}"'  # the invented name is the news
                 if value is not None or error.rule == "required":
@@ -123,21 +133,41 @@ def _without_values(message: str, call: FailedCall) -> str:
     return " ".join(gist_of(message).split())
 
 
+def template_of(message: str) -> str:
+    """A message without its numbers, ids, addresses and quoted values. A status code stays: 404 is not 503."""
+    status = _STATUS_CODE.search(message)
+    parts = [message[: status.start(1)], message[status.end(1) :]] if status else [message]
+    for pattern, stand_in in _VARYING_PARTS:
+        parts = [pattern.sub(stand_in, part) for part in parts]
+    return (status[1] if status else "").join(parts)
+
+
+def _message_group(message: str, calls: Sequence[FailedCall]) -> MessageGroup:
+    endings = Counter(call.recovery for call in calls)
+    attempts = [call.attempts for call in calls if call.recovery == "fixed" and call.attempts]
+    mean_attempts = fmean(attempts) if attempts else None
+    return MessageGroup(
+        message, len(calls), endings["fixed"], endings["gave_up"], endings["looped"], mean_attempts, calls[0].id
+    )
+
+
 def _messages(failures: Sequence[FailedCall]) -> list[MessageGroup]:
-    groups: dict[str, tuple[str, list[FailedCall]]] = {}
+    """The commonest first. A group whose messages differ is shown by its template."""
+    calls: dict[str, list[FailedCall]] = defaultdict(list)
+    wordings: dict[str, set[str]] = defaultdict(set)
     for call in failures:
-        if call.message:
-            message = _without_values(call.message, call)
-            groups.setdefault(re.sub(r"\w*\d[\w.-]*", "#", message), (message, []))[1].append(call)
-    found = []
-    for message, calls in sorted(groups.values(), key=lambda group: -len(group[1]))[:_MOST_GROUPS]:
-        ends = Counter(call.recovery for call in calls)
-        attempts = [call.attempts for call in calls if call.recovery == "fixed" and call.attempts]
-        mean = fmean(attempts) if attempts else None
-        found.append(
-            MessageGroup(message, len(calls), ends["fixed"], ends["gave_up"], ends["looped"], mean, calls[0].id)
-        )
-    return found
+        if not call.message:
+            continue
+        message = _without_values(call.message, call)
+        # The quoted words of a rejection name the parameter or its choices, so only its numbers may differ.
+        template = template_of(message) if call.outcome == "error" else _NUMBER.sub("#", message)
+        calls[template].append(call)
+        wordings[template].add(message)
+    commonest = sorted(calls, key=lambda template: len(calls[template]), reverse=True)[:_MOST_GROUPS]
+    return [
+        _message_group(wordings[template].pop() if len(wordings[template]) == 1 else template, calls[template])
+        for template in commonest
+    ]
 
 
 def _invented_names(failures: Sequence[FailedCall]) -> list[InventedName]:
@@ -149,11 +179,17 @@ def _invented_names(failures: Sequence[FailedCall]) -> list[InventedName]:
 
 
 def failures_of(connection: Connection, where: Filter) -> Failures:
-    """This is content, apart from the invented names."""
+    """What the filter's latest failures have in common. All of it is content, the invented names too."""
     failures = latest_failures(connection, where, SAMPLE_SIZE + 1)
     sample = failures[:SAMPLE_SIZE]
     return Failures(
-        len(sample), len(failures) <= SAMPLE_SIZE, _shapes(sample, where), _messages(sample), _invented_names(sample)
+        sampled=len(sample),
+        complete=len(failures) <= SAMPLE_SIZE,
+        shapes=_shapes(sample, where),
+        messages=_messages(sample),
+        invented_names=_invented_names(sample),
+        rejections=_messages([call for call in sample if call.outcome == "invalid"]),
+        other_errors=_messages([call for call in sample if call.outcome == "error"]),
     )
 
 

@@ -1,4 +1,4 @@
-"""One tool's past: its definition, when its releases and versions first appeared, and its latest failures."""
+"""One tool's past: when its releases and versions first appeared, and its latest failures."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -9,12 +9,11 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, Text, cast, func, select
 
 from ..calls.conditions import conditions
-from ..calls.definitions import ALL_SERVICES, definition_from
 from ..calls.rollup_tables import DAY, FIVE_MINUTES, call_counts
-from ..calls.tables import FAILED, calls, definitions
+from ..calls.tables import FAILED, calls
 from ..calls.tally import counted
 from ..filters import LATEST, Filter, ceil_time, narrowing
-from ..model import ArgumentError, Definition, Outcome, Recovery
+from ..model import ArgumentError, Outcome, Recovery
 
 _errors_decoder = msgspec.json.Decoder(list[ArgumentError])
 
@@ -62,17 +61,3 @@ def first_time(connection: Connection, where: Filter, day: datetime) -> datetime
     bucket = connection.scalar(select(func.min(table.c.bucket)).where(*on_day, *names)) or day
     within = replace(where, start=bucket, end=bucket + timedelta(seconds=FIVE_MINUTES))
     return connection.scalar(select(func.min(calls.c.time)).where(*conditions(within))) or bucket
-
-
-def current_definition(connection: Connection, where: Filter) -> Definition | None:
-    """What a tool's newest call in the period was checked against, or else the newest definition of that name."""
-    used = select(calls.c.version).where(*conditions(where)).order_by(calls.c.time.desc()).limit(1)
-    query = (
-        select(definitions.c.body)
-        .where(definitions.c.tool == where.tool, definitions.c.service.in_([where.service, ALL_SERVICES]))
-        .order_by(
-            (definitions.c.version == (connection.scalar(used) or "")).desc(), definitions.c.first_received_at.desc()
-        )
-    )
-    body = connection.scalar(query.limit(1))
-    return None if body is None else definition_from(body)

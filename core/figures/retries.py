@@ -1,17 +1,16 @@
-"""Pairs of tools that the model confuses."""
+"""Pairs of tools where the model gave one up for the other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
-from sqlalchemy import Connection
 
 from ..calls.rollup_tables import retry_counts
 from ..calls.tally import tally
 from ..filters import Filter
-from ..periods import Axis, coarser
-from ..review.store import expected_pairs
-from .counts import Tool, calls_by_tool, ranked_rows, trends
+from .counter import CallCounter
+from .fallbacks import PairKey
+from .model import ToolKey, rank
 
 
 @dataclass
@@ -24,49 +23,34 @@ class Pair:
     calls: int
     wasted_ms: int
     tool_calls: int
-    expected: bool  # a reviewer has said that this is how the two are meant to be used
+    expected: bool  # somebody has said that this is how the two are meant to be used
+    routine: bool  # nobody has, but the traffic shows it
 
     @property
-    def names(self) -> tuple[str, str, str]:
-        return self.service, self.tool, self.replacement
+    def key(self) -> PairKey:
+        return PairKey(self.service, self.tool, self.replacement)
+
+    @property
+    def is_fallback(self) -> bool:
+        return self.expected or self.routine
 
 
-def pairs_of(connection: Connection, where: Filter, totals: Mapping[Tool, int]) -> list[Pair]:
-    """The worst first."""
-    expected = expected_pairs(connection)
-    rows = ranked_rows(connection, retry_counts, where, ["replacement"], totals)
-    return [Pair(**row, expected=(row["service"], row["tool"], row["replacement"]) in expected) for row in rows]
+def pairs_of(counter: CallCounter, where: Filter, bases: Mapping[ToolKey, int]) -> list[Pair]:
+    """The worst first. `bases` are what each tool's rates are out of."""
+    pairs = []
+    for row in tally(counter.connection, retry_counts, where, by=PairKey._fields):
+        basis = counter.fallbacks.get(PairKey(row["service"], row["tool"], row["replacement"]))
+        tool_calls = max(row["calls"], bases.get(ToolKey(row["service"], row["tool"]), 0))
+        pairs.append(Pair(**row, tool_calls=tool_calls, expected=basis == "expected", routine=basis == "routine"))
+    return sorted(pairs, key=lambda pair: rank(pair.calls, pair.tool_calls), reverse=True)
 
 
-def pairs_around(connection: Connection, where: Filter, totals: Mapping[Tool, int]) -> list[Pair]:
-    """The pairs that the filter's tool is on either side of, apart from the expected ones."""
-    others = replace(where, tool=None, version=None, replacement=where.tool)
-    arriving = pairs_of(connection, others, {})
-    totals = {
-        **totals,
-        **calls_by_tool(connection, replace(others, replacement=None), {pair.tool for pair in arriving}),
-    }
-    for pair in arriving:
-        pair.tool_calls = max(pair.calls, totals.get((pair.service, pair.tool), 0))
-    return [pair for pair in (*pairs_of(connection, where, totals), *arriving) if not pair.expected]
-
-
-def pair_trends(
-    connection: Connection, where: Filter, axis: Axis, pairs: Sequence[Pair]
-) -> dict[tuple[str, ...], list[int]]:
-    return trends(
-        connection, retry_counts, where, coarser(axis), ["replacement"], ["calls"], {pair.tool for pair in pairs}
-    )
-
-
-def retries_over_time(connection: Connection, where: Filter, axis: Axis, without: Sequence[Pair]) -> list[int]:
-    found = {
-        row["bucket"]: row["calls"]
-        for row in tally(connection, retry_counts, where, step=axis.step, measures=["calls"])
-    }
-    counts = [found.get(bucket, 0) for bucket in axis.buckets]
-    if without:
-        own = trends(connection, retry_counts, where, axis, ["replacement"], ["calls"], {pair.tool for pair in without})
-        for left_out in (own[pair.names] for pair in without if pair.names in own):
-            counts = [max(0, count - less) for count, less in zip(counts, left_out, strict=True)]
-    return counts
+def pairs_arriving(counter: CallCounter, where: Filter) -> list[Pair]:
+    """The pairs in which the filter's tool is the replacement, without the fallbacks."""
+    any_tool = replace(where, tool=None, version=None)
+    pairs = [pair for pair in pairs_of(counter, replace(any_tool, replacement=where.tool), {}) if not pair.is_fallback]
+    if pairs:
+        calls = counter.calls_by_tool(any_tool, {pair.tool for pair in pairs})
+        for pair in pairs:
+            pair.tool_calls = max(pair.calls, calls.get(ToolKey(pair.service, pair.tool), 0))
+    return pairs

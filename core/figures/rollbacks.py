@@ -31,7 +31,9 @@ class Rollback(NamedTuple):
     previous: str
 
 
-class _Reign(NamedTuple):
+class _Stretch(NamedTuple):
+    """A run of buckets in which one release or version had nearly all of the calls."""
+
     name: str
     last: datetime  # its last bucket
 
@@ -44,9 +46,7 @@ def _by_environment(connection: Connection, where: Filter, field: Field, step: i
     return found
 
 
-def _reigns(buckets: Mapping[datetime, Counter[str]]) -> Iterator[_Reign]:
-    """The stretches in which one name had nearly all of the calls."""
-
+def _stretches(buckets: Mapping[datetime, Counter[str]]) -> Iterator[_Stretch]:
     def leader(bucket: datetime) -> str | None:
         [(name, calls)] = buckets[bucket].most_common(1)
         return name if calls >= _LEADING_SHARE * buckets[bucket].total() else None
@@ -54,31 +54,38 @@ def _reigns(buckets: Mapping[datetime, Counter[str]]) -> Iterator[_Reign]:
     for name, group in groupby(sorted(buckets), leader):
         run = list(group)
         if name is not None and sum(buckets[bucket][name] for bucket in run) >= _FEWEST_CALLS:
-            yield _Reign(name, run[-1])
+            yield _Stretch(name, run[-1])
+
+
+def _in_detail(connection: Connection, where: Filter, field: Field, days: _Buckets, start: datetime) -> _Buckets:
+    """One environment's days, with the latest of those that had several names split into five-minute buckets."""
+    earliest = floor_time(start, DAY) - timedelta(days=1)
+    mixed = [day for day, names in days.items() if len(names) > 1 and day >= earliest]
+    buckets = dict(days)
+    for day in mixed[-_MOST_DAYS_IN_DETAIL:]:
+        del buckets[day]
+        one_day = replace(where, start=day, end=day + timedelta(days=1))
+        buckets |= _by_environment(connection, one_day, field, FIVE_MINUTES)[where.environment or ""]
+    return buckets
 
 
 def rollbacks_of(connection: Connection, where: Filter, field: Field) -> list[Rollback]:
-    """One tool's, within the period, oldest first. Environments are apart, because staging runs ahead."""
+    """One tool's rollbacks within the period, oldest first. Each environment is read alone: staging runs ahead."""
     start, end = where.start or EARLIEST, where.end or LATEST
     ever = replace(where, start=None, end=ceil_time(end, DAY), release=None, version=None)
     found = []
-    for environment, buckets in _by_environment(connection, ever, field, DAY).items():
+    for environment, days in _by_environment(connection, ever, field, DAY).items():
         own = replace(ever, environment=environment)
-        mixed = [
-            day for day, names in buckets.items() if len(names) > 1 and floor_time(start, DAY) - day <= timedelta(1)
-        ]
-        for day in mixed[-_MOST_DAYS_IN_DETAIL:]:
-            del buckets[day]
-            one_day = replace(own, start=day, end=day + timedelta(1))
-            buckets |= _by_environment(connection, one_day, field, FIVE_MINUTES)[environment]
+        buckets = _in_detail(connection, own, field, days, start)
         earlier = set[str]()
-        for left, reign in pairwise(_reigns(buckets)):
+        for left, stretch in pairwise(_stretches(buckets)):
             earlier.add(left.name)
-            if reign.name == left.name or reign.name not in earlier:
+            if stretch.name == left.name or stretch.name not in earlier:
                 continue
-            bucket = min(bucket for bucket, names in buckets.items() if bucket > left.last and names[reign.name])
+            bucket = min(bucket for bucket, names in buckets.items() if bucket > left.last and names[stretch.name])
             if bucket < floor_time(start, DAY):
                 continue
-            if start <= (time := first_time(connection, replace(own, **{field: reign.name}), bucket)) < end:
-                found.append(Rollback(time, reign.name, left.name))
+            time = first_time(connection, replace(own, **{field: stretch.name}), bucket)
+            if start <= time < end:
+                found.append(Rollback(time, stretch.name, left.name))
     return sorted(found)

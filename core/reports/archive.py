@@ -23,7 +23,7 @@ from .week import Week
 SETTLING = timedelta(hours=1)  # after a week's end, for its last spans to arrive
 RECENT_WEEKS = 4  # filled in at the first start, and made again if late calls add to them
 MOST_CAUGHT_UP = 52
-_GROWTH = 1.01
+_GROWTH = 1.01  # a week whose calls grow by more than this factor is made again
 _LONGEST_BACKLOG_SECONDS = 120
 _RETRIES = [timedelta(minutes=minutes) for minutes in (1, 5, 15, 60, 120, 240, 480, 960)]
 
@@ -36,24 +36,21 @@ def _calls_by_service(connection: Connection, week: Week, service: str | None = 
     }
 
 
-def report_for(
-    engine: Engine, settings: Settings, week: Week, service: str | None, now: datetime, *, fresh: bool = False
-) -> Report:
-    """The kept report, or one made now if there is none or calls have been added to its week."""
-    with engine.connect() as connection:
-        if (
-            not fresh
-            and service != ALL_SERVICES
-            and (body := reports.load_report(connection, week.name, service or ALL_SERVICES))
-        ):
-            kept = msgspec.json.decode(body, type=Report)
-            if sum(_calls_by_service(connection, week, service).values()) <= kept.figures.calls * _GROWTH:
-                return kept
-    return build_report(engine, settings, week, service, now)
+def kept_body(connection: Connection, week: Week, service: str | None) -> str | None:
+    """The kept report as JSON, unless there is none or calls have been added to its week."""
+    body = reports.load_report(connection, week.name, service or ALL_SERVICES)
+    if body is None:
+        return None
+    calls_then = msgspec.json.decode(body, type=Report).figures.calls
+    calls_now = sum(_calls_by_service(connection, week, service).values())
+    return body if calls_now <= calls_then * _GROWTH else None
 
 
 def _due(connection: Connection, settings: Settings, now: datetime) -> list[tuple[Week, bool]]:
-    """The news, oldest first, and then what is filled in behind the latest kept report. Only news is sent."""
+    """The weeks to make a report for, each with whether it is news, which is sent.
+
+    The news comes first, oldest first. Then come earlier weeks that lack a report or have gained calls.
+    """
     extent = first_and_last(connection)
     # After downtime, the week's last calls may still be waiting for analysis.
     if extent is None or backlog(connection).age_seconds > _LONGEST_BACKLOG_SECONDS:
@@ -67,7 +64,7 @@ def _due(connection: Connection, settings: Settings, now: datetime) -> list[tupl
             continue
         if week.name not in kept or sum(_calls_by_service(connection, week).values()) > kept[week.name] * _GROWTH:
             due.append((week, is_news))
-    return sorted(due, key=lambda entry: not entry[1])
+    return sorted(due, key=lambda entry: entry[1], reverse=True)
 
 
 def _make(connection: Connection, settings: Settings, week: Week, is_news: bool, now: datetime) -> None:
@@ -94,6 +91,7 @@ def _send(connection: Connection, settings: Settings, unsent: Unsent, now: datet
 
 
 def _publish_one(connection: Connection, settings: Settings, now: datetime) -> bool:
+    """Send one report, or make one week's. False if there was nothing to do, or another replica is doing it."""
     if not reports.try_lock_reports(connection):
         return False
     if unsent := reports.unsent_reports(connection, now):

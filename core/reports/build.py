@@ -1,5 +1,6 @@
 """Gather one week's report."""
 
+from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -9,20 +10,25 @@ from sqlalchemy import Connection, Engine
 
 from ..calls.rollup_tables import call_counts
 from ..calls.tally import tally
-from ..checks.lint import Problem
+from ..figures.counter import CallCounter
+from ..figures.flags import flag_kinds_by_tool, suspect_parameters
+from ..figures.model import HANDFUL, Figures, ToolKey, total_of
+from ..figures.problems import problems_of
+from ..figures.versions import Version, current_definitions, current_of, versions_of
 from ..filters import Filter
 from ..model import UNKNOWN_TOOL, Definition
 from ..phrases import joined, percent, plural
 from ..review.store import review_results
 from ..schemas.findings import findings_in
-from ..schemas.history import current_definitions, current_of, steps_of, successions, versions_of
-from ..schemas.inspection import sampled, unsampled
-from ..schemas.model import Counts, Figures, Finding, ToolKey, Version
+from ..schemas.history import steps_to
+from ..schemas.inspection import counted_traffic, with_sample
 from ..schemas.overview import lint_tools
-from ..schemas.store.versions import MEASURES, counts_by_version
+from ..schemas.traffic import Traffic
 from ..settings import Settings
 from . import rankings
-from .model import Coverage, LocalDay, Report, ReviewedTool, SchemaChange
+from .model import Coverage, LocalDay, Report, ReviewedTool, SchemaChange, WeakParameter
+from .rankings import WeekFigures
+from .recommendations import ToolFindings, recommendations
 from .week import Week
 
 LOOK_BACK_WEEKS = 4  # for schema changes and reviewers' labels, both of which take weeks to show
@@ -31,62 +37,82 @@ _MOST_SCHEMA_CHANGES = 8
 
 
 class _Period(NamedTuple):
+    """What is read of this week, and of the one before."""
+
     where: Filter
     versions: dict[ToolKey, list[Version]]  # as of its end
     definitions: dict[ToolKey, Definition]
-    problems: dict[ToolKey, list[Problem]]
-    by_version: dict[ToolKey, dict[str, Counts]]
-    by_tool: dict[ToolKey, Counts]
-    total: Counts  # with the calls to unknown tools
+    total: Figures  # with the calls to unknown tools
+    known: WeekFigures  # without them
+    flags: Counter[str]  # calls by kind
 
 
-def _period(connection: Connection, settings: Settings, week: Week, service: str | None) -> _Period:
-    where = Filter(start=week.start, end=week.end, service=service)
+def _period(counter: CallCounter, settings: Settings, week: Week, service: str | None) -> _Period:
+    connection, where = counter.connection, Filter(start=week.start, end=week.end, service=service)
     versions = versions_of(connection, replace(where, start=None))
     definitions = current_definitions(connection, versions)
-    by_version = counts_by_version(connection, where)
-    by_tool, total = {key: Counts() for key in by_version}, Counts()
-    for key, parts in by_version.items():
-        for part in parts.values():
-            by_tool[key].add(part)
-            total.add(part)
-    known = {key: counts for key, counts in by_tool.items() if key.tool != UNKNOWN_TOOL}
-    problems = lint_tools(definitions, None, settings.lint_ignore)
-    return _Period(where, versions, definitions, problems, by_version, known, total)
+    tools = counter.by_tool(where)
+    known = WeekFigures(
+        tools={tool.key: total_of([tool]) for tool in tools if tool.tool != UNKNOWN_TOOL},
+        problems=[problem for problem in problems_of(counter, where, tools) if problem.tool != UNKNOWN_TOOL],
+        lint=lint_tools(definitions, None, settings.lint_ignore),
+    )
+    flags = sum(flag_kinds_by_tool(connection, where).values(), Counter[str]())
+    return _Period(where, versions, definitions, total_of(tools), known, flags)
 
 
-def _findings(connection: Connection, period: _Period) -> dict[ToolKey, list[Finding]]:
-    """For the version that was current when the week ended: the others have been changed already."""
-    traffic = {}
-    for key in period.by_tool:
-        version = current_of(period.versions[key]).id
-        if counts := period.by_version[key].get(version):
-            traffic[key] = version, unsampled(key, period.definitions.get(key), counts)
+def _current_traffic(counter: CallCounter, period: _Period, key: ToolKey) -> tuple[Filter, Traffic]:
+    """The week's calls to the version that was current when it ended. The others have been changed already."""
+    versions, definition = period.versions[key], period.definitions.get(key)
+    current = current_of(versions)
+    where = replace(period.where, service=key.service, tool=key.tool, version=current.id)
+    if any(version.calls for version in versions if version is not current):
+        return where, counted_traffic(counter, where, definition)
+    problems = [problem for problem in period.known.problems if problem.tool_key == key]
+    return where, Traffic(definition or Definition(key.tool, ""), period.known.tools[key], problems)
 
+
+def _findings(counter: CallCounter, period: _Period) -> dict[ToolKey, ToolFindings]:
     def trouble(key: ToolKey) -> tuple[int, int]:
-        figures = traffic[key][1].figures
-        return figures.invalid + figures.suspect + figures.other_errors, figures.calls
+        figures = period.known.tools[key]
+        return figures.invalid + figures.flagged + figures.error, figures.calls
 
-    for key in sorted(traffic, key=trouble, reverse=True)[:_MOST_SAMPLED_TOOLS]:
-        version, counted_only = traffic[key]
-        where = replace(period.where, service=key.service, tool=key.tool, version=version)
-        traffic[key] = version, sampled(connection, where, counted_only)
-    return {key: findings_in(own) for key, (_, own) in traffic.items()}
+    found = {}
+    for place, key in enumerate(sorted(period.known.tools, key=trouble, reverse=True)):
+        where, traffic = _current_traffic(counter, period, key)
+        if place < _MOST_SAMPLED_TOOLS:
+            traffic = with_sample(counter, where, traffic)
+        found[key] = ToolFindings(traffic.figures.calls, findings_in(traffic), period.known.lint.get(key, []))
+    return found
 
 
-def _schema_changes(
-    connection: Connection, week: Week, versions: Mapping[ToolKey, list[Version]]
-) -> list[SchemaChange]:
-    """Each tool's latest change, for the busiest tools."""
+def _weak_parameters(connection: Connection, period: _Period) -> list[WeakParameter]:
+    def count_invalid(key: ToolKey, parameter: str) -> int:
+        """No rollup has this count, so it is read from the tool's failed calls."""
+        where = replace(period.where, service=key.service, tool=key.tool, parameter=parameter)
+        return tally(connection, call_counts, where, measures=["calls"])[0]["calls"]
+
+    return rankings.weak_parameters(period.known, suspect_parameters(connection, period.where, {}), count_invalid)
+
+
+def _schema_changes(counter: CallCounter, week: Week, tools: Mapping[ToolKey, list[Version]]) -> list[SchemaChange]:
+    """Each tool's latest change, for the busiest tools, newest first."""
     since = week.shifted(1 - LOOK_BACK_WEEKS).start - timedelta(days=1)
-    latest = {
-        key: (old, new)
-        for key, found in versions.items()
-        for old, new in successions(found)
-        if old.calls and new.first_day and new.first_day > since
-    }
-    busiest = sorted(latest, key=lambda key: -latest[key][1].calls)[:_MOST_SCHEMA_CHANGES]
-    changes = [SchemaChange(*key, steps_of(connection, key, [latest[key]], week.end)[0]) for key in busiest]
+    recent: dict[ToolKey, list[Version]] = {}
+    for key, versions in tools.items():
+        called = [version for version in versions if version.calls and version.received_at]
+        last_day = called[-1].first_day if called else None
+        if len(called) > 1 and last_day and last_day > since:
+            recent[key] = [version for version in called if version.first_day == last_day]
+
+    changes = []
+    for key in sorted(recent, key=lambda key: recent[key][-1].calls, reverse=True)[:_MOST_SCHEMA_CHANGES]:
+        # Of versions that came on one day, the latest is the one that no other took over from.
+        steps = steps_to(counter, key, tools[key], recent[key][-3:], week.end)
+        superseded = {step.previous for step in steps}
+        latest = next((step for step in steps if step.version not in superseded), None)
+        if latest and latest.effect.before.calls:
+            changes.append(SchemaChange(*key, latest))
     return sorted(changes, key=lambda change: change.step.day, reverse=True)
 
 
@@ -99,15 +125,17 @@ def _reviewed(connection: Connection, week: Week, service: str | None) -> list[R
     ]
 
 
-def _days(connection: Connection, week: Week, service: str | None) -> list[LocalDay]:
-    def figures(day: int) -> Figures:
+def _days(counter: CallCounter, week: Week, service: str | None) -> list[LocalDay]:
+    """The seven days before the week, then its own."""
+    days = []
+    for day in range(-7, 7):
         where = Filter(start=week.midnight(day), end=week.midnight(day + 1), service=service)
-        return Figures.of(tally(connection, call_counts, where, measures=MEASURES)[0])
-
-    return [LocalDay(week.monday + timedelta(days=day), figures(day)) for day in range(-7, 7)]
+        days.append(LocalDay(week.monday + timedelta(days=day), counter.total(where)))
+    return days
 
 
 def _coverage(week: Week, days: list[LocalDay], had_calls_before: bool, now: datetime) -> tuple[Coverage, str]:
+    """Whether the week is whole, and if not, a sentence that says why."""
     busy = [day.day for day in days[7:] if day.figures.calls]
     if not busy:
         return "empty", "This week has not begun." if now < week.start else "No tool calls were recorded in this week."
@@ -120,7 +148,7 @@ def _coverage(week: Week, days: list[LocalDay], had_calls_before: bool, now: dat
     gaps = [
         f"{day.day:%A}"
         for at, (before, day) in enumerate(zip(days[:7], days[7:], strict=True))
-        if before.figures.calls >= 10 and not day.figures.calls and week.midnight(at + 1) <= now
+        if before.figures.calls >= HANDFUL and not day.figures.calls and week.midnight(at + 1) <= now
     ]
     if gaps:
         notes.append(f"no calls were recorded on {joined(gaps)}")
@@ -138,14 +166,16 @@ def _headline(figures: Figures, previous: Figures, tools: int) -> str:
 def build_report(engine: Engine, settings: Settings, week: Week, service: str | None, now: datetime) -> Report:
     # One snapshot, so that the sections agree while calls keep arriving.
     with engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
-        this, last = (_period(connection, settings, one, service) for one in (week, week.shifted(-1)))
-        findings = _findings(connection, this)
-        days = _days(connection, week, service)
+        counter = CallCounter(connection)
+        this = _period(counter, settings, week, service)
+        last = _period(counter, settings, week.shifted(-1), service)
+        findings = _findings(counter, this)
+        parameters = _weak_parameters(connection, this)
+        days = _days(counter, week, service)
         reviewed = _reviewed(connection, week, service)
-        schema_changes = _schema_changes(connection, week, this.versions)
+        schema_changes = _schema_changes(counter, week, this.versions)
     had_calls_before = any(version.calls for versions in last.versions.values() for version in versions)
     coverage, notice = _coverage(week, days, had_calls_before, now)
-    figures, previous = this.total.figures, last.total.figures
     return Report(
         week=week.name,
         service=service,
@@ -155,17 +185,18 @@ def build_report(engine: Engine, settings: Settings, week: Week, service: str | 
         made_at=now,
         coverage=coverage,
         notice=notice,
-        headline=_headline(figures, previous, len(this.by_tool)),
-        figures=figures,
-        previous=previous,
-        unknown_tool_calls=figures.calls - sum(counts.totals["calls"] for counts in this.by_tool.values()),
+        headline=_headline(this.total, last.total, len(this.known.tools)),
+        figures=this.total,
+        previous=last.total,
+        unknown_tool_calls=this.total.unknown_tool,
         days=days,
-        recommendations=rankings.recommendations(findings, this.problems, this.by_tool),
-        tools=rankings.graded_tools(this.by_tool, last.by_tool, this.problems, last.problems),
-        parameters=rankings.weak_parameters(this.by_tool),
-        new_problems=rankings.new_problems(this.by_tool, last.by_tool),
-        fixed_problems=rankings.fixed_problems(this.by_tool, last.by_tool),
-        confused_pairs=rankings.confused_pairs(this.by_tool, last.by_tool),
+        recommendations=recommendations(findings),
+        tools=rankings.graded_tools(this.known, last.known),
+        parameters=parameters,
+        new_problems=rankings.new_problems(this.known, last.known),
+        fixed_problems=rankings.fixed_problems(this.known, last.known),
+        confused_pairs=rankings.confused_pairs(this.known, last.known),
         reviewed=reviewed,
         schema_changes=schema_changes,
+        flags=rankings.flag_summaries(this.known, this.flags, last.flags),
     )

@@ -5,15 +5,16 @@ from datetime import date, timedelta
 from math import floor, log10
 from typing import NamedTuple
 
+from ..figures.model import Figures
 from ..phrases import percent, plural
-from ..schemas.model import Figures
 
 # From the bottom of a bar up, with each one's name in the legend.
 LAYERS = {
-    "suspect": "Suspect value",
+    "suspect": "Flagged",
     "accepted": "Invalid but accepted",
     "unrecovered": "Rejected, not recovered",
-    "other_rejected": "Other rejected",
+    "other_rejected": "Rejected, then recovered",
+    "error": "Other error",
 }
 _LEFT, _TOP, _BOTTOM = 36, 18, 20
 
@@ -44,7 +45,9 @@ class Chart(NamedTuple):
 
 
 def _shares(figures: Figures) -> dict[str, float]:
-    counts = (figures.suspect, figures.accepted, figures.unrecovered, figures.rejected - figures.unrecovered)
+    """Each layer's share of the calls. No call is in two layers."""
+    only_flagged, other_rejected = figures.silent - figures.accepted, figures.rejected - figures.unrecovered
+    counts = (only_flagged, figures.accepted, figures.unrecovered, other_rejected, figures.other_errors)
     return {layer: count / figures.calls for layer, count in zip(LAYERS, counts, strict=True) if count}
 
 
@@ -52,6 +55,12 @@ def _grid_step(highest: float) -> float:
     """A round step that covers the highest bar in three."""
     size = 10 ** floor(log10(highest / 3))
     return next(factor * size for factor in (1, 2, 5, 10) if 3 * factor * size >= highest)
+
+
+def _days_between_labels(day_width: float, days: int) -> int:
+    if day_width >= 40:
+        return 1
+    return 7 if days > 14 else 2
 
 
 def daily_chart(days: Mapping[date, Figures], divide: date, width: int, height: int) -> Chart:
@@ -65,7 +74,7 @@ def daily_chart(days: Mapping[date, Figures], divide: date, width: int, height: 
     base, slot = height - _BOTTOM, (width - _LEFT) / len(dates)
     scale = (base - _TOP) / (lines * step)
     bar_width = min(0.7 * slot, 34)
-    every = 1 if slot >= 40 else 7 if len(dates) > 14 else 2
+    every = _days_between_labels(slot, len(dates))
     bars = []
     for at, day in enumerate(dates):
         blocks, y = [], float(base)

@@ -3,14 +3,16 @@
 Reports outlive erasure and viewers read them, so nothing here may hold conversation text or an argument's value.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal
 
+from ..figures.model import Figures
+from ..figures.problems import Problem
+from ..model import Side
 from ..review.estimator import Estimate
 from ..schemas.grades import Grade
 from ..schemas.history import Step
-from ..schemas.model import Figures
 
 Coverage = Literal["whole", "partial", "empty"]
 
@@ -31,6 +33,8 @@ class Recommendation:
     estimated: bool
     summary: str
     advice: str
+    flag: str | None = None  # the kind of flag, where that is what it is about
+    filter: dict[str, str] = field(default_factory=dict)  # what narrows the tool's calls to those behind it
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class WeakParameter:
     tool: str
     parameter: str
     rules: list[str]  # the commonest first
-    invalid: int  # calls, counted once for each rule that they broke
+    invalid: int  # calls
     suspect: int
     calls: int  # of the tool
 
@@ -76,6 +80,20 @@ class ConfusedPair:
     retries: int
     calls: int  # of the first tool
     previous: int
+
+
+@dataclass(frozen=True)
+class FlagSummary:
+    """One kind of flag, across all tools."""
+
+    kind: str
+    by: Side
+    title: str
+    meaning: str
+    advice: str
+    calls: int
+    previous: int
+    worst: list[Problem]
 
 
 @dataclass(frozen=True)
@@ -115,3 +133,4 @@ class Report:
     confused_pairs: list[ConfusedPair]
     reviewed: list[ReviewedTool]
     schema_changes: list[SchemaChange]
+    flags: list[FlagSummary] | None = None  # None in reports that were stored without them

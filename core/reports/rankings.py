@@ -1,140 +1,158 @@
-"""The report's lists. Rates are ranked by the low end of their interval, so that a handful of calls cannot lead."""
+"""The report's tables: tools, parameters, pairs, flags, and the problems that are new or fixed."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from ..checks.lint import Problem
-from ..model import UNDECLARED, UNKNOWN_TOOL
-from ..phrases import code
-from ..schemas.effects import FEWEST_COMPARED_CALLS, compare
-from ..schemas.findings import principal
-from ..schemas.grades import REJECTED_COST, SILENT_COST, grade_of
-from ..schemas.model import Counts, Finding, ToolKey
-from ..schemas.traffic import is_often
-from ..statistics import wilson
-from .model import ConfusedPair, GradedTool, Recommendation, Trend, WeakParameter
+import pandas as pd
 
-RECOMMENDATIONS = 5
+from ..checks.lint import Problem as LintProblem
+from ..figures.flags import SuspectParameter, flag_kind
+from ..figures.model import Figures, ToolKey, rank
+from ..figures.problems import Problem, ProblemKey, is_often
+from ..figures.wording import what_happens
+from ..schemas.grades import UNGRADED_SCORE, grade_of
+from ..statistics import ASKED_ONCE, Share, compare
+from .model import ConfusedPair, FlagSummary, GradedTool, Trend, WeakParameter
+
 LONGEST_LIST = 10
-_MOST_FOR_ONE_TOOL = 2
-_WEIGHTS = {"accepts-forbidden": SILENT_COST, "suspect-values": SILENT_COST, "slow-calls": REJECTED_COST}
-
-ByTool = Mapping[ToolKey, Counts]
-Problems = Mapping[ToolKey, list[Problem]]
-
-
-def _cost(finding: Finding, counts: Counts) -> float:
-    """The calls affected, weighed as the grade weighs them."""
-    if finding.kind in _WEIGHTS:
-        return _WEIGHTS[finding.kind] * finding.calls
-    cost = float(finding.calls)
-    if not finding.kind.startswith("error-"):
-        narrowed = finding.filter.get("parameter"), finding.filter.get("rule")
-        faults = (own for (path, rule), own in counts.faults.items() if narrowed in ((path, rule), (path, None)))
-        cost -= (1 - REJECTED_COST) * min(finding.calls, sum(fault["fixed"] for fault in faults))
-    return cost + SILENT_COST * counts.suspects[finding.parameter] * finding.kind.endswith("-formats")
+_RULES_NAMED = 3
+_PLACES_FOR_A_FLAG = 3
+_LEAST_FACTOR = 4  # a problem is new or fixed if it is this many times as frequent in one of the weeks
+_TOOL = list(ToolKey._fields)
+_PARAMETER = [*_TOOL, "parameter"]
+_PROBLEM = list(ProblemKey._fields)
 
 
-def _candidates(
-    key: ToolKey, findings: list[Finding], problems: list[Problem], counts: Counts
-) -> Iterable[tuple[int, float, Recommendation]]:
-    """Each with its tier (harmful findings, lint errors, harmless findings, lint warnings) and its weight in it."""
-    for one in principal(findings):
-        entry = Recommendation(*key, one.parameter, one.kind, one.calls, one.estimated, one.summary, one.advice)
-        yield (0, _cost(one, counts), entry) if one.calls else (2, counts.totals["calls"], entry)
-    for problem in problems:
-        if problem.severity != "note":
-            # The problem's own message can quote a default or an example.
-            summary = f"{code(problem.parameter) if problem.parameter else 'It'} fails the lint rule `{problem.rule}`."
-            entry = Recommendation(*key, problem.parameter, problem.rule, 0, False, summary, problem.fix)
-            yield 1 if problem.severity == "error" else 3, counts.totals["calls"], entry
+class WeekFigures(NamedTuple):
+    """One week of the tools that exist."""
+
+    tools: dict[ToolKey, Figures]
+    problems: list[Problem]  # the worst first
+    lint: dict[ToolKey, list[LintProblem]]
 
 
-def recommendations(
-    findings: Mapping[ToolKey, list[Finding]], problems: Problems, week: ByTool
-) -> list[Recommendation]:
-    """One for each parameter, and a tool's third only after every other tool's first two."""
-    ranked = []
-    for key, found in findings.items():
-        own: dict[str, tuple[int, float, Recommendation]] = {}
-        for tier, weight, entry in sorted(
-            _candidates(key, found, problems.get(key, []), week[key]), key=lambda item: (item[0], -item[1])
-        ):
-            about = entry.kind if entry.kind.startswith("error-") else entry.parameter or entry.kind
-            own.setdefault(about, (tier, weight, entry))
-        ranked += [
-            (tier, at >= _MOST_FOR_ONE_TOOL, -weight, entry) for at, (tier, weight, entry) in enumerate(own.values())
-        ]
-    best = [entry for *_, entry in sorted(ranked, key=lambda item: item[:3])[:RECOMMENDATIONS]]
-    return sorted(best, key=lambda entry: -entry.calls)
+def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """The table's first rows, with Python's own numbers."""
+    return table.head(LONGEST_LIST).to_dict("records")
 
 
-def graded_tools(week: ByTool, before: ByTool, problems: Problems, problems_before: Problems) -> list[GradedTool]:
+def _problem_table(week: WeekFigures) -> pd.DataFrame:
+    rows = [(*(part or "" for part in problem.key), problem.calls, problem) for problem in week.problems]
+    return pd.DataFrame(rows, columns=[*_PROBLEM, "calls", "problem"]).astype(dict.fromkeys(_PROBLEM, str))
+
+
+def _calls_table(week: WeekFigures) -> pd.DataFrame:
+    rows = [(*key, figures.calls) for key, figures in week.tools.items()]
+    return pd.DataFrame(rows, columns=[*_TOOL, "tool_calls"]).astype(dict.fromkeys(_TOOL, str))
+
+
+def _beside(week: WeekFigures, other: WeekFigures) -> pd.DataFrame:
+    """The week's problems, each with `calls_other` and `tool_calls` from the other week."""
+    theirs = _problem_table(other).drop(columns="problem")
+    table = _problem_table(week).merge(theirs, on=_PROBLEM, how="left", suffixes=("", "_other"))
+    table = table.merge(_calls_table(other), on=_TOOL, how="left")
+    counts = ["calls", "calls_other", "tool_calls"]
+    table[counts] = table[counts].astype(float).fillna(0).astype(int)
+    return table
+
+
+def graded_tools(week: WeekFigures, before: WeekFigures) -> list[GradedTool]:
+    """The worst first."""
     tools = []
-    for key, counts in week.items():
-        own, figures = problems.get(key, []), counts.figures
-        severities = Counter(problem.severity for problem in own)
-        previous = grade_of(before[key].figures, problems_before.get(key, [])) if key in before else None
+    for key, figures in week.tools.items():
+        lint = week.lint.get(key, [])
+        severities = Counter(problem.severity for problem in lint)
+        previous = grade_of(before.tools.get(key, Figures()), before.lint.get(key, []))
         tools.append(
-            GradedTool(*key, grade_of(figures, own), previous, figures, severities["error"], severities["warning"])
+            GradedTool(*key, grade_of(figures, lint), previous, figures, severities["error"], severities["warning"])
         )
-    return sorted(tools, key=lambda tool: (tool.grade.score if tool.grade else 101, -tool.figures.calls))
+    return sorted(tools, key=lambda tool: (tool.grade.score if tool.grade else UNGRADED_SCORE, -tool.figures.calls))
 
 
-def weak_parameters(week: ByTool) -> list[WeakParameter]:
+def weak_parameters(
+    week: WeekFigures, suspects: Sequence[SuspectParameter], count_invalid: Callable[[ToolKey, str], int]
+) -> list[WeakParameter]:
+    """The worst first. `count_invalid` counts a parameter's invalid calls, of which some may break several rules."""
+    problems = _problem_table(week)
+    invalid = problems[problems["kind"] == "invalid"].sort_values("calls", ascending=False, kind="stable")
+    broken = invalid.groupby(_PARAMETER, as_index=False).agg(rules=("rule", list), invalid=("calls", "sum"))
+    flagged = pd.DataFrame(
+        [(one.service, one.tool, one.parameter, one.calls) for one in suspects], columns=[*_PARAMETER, "suspect"]
+    ).astype(dict.fromkeys(_PARAMETER, str))
+    table = broken.merge(flagged, on=_PARAMETER, how="outer").merge(_calls_table(week), on=_TOOL)
+    counts = ["invalid", "suspect"]
+    table[counts] = table[counts].astype(float).fillna(0).astype(int)
+
+    def rank_of(invalid: int, suspect: int, calls: int) -> tuple[int, float]:
+        return rank(min(calls, invalid + suspect), calls)
+
+    # Adding up its rules can overstate a parameter, which is good enough to choose those that are counted exactly.
+    table["rank"] = list(map(rank_of, table["invalid"], table["suspect"], table["tool_calls"]))
     found = []
-    for key, counts in week.items():
-        rules: dict[str, Counter[str]] = {path: Counter() for path in counts.suspects}
-        for (path, rule), measures in counts.faults.items():
-            rules.setdefault(path, Counter())[rule] = measures["calls"]
-        for path, broken in rules.items():
-            calls, names = counts.totals["calls"], [rule for rule, _ in broken.most_common(3)]
-            found.append(WeakParameter(*key, path, names, min(calls, broken.total()), counts.suspects[path], calls))
-    return sorted(found, key=lambda one: -wilson(one.invalid + one.suspect, one.calls).low)[:LONGEST_LIST]
+    for row in _records(table.sort_values("rank", ascending=False, kind="stable")):
+        key, rules = ToolKey(row["service"], row["tool"]), row["rules"] if row["invalid"] else []
+        calls = count_invalid(key, row["parameter"]) if len(rules) > 1 else row["invalid"]
+        found.append(
+            WeakParameter(*key, row["parameter"], rules[:_RULES_NAMED], calls, row["suspect"], row["tool_calls"])
+        )
+    return sorted(found, key=lambda one: rank_of(one.invalid, one.suspect, one.calls), reverse=True)
 
 
-def _problems(counts: Counts) -> Counter[str]:
-    def name(path: str) -> str:
-        return "An undeclared parameter" if path == UNDECLARED else code(path) if path else "The call"
-
-    return Counter(
-        {f"{name(path)} breaks {code(rule)}": measures["calls"] for (path, rule), measures in counts.faults.items()}
-        | {f"{name(path)} holds suspect values": calls for path, calls in counts.suspects.items()}
-        | {f"It is mistaken for {code(other)}": calls for other, calls in counts.replacements.items()}
-    )
+def _is_far_worse(problem: Problem, other: Share) -> bool:
+    change = compare(other, problem.share)
+    return change.verdict == "worse" and change.after > _LEAST_FACTOR * change.before
 
 
-def _appeared(week: ByTool, other: ByTool, *, needs_both: bool) -> Iterable[Trend]:
-    """Problems that are frequent in one week, and clearly less than a quarter as frequent in the other."""
-    for key, counts in week.items():
-        other_counts = other.get(key, Counts())
-        calls, other_calls, others = counts.totals["calls"], other_counts.totals["calls"], _problems(other_counts)
-        for problem, hits in _problems(counts).items():
-            rates = compare(others[problem], other_calls, hits, calls)
-            is_unused = not needs_both and other_calls < FEWEST_COMPARED_CALLS and not others[problem]
-            if is_often(hits, calls) and (is_unused or (rates.verdict == "worse" and rates.before < rates.after / 4)):
-                yield Trend(*key, problem, hits, calls, others[problem], other_calls)
+def _only_in(week: WeekFigures, other: WeekFigures, *, with_unused_tools: bool) -> list[tuple[Problem, Share]]:
+    """The problems that are frequent in one week and clearly rare in the other, each with its share there."""
+    found = []
+    for row in _beside(week, other).to_dict("records"):
+        problem, there = row["problem"], Share(row["calls_other"], row["tool_calls"])
+        was_unused = there.total < ASKED_ONCE.fewest_calls and not there.hits
+        if is_often(problem.calls, problem.tool_calls) and (
+            _is_far_worse(problem, there) or (with_unused_tools and was_unused)
+        ):
+            found.append((problem, there))
+    return found[:LONGEST_LIST]
 
 
-def new_problems(week: ByTool, before: ByTool) -> list[Trend]:
-    found = _appeared(week, before, needs_both=False) if before else ()
-    return sorted(found, key=lambda trend: -trend.now)[:LONGEST_LIST]
+def _trend(problem: Problem, now: Share, before: Share) -> Trend:
+    counts = (int(count) for count in (*now, *before))
+    return Trend(problem.service, problem.tool, f"It {what_happens(problem)}", *counts)
 
 
-def fixed_problems(week: ByTool, before: ByTool) -> list[Trend]:
+def new_problems(week: WeekFigures, before: WeekFigures) -> list[Trend]:
+    """The problems of a new tool are new too, unless there was no week before."""
+    if not before.tools:
+        return []
+    return [_trend(problem, problem.share, then) for problem, then in _only_in(week, before, with_unused_tools=True)]
+
+
+def fixed_problems(week: WeekFigures, before: WeekFigures) -> list[Trend]:
     """A tool that was not called has not been fixed."""
-    found = (
-        Trend(one.service, one.tool, one.problem, one.before, one.before_calls, one.now, one.now_calls)
-        for one in _appeared(before, week, needs_both=True)
-    )
-    return sorted(found, key=lambda trend: -trend.before)[:LONGEST_LIST]
+    return [_trend(problem, now, problem.share) for problem, now in _only_in(before, week, with_unused_tools=False)]
 
 
-def confused_pairs(week: ByTool, before: ByTool) -> list[ConfusedPair]:
-    found = (
-        ConfusedPair(*key, other, retries, counts.totals["calls"], before.get(key, Counts()).replacements[other])
-        for key, counts in week.items()
-        for other, retries in counts.replacements.items()
-        if other != UNKNOWN_TOOL
-    )
-    return sorted(found, key=lambda pair: -pair.retries)[:LONGEST_LIST]
+def confused_pairs(week: WeekFigures, before: WeekFigures) -> list[ConfusedPair]:
+    """The worst first."""
+    table = _beside(week, before)
+    return [
+        ConfusedPair(
+            row["service"], row["tool"], row["replacement"], row["calls"], row["problem"].tool_calls, row["calls_other"]
+        )
+        for row in _records(table[table["kind"] == "replaced"])
+    ]
+
+
+def flag_summaries(week: WeekFigures, calls: Mapping[str, int], calls_before: Mapping[str, int]) -> list[FlagSummary]:
+    """Every kind of flag that the week had, the commonest first. `calls` are by kind."""
+    worst = _problem_table(week).groupby("kind").head(_PLACES_FOR_A_FLAG)
+    summaries = []
+    for name, count in Counter(calls).most_common():
+        kind = flag_kind(name)
+        places = list(worst.loc[worst["kind"] == name, "problem"])
+        summaries.append(
+            FlagSummary(name, kind.by, kind.title, kind.meaning, kind.advice, count, calls_before.get(name, 0), places)
+        )
+    return summaries

@@ -13,7 +13,8 @@ from markupsafe import Markup
 from .. import phrases
 from ..addresses import href
 from ..schemas import grades
-from ..schemas.effects import FEWEST_COMPARED_CALLS, compare
+from ..schemas.effects import FEWEST_COMPARED_CALLS
+from ..statistics import compare
 from .build import LOOK_BACK_WEEKS
 from .charts import LAYERS, daily_chart
 from .model import Report

@@ -8,12 +8,15 @@ from typing import NamedTuple
 from .. import jsontext
 from ..calls.rollup_tables import SLOW_MS
 from ..checks.text.splitting import split_words
-from ..model import UNDECLARED, Message
-from ..phrases import code, percent
+from ..figures.model import RECOVERED_COST
+from ..figures.problems import FEWEST_CALLS
+from ..figures.wording import parameter_words
+from ..model import Message, counted_name
+from ..phrases import percent
 from ..statistics import wilson
 from .model import Finding
 from .store.samples import Sampled
-from .traffic import FEWEST_CALLS, Traffic, examples_of
+from .traffic import Traffic, examples_of
 
 _LONGEST_READ = 4000
 _STACK = re.compile(
@@ -37,6 +40,7 @@ class Answer(NamedTuple):
 
 
 def answers_of(traffic: Traffic) -> list[Answer]:
+    """What the model was told in each sampled failure whose conversation is still stored."""
     found = []
     for call in traffic.failures:
         messages = [] if call.accepted else traffic.messages.get(call.trace_id, [])
@@ -112,14 +116,14 @@ def flawed_errors(traffic: Traffic) -> Iterator[Finding]:
     for kind, flaw in _FLAWS.items():
         flawed = [answer for answer in answers if flaw.has(answer)]
         if len(flawed) >= flaw.fewest:
-            affected = sum(not flaw.harms_only_the_stuck or answer.left_stuck for answer in flawed)
+            harmed = [answer for answer in flawed if answer.left_stuck] if flaw.harms_only_the_stuck else flawed
             share = "all" if len(flawed) == len(answers) else percent(len(flawed) / len(answers))
             summary = flaw.summary.format(share=share)
             outcomes = {answer.call.outcome for answer in flawed}
             yield Finding(
                 kind,
                 "",
-                round(affected * max(1, failed / len(answers))),
+                round(len(harmed) * max(1, failed / len(answers))),
                 f"{summary[0].upper()}{summary[1:]}",
                 flaw.advice,
                 len(answers) < failed,
@@ -129,21 +133,23 @@ def flawed_errors(traffic: Traffic) -> Iterator[Finding]:
 
 
 def seldom_recovered(traffic: Traffic) -> Iterator[Finding]:
-    for (path, rule), count in traffic.counts.faults.items():
-        lost = count["gave_up"] + count["looped"]
-        recovery = wilson(count["fixed"], count["fixed"] + lost)
-        if recovery.estimate < 0.5 and recovery.high < 0.6 and traffic.is_often(lost):
-            about = "an undeclared parameter" if path == UNDECLARED else code(path) if path else "the arguments"
-            answers = [one for one in answers_of(traffic) if any(e.parameter == path for e in one.call.errors)]
-            yield Finding(
-                "error-seldom-recovered",
-                path,
-                lost,
-                f"The model recovers from {percent(recovery.estimate)} of the `{rule}` errors on {about}.",
-                "Rewrite the error: say what is wrong, what is allowed, and show a value that would pass.",
-                filter={"parameter": path, "rule": rule},
-                examples=examples_of(((answer.text, answer.call) for answer in answers), 300)[:3],
-            )
+    """Rejections after which the model mostly gives up or loops."""
+    for problem in traffic.frequent("invalid"):
+        path, lost = problem.parameter or "", problem.gave_up + problem.looped
+        recovery = wilson(problem.fixed, problem.fixed + lost)
+        if recovery.estimate >= 0.5 or recovery.high >= 0.6 or not traffic.is_often(lost):
+            continue
+        errors = "refusals by the tool's own rule" if problem.rule == "semantic" else f"`{problem.rule}` errors"
+        answers = [one for one in answers_of(traffic) if path in map(counted_name, one.call.errors)]
+        yield Finding(
+            "error-seldom-recovered",
+            path,
+            lost,
+            f"The model recovers from {percent(recovery.estimate)} of the {errors} on {parameter_words(path)}.",
+            "Rewrite the error: say what is wrong, what is allowed, and show a value that would pass.",
+            filter=problem.narrowing,
+            examples=examples_of(((answer.text, answer.call) for answer in answers), 300)[:3],
+        )
 
 
 def slow_calls(traffic: Traffic) -> Iterator[Finding]:
@@ -154,4 +160,5 @@ def slow_calls(traffic: Traffic) -> Iterator[Finding]:
             slow,
             f"{percent(slow / traffic.figures.calls)} of calls take over {SLOW_MS // 1000} s.",
             "Give the tool a timeout, or have it start the work and return an id to ask about later.",
+            cost_per_call=RECOVERED_COST,
         )

@@ -20,8 +20,11 @@ Difference = tuple[str, bool]  # what happened to the parameter, and whether tha
 
 
 @dataclass(frozen=True)
-class Change:
-    """`text` quotes no enum value, default or description: schemas made for one user can hold that user's data."""
+class DefinitionChange:
+    """One difference between two versions.
+
+    `text` quotes no enum value, default or description: schemas made for one user can hold that user's data.
+    """
 
     parameter: str
     text: str
@@ -38,8 +41,8 @@ def _parent(parameter: Parameter) -> str:
     return path.removesuffix("[]") if path.endswith("[]") else path.removesuffix(parameter.name).removesuffix(".")
 
 
-def changes_between(before: Definition, after: Definition) -> list[Change]:
-    """The breaking ones first."""
+def changes_between(before: Definition, after: Definition) -> list[DefinitionChange]:
+    """Every difference, the breaking ones first."""
     old, new = _parameters(before), _parameters(after)
     found = []
     for path, parameter in (old | new).items():
@@ -49,13 +52,13 @@ def changes_between(before: Definition, after: Definition) -> list[Change]:
         elif _parent(parameter) in old and _parent(parameter) in new:  # else its parent's change says it all
             differences.append(_added(parameter) if path in new else ("was removed", not path.endswith("[]")))
         subject = code(path) if path else "The schema"
-        found += [Change(path, f"{subject} {what}.", breaking) for what, breaking in differences]
+        found += [DefinitionChange(path, f"{subject} {what}.", breaking) for what, breaking in differences]
     whole = {
         "The description changed.": before.description != after.description,
         f"Strict mode is {'on' if after.strict else 'off'}.": before.strict != after.strict,
         "The annotations changed.": before.annotations != after.annotations,
     }
-    found += [Change("", text, False) for text, changed in whole.items() if changed]
+    found += [DefinitionChange("", text, False) for text, changed in whole.items() if changed]
     return sorted(found, key=lambda change: not change.breaking)
 
 
@@ -70,22 +73,36 @@ def _types(schema: Schema) -> set[str]:
     return {*map(str, named), *(["null"] if named and schema.get("nullable") else [])}
 
 
+def _type_words(types: set[str]) -> str:
+    return " or ".join(sorted(types)) or "any type"
+
+
+def _is_narrower(was: set[str], now: set[str]) -> bool:
+    """Whether a type that was allowed no longer is. An empty set allows any."""
+    if not now:
+        return False
+    allowed = now | {"integer"} if "number" in now else now
+    return not was or not was <= allowed
+
+
 def _differences(before: Parameter, after: Parameter) -> Iterator[Difference]:
     old, new = before.schema, after.schema
     if before.required != after.required:
         yield f"is now {'required' if after.required else 'optional'}", after.required
     if (was := _types(old)) != (now := _types(new)):
-        allowed = now | ({"integer"} if "number" in now else set())
-        names = (" or ".join(sorted(types)) or "any type" for types in (was, now))
-        yield "changed from {} to {}".format(*names), bool(now) and not (was and was <= allowed)
+        yield f"changed from {_type_words(was)} to {_type_words(now)}", _is_narrower(was, now)
     for keyword, noun in (("enum", "enum value"), ("anyOf", "alternative"), ("oneOf", "alternative")):
         yield from _choices(old, new, keyword, noun)
     for keyword in (*_LOWER_BOUNDS, *_UPPER_BOUNDS, *_OTHER_RULES):
         yield from _rule(old, new, keyword)
     was_open, is_open = (schema.get("additionalProperties", True) for schema in (old, new))
     if was_open != is_open:
-        verb = "allows" if is_open in (True, {}) else "refuses" if is_open is False else "has new rules for"
-        yield f"{verb} undeclared parameters", verb != "allows" and was_open is not False
+        if is_open in (True, {}):
+            yield "allows undeclared parameters", False
+        elif is_open is False:
+            yield "refuses undeclared parameters", True
+        else:
+            yield "has new rules for undeclared parameters", was_open is not False
     for keyword in ("description", "default"):
         if old.get(keyword) != new.get(keyword):
             yield f"has a new {keyword}" if keyword in new else f"lost its {keyword}", False
@@ -98,8 +115,10 @@ def _choices(old: Schema, new: Schema, keyword: str, noun: str) -> Iterator[Diff
     elif was and not now:
         yield f"lost its `{keyword}`", False
     else:
-        yield from [(f"lost {plural(len(was - now), noun)}", True)] if was - now else []
-        yield from [(f"gained {plural(len(now - was), noun)}", False)] if now - was else []
+        if lost := was - now:
+            yield f"lost {plural(len(lost), noun)}", True
+        if gained := now - was:
+            yield f"gained {plural(len(gained), noun)}", False
 
 
 def _without_prose(choice: object, keyword: str) -> str:
@@ -117,6 +136,7 @@ def _rule(old: Schema, new: Schema, keyword: str) -> Iterator[Difference]:
     elif keyword in _OTHER_RULES or not isinstance(now, int | float):
         yield f"has {'a' if was is None else 'another'} `{keyword}`", True
     elif isinstance(was, int | float):
-        yield f"has a `{keyword}` of {now}, from {was}", (now > was) == (keyword in _LOWER_BOUNDS)
+        is_tighter = now > was if keyword in _LOWER_BOUNDS else now < was
+        yield f"has a `{keyword}` of {now}, from {was}", is_tighter
     else:
         yield f"has a `{keyword}` of {now}", not (keyword in ("minLength", "minItems") and now == 0)

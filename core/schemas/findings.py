@@ -1,51 +1,54 @@
-"""Everything that one version's traffic shows, ranked by the calls affected."""
+"""Everything that one version's traffic shows, the worst first."""
 
 from collections.abc import Sequence
 
 from .answer_findings import flawed_errors, seldom_recovered, slow_calls
 from .model import Finding
-from .parameter_findings import (
+from .problem_findings import (
     accepts_forbidden,
     broken_rule,
     confused_tool,
+    failing_tool,
+    flagged_calls,
     invented_parameter,
     missing_parameter,
-    suspect_values,
 )
-from .traffic import Traffic
+from .traffic import MISREAD_FLAGS, Traffic
 from .value_findings import date_formats, duration_formats, enum_drift, few_values
 
 _CAUSES = (date_formats, duration_formats, enum_drift, few_values)
-_SYMPTOMS = (broken_rule, suspect_values)
+_SYMPTOMS = (broken_rule, flagged_calls)
 _OTHERS = (
-    *(invented_parameter, missing_parameter, accepts_forbidden, confused_tool),
+    *(invented_parameter, missing_parameter, accepts_forbidden, confused_tool, failing_tool),
     *(seldom_recovered, flawed_errors, slow_calls),
 )
-# The rules, or "" for suspect values, whose breaking each cause accounts for.
+# The broken rules and the kinds of flag that each cause accounts for, on its own parameter.
 _EXPLAINS = {
-    "date-formats": ("format", "pattern", "semantic", ""),
-    "duration-formats": ("semantic", ""),
+    "date-formats": ("format", "pattern", "semantic", *MISREAD_FLAGS),
+    "duration-formats": MISREAD_FLAGS,
     "enum-drift": ("enum",),
-    "few-values": ("semantic",),
+    "few-values": (),
 }
 
 
 def findings_in(traffic: Traffic) -> list[Finding]:
-    causes = [finding for find in _CAUSES for finding in find(traffic)]
-    explained = {(cause.parameter, rule) for cause in causes for rule in _EXPLAINS[cause.kind]}
-    symptoms = (finding for find in _SYMPTOMS for finding in find(traffic))
-    found = [
-        *causes,
-        *(symptom for symptom in symptoms if (symptom.parameter, symptom.filter.get("rule", "")) not in explained),
-        *(finding for find in _OTHERS for finding in find(traffic)),
-    ]
-    return sorted(found, key=lambda finding: -finding.calls)
+    """A symptom is left out where its cause was found."""
+    found = [finding for find in _CAUSES for finding in find(traffic)]
+    explained = {(cause.parameter, symptom) for cause in found for symptom in _EXPLAINS[cause.kind]}
+    for find in _SYMPTOMS:
+        for finding in find(traffic):
+            if (finding.parameter, finding.flag or finding.filter["rule"]) not in explained:
+                found.append(finding)
+    found += [finding for find in _OTHERS for finding in find(traffic)]
+    return sorted(found, key=lambda finding: finding.rank_among(traffic.figures.calls), reverse=True)
 
 
 def principal(findings: Sequence[Finding]) -> list[Finding]:
-    """For lists of many tools: all that is wrong with a tool's errors is one change, named by its sharpest finding."""
-    about_errors = [finding for finding in findings if finding.kind.startswith("error-")]
-    sharpest = max(
-        about_errors, key=lambda one: (one.calls and one.kind != "error-lacks-guidance", one.calls), default=None
-    )
-    return [finding for finding in findings if finding is sharpest or finding not in about_errors]
+    """For lists of many tools: all that is wrong with a tool's error messages is one change, so one finding stays."""
+
+    def sharpness(finding: Finding) -> tuple[bool, int]:
+        is_specific = finding.kind != "error-lacks-guidance"
+        return is_specific and finding.calls > 0, finding.calls
+
+    sharpest = max((finding for finding in findings if finding.is_about_error_messages), key=sharpness, default=None)
+    return [finding for finding in findings if finding is sharpest or not finding.is_about_error_messages]

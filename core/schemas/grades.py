@@ -1,14 +1,18 @@
 """A tool's grade. `docs/reports.md` gives the formula."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..checks.lint import Problem
-from .model import Figures
+from ..checks.lint import Problem as LintProblem
+from ..figures.model import Figures
 
 FEWEST_GRADED_CALLS = 20
-SILENT_COST, REJECTED_COST = 2, 0.25  # beside 1 for a call that fails for good, which the user at least sees
-LETTERS = {"A": 90, "B": 80, "C": 70, "D": 60, "F": 0}
+LETTERS = {"A": 90, "B": 80, "C": 70, "D": 60, "F": 0}  # the lowest score of each
+UNGRADED_SCORE = 101  # sorts a tool without a grade after the best
+
+_POINTS_FOR_LINT_ERROR, _MOST_FOR_LINT_ERRORS = 5, 15
+_POINTS_FOR_LINT_WARNING, _MOST_FOR_LINT_WARNINGS = 1, 5
 
 
 @dataclass(frozen=True)
@@ -17,13 +21,13 @@ class Grade:
     letter: str
 
 
-def grade_of(figures: Figures, problems: Iterable[Problem]) -> Grade | None:
-    """None for too few calls. Other errors and slow calls cost nothing: they are not the schema's doing."""
+def grade_of(figures: Figures, lint: Iterable[LintProblem]) -> Grade | None:
+    """None for too few calls."""
     if figures.calls < FEWEST_GRADED_CALLS:
         return None
-    cost = SILENT_COST * figures.silent + figures.unrecovered + figures.replaced
-    cost += REJECTED_COST * (figures.rejected - figures.unrecovered)
-    severities = [problem.severity for problem in problems]
-    lint = min(15, 5 * severities.count("error")) + min(5, severities.count("warning"))
-    score = max(0, round(100 - 100 * cost / figures.calls - lint))
+    severities = Counter(problem.severity for problem in lint)
+    lost = 100 * figures.cost / figures.calls
+    lost += min(_MOST_FOR_LINT_ERRORS, _POINTS_FOR_LINT_ERROR * severities["error"])
+    lost += min(_MOST_FOR_LINT_WARNINGS, _POINTS_FOR_LINT_WARNING * severities["warning"])
+    score = max(0, round(100 - lost))
     return Grade(score, next(letter for letter, lowest in LETTERS.items() if score >= lowest))

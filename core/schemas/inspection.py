@@ -8,20 +8,25 @@ from time import monotonic
 import msgspec
 from sqlalchemy import Connection, Engine
 
+from ..calls.rollup_tables import DAY
+from ..figures.counter import CallCounter
+from ..figures.model import Figures, ToolKey, total_of
+from ..figures.problems import problems_of
+from ..figures.versions import NEVER, Version, current_definitions, current_of, versions_of
 from ..filters import Filter
 from ..model import Definition
 from .findings import findings_in
-from .history import current_definitions, current_of, versions_of
-from .model import Counts, Figures, Finding, ToolKey, Version
+from .model import Finding
 from .store import inspections as kept
 from .store.samples import load_messages, sample_calls
-from .store.versions import counts_by_version, daily_totals
 from .traffic import Traffic
 
 SAMPLED_CALLS = 500
 SAMPLED_FAILURES = 150
+_NOTABLE_GROWTH = 0.05
 _STALE = timedelta(minutes=10)
-_SECONDS_PER_ROUND = 5  # the job shares its process with the pages
+_STALE_WITHOUT_CALLS = timedelta(hours=1)  # a reanalysis, or a pair marked as expected, can still change the result
+_SECONDS_PER_ROUND = 5  # other jobs wait meanwhile
 
 
 @dataclass(frozen=True)
@@ -39,29 +44,31 @@ def latest_week(last_day: datetime) -> tuple[datetime, datetime]:
     return last_day - timedelta(days=6), last_day + timedelta(days=1)
 
 
-def unsampled(key: ToolKey, definition: Definition | None, counts: Counts) -> Traffic:
-    return Traffic(definition or Definition(key.tool, ""), counts, [], [], {})
+def counted_traffic(counter: CallCounter, where: Filter, definition: Definition | None) -> Traffic:
+    """One version's figures and problems, without a sample. `where` names a period, service, tool and version."""
+    tools = counter.by_tool(where)
+    return Traffic(definition or Definition(where.tool or "", ""), total_of(tools), problems_of(counter, where, tools))
 
 
-def sampled(connection: Connection, where: Filter, traffic: Traffic) -> Traffic:
-    """`where` names a period, a service, a tool and a version."""
-    days = {day: totals for (_, day), totals in daily_totals(connection, where).items()}
-    sample = sample_calls(connection, where, {day: totals["calls"] for day, totals in days.items()}, SAMPLED_CALLS)
-    failed = {day: totals["invalid"] + totals["error"] for day, totals in days.items()}
+def with_sample(counter: CallCounter, where: Filter, traffic: Traffic) -> Traffic:
+    """The traffic with samples of its calls and its failures, taken from every day."""
+    connection, days = counter.connection, counter.grouped(where, step=DAY)
+    calls = {day: figures.calls for (day,), figures in days.items()}
+    failed = {day: figures.invalid + figures.error for (day,), figures in days.items()}
+    sample = sample_calls(connection, where, calls, SAMPLED_CALLS)
     failures = sample_calls(connection, where, failed, SAMPLED_FAILURES, failed=True)
     messages = load_messages(connection, {call.trace_id for call in failures})
     return replace(traffic, sample=sample, failures=failures, messages=messages)
 
 
-def inspect(connection: Connection, key: ToolKey, version: Version, definition: Definition | None) -> Inspection | None:
-    """None for a version that was never called."""
+def inspect(counter: CallCounter, key: ToolKey, version: Version, definition: Definition | None) -> Inspection | None:
+    """Read a version's latest week. None if it was never called."""
     if version.last_day is None:
         return None
     start, end = latest_week(version.last_day)
     where = Filter(start=start, end=end, service=key.service, tool=key.tool, version=version.id)
-    counts = counts_by_version(connection, where).get(key, {}).get(version.id, Counts())
-    findings = findings_in(sampled(connection, where, unsampled(key, definition, counts)))
-    return Inspection(version.id, start, end, counts.figures, findings)
+    traffic = with_sample(counter, where, counted_traffic(counter, where, definition))
+    return Inspection(version.id, start, end, traffic.figures, findings_in(traffic))
 
 
 def kept_inspections(connection: Connection, service: str | None) -> dict[tuple[ToolKey, str], Inspection]:
@@ -73,34 +80,37 @@ def kept_inspections(connection: Connection, service: str | None) -> dict[tuple[
 
 
 def _is_due(row: kept.Kept | None, version: Version, now: datetime) -> bool:
-    if row is None or row.version != version.id or abs(version.calls - row.calls) > row.calls / 20:
+    if row is None or row.version != version.id or abs(version.calls - row.calls) > _NOTABLE_GROWTH * row.calls:
         return True
-    # With the same calls, a reanalysis or a pair marked as expected can still change the result.
-    return now - row.inspected_at >= (_STALE if version.calls != row.calls else 6 * _STALE)
+    return now - row.inspected_at >= (_STALE if version.calls != row.calls else _STALE_WITHOUT_CALLS)
 
 
 def _due(connection: Connection, now: datetime) -> dict[ToolKey, Sequence[Version]]:
+    """The tools to inspect: first the busiest of those never inspected, then those that have waited longest."""
     rows = {ToolKey(row.service, row.tool): row for row in kept.load(connection, None)}
     tools = {key: found for key, found in versions_of(connection, Filter()).items() if current_of(found).calls}
     kept.forget(connection, rows.keys() - tools.keys())
     due = [key for key, versions in tools.items() if _is_due(rows.get(key), current_of(versions), now)]
-    due.sort(key=lambda key: rows[key].inspected_at.timestamp() if key in rows else -current_of(tools[key]).calls)
+    due.sort(key=lambda key: (rows[key].inspected_at if key in rows else NEVER, -current_of(tools[key]).calls))
     return {key: tools[key] for key in due}
 
 
+def _encoded_without_content(inspection: Inspection) -> str:
+    findings = [replace(finding, examples=[], fix=None) for finding in inspection.findings]
+    return msgspec.json.encode(replace(inspection, findings=findings)).decode()
+
+
 def refresh_inspections(engine: Engine, now: datetime) -> None:
-    """Inspect the tools whose traffic has changed, longest waiting first, for a few seconds at most."""
+    """Inspect the tools whose traffic has changed, for a few seconds at most."""
     deadline = monotonic() + _SECONDS_PER_ROUND
-    with engine.begin() as connection:
-        due = _due(connection, now)
+    with engine.connect() as connection:
+        counter, due = CallCounter(connection), _due(connection, now)
         definitions = current_definitions(connection, due)
-    for key, versions in due.items():
-        version = current_of(versions)
-        with engine.begin() as connection:
-            if found := inspect(connection, key, version, definitions.get(key)):
-                bare = replace(found, findings=[replace(one, examples=[], fix=None) for one in found.findings])
-                kept.keep(
-                    connection, kept.Kept(*key, version.id, version.calls, now, msgspec.json.encode(bare).decode())
-                )
-        if monotonic() > deadline:
-            return
+        connection.commit()
+        for key, versions in due.items():
+            version = current_of(versions)
+            if found := inspect(counter, key, version, definitions.get(key)):
+                kept.keep(connection, kept.Kept(*key, version.id, version.calls, now, _encoded_without_content(found)))
+            connection.commit()
+            if monotonic() > deadline:
+                return

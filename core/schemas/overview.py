@@ -1,23 +1,26 @@
 """Lint, traffic and history together: for all tools at a glance, and for one in full."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from sqlalchemy import Connection
 
 from ..calls.definitions import ALL_SERVICES, load_definitions
-from ..checks.lint import Problem, Provider, lint_each
+from ..checks.lint import Problem as LintProblem
+from ..checks.lint import Provider, lint_each
+from ..figures.counter import CallCounter
+from ..figures.model import ToolKey
 from ..figures.rollbacks import Rollback, rollbacks_of
+from ..figures.versions import Version, current_definitions, current_of, versions_of
 from ..filters import Filter
 from ..jsontext import Json
 from ..model import Definition
 from .edits import as_json, diff_of
-from .grades import Grade, grade_of
-from .history import Step, current_definitions, current_of, steps_of, successions, versions_of
+from .grades import UNGRADED_SCORE, Grade, grade_of
+from .history import Step, steps_to
 from .inspection import Inspection, inspect, kept_inspections
-from .model import ToolKey, Version
 
 MOST_STEPS = 20
 
@@ -36,7 +39,7 @@ class Summary:
     tool: str
     version: str  # the current one; "" where no schema is known
     versions: int
-    problems: list[Problem]
+    problems: list[LintProblem]
     traffic: Inspection | None  # None until it has been called, and inspected
     called: bool
     grade: Grade | None
@@ -53,7 +56,7 @@ class Detail(Summary):
 
 
 @lru_cache(maxsize=256)
-def _linted(toolset: _Toolset, provider: Provider | None, ignore: frozenset[str]) -> list[list[Problem]]:
+def _linted(toolset: _Toolset, provider: Provider | None, ignore: frozenset[str]) -> list[list[LintProblem]]:
     found = lint_each(toolset.tools, provider, ignore)
     # A span that carries only a tool's name says nothing about what the model saw.
     return [[] if tool.parameters is None else own for tool, own in zip(toolset.tools, found, strict=True)]
@@ -61,8 +64,8 @@ def _linted(toolset: _Toolset, provider: Provider | None, ignore: frozenset[str]
 
 def lint_tools(
     definitions: Mapping[ToolKey, Definition], provider: Provider | None, ignore: Collection[str]
-) -> dict[ToolKey, list[Problem]]:
-    """The tools of one service count as offered together."""
+) -> dict[ToolKey, list[LintProblem]]:
+    """Lint each tool. Those of one service count as offered together."""
     by_service: dict[str, list[ToolKey]] = defaultdict(list)
     for key in definitions:
         by_service[key.service].append(key)
@@ -77,30 +80,33 @@ def lint_tools(
 def _summaries(
     tools: Mapping[ToolKey, list[Version]],
     definitions: Mapping[ToolKey, Definition],
-    traffic: Mapping[tuple[ToolKey, str], Inspection | None],
+    inspections: Mapping[tuple[ToolKey, str], Inspection | None],
     provider: Provider | None,
     ignore: Collection[str],
 ) -> Iterator[Summary]:
-    """A grade is the same whichever provider is asked about."""
-    shown, graded = (lint_tools(definitions, one, ignore) for one in (provider, None))
+    shown_lint = lint_tools(definitions, provider, ignore)
+    graded_lint = lint_tools(definitions, None, ignore)  # a grade is the same whichever provider is asked about
     for key, versions in tools.items():
-        tool, current = definitions.get(key), current_of(versions)
-        inspection = traffic.get((key, current.id))
+        definition, current = definitions.get(key), current_of(versions)
+        inspection = inspections.get((key, current.id))
         yield Summary(
             *key,
-            version=tool.version if tool and tool.parameters is not None else "",
-            versions=sum(one.received_at is not None for one in versions),
-            problems=shown.get(key, []),
+            version=definition.version if definition and definition.parameters is not None else "",
+            versions=sum(version.received_at is not None for version in versions),
+            problems=shown_lint.get(key, []),
             traffic=inspection,
             called=bool(current.calls),
-            grade=inspection and grade_of(inspection.figures, graded.get(key, [])),
+            grade=grade_of(inspection.figures, graded_lint.get(key, [])) if inspection else None,
         )
 
 
-def _worst_first(summary: Summary) -> tuple[int, int, int, str]:
-    affected = max((finding.calls for finding in summary.traffic.findings), default=0) if summary.traffic else 0
-    severities = [problem.severity for problem in summary.problems]
-    return -affected, -severities.count("error"), -severities.count("warning"), summary.tool
+def _worst_first(summary: Summary) -> tuple[int, int, int, int, str]:
+    """By grade. Tools without one follow, by their findings and then by their lint."""
+    score = summary.grade.score if summary.grade else UNGRADED_SCORE
+    findings = summary.traffic.findings if summary.traffic else []
+    affected = max((finding.calls for finding in findings), default=0)
+    severities = Counter(problem.severity for problem in summary.problems)
+    return score, -affected, -severities["error"], -severities["warning"], summary.tool
 
 
 def summaries(
@@ -117,37 +123,31 @@ def detail(
 ) -> Detail | None:
     """One tool, with findings read from its calls now. Without a service, in the one that calls it most."""
     namesakes = versions_of(connection, Filter(tool=tool))
-    services = [key.service for key in sorted(namesakes, key=lambda key: -sum(one.calls for one in namesakes[key]))]
+    calls = {key.service: sum(version.calls for version in versions) for key, versions in namesakes.items()}
+    services = sorted(calls, key=lambda name: calls[name], reverse=True)
     if services and (service is None or services == [ALL_SERVICES]):
         service = services[0]
     if service is None or service not in services:
         return None
-    key, tools = ToolKey(service, tool), versions_of(connection, Filter(service=service))
-    versions = tools[key] = namesakes[key]
-    definitions = current_definitions(connection, tools)
+
+    counter, key = CallCounter(connection), ToolKey(service, tool)
+    versions = namesakes[key]
+    offered_together = versions_of(connection, Filter(service=service)) | {key: versions}
+    definitions = current_definitions(connection, offered_together)
     definition, current = definitions.get(key), current_of(versions)
-    traffic = {(key, current.id): inspect(connection, key, current, definition)}
-    summary = next(_summaries({key: versions}, definitions, traffic, provider, ignore))
-    steps = steps_of(connection, key, successions(versions)[-MOST_STEPS:])
+    inspections = {(key, current.id): inspect(counter, key, current, definition)}
+    [summary] = _summaries({key: versions}, definitions, inspections, provider, ignore)
+
+    stored = [version for version in versions if version.received_at]
+    steps = steps_to(counter, key, versions, stored[-MOST_STEPS:])
     compared = load_definitions(connection, {version for step in steps for version in (step.previous, step.version)})
     rollbacks = rollbacks_of(connection, Filter(service=service, tool=tool), "version") if steps else []
     return Detail(
         **vars(summary),
         services=services,
-        definition=definition and as_json(definition),
+        definition=as_json(definition) if definition else None,
         history=versions[::-1],
         steps=steps,
         diffs={step.version: diff_of(compared[step.previous], compared[step.version]) for step in steps},
         rollbacks=rollbacks[::-1][:MOST_STEPS],
     )
-
-
-def for_viewers(found: Detail) -> Detail:
-    """Without examples, and without the fixes that hold values."""
-    if found.traffic is None:
-        return found
-    findings = [
-        replace(one, examples=[], fix=None if one.fix and one.fix.from_values else one.fix)
-        for one in found.traffic.findings
-    ]
-    return replace(found, traffic=replace(found.traffic, findings=findings))

@@ -12,12 +12,12 @@ from sqlalchemy import Connection
 from .. import jsontext
 from ..checks.validation import schema_problem, shorten, validate
 from ..errors import UserError
+from ..figures.versions import current_definitions, versions_of
 from ..filters import EARLIEST, Filter, filter_from
 from ..jsontext import Json
-from ..model import UNDECLARED, VARYING_VERSION, ArgumentError, Definition
+from ..model import VARYING_VERSION, ArgumentError, Definition, counted_name
 from ..phrases import printable
-from .changes import Change, changes_between
-from .history import current_definitions, versions_of
+from .changes import DefinitionChange, changes_between
 from .inspection import latest_week
 from .store.samples import Replayable, replayable_calls
 
@@ -54,7 +54,7 @@ class Replay:
     newly_accepted: int = 0
     caught_earlier: int = 0  # the tool refused them by a rule of its own, which the edit now states
     superseded: int = 0  # valid under an older version; the current one refuses them too
-    changes: list[Change] = field(default_factory=list)  # from the current version
+    changes: list[DefinitionChange] = field(default_factory=list)  # from the current version
     rejections: list[Reason] = field(default_factory=list)
     acceptances: list[Reason] = field(default_factory=list)  # by the rule that they break today
 
@@ -63,9 +63,11 @@ class Replay:
         return self.newly_rejected / self.replayed if self.replayed else 0.0
 
 
-def _note(reasons: dict[tuple[str, str], Reason], call: Replayable, errors: list[ArgumentError]) -> None:
-    for key, error in {(one.parameter if one.declared else UNDECLARED, one.rule): one for one in errors}.items():
-        reason = reasons.get(key) or reasons.setdefault(key, Reason(*key))
+def _count_reasons(reasons: dict[tuple[str, str], Reason], call: Replayable, errors: list[ArgumentError]) -> None:
+    """Count the call once under each parameter and rule that it breaks."""
+    distinct = {(counted_name(error), error.rule): error for error in errors}
+    for key, error in distinct.items():
+        reason = reasons.setdefault(key, Reason(*key))
         reason.calls += 1
         if len(reason.examples) < _MOST_EXAMPLES and all(one.message != error.message for one in reason.examples):
             reason.examples.append(ReplayedCall(call.id, shorten(call.arguments or "", 300), error.message))
@@ -75,7 +77,7 @@ def _ranked(reasons: dict[tuple[str, str], Reason]) -> list[Reason]:
     return sorted(reasons.values(), key=lambda reason: -reason.calls)[:_MOST_REASONS]
 
 
-def _today(call: Replayable, current: Definition | None, arguments: Json) -> list[ArgumentError]:
+def _current_errors(call: Replayable, current: Definition | None, arguments: Json) -> list[ArgumentError]:
     """Why the current schema refuses the call. Nothing, where none is known or it varies."""
     if current is None or call.version == VARYING_VERSION:
         return []
@@ -83,7 +85,7 @@ def _today(call: Replayable, current: Definition | None, arguments: Json) -> lis
 
 
 def replay_filter(query: Mapping[str, str]) -> Filter:
-    """Without a period it means each tool's latest week of traffic, so `all` has to name one."""
+    """The filter of a replay. No period means each tool's latest week of traffic, so `all` gets a start."""
     where = filter_from(query)
     return replace(where, start=EARLIEST) if query.get("range") == "all" else where
 
@@ -122,19 +124,21 @@ def _replay(connection: Connection, edited: Definition, where: Filter, limit: in
             arguments = jsontext.parse(call.arguments.strip() or "{}")
         except ValueError:
             continue  # no schema accepts it
-        before, after = _today(call, current.get(call.service), arguments), validate(edited, arguments)
+        before, after = _current_errors(call, current.get(call.service), arguments), validate(edited, arguments)
         was_refused = call.outcome == "invalid" and not call.accepted
         if before and after:
-            count["superseded"] += call.outcome != "invalid"
+            if call.outcome != "invalid":
+                count["superseded"] += 1
         elif before:
             count["newly_accepted"] += 1
-            _note(acceptances, call, before)
+            _count_reasons(acceptances, call, before)
         elif after and was_refused:
             count["caught_earlier"] += 1
         elif after:
             count["newly_rejected"] += 1
-            count["suspect"] += call.suspect
-            _note(rejections, call, after)
+            if call.suspect:
+                count["suspect"] += 1
+            _count_reasons(rejections, call, after)
     return Replay(
         edited.name,
         where.start,

@@ -1,44 +1,38 @@
-"""What a finding is made from: one version's exact counts, and a sample of its calls."""
+"""What a finding is made from: one version's figures and problems, and a sample of its calls."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
 from .. import jsontext
-from ..checks.schema_paths import Parameter, leaves, parameters_of, resolve
+from ..checks.schema_paths import Parameter, Schema, leaves, parameters_of, resolve
 from ..checks.validation import shorten
+from ..figures.model import Figures
+from ..figures.problems import Problem, is_often
 from ..jsontext import Json
-from ..model import MASK_PREFIX, Definition, Message
+from ..model import MASK_PREFIX, Definition, Message, counted_name
 from .edits import Editor
-from .model import Counts, Example, Figures
+from .model import Example
 from .store.samples import Sampled
 
-FEWEST_CALLS = 3
-SMALLEST_SHARE = 0.005
+MISREAD_FLAGS = ("wrong_value", "ambiguous")  # those that a stricter format can prevent
 _MOST_LEAVES = 200
 _MOST_EXAMPLES = 8
 
 Sent = tuple[Json, Sampled]
 
 
-def is_often(hits: int, calls: int) -> bool:
-    return hits >= max(FEWEST_CALLS, SMALLEST_SHARE * calls)
-
-
 @dataclass
 class Traffic:
     definition: Definition  # without parameters where the telemetry has no schema
-    counts: Counts
-    sample: list[Sampled]
-    failures: list[Sampled]  # a second sample, of invalid calls and other errors
-    messages: Mapping[str, list[Message]]  # of the failures' traces
-
-    @cached_property
-    def figures(self) -> Figures:
-        return self.counts.figures
+    figures: Figures
+    problems: list[Problem]  # the worst first
+    sample: list[Sampled] = field(default_factory=list)
+    failures: list[Sampled] = field(default_factory=list)  # a second sample, of invalid calls and other errors
+    messages: Mapping[str, list[Message]] = field(default_factory=dict)  # of the failures' traces
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -58,6 +52,7 @@ class Traffic:
 
     @cached_property
     def readable(self) -> int:
+        """The sampled calls whose arguments are stored."""
         return sum(call.arguments is not None for call in self.sample)
 
     @property
@@ -71,8 +66,22 @@ class Traffic:
     def is_often(self, calls: int) -> bool:
         return is_often(calls, self.figures.calls)
 
-    def faults(self, path: str, *rules: str) -> int:
-        return max((self.counts.faults.get((path, rule), Counter())["calls"] for rule in rules), default=0)
+    def schema_of(self, path: str) -> Schema:
+        """Empty for a path that the definition lacks."""
+        return self.parameters[path].schema if path in self.parameters else {}
+
+    def frequent(self, kind: str) -> list[Problem]:
+        return [problem for problem in self.problems if problem.kind == kind and self.is_often(problem.calls)]
+
+    def worst_invalid(self, path: str, *rules: str) -> Problem | None:
+        """Of these rules, the one that the parameter breaks in most calls."""
+        broken = [problem for problem in self.problems if problem.parameter == path and problem.rule in rules]
+        return max(broken, key=lambda problem: problem.calls, default=None)
+
+    def misread_calls(self, path: str) -> int:
+        """The calls in which the model misread the parameter's value, by the commonest kind of flag."""
+        flagged = (one.calls for one in self.problems if one.parameter == path and one.kind in MISREAD_FLAGS)
+        return max(flagged, default=0)
 
     def offending(self, path: str, *rules: str) -> list[tuple[str, Sampled]]:
         """The values of the failures that broke one of these rules, as JSON text."""
@@ -80,7 +89,7 @@ class Traffic:
             (error.value, call)
             for call in self.failures
             for error in call.errors
-            if error.parameter == path and error.rule in rules and error.value is not None
+            if counted_name(error) == path and error.rule in rules and error.value is not None
         ]
 
     def editor(self) -> Editor:

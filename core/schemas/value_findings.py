@@ -10,6 +10,10 @@ from .. import jsontext
 from ..checks.lint.subject import is_bare_string, list_at
 from ..checks.lint.words import is_free_text, quantity_of
 from ..checks.schema_paths import Parameter
+from ..figures.flags import flag_kind
+from ..figures.model import RECOVERED_COST, SILENT_COST
+from ..figures.problems import Problem
+from ..figures.wording import advice_for
 from ..phrases import code, joined, plural
 from .model import Example, Finding, Fix
 from .privacy import is_personal, may_suggest
@@ -52,6 +56,7 @@ def _texts(traffic: Traffic, path: str, *, failures: bool = False) -> Texts:
 
 
 def _plain(text: str) -> str:
+    """The text without case, spaces or punctuation, so that spellings of one value are equal."""
     return re.sub(r"[\W_]+", "", text.casefold()) or text
 
 
@@ -63,6 +68,7 @@ def _grouped(seen: Texts) -> dict[str, Texts]:
 
 
 def _usual(group: Texts) -> str:
+    """The commonest spelling."""
     return Counter(text for text, _ in group).most_common(1)[0][0]
 
 
@@ -72,12 +78,21 @@ def _suggestible(parameter: Parameter, groups: dict[str, Texts]) -> list[str]:
 
 
 def _went_wrong(path: str, call: Sampled) -> bool:
-    return path in call.suspects or any(error.parameter == path for error in call.errors)
+    """Whether the model sent a bad value. A flag that blames the tool says nothing about the schema."""
+    is_flagged = any(parameter == path and flag_kind(kind).by == "model" for kind, parameter in call.flags)
+    return is_flagged or any(error.parameter == path for error in call.errors)
 
 
-def _suspects(traffic: Traffic, path: str) -> str:
-    suspects = traffic.counts.suspects[path]
-    return f" In {plural(suspects, 'call')} the stored value looks wrong." if suspects else ""
+def _misread_words(traffic: Traffic, path: str) -> str:
+    misread = traffic.misread_calls(path)
+    return f" In {plural(misread, 'call')} the stored value looks wrong." if misread else ""
+
+
+def _cost_per_call(traffic: Traffic, path: str, rejections: Problem | None = None) -> float:
+    """What a call in an odd format costs: most if such calls are silent mistakes."""
+    if traffic.misread_calls(path):
+        return SILENT_COST
+    return rejections.cost_per_call if rejections else RECOVERED_COST
 
 
 def _one_of_each(kinds: dict[str, Texts]) -> list[Example]:
@@ -86,6 +101,7 @@ def _one_of_each(kinds: dict[str, Texts]) -> list[Example]:
 
 
 def few_values(traffic: Traffic) -> Iterator[Finding]:
+    """Free strings that take only a few values, and could be enums."""
     for path, parameter in traffic.parameters.items():
         name, seen = parameter.name, _texts(traffic, path)
         if not is_bare_string(parameter.schema) or quantity_of(name) or is_personal(name) or is_free_text(name):
@@ -117,16 +133,17 @@ def few_values(traffic: Traffic) -> Iterator[Finding]:
 
 
 def enum_drift(traffic: Traffic) -> Iterator[Finding]:
+    """Enums that lack values which models keep sending."""
     for path, parameter in traffic.parameters.items():
-        calls, options = traffic.faults(path, "enum"), list_at(parameter.schema, "enum")
-        if not options or not traffic.is_often(calls):
+        problem, options = traffic.worst_invalid(path, "enum"), list_at(parameter.schema, "enum")
+        if not options or problem is None or not traffic.is_often(problem.calls):
             continue
         known = [_plain(option) for option in options if isinstance(option, str) and _plain(option)]
         failed = {call.id for _, call in traffic.offending(path, "enum")}
         sent = _texts(traffic, path, failures=True)
         groups = _grouped([(text, call) for text, call in sent if call.id in failed and text not in options])
         new = {key: group for key, group in groups.items() if not any(_is_near(key, one) for one in known)}
-        fix, advice = None, "Name the choices in the description, and say which one each usual wording means."
+        fix, advice = None, advice_for(problem)
         if additions := _suggestible(parameter, new):
             advice = "If the tool can serve them, add them to the `enum`. If not, say which choice each one means."
             editor = traffic.editor().set(path, "enum", [*options, *additions])
@@ -139,12 +156,13 @@ def enum_drift(traffic: Traffic) -> Iterator[Finding]:
         yield Finding(
             "enum-drift",
             path,
-            calls,
+            problem.calls,
             f"The enum of {code(path)} is out of step with what models send{what}.",
             advice,
-            filter={"parameter": path, "rule": "enum"},
+            filter=problem.narrowing,
             examples=examples_of(traffic.offending(path, "enum")),
             fix=fix,
+            cost_per_call=problem.cost_per_call,
         )
 
 
@@ -157,6 +175,7 @@ def _date_format(text: str) -> str | None:
 
 
 def date_formats(traffic: Traffic) -> Iterator[Finding]:
+    """Dates that arrive in more than one format."""
     for path, parameter in traffic.parameters.items():
         schema, seen = parameter.schema, _texts(traffic, path)
         declared = schema.get("format") if schema.get("format") in ("date", "date-time") else None
@@ -175,7 +194,8 @@ def date_formats(traffic: Traffic) -> Iterator[Finding]:
         odd = traffic.scaled(
             call for name, sent in formats.items() if name != usual for _, call in sent if call.id in ids
         )
-        rejected = traffic.faults(path, "format", "pattern", "semantic")
+        rejections = traffic.worst_invalid(path, "format", "pattern", "semantic")
+        rejected = rejections.calls if rejections else 0
         calls = rejected if declared else max(odd, rejected)
         if traffic.is_often(calls):
             advice, fix = _one_date_format(traffic, parameter, usual, is_enforced=bool(rejected))
@@ -184,12 +204,13 @@ def date_formats(traffic: Traffic) -> Iterator[Finding]:
                 "date-formats",
                 path,
                 calls,
-                f"{code(path)} arrives in {len(formats)} date formats: {names}.{_suspects(traffic, path)}",
+                f"{code(path)} arrives in {len(formats)} date formats: {names}.{_misread_words(traffic, path)}",
                 advice,
-                traffic.is_sampled and calls != rejected,
-                {"parameter": path} if calls == rejected else {},
-                _one_of_each(formats),
-                fix,
+                estimated=traffic.is_sampled and calls != rejected,
+                filter=rejections.narrowing if rejections and calls == rejected else {},
+                examples=_one_of_each(formats),
+                fix=fix,
+                cost_per_call=_cost_per_call(traffic, path, rejections),
             )
 
 
@@ -217,12 +238,14 @@ def _one_date_format(
 
 
 def _look_like_dates(seen: Texts) -> bool:
-    return (
-        sum(_date_format(text) not in (None, "relative words") for text, _ in seen[:40]) >= 0.6 * min(40, len(seen)) > 0
-    )
+    """Whether most of the first values are dates. "Tomorrow" does not count, since any text may hold it."""
+    formats = [_date_format(text) for text, _ in seen[:40]]
+    dates = [name for name in formats if name not in (None, "relative words")]
+    return bool(dates) and len(dates) >= 0.6 * len(formats)
 
 
 def duration_formats(traffic: Traffic) -> Iterator[Finding]:
+    """Lengths of time that are sent as text, in more than one spelling."""
     for path, parameter in traffic.parameters.items():
         if not is_bare_string(parameter.schema) or quantity_of(parameter.name) != "duration":
             continue
@@ -239,9 +262,11 @@ def duration_formats(traffic: Traffic) -> Iterator[Finding]:
                 "duration-formats",
                 path,
                 calls,
-                f"{code(path)} is a length of time that arrives in {len(shapes)} spellings.{_suspects(traffic, path)}",
+                f"{code(path)} is a length of time that arrives in {len(shapes)} spellings."
+                + _misread_words(traffic, path),
                 "Make it an integer in one unit, and change the tool to match.",
                 traffic.is_sampled,
                 examples=_one_of_each(shapes),
                 fix=editor.fix("Take whole minutes") if in_minutes else None,
+                cost_per_call=_cost_per_call(traffic, path),
             )

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from ...core.addresses import href
 from ...core.calls.extent import axis_for, tools_in
 from ...core.calls.listing import Listing, filter_for_id, list_calls
-from ...core.figures.counts import matching_over_time
+from ...core.figures.trends import matching_over_time
 from ...core.filters import FIELD_TYPES, Filter, checked_text
 from ..components import (
     COLOURS,
@@ -23,7 +23,7 @@ from ..components import (
     url_input,
     url_select,
 )
-from ..overview.headline import PROBLEMS
+from ..overview.headline import HEADLINE_RATES
 from ..setup.no_calls import no_calls
 from ..shell.view import Children, Page, View
 from ..web.context import current
@@ -32,13 +32,15 @@ from .table import call_table
 
 _KINDS = {
     "All": ("neutral", {}),
-    **{problem.title: (meaning, problem.filter) for meaning, problem in PROBLEMS.items()},
+    **{kind.title: (meaning, kind.filter) for meaning, kind in HEADLINE_RATES.items()},
     "Unknown tools": ("unknown_tool", {"outcome": "unknown_tool"}),
 }
 _KIND_FIELDS = (
     "outcome",
     "accepted",
     "replaced",
+    "flagged",
+    "flag",
     "suspect",
     "parameter",
     "rule",
@@ -50,7 +52,9 @@ _KIND_FIELDS = (
 _IMPLIED = {
     "parameter": "Invalid",
     "rule": "Invalid",
-    "suspect_parameter": "Suspect values",
+    "flag": "Flagged",
+    "suspect": "Flagged",
+    "suspect_parameter": "Flagged",
     "replacement": "Wrong-tool retries",
     "failure": "Other errors",
 }

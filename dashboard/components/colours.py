@@ -13,7 +13,8 @@ COLOURS = {
     "unknown_tool": "#8c6140",
     "unknown": "#a3a9b5",
     "replaced": "#3d9be9",
-    "suspect": "#7c56e0",
+    "flagged": "#7c56e0",
+    "suspect": "#7c56e0",  # a flag on a parameter
     "neutral": "#7d8799",
 }
 
@@ -25,6 +26,7 @@ LABELS = {
     "unknown_tool": "Unknown tool",
     "unknown": "No answer seen",
     "replaced": "Wrong-tool retry",
+    "flagged": "Flagged",
     "suspect": "Suspect value",
 }
 

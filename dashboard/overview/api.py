@@ -3,28 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Query
-from msgspec.structs import replace
-from sqlalchemy import Connection
 
-from ...core.calls.extent import axis_for
-from ...core.errors import UserError
-from ...core.figures import counts as figures
-from ...core.figures.attention import Finding, needs_attention
-from ...core.figures.counts import Bucket, Counts, Dimension, Fault, Group, Suspect, ToolCounts
-from ...core.figures.retries import Pair, pairs_of
+from ...core.figures import service, wording
+from ...core.figures.attention import RankedProblem
+from ...core.figures.flags import SuspectParameter
+from ...core.figures.model import Bucket, Dimension, Figures, Group, ToolFigures
+from ...core.figures.problems import Problem
+from ...core.figures.retries import Pair
+from ...core.figures.rollouts import Rollout
 from ...core.filters import Filter
-from ...core.periods import Axis, axis_of
+from ...core.model import Side
 from ..web.context import current
 from ..web.routes import FIGURE_FIELDS, FigureFilter, Where, download, filter_of
-from .attention import sentence_of
 
 router = APIRouter(tags=["figures"])
 
-_MOST_BUCKETS = 2000
-
+RowType = TypeVar("RowType")
 Step = Annotated[
     int | None, Query(ge=300, le=10**8, multiple_of=300, description="Seconds; by default, as in the charts.")
 ]
@@ -32,13 +29,13 @@ TableFormat = Annotated[Literal["json", "csv"], Query(alias="format")]
 
 
 @dataclass
-class Summary:
+class Totals:
     """`previous` covers as long a period just before, and is null without a `start` or a `range`."""
 
     start: datetime | None
     end: datetime | None
-    counts: Counts
-    previous: Counts | None
+    counts: Figures
+    previous: Figures | None
 
 
 @dataclass
@@ -47,103 +44,157 @@ class Matching:
     calls: int
 
 
-@dataclass(kw_only=True)
-class Attention(Finding):
+@dataclass
+class AttentionRow:
+    """A problem. With `since` it is rising, and the counts are those since then."""
+
+    kind: Literal["invalid", "error", "unknown_tool", "replaced", "suspect"]  # "suspect" stands for any flag
+    service: str
+    tool: str
+    calls: int
+    tool_calls: int
+    parameter: str | None
+    rule: str | None
+    replacement: str | None
+    since: datetime | None
+    rate_before: float | None
+    change: Rollout | None
     sentence: str
+    flag: str | None
+    title: str
+    by: Side
+    advice: str
+    filter: dict[str, str]  # with the service, the tool and the period, it finds the calls
 
 
-def _table(name: str, kind: type, rows: Sequence[Any], form: str, where: Filter) -> Any:
+@dataclass
+class ErrorRow:
+    """The calls in which one parameter broke one rule."""
+
+    service: str
+    tool: str
+    parameter: str
+    rule: str
+    calls: int
+    accepted: int
+    fixed: int
+    gave_up: int
+    looped: int
+    tool_calls: int
+
+
+@dataclass
+class FlagRow:
+    """The calls with one kind of flag on one parameter, or on "" for the whole call."""
+
+    service: str
+    tool: str
+    kind: str
+    parameter: str
+    calls: int
+    tool_calls: int
+    by: Side
+    title: str
+    advice: str
+
+
+def _row(row_type: type[RowType], problem: Problem, **more: object) -> RowType:
+    """Those of the problem's fields and words that a type of row has."""
+    words = {
+        "by": wording.blamed_side(problem),
+        "title": wording.title_of(problem),
+        "advice": wording.advice_for(problem),
+    }
+    known = vars(problem) | words | more
+    return row_type(**{name: known[name] for name in row_type.__annotations__})
+
+
+def _attention_row(entry: RankedProblem) -> AttentionRow:
+    problem, rise = entry.latest, entry.rise
+    return _row(
+        AttentionRow,
+        problem,
+        kind="suspect" if problem.is_flag else problem.kind,
+        flag=problem.kind if problem.is_flag else None,
+        since=rise.since if rise else None,
+        rate_before=rise.rate_before if rise else None,
+        change=rise.rollout if rise else None,
+        sentence=entry.sentence(UTC).replace("`", ""),
+        filter=problem.narrowing,
+    )
+
+
+def _table(name: str, row_type: type, rows: Sequence[Any], form: str, where: Filter) -> Any:
     if form == "json":
         return rows
-    own = list(kind.__annotations__)  # names first, then the counts
-    columns = own + [field.name for field in fields(kind) if field.name not in own]
+    own = list(row_type.__annotations__)  # names first, then the figures that it inherits
+    columns = own + [field.name for field in fields(row_type) if field.name not in own]
     return download(name, map(vars, rows), "csv", where, columns)
 
 
-def _axis(connection: Connection, where: Filter, step: int | None) -> Axis:
-    axis = axis_for(connection, where)
-    if step and (axis.end - axis.start).total_seconds() / step > _MOST_BUCKETS:
-        raise UserError(f"step is too short for this period: there can be at most {_MOST_BUCKETS:,} buckets")
-    return axis_of(axis.start, axis.end, step)
-
-
 @router.get("/summary")
-def summary(where: FigureFilter) -> Summary:
+def summary(where: FigureFilter) -> Totals:
     """The headline counts."""
-    with current().engine.connect() as connection:
-        before = figures.previous_counts(connection, where, datetime.now(UTC))
-        return Summary(where.start, where.end, figures.total_counts(connection, where), before)
+    return Totals(where.start, where.end, *service.totals(current(), where))
 
 
 @router.get("/timeseries")
 def timeseries(where: FigureFilter, step: Step = None, form: TableFormat = "json") -> list[Bucket]:
     """The same counts in each bucket of the period."""
-    with current().engine.connect() as connection:
-        rows = figures.counts_over_time(connection, where, _axis(connection, where, step))
-    return _table("timeseries", Bucket, rows, form, where)
+    return _table("timeseries", Bucket, service.over_time(current(), where, step), form, where)
 
 
 @router.get("/histogram")
 def histogram(where: Where, step: Step = None) -> list[Matching]:
-    """Matching calls in each bucket: of one outcome, one `parameter` and `rule`, one `replacement`, and so on."""
-    with current().engine.connect() as connection:
-        axis = _axis(connection, where, step)
-        counts = figures.matching_over_time(connection, where, axis)
-    if counts is None:
-        raise UserError("calls are not counted by this combination of filters; /calls lists them")
-    return [Matching(bucket, calls) for bucket, calls in zip(axis.buckets, counts, strict=True)]
+    """Matching calls in each bucket: of one outcome, one `parameter` and `rule`, one `flag`, and so on."""
+    return [Matching(bucket, calls) for bucket, calls in service.histogram(current(), where, step).items()]
 
 
 @router.get("/attention")
-def attention(where: FigureFilter, limit: Annotated[int, Query(ge=1, le=100)] = 10) -> list[Attention]:
+def attention(where: FigureFilter, limit: Annotated[int, Query(ge=1, le=100)] = 10) -> list[AttentionRow]:
     """What has just got worse, then the worst standing problems."""
-    with current().engine.connect() as connection:
-        tools = figures.counts_by_tool(connection, where)
-        faults = figures.faults_of(connection, where, figures.totals_of(tools))
-        findings = needs_attention(connection, where, axis_for(connection, where), tools, faults, limit)
-    return [Attention(**vars(finding), sentence=sentence_of(finding, UTC)) for finding in findings]
+    return [_attention_row(entry) for entry in service.attention(current(), where, limit)]
 
 
 @router.get("/tools")
-def tools(where: FigureFilter, form: TableFormat = "json") -> list[ToolCounts]:
+def tools(where: FigureFilter, form: TableFormat = "json") -> list[ToolFigures]:
     """The counts of each service's tools, the worst first."""
-    with current().engine.connect() as connection:
-        rows = figures.counts_by_tool(connection, where)
-    return _table("tools", ToolCounts, rows, form, where)
+    return _table("tools", ToolFigures, service.tools(current(), where), form, where)
 
 
 @router.get("/breakdown")
 def breakdown(where: FigureFilter, by: Dimension, form: TableFormat = "json") -> list[Group]:
     """The counts of each service, environment, model, release or schema version, the busiest first."""
-    with current().engine.connect() as connection:
-        rows = figures.counts_by(connection, where, by)
-    return _table("breakdown", Group, rows, form, where)
+    return _table("breakdown", Group, service.breakdown(current(), where, by), form, where)
 
 
 @router.get("/errors")
 def errors(
     where: Annotated[Filter, filter_of(*FIGURE_FIELDS, "parameter", "rule")], form: TableFormat = "json"
-) -> list[Fault]:
+) -> list[ErrorRow]:
     """Validation errors by tool, parameter and rule, the worst first."""
-    with current().engine.connect() as connection:
-        totals = figures.calls_by_tool(connection, replace(where, parameter=None, rule=None))
-        rows = figures.faults_of(connection, where, totals)
-    return _table("errors", Fault, rows, form, where)
+    rows = [_row(ErrorRow, problem) for problem in service.invalid_arguments(current(), where)]
+    return _table("errors", ErrorRow, rows, form, where)
+
+
+@router.get("/flags")
+def flags(
+    where: Annotated[Filter, filter_of(*FIGURE_FIELDS, "flag", "suspect_parameter")], form: TableFormat = "json"
+) -> list[FlagRow]:
+    """Flags by tool, kind and parameter, the worst first."""
+    rows = [_row(FlagRow, problem) for problem in service.flags(current(), where)]
+    return _table("flags", FlagRow, rows, form, where)
 
 
 @router.get("/suspects")
-def suspects(where: FigureFilter, form: TableFormat = "json") -> list[Suspect]:
-    """Suspect values by tool and parameter, the worst first."""
-    with current().engine.connect() as connection:
-        rows = figures.suspects_of(connection, where, figures.calls_by_tool(connection, where))
-    return _table("suspects", Suspect, rows, form, where)
+def suspects(where: FigureFilter, form: TableFormat = "json") -> list[SuspectParameter]:
+    """Flags of any kind by tool and parameter, the worst first."""
+    return _table("suspects", SuspectParameter, service.suspects(current(), where), form, where)
 
 
 @router.get("/retries")
 def retries(
     where: Annotated[Filter, filter_of(*FIGURE_FIELDS, "replacement")], form: TableFormat = "json"
 ) -> list[Pair]:
-    """Confused pairs of tools, the worst first. The page leaves out those that are `expected`."""
-    with current().engine.connect() as connection:
-        rows = pairs_of(connection, where, figures.calls_by_tool(connection, replace(where, replacement=None)))
-    return _table("retries", Pair, rows, form, where)
+    """Pairs of tools, the worst first. The page leaves out those that are `expected` or `routine`."""
+    return _table("retries", Pair, service.pairs(current(), where), form, where)

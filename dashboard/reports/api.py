@@ -1,17 +1,16 @@
 """The weekly reports."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from ...core.access import audit
-from ...core.filters import Filter, without_content
-from ...core.reports.archive import report_for
+from ...core.filters import Filter
 from ...core.reports.model import Report
-from ...core.reports.rendering import MEDIA_TYPES, SUFFIXES, Form, render
-from ...core.reports.store import ALL_SERVICES, list_reports
+from ...core.reports.rendering import MEDIA_TYPES, SUFFIXES, Form
+from ...core.reports.service import kept_reports, open_report
 from ...core.reports.week import Week
 from ..web.context import current
 from ..web.routes import filter_of
@@ -37,13 +36,17 @@ class KeptReports:
     next_cursor: str | None
 
 
+def _file_name(week: Week, service: str | None, form: Form) -> str:
+    scope = "" if service is None else "-" + re.sub(r"[^A-Za-z0-9_-]+", "_", service)[:60]
+    return f"toolwatch-{week.name}{scope}.{SUFFIXES[form]}"
+
+
 @router.get("/reports")
 def reports(where: Service, cursor: str | None = None, limit: Annotated[int, Query(ge=1, le=500)] = 100) -> KeptReports:
     """The reports that were made on schedule, newest first. Without `service`, those for all services."""
-    context = current()
-    before = cursor and Week.named(cursor, context.settings.time_zone).name
-    with context.engine.connect() as connection:
-        rows = list_reports(connection, where.service or ALL_SERVICES, limit + 1, before)
+    actor = current()
+    before = Week.named(cursor, actor.settings.time_zone) if cursor else None
+    rows = kept_reports(actor, where.service, limit + 1, before)
     found = [
         KeptReport(
             row.week,
@@ -67,13 +70,8 @@ def report(
     download: Annotated[bool, Query(description="As a file, with links that work from anywhere.")] = False,
 ) -> Response:
     """One ISO week's report, such as 2027-W01: the kept one, or else one made now."""
-    context = current()
-    wanted = Week.named(week, context.settings.time_zone)
-    made = report_for(context.engine, context.settings, wanted, where.service or None, datetime.now(UTC), fresh=fresh)
-    if download:
-        with context.engine.begin() as connection:
-            audit.record(connection, context.user, "export report", {"week": wanted.name, **without_content(where)})
-    url = "" if format == "html" and not download else context.settings.url
-    name = f"toolwatch-{wanted.name}.{SUFFIXES[format]}"
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'} if download else {}
-    return Response(render(made, format, url), media_type=MEDIA_TYPES[format], headers=headers)
+    actor, service = current(), where.service or None
+    wanted = Week.named(week, actor.settings.time_zone)
+    text = open_report(actor, wanted, service, format, datetime.now(UTC), fresh=fresh, download=download)
+    headers = {"Content-Disposition": f'attachment; filename="{_file_name(wanted, service, format)}"'}
+    return Response(text, media_type=MEDIA_TYPES[format], headers=headers if download else None)

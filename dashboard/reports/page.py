@@ -3,16 +3,13 @@
 from dash import html
 
 from ...core.addresses import href
-from ...core.calls.extent import first_and_last
-from ...core.reports.archive import RECENT_WEEKS
 from ...core.reports.rendering import dates_of
-from ...core.reports.store import ALL_SERVICES, Listed, list_reports
+from ...core.reports.service import shelf
+from ...core.reports.store import Listed
 from ...core.reports.week import Week
 from ..components import button_link, card, empty, heading, link, plural
 from ..shell.view import Children, Page, View
 from ..web.context import current
-
-_MOST_LISTED = 104
 
 
 def _state(week: Week, kept: Listed | None, view: View) -> list[Children]:
@@ -25,41 +22,29 @@ def _state(week: Week, kept: Listed | None, view: View) -> list[Children]:
 
 
 def layout(view: View) -> Children:
-    context, service = current(), view.where.service
-    zone = context.settings.time_zone
-    with context.engine.connect() as connection:
-        extent = first_and_last(connection)
-        kept = {row.week: row for row in list_reports(connection, service or ALL_SERVICES, _MOST_LISTED)}
+    actor, service = current(), view.where.service
+    zone = actor.settings.time_zone
     about = f"One for each week, from Monday in {zone.key}."
-    if extent is None and not kept:
+    found = shelf(actor, service, view.now)
+    if found is None:
         advice = [
             "The first one can be read as soon as there are calls. ",
             link("Setup shows how to send them.", "/setup"),
         ]
         return [heading("Reports", about), card(None, empty("No reports yet", advice))]
 
-    this_week = Week.holding(view.now, zone)
-    weeks = {this_week, *(Week.named(name, zone) for name in kept)}
-    newest = Week.holding(min(extent[1], view.now), zone) if extent else this_week
-    recent = (newest.shifted(-age) for age in range(RECENT_WEEKS + 1))
-    weeks |= {week for week in recent if extent and week.end > extent[0]}
-    whole = (week for week in weeks if week.monday < this_week.monday and week.monday <= newest.monday)
-    shown = (
-        Week.named(view.query["week"], zone)
-        if view.query.get("week")
-        else max(whole, default=this_week, key=lambda week: week.monday)
-    )
+    shown = Week.named(view.query["week"], zone) if view.query.get("week") else found.suggested
 
     def address(**parameters: object) -> str:
         return href(f"/api/v1/reports/{shown.name}", service=service, **parameters)
 
     entries = [
         link(
-            [html.B(dates_of(week.monday, "%b")), _state(week, kept.get(week.name), view)],
+            [html.B(dates_of(week.monday, "%b")), _state(week, found.weeks.get(week), view)],
             view.here(week=week.name),
             className="current" if week == shown else None,
         )
-        for week in sorted(weeks | {shown}, key=lambda week: week.monday, reverse=True)
+        for week in sorted({*found.weeks, shown}, key=lambda week: week.monday, reverse=True)
     ]
     actions = [
         html.A("Open to print", href=address(format="html"), target="_blank", className="button"),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from dash import html
 
-from ...core.figures.counts import Tool
+from ...core.figures.model import ToolKey
 from ...core.figures.retries import Pair
 from ..components import count, element, link, name, plural
 from ..shell.view import Children
@@ -15,7 +15,7 @@ _BAND = "M0 {0:.1f}C50 {0:.1f} 50 {1:.1f} 100 {1:.1f}V{3:.1f}C50 {3:.1f} 50 {2:.
 _HEIGHT, _LABEL = 240, 22  # pixels: of the picture, and the least that a tool's name needs
 
 
-def _side(tools: Sequence[Tool], widths: Sequence[float]) -> tuple[dict[Tool, tuple[float, float]], list[float]]:
+def _side(tools: Sequence[ToolKey], widths: Sequence[float]) -> tuple[dict[ToolKey, tuple[float, float]], list[float]]:
     """Each tool's top and height, and where each pair's band meets it."""
     heights = {tool: sum(width for other, width in zip(tools, widths, strict=True) if other == tool) for tool in tools}
     gap = (_HEIGHT - sum(heights.values())) / len(heights)
@@ -31,7 +31,7 @@ def _side(tools: Sequence[Tool], widths: Sequence[float]) -> tuple[dict[Tool, tu
 
 
 def _names(
-    nodes: Mapping[Tool, tuple[float, float]], pairs: Sequence[Pair], side: str, tool_link: ToolLinks
+    nodes: Mapping[ToolKey, tuple[float, float]], pairs: Sequence[Pair], side: str, tool_link: ToolLinks
 ) -> Children:
     names = []
     for (service, tool), (top, height) in nodes.items():
@@ -48,8 +48,8 @@ def flow(pairs: Sequence[Pair], tool_link: ToolLinks) -> Children:
     pairs = pairs[:_MOST_PAIRS]
     scale = (_HEIGHT - _LABEL * len(pairs)) / sum(pair.calls for pair in pairs)
     widths = [max(2, pair.calls * scale) for pair in pairs]
-    left, starts = _side([(pair.service, pair.tool) for pair in pairs], widths)
-    right, ends = _side([(pair.service, pair.replacement) for pair in pairs], widths)
+    left, starts = _side([ToolKey(pair.service, pair.tool) for pair in pairs], widths)
+    right, ends = _side([ToolKey(pair.service, pair.replacement) for pair in pairs], widths)
     bands = []
     for pair, width, start, end in zip(pairs, widths, starts, ends, strict=True):
         path = _BAND.format(start, end, start + width, end + width)

@@ -1,18 +1,14 @@
 """Wrong-tool retries: which tools the model confuses, how often, and at what cost."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from dash import html
-from msgspec.structs import replace
-from sqlalchemy import Connection
 
-from ...core.calls.extent import axis_for
-from ...core.calls.listing import list_calls
-from ...core.figures.counts import calls_by_tool
-from ...core.figures.history import current_definition
-from ...core.figures.retries import Pair, pair_trends, pairs_of, retries_over_time
-from ...core.filters import Filter
-from ...core.model import UNKNOWN_TOOL
+from ...core.figures import service
+from ...core.figures.retries import Pair
+from ...core.figures.service import PairInFull
+from ...core.figures.trends import Trends
+from ...core.model import UNKNOWN_TOOL, Definition
 from ..calls.table import call_table
 from ..components import (
     COLOURS,
@@ -38,13 +34,13 @@ from ..components import (
     tiles,
     time_chart,
 )
-from ..setup.no_calls import no_calls
+from ..overview.empty import nothing_matches
 from ..shell.view import SCOPE, Children, Page, View
 from ..tools.listing import ToolLinks, rate_cell
 from ..web.context import current
 from .flow import flow
 
-_MOST_PAIRS, _EXAMPLES = 100, 8
+_MOST_PAIRS = 100
 _ABOUT = "The model called one tool, then gave it up for a similar one."
 
 
@@ -67,9 +63,7 @@ def _tiles(view: View, pairs: Sequence[Pair], calls: int) -> Children:
     )
 
 
-def _pair_table(
-    pairs: Sequence[Pair], trends: Mapping[tuple[str, ...], Sequence[int]], tool_link: ToolLinks
-) -> Children:
+def _pair_table(pairs: Sequence[Pair], trends: Trends, tool_link: ToolLinks) -> Children:
     columns = [
         "First called",
         "Then called",
@@ -92,88 +86,82 @@ def _pair_table(
             Cell(link(count(pair.calls), calls), pair.calls),
             rate_cell(pair.calls, pair.tool_calls)._replace(content=link(share, calls)),
             Cell(duration(pair.wasted_ms) if pair.wasted_ms else "–", pair.wasted_ms),
-            Cell(sparkline(trends.get(pair.names, ()), COLOURS["replaced"], least_top=5), pair.calls),
+            Cell(sparkline(trends.get(pair.key, ()), COLOURS["replaced"], least_top=5), pair.calls),
         ]
         rows.append(Row(cells, page))
     return table(columns, rows, fold_after=10)
 
 
-def _pair_card(connection: Connection, view: View, pair: Pair, tool_link: ToolLinks, about: str | None) -> Children:
-    def described(role: str, tool: str) -> Children:
-        own = Filter(start=view.where.start, end=view.where.end, service=pair.service, tool=tool)
-        definition = current_definition(connection, own)
-        text = (
-            shown(definition.description, 1500) or "It has no description." if definition else "No definition was seen."
-        )
-        if tool == UNKNOWN_TOOL:
-            text = "The model made up the name of a tool."
-        title = html.Div([html.Small(role), link(name(tool), tool_link(pair.service, tool))], className="row")
-        return html.Div([title, html.P(text, dir="auto")], className="description")
+def _description(tool: str, definition: Definition | None) -> str:
+    if tool == UNKNOWN_TOOL:
+        return "The model made up the name of a tool."
+    if definition is None:
+        return "No definition was seen."
+    return shown(definition.description, 1500) or "It has no description."
 
-    where = replace(view.where, service=pair.service, tool=pair.tool, replacement=pair.replacement)
+
+def _pair_card(view: View, found: PairInFull, tool_link: ToolLinks, about: str) -> Children:
+    pair = found.pair
+
+    def described(role: str, tool: str, definition: Definition | None) -> Children:
+        title = html.Div([html.Small(role), link(name(tool), tool_link(pair.service, tool))], className="row")
+        return html.Div([title, html.P(_description(tool, definition), dir="auto")], className="description")
+
+    both = [described("First called", pair.tool, found.first), described("Then called", pair.replacement, found.second)]
     every = tool_link(pair.service, pair.tool, "/calls", replacement=pair.replacement)
     return card(
         [name(pair.tool), " → ", name(pair.replacement)],
-        html.Div(
-            [described("First called", pair.tool), described("Then called", pair.replacement)], className="descriptions"
-        ),
-        call_table(view, where, list_calls(connection, where, limit=_EXAMPLES).calls),
+        html.Div(both, className="descriptions"),
+        call_table(view, found.where, found.examples),
         about=about,
         actions=button_link(f"All {plural(pair.calls, 'call')}" if pair.calls > 1 else "See the call", every),
     )
 
 
-def layout(view: View) -> Children:
-    where, asked_for_pair = view.where, view.where.replacement is not None
-    top = heading("Wrong-tool retries", _ABOUT, button_link("CSV", view.api("/retries", format="csv"), download=True))
-    with current().engine.connect() as connection:
-        totals = calls_by_tool(connection, replace(where, replacement=None))
-        if not totals:
-            return [top, no_calls(connection, view)]
-        found = pairs_of(connection, where, totals)
-        pairs = [pair for pair in found if asked_for_pair or not pair.expected]
-        note = None
-        if expected := [pair for pair in found if pair.expected]:
-            retries = plural(sum(pair.calls for pair in expected), "retry", "retries")
-            words = f"{retries} of pairs that a reviewer marked as expected"
-            note = html.P(
-                [
-                    f"{'Includes' if asked_for_pair else 'Leaves out'} {words}. ",
-                    link("Review", view.link("/review/results")),
-                ],
-                className="muted",
-            )
-        if not pairs:
-            return [
-                top,
-                card(
-                    None,
-                    empty(
-                        "No wrong-tool retries in this period",
-                        f"None was found among {plural(sum(totals.values()), 'call')}.",
-                    ),
-                ),
-                note,
-            ]
-        axis = axis_for(connection, where)
-        listed, tool_link = pairs[:_MOST_PAIRS], ToolLinks(view, totals)
-        over_time = retries_over_time(connection, where, axis, without=[] if asked_for_pair else expected)
-        about = (
-            "The worst pair. Do the descriptions say when to use which?"
-            if len(pairs) > 1
-            else "Do the descriptions say when to use which?"
-        )
-        detail = _pair_card(connection, view, pairs[0], tool_link, about)
-        trends = pair_trends(connection, where, axis, listed) if len(pairs) > 1 else {}
+def _fallback_notes(view: View, fallbacks: Sequence[Pair], tool_link: ToolLinks) -> list[Children]:
+    """Say which retries are not counted as confusion, and why."""
+    verb = "Leaves out" if view.where.replacement is None else "Includes"
 
-    series = Series("Retries", COLOURS["replaced"], over_time, view.calls(replaced=True))
-    trend = card("Retries over time", time_chart(view, "retries", axis, [series], legend=False, height=240))
-    summary = _tiles(view, pairs, sum(totals.values()))
+    def retries_of(pairs: Sequence[Pair]) -> str:
+        return plural(sum(pair.calls for pair in pairs), "retry", "retries")
+
+    notes = []
+    if expected := [pair for pair in fallbacks if pair.expected]:
+        words = f"{verb} {retries_of(expected)} of pairs that a reviewer marked as expected. "
+        notes.append(html.P([words, link("Review", view.link("/review/results"))], className="muted"))
+    if routine := [pair for pair in fallbacks if pair.routine]:
+        links = [
+            link(
+                [name(pair.tool), " → ", name(pair.replacement)],
+                tool_link(pair.service, pair.tool, "/retries", replacement=pair.replacement),
+            )
+            for pair in routine[:_MOST_PAIRS]
+        ]
+        words = f"{verb} {retries_of(routine)} of pairs that the traffic shows to be routine fallbacks:"
+        notes.append(html.P([html.Span(words), *links], className="muted row"))
+    return notes
+
+
+def layout(view: View) -> Children:
+    top = heading("Wrong-tool retries", _ABOUT, button_link("CSV", view.api("/retries", format="csv"), download=True))
+    found = service.retries(current(), view.where, _MOST_PAIRS)
+    if found is None:
+        return [top, nothing_matches(view)]
+    pairs, calls, tool_link = found.pairs, sum(found.calls_by_tool.values()), ToolLinks(view, found.calls_by_tool)
+    notes = _fallback_notes(view, found.fallbacks, tool_link)
+    if found.worst is None:
+        nothing = empty("No wrong-tool retries in this period", f"None was found among {plural(calls, 'call')}.")
+        return [top, card(None, nothing), notes]
+
+    summary = _tiles(view, pairs, calls)
+    series = Series("Retries", COLOURS["replaced"], found.over_time, view.calls(replaced=True))
+    trend = card("Retries over time", time_chart(view, "retries", found.axis, [series], legend=False, height=240))
+    question = "Do the descriptions say when to use which?"
     if len(pairs) == 1:
-        return [top, summary, detail, trend, note]
+        return [top, summary, _pair_card(view, found.worst, tool_link, question), trend, notes]
     ranking = card(
         "Confused pairs",
-        _pair_table(listed, trends, tool_link),
+        _pair_table(pairs[:_MOST_PAIRS], found.trends, tool_link),
         about="Ranked by count and share together. Sort by either.",
     )
     return [
@@ -181,8 +169,8 @@ def layout(view: View) -> Children:
         summary,
         grid(card("From the first tool to the next", flow(pairs, tool_link)), trend),
         ranking,
-        detail,
-        note,
+        _pair_card(view, found.worst, tool_link, f"The worst pair. {question}"),
+        notes,
     ]
 
 

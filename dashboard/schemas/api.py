@@ -5,15 +5,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
-from ...core.checks.lint import RULES, Problem, Provider, Severity, lint
+from ...core.checks.lint import RULES, Provider, Severity
+from ...core.checks.lint import Problem as LintProblem
 from ...core.errors import UserError
-from ...core.filters import Filter, checked_text
-from ...core.schemas.overview import Detail, Summary, detail, for_viewers, summaries
-from ...core.schemas.reading import read_definition_text
+from ...core.filters import Filter
+from ...core.schemas import service
+from ...core.schemas.overview import Detail, Summary
 from ...core.schemas.replay import Replay, replay_filter
 from ..web.context import current
 from ..web.routes import exact_json, filter_of
-from .replaying import replay_now
 
 router = APIRouter(tags=["schemas"])
 
@@ -40,7 +40,7 @@ class LintRule:
 
 @dataclass
 class Linted:
-    problems: list[Problem]
+    problems: list[LintProblem]
 
 
 @dataclass
@@ -66,20 +66,13 @@ Definitions = Annotated[str, Depends(_definitions_text)]
 @router.get("/schemas", response_model=Schemas)
 def schemas(where: Service, provider: ForProvider = None) -> Response:
     """Every tool, worst first, with its lint problems, its grade and the findings of its latest week of traffic."""
-    context = current()
-    with context.engine.connect() as connection:
-        return exact_json(Schemas(summaries(connection, where.service, provider, context.settings.lint_ignore)))
+    return exact_json(Schemas(service.list_schemas(current(), where.service, provider)))
 
 
 @router.get("/schemas/{tool:path}", response_model=Detail)
 def schema(tool: str, where: Service, provider: ForProvider = None) -> Response:
     """One tool, with examples, fixes and versions. Without `service`, in the service that calls it most."""
-    context = current()
-    with context.engine.connect() as connection:
-        found = detail(connection, checked_text("tool", tool), where.service, provider, context.settings.lint_ignore)
-    if found is None:
-        raise HTTPException(404, "there is no such tool")
-    return exact_json(found if context.sees_content else for_viewers(found))
+    return exact_json(service.schema_of(current(), tool, where.service, provider))
 
 
 @router.get("/lint/rules")
@@ -92,7 +85,7 @@ def lint_rules() -> list[LintRule]:
 @router.post("/lint", openapi_extra=_ANY_JSON)
 def lint_definitions(text: Definitions, provider: ForProvider = None) -> Linted:
     """Check definitions in any provider's form. Nothing is stored."""
-    return Linted(lint(read_definition_text(text), provider, current().settings.lint_ignore))
+    return Linted(service.lint_text(current(), text, provider))
 
 
 @router.post(
@@ -102,4 +95,4 @@ def lint_definitions(text: Definitions, provider: ForProvider = None) -> Linted:
 )
 def replay(text: Definitions, request: Request) -> Replayed:
     """Try edited definitions on stored calls: without a period, on each tool's latest week. Nothing is stored."""
-    return Replayed(replay_now(text, replay_filter(request.query_params)))
+    return Replayed(service.replay_text(current(), text, replay_filter(request.query_params)))

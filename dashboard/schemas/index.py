@@ -6,14 +6,17 @@ from dash import html
 
 from ...core.checks.lint import Provider
 from ...core.schemas.findings import principal
-from ...core.schemas.overview import Summary, summaries
+from ...core.schemas.grades import UNGRADED_SCORE
+from ...core.schemas.overview import Summary
+from ...core.schemas.service import list_schemas
 from ..components import Cell, Column, Row, card, count, empty, heading, link, name, plural, rate, table
 from ..shell.view import Children, View
 from ..web.context import current
-from .parts import affected, calls_link, chosen, grade_mark, problem_counts, provider_select, sentence
+from .parts import affected, calls_link, chosen, grade_mark, lint_counts, provider_select, sentence
 
 _MOST_FINDINGS = 100
 _MOST_TOOLS = 500
+_LINT_WEIGHTS = {"error": 10_000, "warning": 100, "note": 1}  # a cell sorts by one number
 
 
 def _address(view: View, tool: Summary) -> str:
@@ -29,7 +32,7 @@ def _findings(view: View, tools: list[Summary], several_services: bool) -> Child
     found = [
         (tool, tool.traffic, finding) for tool in tools if tool.traffic for finding in principal(tool.traffic.findings)
     ]
-    found.sort(key=lambda entry: -entry[2].calls)
+    found.sort(key=lambda entry: entry[2].rank_among(entry[1].figures.calls), reverse=True)
     rows = [
         Row(
             [
@@ -68,14 +71,12 @@ def _traffic_cells(tool: Summary) -> list[Children]:
 
 
 def _row(view: View, tool: Summary, several_services: bool) -> Row:
-    weight = sum({"error": 10_000, "warning": 100, "note": 1}[problem.severity] for problem in tool.problems)
+    weight = sum(_LINT_WEIGHTS[problem.severity] for problem in tool.problems)
     findings = len(tool.traffic.findings) if tool.traffic else 0
     cells = [
         Cell(_tool(view, tool, several_services), tool.tool),
-        Cell(grade_mark(tool.grade), tool.grade.score if tool.grade else 101),
-        Cell(
-            problem_counts(tool.problems) if tool.version else html.Span("No schema seen", className="faint"), -weight
-        ),
+        Cell(grade_mark(tool.grade), tool.grade.score if tool.grade else UNGRADED_SCORE),
+        Cell(lint_counts(tool.problems) if tool.version else html.Span("No schema seen", className="faint"), -weight),
         Cell(findings or html.Span("–", className="faint"), findings),
         *_traffic_cells(tool),
         tool.versions,
@@ -84,10 +85,7 @@ def _row(view: View, tool: Summary, several_services: bool) -> Row:
 
 
 def layout(view: View) -> Children:
-    context = current()
-    with context.engine.connect() as connection:
-        provider = chosen(view, "provider", get_args(Provider))
-        tools = summaries(connection, view.where.service, provider, context.settings.lint_ignore)
+    tools = list_schemas(current(), view.where.service, chosen(view, "provider", get_args(Provider)))
     title = heading(
         "Schemas", "What to change in each tool's definition, by lint and by its traffic.", provider_select(view)
     )
@@ -106,7 +104,7 @@ def layout(view: View) -> Children:
         Column("Findings", numeric=True, width="80px", optional=True),
         Column("Calls", numeric=True, width="80px"),
         Column("Rejected", numeric=True, width="115px"),
-        Column("Silent", numeric=True, width="115px", about="Ran with invalid arguments or a suspect value"),
+        Column("Silent", numeric=True, width="115px", about="Ran with invalid arguments or a flag"),
         Column("Versions", numeric=True, width="90px", optional=True),
     ]
     rows = [_row(view, tool, several_services) for tool in tools[:_MOST_TOOLS]]

@@ -1,13 +1,12 @@
 """/schemas: every tool's definition, and what to change in it."""
 
-from ...core.filters import checked_text
 from ..shell.view import Children, Page, View
 from . import index, tool
 
 
 def layout(view: View) -> Children:
     name = view.query.get("tool")
-    return tool.layout(view, checked_text("tool", name)) if name else index.layout(view)
+    return tool.layout(view, name) if name else index.layout(view)
 
 
 PAGE = Page("/schemas", "Schemas", layout, filters=("service",))

@@ -6,10 +6,11 @@ from typing import TypeVar
 from dash import html
 
 from ...core.addresses import href
-from ...core.checks.lint import SEVERITIES, Problem
+from ...core.checks.lint import SEVERITIES
+from ...core.checks.lint import Problem as LintProblem
 from ...core.errors import UserError
 from ...core.phrases import split_code
-from ...core.schemas.changes import Change
+from ...core.schemas.changes import DefinitionChange
 from ...core.schemas.grades import FEWEST_GRADED_CALLS, Grade
 from ...core.schemas.inspection import Inspection
 from ...core.schemas.model import Finding
@@ -45,19 +46,19 @@ def grade_mark(grade: Grade | None) -> Children:
     return html.Span(grade.letter, className=f"schema-grade {grade.letter}", title=f"{grade.score} of 100")
 
 
-def problem_text(problem: Problem) -> Children:
+def lint_words(problem: LintProblem) -> Children:
     return [problem.parameter and [html.Code(shown(problem.parameter, 200)), ": "], sentence(problem.message)]
 
 
-def problem_counts(problems: list[Problem]) -> Children:
-    """The two worst severities that there are."""
+def lint_counts(problems: list[LintProblem]) -> Children:
+    """How many lint problems there are of the two worst severities present."""
     counts = {severity: sum(problem.severity == severity for problem in problems) for severity in SEVERITIES}
     present = [(severity, number) for severity, number in counts.items() if number][:2]
     marks = [html.Span(plural(number, severity), className=f"lint-mark {severity}") for severity, number in present]
     return html.Span(marks, className="row") if marks else html.Span("Clean", className="faint")
 
 
-def change_list(changes: list[Change]) -> Children:
+def change_list(changes: list[DefinitionChange]) -> Children:
     breaking = html.Span("breaking", className="lint-mark error")
     items = [html.Li([sentence(change.text), change.breaking and breaking]) for change in changes[:_MOST_CHANGES]]
     rest = [html.Li(f"And {len(changes) - _MOST_CHANGES:,} more.")] if len(changes) > _MOST_CHANGES else []

@@ -5,34 +5,21 @@ from typing import Any, get_args
 
 from dash import ALL, ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
-from ...core.checks.lint import Provider, lint
+from ...core.checks.lint import Provider
 from ...core.errors import UserError
 from ...core.filters import Filter, checked_text
 from ...core.schemas import replay_wording as wording
-from ...core.schemas.reading import read_definition_text
-from ...core.schemas.replay import Reason, Replay, replay_tools
+from ...core.schemas import service
+from ...core.schemas.replay import Reason, Replay
 from ..components import call_link, card, code_block, empty, grid, markup, name, plural, shown
 from ..shell.actions import ADDRESS
 from ..shell.view import Children, view_at
 from ..web.context import current
-from .parts import change_list, chosen, problem_text, sentence
-
-MOST_TOOLS = 20  # in one request; the command takes any number
+from .parts import change_list, chosen, lint_words, sentence
 
 
-def replay_now(text: str, where: Filter) -> list[Replay]:
-    """For the page and the API. Not for viewers: counts for a `pattern` of one's choosing would spell values out."""
-    context = current()
-    context.require("reviewer")
-    edited = read_definition_text(text)
-    if len(edited) > MOST_TOOLS:
-        raise UserError(f"replay at most {MOST_TOOLS} tools at once here, or use `toolwatch replay`")
-    with context.engine.connect() as connection:
-        return replay_tools(connection, edited, where)
-
-
-def replay_card(service: str, definition: str, fixes: Sequence[str | None]) -> Children:
-    if not current().sees_content:
+def replay_card(service_name: str, definition: str, fixes: Sequence[str | None]) -> Children:
+    if not service.may_replay(current()):
         return card("Definition", code_block(definition), about="Replaying an edit needs the reviewer role.")
     editor = dcc.Textarea(id="replay-text", value=definition, spellCheck=False, className="schema-editor")
     run = html.Button("Replay", id="replay-run", className="button primary")
@@ -42,7 +29,7 @@ def replay_card(service: str, definition: str, fixes: Sequence[str | None]) -> C
     return card(
         "Replay",
         grid(editor, html.Div(markup(hint), id="replay-result", role="status")),
-        dcc.Store(id="replay-fixes", data={"service": service, "texts": fixes}),
+        dcc.Store(id="replay-fixes", data={"service": service_name, "texts": fixes}),
         dcc.Store(id="replay-request"),
         about="On the latest week of this tool's calls, against the current version. Nothing is saved.",
         actions=run,
@@ -90,15 +77,15 @@ def _result(result: Replay) -> Children:
     prevent_initial_call=True,
 )
 def show_replay(request: dict[str, Any], address: str) -> Children:
-    text, service = str(request["text"]), checked_text("service", str(request["service"]))
+    text, service_name = str(request["text"]), checked_text("service", str(request["service"]))
     try:
-        results = replay_now(text, Filter(service=service or None))
+        results = service.replay_text(current(), text, Filter(service=service_name or None))
     except UserError as error:
         return markup(html.Div(empty("This cannot be replayed", html.Span(sentence(str(error)))), role="alert"))
     provider = chosen(view_at(address), "provider", get_args(Provider))
-    problems = lint(read_definition_text(text), provider, current().settings.lint_ignore)
+    problems = service.lint_text(current(), text, provider)
     serious = [
-        html.P([html.Span(one.severity, className=f"lint-mark {one.severity}"), " ", problem_text(one)])
+        html.P([html.Span(one.severity, className=f"lint-mark {one.severity}"), " ", lint_words(one)])
         for one in problems
         if one.severity != "note"
     ] or [html.P("No errors or warnings.", className="muted")]

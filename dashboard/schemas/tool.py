@@ -7,6 +7,7 @@ from dash import html
 
 from ...core.addresses import href
 from ...core.checks.lint import Provider
+from ...core.errors import Missing
 from ...core.figures.rollbacks import Rollback
 from ...core.phrases import points
 from ...core.schemas.edits import Form, in_form, pretty
@@ -14,7 +15,8 @@ from ...core.schemas.effects import Effect
 from ...core.schemas.history import Step
 from ...core.schemas.inspection import Inspection
 from ...core.schemas.model import Finding, Fix
-from ...core.schemas.overview import Detail, detail, for_viewers
+from ...core.schemas.overview import Detail
+from ...core.schemas.service import schema_of
 from ..components import (
     Column,
     button_link,
@@ -37,7 +39,7 @@ from ..components import (
 )
 from ..shell.view import Children, View
 from ..web.context import current
-from .parts import affected, change_list, chosen, grade_mark, problem_text, provider_select, sentence
+from .parts import affected, change_list, chosen, grade_mark, lint_words, provider_select, sentence
 from .replaying import replay_card
 
 _FORMS: dict[Form, str] = {
@@ -124,7 +126,7 @@ def _lint(view: View, found: Detail) -> Children:
         problems = list(group)
         first = problems[0]
         title = [html.Span(first.severity, className=f"lint-mark {first.severity}"), html.Code(rule, className="faint")]
-        places = [html.P(problem_text(one)) for one in problems[:20]]
+        places = [html.P(lint_words(one)) for one in problems[:20]]
         why = html.P([sentence(first.reason), " ", html.B("Fix: "), sentence(first.fix)], className="why")
         rows.append(html.Div([html.Div(title, className="row"), *places, why], className="schema-problem"))
     if not found.version:
@@ -135,7 +137,6 @@ def _lint(view: View, found: Detail) -> Children:
 
 
 def _effect(effect: Effect) -> Children:
-    rates = {"Silent mistakes": effect.silent, "Rejected": effect.rejected, "Ended badly": effect.harmed}
     rows: list[list[Children]] = [
         [
             title,
@@ -143,7 +144,7 @@ def _effect(effect: Effect) -> Children:
             percent(one.after),
             html.Span(f"{points(one.low)} to {points(one.high)}", className=one.verdict),
         ]
-        for title, one in rates.items()
+        for title, one in effect.titled_rates().items()
     ]
     rows.append(["Calls", f"{effect.before.calls:,}", f"{effect.after.calls:,}", ""])
     columns = [
@@ -187,17 +188,14 @@ def _versions(found: Detail) -> Children:
 
 
 def layout(view: View, tool: str) -> Children:
-    context = current()
     provider, form = chosen(view, "provider", get_args(Provider)), chosen(view, "form", _FORMS) or "openai"
-    with context.engine.connect() as connection:
-        found = detail(connection, tool, view.where.service, provider, context.settings.lint_ignore)
-    everything = view.here(tool=None)
-    if found is None:
+    try:
+        found = schema_of(current(), tool, view.where.service, provider)
+    except Missing:
         return empty(["No tool is called ", name(tool), " here"], link("See all schemas", href("/schemas")))
-    found = found if context.sees_content else for_viewers(found)
     findings = found.traffic.findings[:_MOST_FINDINGS] if found.traffic else []
     about = [
-        link("Schemas", everything),
+        link("Schemas", view.here(tool=None)),
         " / ",
         name(found.service, "all services"),
         found.version and f" · version {found.version}",

@@ -1,6 +1,6 @@
-"""The rest of a tool's page: comparisons, latency, other problems and the schema."""
+"""The rest of a tool's page: comparisons, latency, other errors, rollouts and the schema."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 import msgspec
@@ -8,11 +8,11 @@ from dash import html
 
 from ...core import jsontext
 from ...core.checks.schema_paths import Parameter, parameters_of
-from ...core.figures.changes import Change
-from ...core.figures.counts import Dimension, Group, Suspect
 from ...core.figures.latency import Latency
-from ...core.figures.retries import Pair
-from ...core.model import Definition, Failure
+from ...core.figures.model import Dimension, Group
+from ...core.figures.rollouts import Rollout
+from ...core.figures.service import SchemaRollout, ToolFacts
+from ...core.model import Definition
 from ..components import (
     Cell,
     Column,
@@ -35,7 +35,7 @@ from ..components import (
 )
 from ..overview.headline import schema_words
 from ..shell.view import Children, View
-from .listing import parameter_name, problem_cells, problem_columns, rate_cell
+from .listing import figure_cells, figure_columns, rate_cell
 
 COMPARED: dict[Dimension, str] = {
     "model": "Model",
@@ -43,7 +43,6 @@ COMPARED: dict[Dimension, str] = {
     "version": "Schema version",
     "environment": "Environment",
 }
-_MEASURES = ("invalid", "accepted", "error", "replaced", "suspect")
 _MOST_ROWS = 100
 _UNREMARKABLE = frozenset(
     {"type", "description", "title", "properties", "items", "required", "nullable", "$defs", "additionalProperties"}
@@ -54,15 +53,13 @@ def comparison_card(view: View, dimension: Dimension, groups: Sequence[Group]) -
     rows = []
     for group in groups[:_MOST_ROWS]:
         calls = view.calls(**{dimension: group.name})
-        rows.append(
-            Row([link(name(group.name, "(not recorded)"), calls), *problem_cells(group, _MEASURES, calls)], calls)
-        )
+        rows.append(Row([link(name(group.name, "(not recorded)"), calls), *figure_cells(group, calls)], calls))
     switch = tabs({title: view.here(by=by) for by, title in COMPARED.items()}, COMPARED[dimension])
-    rates = table([COMPARED[dimension], *problem_columns(_MEASURES)], rows, fold_after=8)
+    rates = table([COMPARED[dimension], *figure_columns()], rows, fold_after=8)
     return element("div", {"data-place": "compare"}, card("Compare", rates, actions=switch))
 
 
-def latency_card(view: View, latencies: Sequence[Latency]) -> Children:
+def latency_card(latencies: Sequence[Latency]) -> Children:
     if not latencies:
         return card("Latency", empty("No durations", "They come from tool spans, and none was seen."))
     columns = [
@@ -70,67 +67,53 @@ def latency_card(view: View, latencies: Sequence[Latency]) -> Children:
         Column("Calls", True, "70px"),
         *(Column(title, True, "76px") for title in ("p50", "p90", "p95", "p99")),
     ]
+    has_one_model = len(latencies) == 2  # its row would repeat the one for all
+    listed = latencies[:1] if has_one_model else latencies[:_MOST_ROWS]
     rows = [
         [
             "All" if one.model is None else name(one.model, "(not recorded)"),
             count(one.calls),
             *(Cell(duration(ms), ms) for ms in (one.p50, one.p90, one.p95, one.p99)),
         ]
-        for one in latencies[: 1 if len(latencies) == 2 else _MOST_ROWS]
+        for one in listed
     ]
     return card(
         "Latency", table(columns, rows, fold_after=6), about="Of calls with a tool span. Each is right within 12%."
     )
 
 
-def other_problems_card(
-    view: View, calls: int, errors: Mapping[Failure, int], suspects: Sequence[Suspect], pairs: Sequence[Pair], tool: str
-) -> Children:
-    found: list[tuple[int, int, Children, Children, str]] = []
-    for pair in pairs:
-        words = (
-            ["Given up for ", name(pair.replacement)] if pair.tool == tool else ["Called in place of ", name(pair.tool)]
-        )
+def other_errors_card(view: View, calls: int, facts: ToolFacts) -> Children:
+    """The kinds of the tool's other errors, and the tools that it was called in place of."""
+    rows = []
+    for kind, hits in sorted(facts.other_errors.items(), key=lambda entry: entry[1], reverse=True):
+        to, words = view.calls(failure=kind), kind.replace("_", " ").capitalize()
+        rows.append(Row([badge("Other error", "error"), link(words, to), rate_cell(hits, calls, to)], to))
+    for pair in facts.arriving[:_MOST_ROWS]:
         to = view.link("/retries", tool=pair.tool, replacement=pair.replacement)
-        found.append(
-            (pair.calls, pair.tool_calls if pair.tool == tool else calls, badge("Confused", "replaced"), words, to)
-        )
-    for suspect in suspects:
-        to = view.calls(suspect_parameter=suspect.parameter)
-        found.append((suspect.calls, calls, badge("Suspect value", "suspect"), parameter_name(suspect.parameter), to))
-    for kind, hits in errors.items():
-        found.append(
-            (hits, calls, badge("Other error", "error"), kind.replace("_", " ").capitalize(), view.calls(failure=kind))
-        )
-    rows = [
-        Row([kind, link(words, to), rate_cell(hits, max(hits, total), to)], to)
-        for hits, total, kind, words, to in sorted(found, key=lambda row: -row[0])[:_MOST_ROWS]
-    ]
-    body = (
-        table([Column("Kind", width="140px"), "What", Column("Calls", True, "112px")], rows, fold_after=8)
-        if rows
-        else empty("None in this period")
-    )
-    return card("Confused tools, suspect values and other errors", body)
+        words = ["Called in place of ", name(pair.tool)]
+        share = rate_cell(pair.calls, max(pair.calls, calls), to)
+        rows.append(Row([badge("Confused", "replaced"), link(words, to), share], to))
+    columns = [Column("Kind", width="140px"), "What", Column("Calls", True, "112px")]
+    body = table(columns, rows, fold_after=8) if rows else empty("None in this period")
+    return card("Other errors by kind, and confused tools", body)
 
 
-def changes_line(view: View, changes: Sequence[Change]) -> Children:
-    def one(change: Change) -> Children:
-        schema = schema_words(change)
-        what = [
-            change.release and ["Back to release " if change.release_restored else "Release ", name(change.release)],
-            schema and html.Span(f"· {schema}" if change.release else schema.capitalize()),
-        ]
-        to = view.here(by="release" if change.release else "version")
-        return link(
-            [what, html.Small(moment(change.time, view.zone))], to, className="example", **{"data-scroll": "compare"}
-        )
+def _rollout_link(view: View, rollout: Rollout) -> Children:
+    words: list[Children] = []
+    if rollout.release:
+        words += ["Back to release " if rollout.release_restored else "Release ", name(rollout.release)]
+    if schema := schema_words(rollout):
+        words.append(html.Span(f"· {schema}" if rollout.release else schema.capitalize()))
+    words.append(html.Small(moment(rollout.time, view.zone)))
+    to = view.here(by="release" if rollout.release else "version")
+    return link(words, to, className="example", **{"data-scroll": "compare"})
 
-    return (
-        html.Div([html.Span("Changes", className="muted"), *map(one, changes[-6:])], className="row")
-        if changes
-        else None
-    )
+
+def rollouts_line(view: View, rollouts: Sequence[Rollout]) -> Children:
+    if not rollouts:
+        return None
+    links = [_rollout_link(view, rollout) for rollout in rollouts[-6:]]
+    return html.Div([html.Span("Changes", className="muted"), *links], className="row")
 
 
 def _laid_out(definition: Definition) -> str:
@@ -142,11 +125,12 @@ def _laid_out(definition: Definition) -> str:
         return text
 
 
-def schema_change_card(view: View, change: Change, before: Definition, after: Definition) -> Children:
+def schema_rollout_card(view: View, found: SchemaRollout) -> Children:
+    rollout, before, after = found.rollout, found.before, found.after
     versions = [name(before.version[:8]), " → ", name(after.version[:8])]
     about = [
-        moment(change.time, view.zone),
-        change.release and [", with release ", name(change.release)],
+        moment(rollout.time, view.zone),
+        rollout.release and [", with release ", name(rollout.release)],
         ": ",
         versions,
     ]

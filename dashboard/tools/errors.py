@@ -1,14 +1,14 @@
-"""A tool's validation errors: by parameter and rule, the values behind them, and whether the model recovers."""
+"""A tool's failures: by parameter and rule, the values behind them, and whether the model recovers."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from dash import html
 
-from ...core.figures.changes import Change
-from ...core.figures.counts import Bucket, Fault
-from ...core.figures.failures import Failures, Shape
-from ...core.periods import Axis
+from ...core.figures.failures import Failures, MessageGroup, Shape
+from ...core.figures.problems import Problem
+from ...core.figures.rollouts import Rollout
+from ...core.figures.service import Headline
+from ...core.figures.trends import Trends
 from ..components import (
     COLOURS,
     Cell,
@@ -21,7 +21,6 @@ from ..components import (
     empty,
     link,
     name,
-    over_time,
     plural,
     rate,
     shown,
@@ -30,7 +29,7 @@ from ..components import (
 )
 from ..overview.headline import marks_of
 from ..shell.view import Children, View
-from .listing import parameter_name, rate_cell
+from .listing import parameter_name, rate_cell, rule_name
 
 # All are invalid arguments, so they keep to that hue, and differ by lightness and dash.
 _LINES = (
@@ -54,23 +53,18 @@ def _focus_words(view: View) -> Children:
 
 
 def error_rates_card(
-    view: View,
-    axis: Axis,
-    buckets: Sequence[Bucket],
-    faults: Sequence[Fault],
-    rows: Sequence[Mapping[str, Any]],
-    changes: Sequence[Change],
+    view: View, headline: Headline, invalid: Sequence[Problem], trends: Trends, rollouts: Sequence[Rollout]
 ) -> Children:
-    """`rows` are the faults' counts in each bucket."""
+    """A line for each of the worst parameters and rules."""
+    axis, calls = headline.axis, [bucket.calls for bucket in headline.buckets]
     series = []
-    for fault, (colour, dash) in zip(faults, _LINES, strict=False):
-        own = [row for row in rows if (row["parameter"], row["rule"]) == (fault.parameter, fault.rule)]
-        title = f"{shown(fault.parameter, 28) or 'whole call'} · {fault.rule}"
-        hits = over_time(own, axis, ["calls"])["calls"].tolist()
-        to = view.calls(parameter=fault.parameter, rule=fault.rule)
-        series.append(Series(title, colour, hits, to, [bucket.calls for bucket in buckets], dash))
+    for problem, (colour, dash) in zip(invalid, _LINES, strict=False):
+        parameter, rule = problem.parameter or "", problem.rule or ""
+        title = f"{shown(parameter, 28) or 'whole call'} · {rule_name(rule)}"
+        hits = trends.get((parameter, rule), [0] * len(calls))
+        series.append(Series(title, colour, hits, view.calls(**problem.narrowing), calls, dash))
     chart = (
-        time_chart(view, "errors", axis, series, lines=True, marks=marks_of(changes))
+        time_chart(view, "errors", axis, series, lines=True, marks=marks_of(rollouts))
         if series
         else empty("None in this period")
     )
@@ -78,7 +72,7 @@ def error_rates_card(
     return card("Invalid arguments over time", chart, about=about, actions=_focus_words(view))
 
 
-def faults_card(view: View, faults: Sequence[Fault]) -> Children:
+def invalid_card(view: View, invalid: Sequence[Problem]) -> Children:
     columns = [
         Column("Parameter and rule"),
         Column("Share of calls", True, "112px"),
@@ -86,13 +80,13 @@ def faults_card(view: View, faults: Sequence[Fault]) -> Children:
         Column("Fixed", True, "120px", "The model then sent valid arguments"),
     ]
     rows = []
-    for fault in faults:
-        named = {"parameter": fault.parameter, "rule": fault.rule}
+    for problem in invalid:
+        named = problem.narrowing
         cells = [
-            [link(parameter_name(fault.parameter), view.here(**named)), html.Small(f" {fault.rule}")],
-            rate_cell(fault.calls, fault.tool_calls, view.calls(**named)),
-            rate_cell(fault.accepted, fault.calls, view.calls(**named, accepted=True)),
-            rate_cell(fault.fixed, fault.calls, view.calls(**named, recovery="fixed")),
+            [link(parameter_name(problem.parameter), view.here(**named)), html.Small(f" {rule_name(problem.rule)}")],
+            rate_cell(problem.calls, problem.tool_calls, view.calls(**named)),
+            rate_cell(problem.accepted, problem.calls, view.calls(**named, accepted=True)),
+            rate_cell(problem.fixed, problem.calls, view.calls(**named, recovery="fixed")),
         ]
         rows.append(Row(cells, view.here(**named)))
     return card(
@@ -116,7 +110,7 @@ def _shape(view: View, shape: Shape) -> Children:
         for one in shape.examples
     ]
     where = link(
-        [parameter_name(shape.parameter), f" · {shape.rule}"],
+        [parameter_name(shape.parameter), f" · {rule_name(shape.rule)}"],
         view.calls(parameter=shape.parameter, rule=shape.rule),
         className="muted clip",
     )
@@ -144,8 +138,22 @@ def values_card(view: View, failures: Failures | None) -> Children:
     )
 
 
+def _message(group: MessageGroup) -> Children:
+    return call_link(shown(group.message, 400), group.call, className="message-text", dir="auto")
+
+
+def error_messages_card(failures: Failures | None) -> Children:
+    if not (failures and failures.other_errors):
+        return None
+    total = sum(group.calls for group in failures.other_errors)
+    rows = [Row([_message(group), rate_cell(group.calls, total)], call=group.call) for group in failures.other_errors]
+    columns = [Column("What the tool answered"), Column("Share of errors", True, "130px")]
+    about = f"Messages that differ only in their numbers, ids and quoted values are one row.{_sample_words(failures)}"
+    return card("Other errors by message", table(columns, rows, fold_after=6), about=about)
+
+
 def recovery_card(failures: Failures | None) -> Children:
-    if not (failures and failures.messages):
+    if not (failures and failures.rejections):
         return None
     columns = [
         Column("What the model was told"),
@@ -156,16 +164,17 @@ def recovery_card(failures: Failures | None) -> Children:
         Column("Tries to fix", True, "100px", "Further calls until it was fixed, on average", optional=True),
     ]
     rows = []
-    for group in failures.messages:
-        message = call_link(shown(group.message, 400), group.call, className="message-text", dir="auto")
+    for group in failures.rejections:
         ends = [rate_cell(hits, group.calls) for hits in (group.fixed, group.gave_up, group.looped)]
         attempts = f"{group.mean_attempts:.1f}" if group.mean_attempts else rate(0, 0)
-        rows.append(Row([message, Cell(count(group.calls), group.calls), *ends, attempts], call=group.call))
+        rows.append(Row([_message(group), Cell(count(group.calls), group.calls), *ends, attempts], call=group.call))
     about = f"By error message: one that says what to send gets fixed more often.{_sample_words(failures)}"
     return card("Does the model recover?", table(columns, rows, fold_after=6), about=about)
 
 
-def invented_names_card(failures: Failures) -> Children:
+def invented_names_card(failures: Failures | None) -> Children:
+    if failures is None:  # an invented name can be anything that the user said
+        return card("Invented names", empty("Invented names are for reviewers", "Your role shows figures only."))
     rows = [
         Row([call_link(name(one.name), one.call), name(one.suggestion or ""), count(one.calls)], call=one.call)
         for one in failures.invented_names

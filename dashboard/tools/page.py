@@ -1,9 +1,8 @@
 """Every tool, or one tool's page."""
 
-from ...core.calls.extent import axis_for
-from ...core.figures.counts import counts_by_tool, failure_trends
+from ...core.figures import service
 from ..components import button_link, card, empty, heading, plural, url_input
-from ..setup.no_calls import no_calls
+from ..overview.empty import nothing_matches
 from ..shell.view import SCOPE, Children, Page, View
 from ..web.context import current
 from .listing import ToolLinks, tool_table
@@ -14,16 +13,15 @@ _MOST_TOOLS = 250
 
 def layout(view: View) -> Children:
     where = view.where
-    with current().engine.connect() as connection:
-        tools = counts_by_tool(connection, where)
-        if not tools:
-            return [heading("Tools"), no_calls(connection, view)]
-        if where.tool is not None and len(tools) == 1:
-            return tool_page(connection, view, tools[0].service, tools[0].tool, tools[0])
-        words = view.query.get("find", "").casefold().split()
-        found = [tool for tool in tools if all(word in f"{tool.tool} {tool.service}".casefold() for word in words)]
-        listed = found[:_MOST_TOOLS]
-        trends = failure_trends(connection, where, axis_for(connection, where), {tool.tool for tool in listed})
+    tools = service.tools(current(), where)
+    if not tools:
+        return [heading("Tools"), nothing_matches(view)]
+    if where.tool is not None and len(tools) == 1:
+        return tool_page(view, tools[0])
+    words = view.query.get("find", "").casefold().split()
+    found = [tool for tool in tools if all(word in f"{tool.tool} {tool.service}".casefold() for word in words)]
+    listed = found[:_MOST_TOOLS]
+    trends, flags = service.tool_trends(current(), where, listed)
 
     about = f"{plural(len(found), 'tool')}, the worst first."
     if where.tool is not None:
@@ -34,8 +32,8 @@ def layout(view: View) -> Children:
         url_input(view, "find", "Find a tool"),
         button_link("CSV", view.api("/tools", format="csv"), download=True),
     ]
-    tool_link = ToolLinks(view, ((tool.service, tool.tool) for tool in tools))
-    body = tool_table(listed, tool_link, trends, fold_after=50) if listed else empty("No tool has such a name")
+    tool_link = ToolLinks(view, (tool.key for tool in tools))
+    body = tool_table(listed, flags, tool_link, trends, fold_after=50) if listed else empty("No tool has such a name")
     return [heading("Tools", about, actions), card(None, body)]
 
 

@@ -1,118 +1,108 @@
 """One tool's page."""
 
-from collections.abc import Sequence
-
 from dash import html
 from msgspec.structs import replace
-from sqlalchemy import Connection
 
-from ...core.calls.definitions import load_definitions
-from ...core.calls.extent import axis_for
-from ...core.calls.rollup_tables import error_counts
-from ...core.calls.tally import tally
-from ...core.figures.changes import Change, changes_of
-from ...core.figures.counts import (
-    Counts,
-    Dimension,
-    counts_by,
-    counts_over_time,
-    faults_of,
-    previous_counts,
-    suspects_of,
-)
-from ...core.figures.failures import errors_by_kind, failures_of
-from ...core.figures.history import current_definition
-from ...core.figures.latency import latencies_of
-from ...core.figures.retries import pairs_around
+from ...core.addresses import narrowed
+from ...core.figures import service
+from ...core.figures.model import Dimension, ToolFigures
+from ...core.figures.service import ToolInFull
 from ...core.filters import Filter, filter_from
 from ...core.model import UNKNOWN_TOOL
-from ...core.periods import steadier
-from ..components import button_link, grid, heading, name, shown
+from ..components import button_link, card, grid, heading, name, plural, shown
+from ..overview.attention import problem_list
 from ..overview.headline import headline_tiles, outcomes_card
 from ..shell.view import Children, View
 from ..web.context import current
 from .details import (
     COMPARED,
-    changes_line,
     comparison_card,
     latency_card,
-    other_problems_card,
+    other_errors_card,
+    rollouts_line,
     schema_card,
-    schema_change_card,
+    schema_rollout_card,
 )
-from .errors import error_rates_card, faults_card, invented_names_card, recovery_card, values_card
+from .errors import (
+    error_messages_card,
+    error_rates_card,
+    invalid_card,
+    invented_names_card,
+    recovery_card,
+    values_card,
+)
+from .listing import ToolLinks
+
+_PROBLEMS_IN_SIGHT = 4
 
 
-def _focused(view: View, where: Filter) -> Filter:
+def _focus(view: View) -> dict[str, str]:
     """The parameter and rule that the URL picks out. They narrow the chart and the values, not the whole page."""
-    focus = filter_from({field: view.query[field] for field in ("parameter", "rule") if field in view.query})
-    return replace(where, parameter=focus.parameter, rule=focus.rule)
+    return {field: view.query[field] for field in ("parameter", "rule") if field in view.query}
 
 
-def _schema_change(connection: Connection, view: View, changes: Sequence[Change]) -> Children:
-    """The period's last, beside the errors that it may have caused."""
-    change = next((change for change in reversed(changes) if change.version), None)
-    versions = [change.previous_version or "", change.version or ""] if change else []
-    found = load_definitions(connection, versions) if versions else {}
-    return schema_change_card(view, change, *(found[one] for one in versions)) if change and len(found) == 2 else None
+def _heading(view: View, tool: ToolFigures, found: ToolInFull) -> Children:
+    about: list[Children] = [html.Strong(shown(tool.service, 80))]
+    if (definition := found.facts.definition) and definition.description:
+        about += [" · ", html.Bdi(shown(definition.description, 240))]
+    focus = _focus(view)
+    actions = [
+        button_link("See the calls", narrowed(view.calls(), **focus) if focus else view.calls()),
+        button_link("CSV", view.api("/errors", format="csv", **focus), download=True),
+    ]
+    return heading(name(tool.tool), about, actions)
 
 
-def tool_page(connection: Connection, view: View, service: str, tool: str, counts: Counts) -> Children:
-    where = replace(view.where, service=service)
-    focus = _focused(view, where)
-    axis = steadier(axis_for(connection, where), counts.calls)
-    buckets = counts_over_time(connection, where, axis)
-    changes = changes_of(connection, where)
-    definition = current_definition(connection, where)
+def _problems_card(view: View, tool: ToolFigures, found: ToolInFull) -> Children:
+    if not found.problems:
+        return None
+    tool_link = ToolLinks(view, [tool.key])
+    first, rest = found.problems[:_PROBLEMS_IN_SIGHT], found.problems[_PROBLEMS_IN_SIGHT:]
+    body = [problem_list(view, first, tool_link)]
+    if rest:
+        more = html.Summary(plural(len(rest), "more problem"))
+        body.append(html.Details([more, problem_list(view, rest, tool_link)], className="more-findings"))
+    return card("Problems", html.Div(body, className="two-abreast"), about="Rising ones first, then the worst.")
+
+
+def _invalid_arguments(view: View, focus: Filter, found: ToolInFull, beside: Children) -> Children:
+    """Two rows of cards, with room for one more `beside` the table."""
+    invalid = [entry.problem for entry in found.problems if entry.problem.kind == "invalid"]
+    chosen = [one for one in invalid if focus.parameter in (None, one.parameter) and focus.rule in (None, one.rule)]
+    chart = error_rates_card(view, found.headline, chosen, found.invalid_trends, found.facts.rollouts)
+    return [grid(chart, values_card(view, found.failures)), grid(invalid_card(view, invalid), beside)]
+
+
+def tool_page(view: View, tool: ToolFigures) -> Children:
+    picked = filter_from(_focus(view))
+    focus = replace(view.where, parameter=picked.parameter, rule=picked.rule)
     asked = view.query.get("by")
     dimension: Dimension = asked if asked in COMPARED else "model"
-    comparison = comparison_card(view, dimension, counts_by(connection, where, dimension))
-    totals = {(service, tool): counts.calls}
-    others = other_problems_card(
-        view,
-        counts.calls,
-        errors_by_kind(connection, where),
-        suspects_of(connection, where, totals),
-        pairs_around(connection, where, totals),
-        tool,
-    )
+    found = service.tool_in_full(current(), focus, tool, dimension)
+    facts = found.facts
 
-    description = html.Bdi(shown(definition.description, 240)) if definition and definition.description else None
-    actions = [
-        button_link("See the calls", view.calls()),
-        button_link("CSV", view.api("/errors", format="csv"), download=True),
-    ]
-    top = [
-        heading(name(tool), [html.Strong(shown(service, 80)), description and " · ", description], actions),
-        changes_line(view, changes),
-        headline_tiles(view, counts, previous_counts(connection, where, view.now), buckets),
-    ]
-    outcomes = outcomes_card(view, axis, buckets, changes, height=220)
-    if tool == UNKNOWN_TOOL:
-        return [
-            top[0],
-            grid(invented_names_card(failures_of(connection, where)), outcomes),
-            others,
-            comparison,
-        ]
+    title, problems = _heading(view, tool, found), _problems_card(view, tool, found)
+    outcomes = outcomes_card(view, found.headline, facts.rollouts, height=220)
+    comparison = comparison_card(view, dimension, found.groups)
+    if tool.tool == UNKNOWN_TOOL:
+        return [title, problems, grid(invented_names_card(found.failures), outcomes), comparison]
 
-    changed = _schema_change(connection, view, changes)
-    failures = failures_of(connection, focus) if current().sees_content else None
-    if faults := faults_of(connection, where, totals):
-        chosen = [one for one in faults if focus.parameter in (None, one.parameter) and focus.rule in (None, one.rule)]
-        rows = tally(connection, error_counts, focus, by=["parameter", "rule"], step=axis.step, measures=["calls"])
-        errors = [
-            grid(error_rates_card(view, axis, buckets, chosen, rows, changes), values_card(view, failures)),
-            grid(faults_card(view, faults), changed or outcomes),
-            changed and outcomes,
-        ]
+    changed = schema_rollout_card(view, found.schema_rollout) if found.schema_rollout else None
+    if not tool.invalid:
+        charts = [outcomes, changed]
+    elif changed:
+        charts = [_invalid_arguments(view, focus, found, beside=changed), outcomes]
     else:
-        errors = [outcomes, changed]
+        charts = _invalid_arguments(view, focus, found, beside=outcomes)
     return [
-        top,
-        errors,
-        recovery_card(failures),
+        title,
+        rollouts_line(view, facts.rollouts),
+        headline_tiles(view, found.headline),
+        problems,
+        charts,
+        recovery_card(found.failures),
+        error_messages_card(found.failures),
         comparison,
-        grid(others, latency_card(view, latencies_of(connection, where))),
-        schema_card(view, service, definition),
+        grid(other_errors_card(view, tool.calls, facts), latency_card(facts.latencies)),
+        schema_card(view, tool.service, facts.definition),
     ]

@@ -9,8 +9,8 @@ from tests.support.calls import make_trace, store
 from toolwatch.core.calls.conditions import conditions
 from toolwatch.core.calls.rollup_tables import call_counts, error_counts
 from toolwatch.core.calls.tables import calls
-from toolwatch.core.calls.tally import floor_time, tally
-from toolwatch.core.filters import Filter
+from toolwatch.core.calls.tally import tally
+from toolwatch.core.filters import Filter, floor_time
 from toolwatch.core.model import ArgumentError
 
 START = datetime(2026, 3, 2, tzinfo=UTC)

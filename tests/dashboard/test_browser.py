@@ -44,7 +44,7 @@ def test_three_clicks_lead_from_the_incident_to_its_values_and_no_page_has_an_er
     hosts = set()
     page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
     page.goto(dashboard)
-    finding = page.locator(".findings a").first
+    finding = page.locator(".findings .what").first
     expect(finding).to_contain_text(re.compile(r"track_parcel gets an invalid tracking_number .* since release 4\.12"))
 
     invalid = page.request.get(f"{dashboard}/api/v1/summary?range=7d").json()["counts"]["invalid"]
@@ -133,7 +133,7 @@ def test_a_page_follows_the_data_and_the_database_and_keeps_the_users_place(
     expect(page.locator("tbody .name").first).to_have_text("!first")
     assert page.evaluate("scrollY") == 120
 
-    page.locator(".findings a").click()
+    page.locator(".findings .what").click()
     expect(page.locator(".legendtext").first).to_contain_text("<img src=x onerror=")
     assert page.locator("#page img, svg text a").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -4,12 +4,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
+from tests.support.actors import actor_of
 from tests.support.calls import make_trace, store
-from toolwatch.core.calls.extent import axis_for
-from toolwatch.core.figures.attention import needs_attention
-from toolwatch.core.figures.changes import Change, changes_of
-from toolwatch.core.figures.counts import calls_by_tool, counts_by_tool, faults_of
+from toolwatch.core.figures import service
 from toolwatch.core.figures.failures import failures_of, gist_of, shape_of
+from toolwatch.core.figures.rollouts import Rollout, rollouts_of
 from toolwatch.core.filters import Filter
 from toolwatch.core.model import ArgumentError
 from toolwatch.core.review.store.pairs import set_expected
@@ -24,11 +23,7 @@ def bad_date(value="03/04", **fields):
 
 
 def attention(engine, where=WEEK):
-    with engine.connect() as connection:
-        faults = faults_of(connection, where, calls_by_tool(connection, where))
-        return needs_attention(
-            connection, where, axis_for(connection, where), counts_by_tool(connection, where), faults, 9
-        )
+    return service.attention(actor_of(engine), where, 9)
 
 
 @pytest.mark.parametrize(
@@ -76,11 +71,11 @@ def test_a_handful_of_calls_and_an_expected_pair_do_not_top_the_list(engine):
     traces += [make_trace(tool="cached", time=time, replaced_by="x", replacement="fresh") for _ in range(3)]
     traces += [make_trace(tool="cached", time=time) for _ in range(50)] + [bad_date(tool="once", time=time)]
     store(engine, traces)
-    assert [finding.tool for finding in attention(engine)] == ["busy", "rare", "cached", "once"]
+    assert [entry.problem.tool for entry in attention(engine)] == ["busy", "rare", "cached", "once"]
+    assert service.tools(actor_of(engine), WEEK)[0].tool == "busy"
     with engine.begin() as connection:
-        assert counts_by_tool(connection, WEEK)[0].tool == "busy"
         set_expected(connection, ("shop", "cached", "fresh"), True)
-    assert [finding.tool for finding in attention(engine)] == ["busy", "rare", "once"]
+    assert [entry.problem.tool for entry in attention(engine)] == ["busy", "rare", "once"]
 
 
 def test_a_rise_comes_first_and_is_counted_from_the_change_that_it_followed(engine):
@@ -94,13 +89,14 @@ def test_a_rise_comes_first_and_is_counted_from_the_change_that_it_followed(engi
         )
     store(engine, traces)
 
-    rise, steady = attention(engine)
-    assert (rise.tool, rise.calls, rise.tool_calls, rise.rate_before) == ("search", 20, 40, 0)
-    assert rise.change == Change(released, "2", "b", "a")
-    assert (steady.tool, steady.since) == ("steady", None)
+    rising, steady = attention(engine)
+    rise = rising.rise
+    assert (rising.problem.tool, rise.calls, rise.tool_calls, rise.rate_before) == ("search", 20, 40, 0)
+    assert rise.rollout == Rollout(released, "2", "b", "a")
+    assert (steady.problem.tool, steady.rise) == ("steady", None)
     with engine.connect() as connection:
-        assert changes_of(connection, Filter(tool="search")) == [rise.change]
-        assert changes_of(connection, Filter(tool="search", start=released + timedelta(seconds=1))) == []
+        assert rollouts_of(connection, Filter(tool="search")) == [rise.rollout]
+        assert rollouts_of(connection, Filter(tool="search", start=released + timedelta(seconds=1))) == []
 
 
 @pytest.mark.parametrize("traces, rises", [(2, False), (24, True)])
@@ -111,8 +107,8 @@ def test_a_model_that_loops_is_no_rise(engine, traces, rises):
         [call] = trace.calls
         trace.calls += [replace(call, id=f"{trace.id}{again:08}") for again in range(1, 24 // traces)]
     store(engine, failing)
-    [finding] = attention(engine)
-    assert (finding.calls, bool(finding.since)) == (24, rises)
+    [entry] = attention(engine)
+    assert (entry.latest.calls, bool(entry.rise)) == (24, rises)
 
 
 def test_a_rollback_is_a_change(engine):
@@ -126,10 +122,10 @@ def test_a_rollback_is_a_change(engine):
         ],
     )
     with engine.connect() as connection:
-        assert changes_of(connection, replace(WEEK, tool="search")) == [
-            Change(times[1], "2", "b", "a"),
-            Change(times[2], "1", "a", "b", release_restored=True, version_restored=True),
-            Change(times[3], "3", "c", "a"),
+        assert rollouts_of(connection, replace(WEEK, tool="search")) == [
+            Rollout(times[1], "2", "b", "a"),
+            Rollout(times[2], "1", "a", "b", release_restored=True, version_restored=True),
+            Rollout(times[3], "3", "c", "a"),
         ]
 
 
@@ -140,4 +136,4 @@ def test_releases_that_run_side_by_side_are_no_rollback(engine):
     store(engine, [make_trace(tool="staged", time=time, **places[at // 40 % 2]) for at, time in enumerate(times)])
     with engine.connect() as connection:
         for tool in ("canary", "staged"):
-            assert [change.release_restored for change in changes_of(connection, Filter(tool=tool))] == [False]
+            assert [change.release_restored for change in rollouts_of(connection, Filter(tool=tool))] == [False]

@@ -1,20 +1,26 @@
+import gzip
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import msgspec
 import pytest
 from typer.testing import CliRunner
 
+from tests.support.actors import actor_of
 from tests.support.alerts import inbox
 from tests.support.schema_traffic import LOOSE, MONDAY, STRING, WELL_MADE, calls, send, tool
 from tests.support.stored import tables_holding
 from toolwatch.cli.commands.report import app
 from toolwatch.core.errors import UserError
-from toolwatch.core.reports.archive import publish, report_for
+from toolwatch.core.reports.archive import kept_body, publish
 from toolwatch.core.reports.build import build_report
+from toolwatch.core.reports.model import Report
 from toolwatch.core.reports.rendering import message_of, render
+from toolwatch.core.reports.service import open_report
 from toolwatch.core.reports.store import list_reports
 from toolwatch.core.reports.week import Week
 from toolwatch.core.review.store.pairs import set_expected
@@ -69,11 +75,11 @@ def test_a_week_is_compared_with_the_one_before(engine, settings):
     assert [(one.kind, one.calls) for one in made.recommendations[:2]] == [("broken-rule", 8), ("confused-tool", 5)]
     assert [(one.parameter, one.invalid) for one in made.parameters] == [("duration_minutes", 8)]
     assert [one.problem for one in made.new_problems] == [
-        "`duration_minutes` breaks `type`",
-        "It is mistaken for `browse`",
+        "It gets an invalid `duration_minutes` (`type`)",
+        "It is given up for `browse`",
     ]
     assert [(one.problem, one.before, one.now) for one in made.fixed_problems] == [
-        ("`date` holds suspect values", 10, 0)
+        ("It is flagged “Wrong value” on `date`", 10, 0)
     ]
     assert [(one.replacement, one.retries) for one in made.confused_pairs] == [("browse", 5)]
     assert [change.step.effect.verdict for change in made.schema_changes] == ["better"]
@@ -116,7 +122,8 @@ def test_nothing_that_anyone_wrote_is_kept_or_sent(engine, settings):
     )
     with inbox() as channel:
         publish(engine, settings.model_copy(update={"notify_urls": [f"json://{channel.address}"]}), AFTER)
-    made = report_for(engine, settings, WEEK, None, AFTER)
+    with engine.connect() as connection:
+        made = msgspec.json.decode(kept_body(connection, WEEK, None), type=Report)
     assert len(made.recommendations) >= 3
     assert made.recommendations[0].advice in channel.taken[0]["message"]
     assert secret not in "".join([*every_form(made), json.dumps(channel.taken)])
@@ -152,7 +159,8 @@ def test_each_week_is_made_and_sent_once_across_replicas_and_downtime(engine, se
         assert kept(engine, "shop") == [("2026-W12", 4), ("2026-W10", 3), ("2026-W09", 2)]
 
         send(engine, calls(SEARCH, {}, 2))
-        assert report_for(engine, settings, WEEK, None, now).figures.calls == 5
+        opened = open_report(actor_of(engine), WEEK, None, "json", now, fresh=False, download=False)
+        assert json.loads(opened)["figures"]["calls"] == 5
         publish(engine, settings, now)
     assert ("2026-W10", 5) in kept(engine)
     assert [message["title"][-3:] for message in channel.taken] == ["W10", "W11", "W12"]
@@ -184,3 +192,26 @@ def test_the_command_writes_each_form(engine, settings, tmp_path):
     assert (tmp_path / "week.md").read_text().startswith("# Schema quality, 2026-W10")
     assert "no call has the service" in str(run("--service", "absent").exception)
     assert "has no calls" in run("--week", "2020-W01").stderr
+
+
+def test_a_week_in_which_every_call_fails_says_so(engine, settings):
+    send(engine, calls(SEARCH, {}, 30, outcome="error", failure="timeout"))
+    made = report(engine, settings)
+    assert made.headline == "100% of 30 calls to 1 tool ended badly."
+    assert (made.tools[0].grade.letter, made.recommendations[0].kind) == ("F", "failing-tool")
+
+
+def test_recovering_from_an_invented_tool_hides_no_other_failure(engine, settings):
+    send(engine, calls(SEARCH, {}, 60), calls(SEARCH, {"status": "x"}, 20, recovery="gave_up"))
+    send(engine, calls(tool("serch"), {}, 20, outcome="unknown_tool", recovery="fixed"))
+    assert report(engine, settings).headline == "20.0% of 100 calls to 1 tool ended badly."
+
+
+def test_a_report_that_the_first_release_stored_opens_in_every_form():
+    released = json.loads(gzip.decompress((Path(__file__).parents[1] / "formats/0001.json.gz").read_bytes()))
+    bodies = [body for body in released["reports"].values() if body["tools"]]
+    assert bodies
+    for body in bodies:
+        html, markdown, _, message = every_form(msgspec.convert(body, Report))
+        assert all(body["headline"] in text for text in (html, markdown, message))
+        assert all(one["tool"] in html for one in body["tools"])

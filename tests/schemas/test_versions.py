@@ -1,14 +1,19 @@
 import pytest
 
-from tests.support.schema_traffic import LOOSE, STRING, WELL_MADE, calls, inspected, send, tool
+from tests.support.actors import actor_of
+from tests.support.schema_traffic import LOOSE, MONDAY, STRING, WELL_MADE, calls, inspected, send, tool
 from toolwatch.core.calls.definitions import store_definitions
 from toolwatch.core.checks.lint import lint
 from toolwatch.core.definitions import make_definition
+from toolwatch.core.figures.model import Figures
+from toolwatch.core.figures.service import tool_facts
+from toolwatch.core.filters import Filter
+from toolwatch.core.reports.build import build_report
+from toolwatch.core.reports.week import Week
 from toolwatch.core.schemas.changes import changes_between
 from toolwatch.core.schemas.edits import diff_of
 from toolwatch.core.schemas.effects import effect_of
 from toolwatch.core.schemas.grades import grade_of
-from toolwatch.core.schemas.model import Figures
 
 PLACE = {"type": "object", "properties": {"city": STRING, "zip": STRING}}
 
@@ -66,8 +71,8 @@ def test_the_verdict_follows_harm_and_waits_for_evidence(before, after, verdict)
 
 
 def test_the_grade_follows_the_documented_formula():
-    week = figures(suspect=30, invalid=130, accepted=10, fixed=80, gave_up=40, replaced=20, error=500)
-    assert grade_of(week, []).score == 100 - 2 * 4 - 4 - 2 - 8 // 4
+    week = figures(suspect=30, invalid=130, accepted=10, fixed=80, gave_up=40, replaced=20, error=50)
+    assert grade_of(week, []).score == 100 - 2 * 4 - 4 - 2 - 8 // 4 - 5
     assert grade_of(figures(), lint([LOOSE])).score == 100 - 2 * 5 - 4
     assert [grade_of(figures(replaced=n), []).letter for n in (100, 110, 300, 400, 410)] == list("ABCDF")
     assert grade_of(figures(19), []) is None
@@ -92,3 +97,34 @@ def test_after_a_rollback_the_old_version_is_current_again(engine, days):
     found = inspected(engine, "book_meeting")
     assert found.version == LOOSE.version
     assert [(one.previous, one.name) for one in found.rollbacks] == [(WELL_MADE.version, LOOSE.version)]
+
+
+@pytest.mark.parametrize("days", [(0, 1, 2, 3), (0.1, 0.3, 0.5, 0.7), (0, 1, 2.2, 2.6)])
+def test_a_version_is_compared_with_the_one_that_it_took_over_from(engine, settings, days):
+    first, bad, last = (tool(**{name: {"type": "integer"}}) for name in "abc")
+    send(engine, calls(first, {}, 49, day=days[0]), calls(first, {"a": "x"}, day=days[0]))
+    send(engine, calls(bad, {}, 25, day=days[1]), calls(bad, {"b": "x"}, 25, day=days[1]))
+    send(engine, calls(first, {}, 50, day=days[2]))
+    send(engine, calls(last, {}, 40, day=days[3]), calls(last, {"c": "x"}, 10, day=days[3]))
+
+    found = inspected(engine)
+    assert found.version == last.version
+    assert {step.version: step.previous for step in found.steps} == dict.fromkeys(
+        (bad.version, last.version), first.version
+    )
+    [change] = build_report(engine, settings, Week.holding(MONDAY, settings.time_zone), None, MONDAY).schema_changes
+    effect = change.step.effect
+    assert (effect.verdict, effect.rejected.before, effect.rejected.after) == ("worse", 0.01, 0.2)
+    shown = tool_facts(actor_of(engine), Filter(service="shop", tool="search")).definition
+    assert shown.version == last.version
+
+
+def test_a_version_whose_tool_fails_is_worse_and_gets_no_good_grade():
+    effect = effect_of(figures(), figures(error=490))
+    assert (effect.verdict, effect.summary) == ("worse", "Other errors rose from 0% to 49.0%.")
+    assert grade_of(figures(error=490), []).letter == "F"
+
+
+def test_only_a_recovery_that_was_seen_is_cheap():
+    assert grade_of(figures(invalid=380), []).letter == "D"
+    assert grade_of(figures(invalid=380, fixed=380), []).letter == "A"

@@ -13,20 +13,20 @@ from ...calls.conditions import conditions
 from ...calls.rollup_tables import FIVE_MINUTES, call_counts, error_counts
 from ...calls.rollups import bucket_of
 from ...calls.tables import FAILED, calls
-from ...calls.tally import floor_time, tally
-from ...filters import Filter
+from ...calls.tally import tally
+from ...figures.model import FAILED_OUTCOMES
+from ...filters import Filter, floor_time
 from ...model import UNKNOWN_TOOL, VARYING_VERSION
 from ..model import Count, Place, Subject, live_calls
 
-FAILURES = ("invalid", "unknown_tool", "error")
 WHOLE = Subject()
 
 _SAMPLE = 2000  # failures read to tell a looping conversation from an incident
 
-Counts = Mapping[Place, Mapping[Subject, Count]]
+CountsByPlace = Mapping[Place, Mapping[Subject, Count]]
 
 
-class Bucket(NamedTuple):
+class BucketCount(NamedTuple):
     start: datetime
     own: Count
     tool_calls: int
@@ -37,7 +37,7 @@ def bucket_start(time: datetime) -> datetime:
 
 
 def failures_in(row: Mapping[str, Any]) -> int:
-    return sum(row[outcome] for outcome in FAILURES)
+    return sum(row[outcome] for outcome in FAILED_OUTCOMES)
 
 
 def _place(row: Mapping[str, Any]) -> Place:
@@ -56,7 +56,7 @@ class Traffic:
     def start_of(self, window: timedelta) -> datetime:
         return bucket_start(self.now - window)
 
-    def _outcomes(self, start: datetime, end: datetime) -> Counts:
+    def _outcomes(self, start: datetime, end: datetime) -> CountsByPlace:
         """For each service, each tool, and each of a tool's versions and models."""
         found = defaultdict[Place, dict[Subject, Count]](dict)
 
@@ -65,7 +65,7 @@ class Traffic:
             found[place][subject] = Count(so_far.failures + failures, so_far.calls + total)
 
         where, by = Filter(start=start, end=end, imported=False), (*Place._fields, "version", "model")
-        for row in tally(self.connection, call_counts, where, by=by, measures=("calls", *FAILURES)):
+        for row in tally(self.connection, call_counts, where, by=by, measures=("calls", *FAILED_OUTCOMES)):
             place, count = _place(row), (failures_in(row), row["calls"])
             add(place._replace(tool=""), WHOLE, *count)
             # Every call of an invented tool fails, so these are measured against all of the service's calls.
@@ -78,7 +78,7 @@ class Traffic:
                     add(place, Subject(model=row["model"]), *count)
         return dict(found)
 
-    def _errors(self, start: datetime, end: datetime) -> Counts:
+    def _errors(self, start: datetime, end: datetime) -> CountsByPlace:
         """For each tool's parameters and rules."""
         found = defaultdict[Place, dict[Subject, Count]](dict)
         where, by = Filter(start=start, end=end, imported=False), (*Place._fields, "parameter", "rule")
@@ -97,17 +97,19 @@ class Traffic:
     def failures_per_episode(self, place: Place, subject: Subject, start: datetime) -> float:
         """An episode is one trace in one minute. A model that loops fails many times in one."""
         where = replace(live_calls(place, start, self.end), **subject._asdict())
-        query = select(calls.c.trace_id, bucket_of(calls.c.time, 60)).where(FAILED, calls.c.outcome.in_(FAILURES))
+        query = select(calls.c.trace_id, bucket_of(calls.c.time, 60)).where(
+            FAILED, calls.c.outcome.in_(FAILED_OUTCOMES)
+        )
         rows = self.connection.execute(query.where(*conditions(where)).order_by(calls.c.time.desc()).limit(_SAMPLE))
         episodes = [tuple(row) for row in rows]
         return len(episodes) / len(set(episodes)) if episodes else 1.0
 
-    def series(self, place: Place, subject: Subject, start: datetime) -> list[Bucket]:
+    def series(self, place: Place, subject: Subject, start: datetime) -> list[BucketCount]:
         """The buckets in which the tool was called, newest first."""
         where = live_calls(place._replace(tool="") if place.tool == UNKNOWN_TOOL else place, start, self.end)
 
         def by_bucket(narrowed: Filter) -> dict[datetime, dict[str, Any]]:
-            rollup, measures = (error_counts, ()) if narrowed.rule is not None else (call_counts, FAILURES)
+            rollup, measures = (error_counts, ()) if narrowed.rule is not None else (call_counts, FAILED_OUTCOMES)
             rows = tally(self.connection, rollup, narrowed, step=FIVE_MINUTES, measures=("calls", *measures))
             return {row["bucket"]: row for row in rows}
 
@@ -119,5 +121,5 @@ class Traffic:
             own = part.get(bucket, defaultdict(int))
             failures = failures_in(own) if subject.rule is None else own["calls"]
             total = own["calls"] if subject.version or subject.model else row["calls"]
-            buckets.append(Bucket(bucket, Count(failures, total), row["calls"]))
+            buckets.append(BucketCount(bucket, Count(failures, total), row["calls"]))
         return buckets

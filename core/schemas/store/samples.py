@@ -6,8 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Text, case, cast, func, literal_column, select, union_all
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy import Connection, Text, case, cast, func, select, union_all
 
 from ...calls.conditions import conditions
 from ...calls.tables import FAILED, SUSPECT, calls, traces
@@ -33,7 +32,7 @@ class Sampled(NamedTuple):
     outcome: str
     accepted: bool
     recovery: str | None
-    suspects: list[str]
+    flags: list[tuple[str, str]]  # each one's kind and parameter
     errors: list[ArgumentError]
 
 
@@ -55,25 +54,32 @@ def sample_calls(
     assert where.start and where.end
     total = sum(by_day.values())
     arguments = case((func.octet_length(calls.c.arguments) <= _LONGEST_ARGUMENTS, calls.c.arguments))
-    suspects = func.jsonb_path_query_array(calls.c.flag_keys, literal_column("'strict $[*][1]'"), type_=JSONB)
-    derived = {"arguments": arguments, "suspects": suspects}
-    columns = {name: derived[name] if name in derived else calls.c[name] for name in Sampled._fields}
+    derived = {"arguments": arguments, "flags": calls.c.flag_keys, "errors": cast(calls.c.errors, Text)}
+    columns = [derived.get(name, calls.c[name]).label(name) for name in Sampled._fields]
     parts = []
     for day, count in by_day.items():
+        if not count:
+            continue
         span = Filter(tool=where.tool, start=max(day, where.start), end=min(day + timedelta(days=1), where.end))
         newest = (
-            select(*(column.label(name) for name, column in columns.items()), calls.c.service, calls.c.version)
+            select(*columns, calls.c.service, calls.c.version)
             .where(*conditions(span), *([FAILED] if failed else []))
             .order_by(calls.c.time.desc())
             .limit(_MOST_PASSED)
             .subquery()
         )
-        part = select(*(newest.c[name] for name in Sampled._fields[:-1]), cast(newest.c.errors, Text).label("errors"))
+        part = select(*(newest.c[name] for name in Sampled._fields))
         part = part.where(newest.c.service == where.service, newest.c.version == where.version)
-        part = part.where(newest.c.outcome != "unknown") if failed else part
-        parts += [part.limit(min(count, ceil(size * count / total)))] if count else []
+        if failed:
+            part = part.where(newest.c.outcome != "unknown")
+        parts.append(part.limit(min(count, ceil(size * count / total))))
     rows = connection.execute(union_all(*parts)) if parts else ()
-    return [Sampled._make(row)._replace(errors=_errors_decoder.decode(row.errors)) for row in rows]
+    return [
+        Sampled._make(row)._replace(
+            flags=[(kind, parameter) for kind, parameter, *_ in row.flags], errors=_errors_decoder.decode(row.errors)
+        )
+        for row in rows
+    ]
 
 
 def load_messages(connection: Connection, trace_ids: Collection[str]) -> dict[str, list[Message]]:

@@ -1,0 +1,154 @@
+"""A problem: the same failure or flag across a tool's calls. `wording` describes it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from ..calls.rollup_tables import error_counts, flag_counts
+from ..calls.tally import counting_of, tally
+from ..filters import Filter
+from ..model import UNKNOWN_TOOL
+from ..statistics import Share
+from .counter import CallCounter, base_calls
+from .model import FAILED_COST, FAILED_OUTCOMES, RECOVERED_COST, SILENT_COST, Rank, ToolFigures, ToolKey, rank
+from .retries import pairs_of
+
+FEWEST_CALLS = 3
+SMALLEST_SHARE = 0.005
+
+
+class ProblemKey(NamedTuple):
+    """What makes it the same problem in another period, version or environment."""
+
+    service: str
+    tool: str
+    kind: str
+    parameter: str | None
+    rule: str | None
+    replacement: str | None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """It holds no content: names that a model invented are folded into `UNKNOWN_TOOL` and `UNDECLARED`."""
+
+    kind: str  # "invalid", "error", "unknown_tool", "replaced", or a kind of flag
+    service: str
+    tool: str
+    calls: int  # those that have it
+    tool_calls: int  # what they are out of
+    parameter: str | None = None  # for "invalid" and for flags; "" for the whole call
+    rule: str | None = None  # for "invalid"
+    replacement: str | None = None  # for "replaced"
+    # What became of its calls, for "invalid". Unknown tools have `fixed` too.
+    accepted: int = 0
+    fixed: int = 0
+    gave_up: int = 0
+    looped: int = 0
+
+    @property
+    def key(self) -> ProblemKey:
+        return ProblemKey(self.service, self.tool, self.kind, self.parameter, self.rule, self.replacement)
+
+    @property
+    def tool_key(self) -> ToolKey:
+        return ToolKey(self.service, self.tool)
+
+    @property
+    def is_flag(self) -> bool:
+        return self.kind not in (*FAILED_OUTCOMES, "replaced")
+
+    @property
+    def share(self) -> Share:
+        return Share(self.calls, self.tool_calls)
+
+    @property
+    def cost_per_call(self) -> float:
+        if self.is_flag:
+            return SILENT_COST
+        failed = self.calls - self.accepted - self.fixed
+        cost = SILENT_COST * self.accepted + RECOVERED_COST * self.fixed + FAILED_COST * failed
+        return cost / max(1, self.calls)
+
+    @property
+    def rank(self) -> Rank:
+        return rank(self.calls, self.tool_calls, self.cost_per_call)
+
+    @property
+    def narrowing(self) -> dict[str, str]:
+        """The fields of a filter that pick this problem's calls out of its tool's."""
+        if self.is_flag:
+            return {"flag": self.kind, "suspect_parameter": self.parameter or ""}
+        if self.kind == "invalid":
+            return {"parameter": self.parameter or "", "rule": self.rule or ""}
+        if self.kind == "replaced":
+            return {"replacement": self.replacement or ""}
+        return {"outcome": self.kind}
+
+    def calls_within(self, where: Filter) -> Filter:
+        """The filter for this problem's calls, in the period and scope of another."""
+        return replace(where, service=self.service, tool=self.tool, **self.narrowing)
+
+
+def is_often(hits: int, calls: int) -> bool:
+    """Whether something happens often enough to be worth a change."""
+    return hits >= max(FEWEST_CALLS, SMALLEST_SHARE * calls)
+
+
+def worst_first(problems: Iterable[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: problem.rank, reverse=True)
+
+
+def _with_base(row: Mapping[str, Any], bases: Mapping[ToolKey, int]) -> dict[str, Any]:
+    base = bases.get(ToolKey(row["service"], row["tool"]), 0)
+    return {**row, "tool_calls": max(base, row["calls"])}  # calls may have arrived since the bases were read
+
+
+def invalid_problems(connection: Connection, where: Filter, bases: Mapping[ToolKey, int]) -> list[Problem]:
+    """One for each parameter and rule, the worst first. `bases` are from `base_calls`."""
+    rows = tally(connection, error_counts, where, by=["service", "tool", "parameter", "rule"])
+    return worst_first(Problem("invalid", **_with_base(row, bases)) for row in rows)
+
+
+def flag_problems(connection: Connection, where: Filter, bases: Mapping[ToolKey, int]) -> list[Problem]:
+    """One for each kind of flag and parameter, the worst first."""
+    rows = tally(connection, flag_counts, where, by=["service", "tool", "kind", "parameter"], measures=["calls"])
+    return worst_first(Problem(**_with_base(row, bases)) for row in rows)
+
+
+def problems_of(counter: CallCounter, where: Filter, tools: Sequence[ToolFigures]) -> list[Problem]:
+    """Every problem among the filter's calls, the worst first. `tools` are the figures of those calls."""
+    bases = base_calls((tool.key, tool.calls) for tool in tools)
+    found: list[Problem] = []
+    if any(tool.invalid for tool in tools):
+        found += invalid_problems(counter.connection, where, bases)
+    if any(tool.flagged for tool in tools):
+        found += flag_problems(counter.connection, where, bases)
+    for tool in tools:
+        if tool.error:
+            found.append(Problem("error", *tool.key, tool.error, tool.calls))
+        if tool.unknown_tool:
+            fixed = tool.calls - tool.harmed
+            found.append(Problem("unknown_tool", *tool.key, tool.unknown_tool, bases[tool.key], fixed=fixed))
+    if any(tool.wrong_tool for tool in tools):
+        for pair in pairs_of(counter, where, bases):
+            # A switch from or to an invented tool is already counted as a call to one.
+            if not pair.is_fallback and UNKNOWN_TOOL not in (pair.tool, pair.replacement):
+                found.append(
+                    Problem(
+                        "replaced", pair.service, pair.tool, pair.calls, pair.tool_calls, replacement=pair.replacement
+                    )
+                )
+    return worst_first(found)
+
+
+def count_problem(counter: CallCounter, problem: Problem, where: Filter) -> Share:
+    """How many of the tool's calls have a known problem, in another period or scope."""
+    counting = counting_of(problem.calls_within(where))
+    [row] = tally(counter.connection, counting.rollup, counting.where, measures=[counting.measure])
+    tool = None if problem.tool == UNKNOWN_TOOL else problem.tool
+    calls = counter.calls_by_tool(replace(where, service=problem.service, tool=tool))
+    return Share(row[counting.measure], sum(calls.values()))

@@ -1,0 +1,104 @@
+"""What a problem is called, what happens, and what to do about it. Names stand in backticks."""
+
+from ..model import UNDECLARED, Side
+from ..phrases import code, percent, shown
+from .flags import flag_kind
+from .problems import Problem
+from .rollouts import Rollout
+
+UNDECLARED_RULES = ("additionalProperties", "unevaluatedProperties")
+
+_TITLES = {
+    "invalid": "Invalid arguments",
+    "error": "Other errors",
+    "unknown_tool": "Unknown tool",
+    "replaced": "Wrong-tool retry",
+}
+_ADVICE = {
+    "invalid": "State the limit in the description, or relax it if the tool can take more.",
+    "error": "Read the commonest messages on the tool's page, and fix the tool or what it depends on.",
+    "unknown_tool": "Look for the name in the prompt and in other tools' descriptions, or offer such a tool.",
+    "replaced": "Say in each description when to use the other, or merge the two.",
+}
+_ADVICE_FOR_RULE = {
+    "required": "Say where its value comes from, or give it a default.",
+    "enum": "Name the choices in the description, and say which one each usual wording means.",
+    "format": "Show the format in the description, with an example.",
+    "pattern": "Check that the pattern allows every real value, and show an example in the description.",
+    "type": "Turn on the provider's strict mode, or name the type in the description.",
+    "json": "Turn on the provider's strict mode, and leave the model enough output tokens to finish.",
+    "semantic": (
+        "Tell the model the rule before it calls, and have the error say what would be accepted. "
+        "If the model must work the value out, let the tool do that."
+    ),
+    **dict.fromkeys(UNDECLARED_RULES, "Add the parameter if the tool should have it. If not, say that there is none."),
+}
+
+
+def title_of(problem: Problem) -> str:
+    """A few words, for a badge or a heading."""
+    if problem.is_flag:
+        return flag_kind(problem.kind).title
+    return "Business rule" if problem.rule == "semantic" else _TITLES[problem.kind]
+
+
+def blamed_side(problem: Problem) -> Side:
+    if problem.is_flag:
+        return flag_kind(problem.kind).by
+    return "tool" if problem.kind == "error" else "model"
+
+
+def advice_for(problem: Problem) -> str:
+    if problem.is_flag:
+        return flag_kind(problem.kind).advice
+    return _ADVICE_FOR_RULE.get(problem.rule or "", _ADVICE[problem.kind])
+
+
+def parameter_words(parameter: str | None) -> str:
+    if parameter == UNDECLARED:
+        return "an undeclared parameter"
+    return code(parameter) if parameter else "its arguments"
+
+
+def _broken_rule_words(parameter: str | None, rule: str) -> str:
+    named = parameter_words(parameter)
+    if rule == "json":
+        return "gets arguments that are not JSON"
+    if rule == "semantic":
+        return f"refuses {named if parameter else 'the call'} by a rule of its own"
+    if rule in UNDECLARED_RULES:
+        unnamed = parameter in ("", UNDECLARED)
+        return "is sent a parameter that it does not have" if unnamed else f"is sent a stray {named}"
+    if rule == "required":
+        return f"is called without {named if parameter not in ('', UNDECLARED) else 'a parameter that it needs'}"
+    if parameter in ("", UNDECLARED):
+        return f"gets invalid arguments ({code(rule)})"
+    return f"gets an invalid {named} ({code(rule)})"
+
+
+def what_happens(problem: Problem) -> str:
+    """The rest of a sentence that begins with the tool: "is called without `date`"."""
+    if problem.is_flag:
+        place = f" on {parameter_words(problem.parameter)}" if problem.parameter else ""
+        return f"is flagged “{title_of(problem)}”{place}"
+    if problem.kind == "invalid":
+        return _broken_rule_words(problem.parameter, problem.rule or "")
+    if problem.kind == "replaced":
+        return f"is given up for {code(problem.replacement or '')}"
+    return "fails" if problem.kind == "error" else "is asked for a tool that does not exist"
+
+
+def describe(problem: Problem) -> str:
+    """The problem and its rate, as a sentence without its full stop."""
+    subject = problem.service if problem.kind == "unknown_tool" else problem.tool
+    return f"{code(subject)} {what_happens(problem)} in {percent(problem.share.rate)} of calls"
+
+
+def rollout_words(rollout: Rollout) -> str:
+    """What follows "since"."""
+    if rollout.release is None:
+        return "it went back to an earlier schema" if rollout.version_restored else "its schema changed"
+    words = f"release {shown(rollout.release, 40).replace('`', 'ˋ')}"
+    if rollout.release_restored:
+        words = f"the return to {words}"
+    return f"{words} changed its schema" if rollout.version else words

@@ -1,0 +1,81 @@
+"""The reports that an actor can list, open and download. They hold no content, so any viewer may."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+
+from ..access import audit
+from ..access.actor import Actor
+from ..calls.extent import first_and_last, require_calls_of
+from .archive import RECENT_WEEKS, kept_body
+from .build import build_report
+from .model import Report
+from .rendering import Form, render
+from .store import ALL_SERVICES, Listed, list_reports
+from .week import Week
+
+_MOST_LISTED = 104
+
+
+def kept_reports(actor: Actor, service: str | None, limit: int, before: Week | None = None) -> list[Listed]:
+    """Those that were made on schedule, newest first."""
+    actor.require("viewer")
+    with actor.engine.connect() as connection:
+        return list_reports(connection, service or ALL_SERVICES, limit, before.name if before else None)
+
+
+@dataclass
+class Shelf:
+    """The weeks that have a report, or can be given one."""
+
+    weeks: dict[Week, Listed | None]  # with the kept report, if there is one
+    suggested: Week  # the last whole week with calls
+
+
+def shelf(actor: Actor, service: str | None, now: datetime) -> Shelf | None:
+    """None until there are calls."""
+    zone = actor.settings.time_zone
+    kept = {Week.named(row.week, zone): row for row in kept_reports(actor, service, _MOST_LISTED)}
+    with actor.engine.connect() as connection:
+        extent = first_and_last(connection)
+    if extent is None and not kept:
+        return None
+    this_week = newest = Week.holding(now, zone)
+    weeks = {this_week, *kept}
+    if extent:
+        first_call, last_call = extent
+        newest = Week.holding(min(last_call, now), zone)
+        recent = (newest.shifted(-age) for age in range(RECENT_WEEKS + 1))
+        weeks |= {week for week in recent if week.end > first_call}
+    whole = [week for week in weeks if week.monday < this_week.monday and week.monday <= newest.monday]
+    suggested = max(whole, default=this_week, key=lambda week: week.monday)
+    return Shelf({week: kept.get(week) for week in weeks}, suggested)
+
+
+def make_report(actor: Actor, week: Week, service: str | None, now: datetime) -> Report:
+    """A report made now, and not kept. A service that has never had a call is an error."""
+    actor.require("viewer")
+    with actor.engine.connect() as connection:
+        require_calls_of(connection, service=service)
+    return build_report(actor.engine, actor.settings, week, service, now)
+
+
+def open_report(
+    actor: Actor, week: Week, service: str | None, form: Form, now: datetime, *, fresh: bool, download: bool
+) -> str:
+    """The kept report, or one made now if there is none, it is out of date, or a `fresh` one is wanted."""
+    actor.require("viewer")
+    with actor.engine.begin() as connection:
+        body = None if fresh else kept_body(connection, week, service)
+        if download:
+            scope = {} if service is None else {"service": service}
+            audit.record(connection, actor.user, "export report", {"week": week.name, **scope})
+    if body and form == "json":
+        return msgspec.json.format(body) + "\n"  # as it was stored: figures added since then would read as zero
+    if body:
+        report = msgspec.json.decode(body, type=Report)
+    else:
+        report = build_report(actor.engine, actor.settings, week, service, now)
+    is_in_dashboard = form == "html" and not download
+    return render(report, form, "" if is_in_dashboard else actor.settings.url)
