@@ -20,7 +20,7 @@ _MOST_EXAMPLES = 6
 _MOST_GROUPS = 50
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _STRING_VALUE = re.compile(r'"((?:[^"\\]|\\.)*)"(\s*:)?')
-_NUMBER = re.compile(r"(?<![\w#])#?[^\W\d]*\d\w*(?:[-.:/,]\w+)*")  # or an id with a digit in it
+_NUMBER = re.compile(r"(?<![\w#])#?(?:[A-Z]{1,6}-)?[^\W\d]*\d\w*(?:[-.:/,]\w+)*")  # or an id with a digit in it
 # The parts of a message that differ from call to call, and what stands for each in its template.
 _VARYING_PARTS = (
     (re.compile(r"\bhttps?://\S+|[\w.+-]{1,64}@[\w-]+\.[\w.-]+"), "…"),
