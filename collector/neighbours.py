@@ -13,6 +13,7 @@ from .assembly.draft import Continuation, Draft
 from .bundles import Bundle
 from .joining.answers import continuation_after, take_answer
 from .joining.ends import STEPS_AHEAD, Ends
+from .joining.first_release import remove_former_waits
 from .joining.mailbox import Mailbox
 from .joining.neighbourhood import Neighbourhood
 from .joining.pairing import Located
@@ -32,6 +33,7 @@ def join_neighbours(
     load: Callable[[Collection[str]], Iterable[LoadedTrace]],
 ) -> set[str]:
     """Add to each draft the evidence that other traces hold, and return the traces that must be assembled again."""
+    remove_former_waits(engine, (draft for trace_id, draft in drafts.items() if trace_id not in changed))
     mailbox = Mailbox(engine, changed)
     batch = [Ends(draft) for draft in drafts.values()]
     around = Neighbourhood(mailbox, batch, lambda trace_ids: (Draft(*loaded) for loaded in load(trace_ids)))
@@ -43,6 +45,7 @@ def join_neighbours(
         around.find_doubles(ends)
     mailbox.post({ends.trace_id: ends.open_links() for ends in batch}, replacing=True)
 
+    around.load_ahead(batch)
     following: dict[Ends, Continuation | None] = {}
     for ends in batch:
         ends.draft.continuations = _continuations(around, ends, following)

@@ -38,6 +38,11 @@ def likeness(requested: str | None, seen: str | None) -> Likeness:
     return Likeness.DIFFERENT
 
 
+def differ_both_ways(first: str | None, second: str | None) -> bool:
+    """Whether two sets of arguments differ, whichever of them has had its defaults filled in."""
+    return likeness(first, second) == likeness(second, first) == Likeness.DIFFERENT
+
+
 def normal_arguments(text: str | None) -> str:
     """The arguments, whatever their spacing and order. Frameworks replace malformed ones with {}, so those are {}."""
     if text is None:
@@ -86,15 +91,23 @@ def say_the_same(first: Exchange, second: Exchange) -> bool:
     second_calls = [line for line in second.reply if line.role == "call"]
     if len(first_calls) != len(second_calls) or not all(map(is_same_call, first_calls, second_calls)):
         return False
+    has_own_id = any(is_distinctive(call.call_id, call.tool) for call in first_calls)
+    if not has_own_id and _are_other_models(first.labels.model, second.labels.model):
+        return False
     latest_first = zip(reversed(user_words(first.history)), reversed(user_words(second.history)), strict=False)
     return all(one == other for one, other in latest_first)
+
+
+def _are_other_models(first: str, second: str) -> bool:
+    """One instrumentation may add the provider or the date to a model's name."""
+    return first not in second and second not in first
 
 
 def run_the_same(first: Execution, second: Execution) -> bool:
     """Whether two tool spans have the same tool, id and arguments, as far as both recorded them."""
     if first.tool != second.tool or conflict(first.call_id, second.call_id):
         return False
-    return max(likeness(first.arguments, second.arguments), likeness(second.arguments, first.arguments)) >= 0
+    return not differ_both_ways(first.arguments, second.arguments)
 
 
 def have_different_recorders(first: Exchange | Execution, second: Exchange | Execution) -> bool:

@@ -36,7 +36,6 @@ class Ends:
         requested = [] if draft.own.transcripts else draft.timeline.calls
         self.replies = _by_step([call for call in requested if isinstance(call.fact, Exchange)])
         self.requested = {call: id_link(draft, call, offered=True) for call in requested if has_distinctive_id(call)}
-        self.with_evidence = {call for call in requested if call.answer or call.execution}
         self.unrun = {call: run_link(draft, call, offered=False) for call in requested if _is_unrun(call)}
         self.unanswered = {call: self._history_links(call, offered=False) for call in requested if not call.answer}
         self.runs = {call: run_link(draft, call, offered=True) for call in draft.unrequested}

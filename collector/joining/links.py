@@ -4,6 +4,7 @@ A link only names candidates. The rest of this package decides whether one of th
 """
 
 import re
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from ..facts import Line
 
 TURN_WINDOW = 600 * SECOND  # how long an answer is awaited, where the call's id says nothing
 RUN_WINDOW = 60 * SECOND  # how far apart a request and a tool span may be, where only their arguments tie them
-_REQUEST_WINDOW = 10 * SECOND  # two records of one request begin together
+_REQUEST_WINDOW = 2 * SECOND  # two records of one request begin together
 _PROCESS_WINDOW = 60 * SECOND  # calls on one connection that lie further apart are taken to be unrelated
 _LINES_IN_KEY = 100  # fewer than a reader keeps of a long history, so both traces have them all
 _TIME_OF_DAY = re.compile(r"\d:\d\d(?::\d\d(?:\.\d+)?)?")
@@ -30,6 +31,7 @@ class Kind(NamedTuple):
     revocable: bool  # later facts of the trace may take it back
 
 
+# The names "claim" and "history" are those of the first release, so that the offers which it stored are still found.
 ID = Kind("claim", crowd=16, shared=False, revocable=False)
 REQUEST = Kind("request", crowd=64, shared=False, revocable=False)
 RUN = Kind("run", crowd=32, shared=False, revocable=True)
@@ -120,9 +122,9 @@ def last_words_link(draft: Draft, call: Entry, *, offered: bool) -> Link:
 def process_links(draft: Draft) -> tuple[Link, Link, Link]:
     """A lone tool span's offer, and its waits in this window and the next, for the spans of the same caller."""
     labels = draft.own.labels
-    parts = labels.service, labels.conversation, labels.user, labels.process
-    if labels.user or (labels.conversation and not labels.connection):  # these follow a caller between processes
-        parts = labels.service, labels.conversation, labels.user, ""
+    # A user or a session may move between processes. A connection tells apart those who share a session id.
+    may_move = labels.user or (labels.conversation and not labels.connection)
+    parts = labels.service, labels.conversation, labels.user, "" if may_move else labels.process
     time = draft.own.clock_reading(draft.unrequested[0].fact)
     window = time // _PROCESS_WINDOW
     return (
@@ -143,4 +145,9 @@ def lines_before(call: Entry) -> list[Line]:
 def instructions_of(call: Entry) -> list[str]:
     """The system prompt without times of day, which many agents write into it afresh for each request."""
     prompts = (line.text for line in call.fact.history[: call.position] if line.role == "system")
-    return [_TIME_OF_DAY.sub("", text) if ":" in text else text for text in prompts if text]
+    return [_without_times(text) for text in prompts if text]
+
+
+@lru_cache(maxsize=32)
+def _without_times(prompt: str) -> str:
+    return _TIME_OF_DAY.sub("", prompt)

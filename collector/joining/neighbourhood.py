@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from ..assembly.draft import Draft
 from . import pairing
-from .ends import Ends
+from .ends import STEPS_AHEAD, Ends
 from .links import Link
 from .mailbox import Mailbox
 from .pairing import Located, Posting
@@ -28,6 +28,15 @@ class Neighbourhood:
             self._traces.update(dict.fromkeys(missing))
             self._traces.update({draft.trace_id: Ends(draft) for draft in self._load(missing)})
         return [ends for trace_id in wanted if (ends := self._traces[trace_id])]
+
+    def load_ahead(self, traces: list[Ends]) -> None:
+        """Load the traces that are likely to continue these, with their links: a few queries in all, not for each."""
+        for _ in range(STEPS_AHEAD + 1):
+            waits = (links.whole for ends in traces for links in ends.unanswered.values() if links.whole)
+            offers = (self.mailbox.postings(link, offered=True) for link in waits)
+            traces = self.loaded(only[0][1] for only in offers if len(only) == 1 and only[0][1] not in self._traces)
+            self.mailbox.read(link for ends in traces for link in (*ends.id_links(), *ends.open_links()))
+            self.mailbox.read(link for ends in traces for link in self.request_links(ends))
 
     def traces_at(self, link: Link, *, offered: bool) -> list[Ends]:
         """The traces on one side of a link; none if it is crowded."""
@@ -92,6 +101,8 @@ class Neighbourhood:
     def _like_requests(self, own: Located, *, has_unique_id: bool) -> list[Located]:
         """The first calls of other traces' replies that have the same id or, without one, the same arguments."""
         link = own.ends.requested[own.entry] if has_unique_id else own.ends.request_links[own.entry]
+        if all(trace_id == own.ends.trace_id for _, trace_id in self.mailbox.postings(link, offered=True)):
+            return []
         found: list[Located] = []
         for ends in self.traces_at(link, offered=True):
             if ends is not own.ends:

@@ -7,11 +7,10 @@ from ...core.jsontext import parse_or_text
 from ..assembly.draft import Draft
 from ..assembly.entries import Entry
 from ..assembly.sameness import (
-    Likeness,
     are_strangers,
     conflict,
+    differ_both_ways,
     have_different_recorders,
-    likeness,
     normal_arguments,
     overlap_mostly,
     run_the_same,
@@ -94,7 +93,7 @@ def _have_other_arguments(requested: str | None, seen: str | None) -> bool:
     """Frameworks rewrite malformed arguments, and histories drop long ones, so empty ones agree with any."""
     if "{}" in (normal_arguments(requested), normal_arguments(seen)):
         return False
-    return max(likeness(requested, seen), likeness(seen, requested)) == Likeness.DIFFERENT
+    return differ_both_ways(requested, seen)
 
 
 def may_be_run_of(call: Located, run: Located) -> bool:
@@ -128,6 +127,7 @@ def are_one_request(first: Located, second: Located, *, has_unique_id: bool) -> 
         return False
     if are_strangers(first.labels, second.labels) or not say_the_same(one, other):
         return False
+    # Any one of these can come about by chance.
     evidence = has_unique_id, have_different_recorders(one, other), _overlap(first, second)
     return sum(evidence) >= 2
 
@@ -146,12 +146,18 @@ def _overlap(first: Located, second: Located) -> bool:
     return overlap_mostly(one, other, skew=(one.start - first.time) - (other.start - second.time))
 
 
-def claim_of(call: Located) -> tuple[bool, bool, int, str]:
+def claim_of(call: Located) -> tuple[bool | int | str, ...]:
     """Of two records of one request, the one with the greater claim owns its calls: the one that shows more of them."""
-    fact, draft = call.entry.fact, call.ends.draft
-    shows_more = any(each in call.ends.with_evidence for each in call.ends.replies[call.entry.step])
-    recorder = fact.recorder if isinstance(fact, Exchange) else 0
-    return shows_more, len(draft.own.by_id) > 1, recorder, draft.trace_id
+    ends, fact, labels = call.ends, call.entry.fact, call.labels
+    calls = ends.replies[call.entry.step]
+    return (
+        any(each not in ends.unrun for each in calls),
+        any(each not in ends.unanswered for each in calls),
+        bool(labels.user or labels.conversation),
+        len(ends.draft.own.by_id) > 1,
+        fact.recorder if isinstance(fact, Exchange) else 0,
+        ends.trace_id,
+    )
 
 
 def same_callers(first: Draft, later: list[Draft]) -> list[Draft]:

@@ -30,8 +30,8 @@ _TRACEBACK = re.compile(r"\s*Traceback \(most recent call last\)")
 Catalogue = Callable[[str, tuple[str, ...], bool], Tools | None]
 
 
-def read_span(span: Any, resource: Labels, catalogue: Catalogue) -> AnyFact | None:
-    """None for a span that has nothing to do with models or tools."""
+def read_span(span: Any, resource: Labels, catalogue: Catalogue, library: str = "") -> AnyFact | None:
+    """None for a span that has nothing to do with models or tools. `library` is its instrumentation scope's name."""
     record = Record(span)
     convention = convention_of(record)
     record.quoted = convention is not None and convention.quoted
@@ -52,7 +52,7 @@ def read_span(span: Any, resource: Labels, catalogue: Catalogue) -> AnyFact | No
         fact = _execution(record, convention, where, catalogue)
     else:
         return _scope(record, convention, where, catalogue)
-    fact.recorder = recorder_of(convention, span.name, span.kind)
+    fact.recorder = recorder_of(convention, library, span.name, span.kind)
     return fact
 
 

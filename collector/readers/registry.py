@@ -25,6 +25,6 @@ def convention_of(record: Record) -> Convention | None:
 
 
 @lru_cache(maxsize=1024)
-def recorder_of(convention: Convention, span_name: str, span_kind: int) -> int:
-    """A number for the instrumentation that made a span. Two seldom agree in conventions, name and kind at once."""
-    return crc32(repr((convention.markers[0], span_name, span_kind)).encode())
+def recorder_of(convention: Convention, library: str, span_name: str, span_kind: int) -> int:
+    """A number for the instrumentation that made a span. Two seldom agree in all of these."""
+    return crc32(repr((convention.markers[0], library, span_name, span_kind)).encode())

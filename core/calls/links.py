@@ -26,6 +26,13 @@ def remove_links(connection: Connection, rows: Collection[LinkRow]) -> None:
         connection.execute(delete(links).where(among(links.c.key, keys), tuple_(*links.c).in_(some)))
 
 
+def remove_waits(connection: Connection, keys: Collection[int], trace_ids: Collection[str]) -> None:
+    """Remove these traces' waits at these keys, whatever their times."""
+    connection.execute(
+        delete(links).where(among(links.c.key, keys), ~links.c.offered, among(links.c.trace_id, trace_ids))
+    )
+
+
 def links_at(connection: Connection, keys: Collection[int]) -> dict[tuple[int, bool], list[tuple[int, str]]]:
     """The times and traces on each side of these keys, in order."""
     found: dict[tuple[int, bool], list[tuple[int, str]]] = {}

@@ -16,7 +16,7 @@ from toolwatch.core.calls.tables import facts
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86_400 * SECOND
 NEXT_YEAR = time.time_ns() + 365 * DAY
 WRONG_CLOCKS = {
-    "an hour ahead": time.time_ns() + 2 * HOUR,
+    "two hours ahead": time.time_ns() + 2 * HOUR,
     "next year": NEXT_YEAR,
     "1970 and two seconds": 2 * SECOND,
     "1970 and twenty minutes": 20 * MINUTE,

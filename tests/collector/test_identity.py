@@ -9,7 +9,20 @@ from sqlalchemy import func, select
 
 from tests.collector.offline import analysed, read_facts
 from tests.collector.traffic import LONG_ID, doubled, during, settled
-from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, span, tool, user
+from tests.support.telemetry import (
+    SECOND,
+    START,
+    answers,
+    asks,
+    chat,
+    execution,
+    new_trace,
+    request,
+    says,
+    span,
+    tool,
+    user,
+)
 from toolwatch.core.calls.links import post_links
 from toolwatch.core.calls.queue import enqueue
 from toolwatch.core.calls.tables import links
@@ -31,6 +44,10 @@ def cancellation(start, result, call_id="call_0", arguments=ORDER, opening="Hell
 
 def results(pipeline):
     return [each.result for each in settled(pipeline)]
+
+
+def first_release_key(*parts):
+    return int.from_bytes(blake2b(repr(parts).encode(), digest_size=8).digest(), signed=True)
 
 
 def new_span_id():
@@ -107,14 +124,30 @@ def test_answers_are_found_again_among_the_links_of_the_first_release(pipeline):
     asked, told = cancellation(0, "Cancelled", LONG_ID)
     pipeline.send(asked, told)
     pipeline.calls()
-    digest = blake2b(repr(("history", "shop", LONG_ID, "cancel", "yes")).encode(), digest_size=8).digest()
-    key = int.from_bytes(digest, signed=True)
+    key = first_release_key("history", "shop", LONG_ID, "cancel", "yes")
     with pipeline.engine.begin() as connection:
         connection.execute(links.delete())
         sides = (False, asked), (True, told)
         post_links(connection, [(key, side, each.start_time_unix_nano, each.trace_id.hex()) for side, each in sides])
         enqueue(connection, [asked.trace_id.hex()])
     assert results(pipeline) == ["Cancelled"]
+
+
+def test_reanalysis_removes_the_waits_that_strangers_shared_in_the_first_release(pipeline):
+    ann_asks = cancellation(0, "", arguments={"order": 1}, more={"user.id": "ann"})[0]
+    bob = cancellation(0, "Bob's", arguments={"order": 2})
+    bundles = pipeline.receiver.read("traces", request(ann_asks, *bob)).bundles
+    for _, bundle in bundles:
+        bundle.facts[0].recorder = 0
+    pipeline.receiver.store(bundles)
+    pipeline.calls()
+    key = first_release_key("history", "shop", "call_0", "cancel", "yes", "", START // (600 * SECOND))
+    with pipeline.engine.begin() as connection:
+        post_links(connection, [(key, each is bob[1], START, each.trace_id.hex()) for each in (ann_asks, *bob)])
+        enqueue(connection, [trace_id for trace_id, _ in bundles])
+    pipeline.calls()
+    assert erase(pipeline.engine, "user", "ann", by="test").traces == 1
+    assert results(pipeline) == ["Bob's"]
 
 
 def test_reanalysis_finds_answers_whichever_trace_it_takes_first(pipeline):
@@ -218,6 +251,12 @@ def test_an_mcp_server_with_another_clock_and_no_way_up_is_still_the_same_call()
 def test_a_request_that_was_really_sent_twice_is_two_calls(starts):
     trace, reply = new_trace(), asks(("call_0", "cancel", ORDER))
     assert len(calls_of(*(chat(trace, [user("Cancel")], reply, **during(start, 1)) for start in starts))) == 2
+
+
+def test_two_models_that_make_the_same_call_at_once_make_two_calls():
+    trace, reply = new_trace(), asks(("call_0", "cancel", ORDER))
+    models = ({"gen_ai.request.model": name} for name in ("small", "large"))
+    assert len(calls_of(*(chat(trace, [user("Cancel")], reply, more=model, **during(0, 1)) for model in models))) == 2
 
 
 def test_two_users_who_say_the_same_at_the_same_moment_make_two_calls(pipeline):

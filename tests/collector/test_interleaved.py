@@ -17,7 +17,7 @@ def summary(stored, service):
     return sorted((each.call.agent, each.call.arguments, each.result or "", each.conversation) for each in own)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_every_call_is_stored_once_and_never_with_another_persons_result(pipeline, seed):
     chance = random.Random(seed)
     worlds = {f"world-{number}": Habits.drawn(chance) for number in range(WORLDS_AT_ONCE)}
