@@ -17,7 +17,7 @@ def _bind(host: str, port: int) -> None:
 
 
 def require_free(settings: Settings, *names: str) -> None:
-    """Check the ports of these settings. Collectors share theirs, and would join a stranger's without a word."""
+    """Refuse to start if a port of these settings is taken. A collector would otherwise share it with its holder."""
     taken: dict[int, str] = {}
     deadline = time.monotonic() + _RELEASE_SECONDS
     for name in names:
@@ -29,9 +29,10 @@ def require_free(settings: Settings, *names: str) -> None:
                 _bind(settings.host, port)
                 break
             except (OSError, UnicodeError) as error:
-                if getattr(error, "errno", None) == errno.EACCES:
+                code = getattr(error, "errno", None)
+                if code == errno.EACCES:
                     raise UserError(f"only root may listen on port {port}: set {variable} to another") from None
-                if getattr(error, "errno", None) != errno.EADDRINUSE:
+                if code != errno.EADDRINUSE:
                     raise UserError(f"TOOLWATCH_HOST: {settings.host} is not an address of this machine") from None
                 if time.monotonic() > deadline:
                     raise UserError(f"port {port} is in use: stop what holds it, or set {variable}") from None

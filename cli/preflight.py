@@ -1,4 +1,4 @@
-"""Mistakes in the settings that would otherwise show late or never, as an alert that reaches nobody."""
+"""Catch mistakes in the settings that would otherwise show late or never, such as a mistyped channel."""
 
 import logging
 import os
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def check_variable_names() -> None:
-    """A near miss is an error. Others may be somebody else's: Kubernetes makes variables from a service's name."""
+    """Refuse a misspelt setting. Other unknown names only get a warning: Kubernetes makes some from service names."""
     given = {name.upper() for name, value in os.environ.items() if value}
     for name in sorted(given):
         if not name.startswith(_PREFIX) or (field := name.removeprefix(_PREFIX).lower()) in Settings.model_fields:
@@ -26,7 +26,7 @@ def check_variable_names() -> None:
 
 
 def check_dashboard_settings(settings: Settings) -> None:
-    """Channel URLs hold secrets, so they are named by their place."""
+    """Check what the dashboard and the jobs use. Channel URLs hold secrets, so errors name them by their place."""
     from ..core.alerts.channels import is_readable
     from ..core.checks.lint import check_rule_names
 

@@ -8,6 +8,7 @@ from .errors import UserError
 
 
 def _kind(error: BaseException) -> str:
+    """Name an error, with its text only where that cannot quote a user."""
     if isinstance(error, UserError | ImportError | NameError):
         return f"{type(error).__name__}: {error}"
     if isinstance(error, OSError) and error.strerror:
@@ -17,6 +18,7 @@ def _kind(error: BaseException) -> str:
 
 
 def _without_text(error: BaseException) -> str:
+    """Format the traceback of an error and its causes, without their messages."""
     parts: list[str] = []
     cause: BaseException | None = error
     while cause is not None and len(parts) < 5:
@@ -35,7 +37,8 @@ def _record(*arguments: Any, **keywords: Any) -> logging.LogRecord:
 
 
 def start_logging(level: str) -> None:
-    """Libraries stay at warnings: below that they log addresses, headers and statements."""
+    """Log at this level. Libraries stay at warnings: below that they log addresses, headers and statements."""
     logging.setLogRecordFactory(_record)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(processName)s: %(message)s")
+    logging.getLogger("psycopg").setLevel(logging.ERROR)  # it warns while cleaning up after each failed statement
     logging.getLogger("toolwatch").setLevel(level.upper())

@@ -5,6 +5,7 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from google.protobuf.message import Message
@@ -43,6 +44,7 @@ class Handler:
         self._most_pending = settings.max_backlog
         self._backlogged = False
         self._large_turn = threading.Lock()
+        self._large_thread = ThreadPoolExecutor(1)  # the C allocator keeps freed memory for each thread apart
         self._disk_full_until = 0.0
 
     def admit(self, headers: Mapping[str, str], *, grpc: bool) -> None:
@@ -64,7 +66,8 @@ class Handler:
         if not self._large_turn.acquire(timeout=_LARGE_TURN_SECONDS):
             raise Unavailable("too many requests at once")
         try:
-            return self._store(signal, inflate(body, encoding, self.limit), is_json=is_json)
+            inflated = inflate(body, encoding, self.limit)
+            return self._large_thread.submit(self._store, signal, inflated, is_json=is_json).result()
         finally:
             self._large_turn.release()
 

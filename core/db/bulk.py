@@ -11,7 +11,7 @@ from sqlalchemy.types import UserDefinedType
 
 
 class _BinaryList(list[Any]):
-    """A plain list is sent as quoted text, which took a tenth of the time of ingest."""
+    """A list that is sent in binary. A plain one is sent as quoted text, which costs a tenth of ingest's time."""
 
 
 psycopg.adapters.register_dumper(_BinaryList, ListBinaryDumper)
@@ -34,15 +34,16 @@ def _cast(parameter: ColumnElement[Any], like: ColumnElement[Any]) -> ColumnElem
 
 
 def among(column: ColumnElement[Any], values: Iterable[Any], name: str | None = None) -> ColumnElement[bool]:
-    """With a name, a statement that is built once can be given other values."""
+    """Test that a column is one of these values. With a `name`, a prebuilt statement can be given other values."""
     return column == any_(_cast(bindparam(name, list(values), type_=_Array()), column))
 
 
 def insert_many(columns: Sequence[Column[Any]]) -> Insert:
-    """Build it once, and execute it with `by_column(rows)`. The rows are inserted in their order."""
+    """Build an insert of any number of rows, to be executed with `by_column(rows)`. It keeps their order."""
     arrays = (_cast(bindparam(f"column_{at}", type_=_Array()), column) for at, column in enumerate(columns))
     return insert(columns[0].table).from_select(columns, select(*map(func.unnest, arrays)))
 
 
 def by_column(rows: Iterable[Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    """Turn rows into the parameters of `insert_many`."""
     return {f"column_{at}": values for at, values in enumerate(zip(*rows, strict=True))}

@@ -50,13 +50,17 @@ def disk_use(connection: Connection) -> DiskUse:
     for table in sharded_tables(connection):
         sizes[table] = connection.execute(select(func.citus_total_relation_size(cast(table, REGCLASS)))).scalar_one()
     parts = {part: sum(sizes.get(table, 0) for table in tables) for part, tables in _PARTS.items()}
-    total, now = _total_size(connection), connection.execute(select(func.now())).scalar_one()
+    total = _total_size(connection)
     parts["other"] = total - sum(parts.values())
 
+    now = connection.execute(select(func.now())).scalar_one()
     oldest = connection.execute(select(disk_samples).order_by(disk_samples.c.time).limit(1)).first()
     growth = None
     if oldest and now - oldest.time >= _SHORTEST_PERIOD:
         growth = round((total - oldest.bytes) / ((now - oldest.time) / timedelta(days=1)))
     folder = embedded.folder_of(connection.engine.url)
     free = shutil.disk_usage(folder).free if folder else None
-    return DiskUse(total, parts, growth, free, free // growth if free is not None and growth and growth > 0 else None)
+    days_left = None
+    if free is not None and growth is not None and growth > 0:
+        days_left = free // growth
+    return DiskUse(total, parts, growth, free, days_left)

@@ -22,6 +22,7 @@ def try_lock_traces(connection: Connection, trace_ids: Collection[str]) -> list[
 
 
 def lock_traces(connection: Connection, trace_ids: Collection[str]) -> None:
+    """Lock these traces until the transaction ends, waiting for those that are taken."""
     query = text(
         f"select pg_advisory_xact_lock({_SLOT}) from unnest(cast(:ids as text[])) as id order by hashtext(id) & 4095"
     )

@@ -42,7 +42,7 @@ def alembic_config(connection: Connection) -> "Config":
 
 
 def migrate(engine: Engine) -> None:
-    """Of processes that start together, one migrates, in one transaction, and the others wait for it."""
+    """Apply the missing migrations in one transaction. Of processes that start together, the others wait."""
     with engine.connect() as connection:
         if stored_format(connection) == known_formats()[-1]:
             return

@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import insert
 from ..discovery import feature_modules
 from ..settings import Settings
 from .engine import engine_for
-from .failures import failure_of
+from .failures import failure_of, log_failure
 from .tables import jobs
 
 _QUERY_SECONDS = 600
@@ -64,7 +64,7 @@ def _repeat(job: Job, engine: Engine, settings: Settings, stop: Event) -> None:
         except Exception as error:
             failure = failure_of(error)
             if failure and not failure.is_fault:
-                log.warning("the %s job will be tried again: %s", job.name, failure)
+                log_failure(error)
             else:
                 log.exception("the %s job failed", job.name)
         stop.wait(wait)

@@ -76,7 +76,7 @@ def _shard_count(connection: Connection) -> int:
 
 
 def _lock_out_others(connection: Connection) -> None:
-    """Take every lock before the copying, giving way meanwhile, so that no deadlock can undo the work."""
+    """Lock the tables before copying them, so that no deadlock can undo the work. Others go first between tries."""
     for _ in range(_LOCK_ATTEMPTS):
         try:
             with connection.begin_nested():
@@ -92,7 +92,7 @@ def _lock_out_others(connection: Connection) -> None:
 
 
 def distribute(engine: Engine, shards: int | None = None) -> Distribution:
-    """Move the rows too, all or nothing. Where it has been done before, this changes nothing."""
+    """Shard the large tables and move their rows, in one transaction. Doing it again changes nothing."""
     with changing_tables(engine) as connection:
         require_cluster(connection)
         done = sharded_tables(connection) & shard_keys().keys()

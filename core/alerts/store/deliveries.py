@@ -30,11 +30,13 @@ class ChannelHealth(NamedTuple):
 
 
 def announce(connection: Connection, alert_ids: Collection[int], channels: Collection[str], now: datetime) -> None:
+    """Queue each alert's first message for each channel, unless it has been queued before."""
     if rows := [{"alert_id": alert_id, "channel": channel} for alert_id in alert_ids for channel in channels]:
         connection.execute(insert(deliveries).values(event="firing", due_at=now).on_conflict_do_nothing(), rows)
 
 
 def withhold(connection: Connection, alert_ids: Collection[int]) -> None:
+    """Drop the unsent messages of alerts that are silenced."""
     if alert_ids:
         connection.execute(
             deliveries.delete().where(deliveries.c.alert_id.in_(alert_ids), deliveries.c.sent_at.is_(None))
@@ -57,7 +59,7 @@ def try_lock_channel(connection: Connection, channel: str) -> bool:
 
 
 def due(connection: Connection, channel: str, now: datetime) -> list[Delivery]:
-    """Oldest first. A follow-up waits until the announcement has gone out or been given up."""
+    """List what is due, oldest first. A follow-up waits until the announcement has gone out or been given up."""
     own, first = deliveries.c, deliveries.alias("first")
     announcement = (first.c.alert_id == own.alert_id) & (first.c.channel == channel) & (first.c.event == "firing")
     query = (
@@ -103,7 +105,7 @@ def health(connection: Connection, channel: str) -> ChannelHealth:
 
 
 def count_failing(connection: Connection, tried_since: datetime) -> int:
-    """Those for a channel that has been removed are no longer tried, and so drop out."""
+    """Count the deliveries that await a retry. Those of a removed channel are no longer tried, and so drop out."""
     own = deliveries.c
     failing = select(func.count()).where(own.due_at.is_not(None), own.failures > 0, own.tried_at > tried_since)
     return connection.scalar(failing) or 0
