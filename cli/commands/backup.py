@@ -53,14 +53,14 @@ def restore(
     data_dir: DataDir = None,
 ) -> None:
     """Fill the embedded database from a backup. Stop serve first."""
-    from ...core.access import audit
+    from ...collector.worker import drain
+    from ...core.access.actor import Actor
     from ...core.access.requests import local_user
-    from ...core.db import backup
     from ...core.db.engine import reach_database
+    from ...core.privacy import service
 
     settings = _embedded_settings(data_dir)
     with reach_database(settings) as engine:
-        backup.restore(engine, file, replace=replace)
-        with engine.begin() as connection:
-            audit.record(connection, local_user(), "restore")
+        service.restore(Actor(engine, settings, local_user(), "admin"), file, replace=replace)
+        drain(engine, settings)  # it takes a worker to remove an erased person's spans from a trace that others share
     typer.echo(f"Restored {file} into {settings.data_dir}.")

@@ -32,20 +32,25 @@ def erase(
 ) -> None:
     """Remove a conversation or a user from every table, after showing what will go."""
     from ...collector.worker import drain
+    from ...core.access.actor import Actor
     from ...core.access.requests import local_user
     from ...core.db.engine import open_database
-    from ...core.privacy import erasing
+    from ...core.privacy import service
     from ...core.settings import load_settings
 
-    kind, name = erasing.subject_of(conversation, user)
+    target = service.target_of(conversation, user)
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with open_database(settings) as engine:
-        drain(engine, settings)  # whose a trace is, is known only once it is analysed
-        typer.echo(f"This {kind} has {_described(erasing.preview(engine, kind, name))}.")
+        actor = Actor(engine, settings, local_user(), "admin")
+        drain(engine, settings)  # so that the calls that still wait are counted too
+        extent = service.preview(actor, target)
+        typer.echo(f"This {target.kind} has {_described(extent)}.")
+        for shared in extent.shared_conversations:
+            typer.echo(f"Other people seem to have the session id {shared!r} too, so their turns in it stay.")
         if dry_run:
             return
         if not yes:
-            typer.confirm(f"Erase them for good, and refuse all later traffic of this {kind}?", abort=True)
-        extent = erasing.erase(engine, kind, name, by=local_user())
+            typer.confirm(f"Erase them for good, and refuse all later traffic of this {target.kind}?", abort=True)
+        extent = service.erase(actor, target)
         drain(engine, settings)
         typer.echo(f"Erased {_described(extent)}.")

@@ -24,6 +24,7 @@ _plain_fields = attrgetter(*_PLAIN_FIELDS)
 _errors_decoder = msgspec.json.Decoder(list[ArgumentError])
 _values_decoder = msgspec.json.Decoder(list[Value])
 _flags_decoder = msgspec.json.Decoder(list[Flag])
+_calls_decoder = msgspec.msgpack.Decoder(list[Call])
 _trace_decoder = msgspec.msgpack.Decoder(Trace)
 
 # Select these to get rows for `call_from`.
@@ -110,6 +111,15 @@ def insert_calls(connection: Connection, new_calls: Iterable[Call]) -> None:
 def packed(trace: Trace) -> bytes:
     """A trace as `traces.body` holds it."""
     return pack(msgspec.structs.replace(trace, calls=[]))
+
+
+def packed_calls(some_calls: Sequence[Call]) -> bytes:
+    """Calls without content, as `traces.settled_calls` holds them."""
+    return pack(some_calls)
+
+
+def unpacked_calls(body: bytes) -> list[Call]:
+    return unpack(body, _calls_decoder)
 
 
 def load_calls(connection: Connection, trace_ids: Collection[str]) -> list[Call]:

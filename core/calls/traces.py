@@ -1,7 +1,7 @@
 """Replace what is stored of analysed traces."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -25,38 +25,59 @@ class Analysed(NamedTuple):
 
 
 class TraceState(NamedTuple):
+    """The columns of `traces` with these names."""
+
+    conversation: str | None
+    user_id: str | None
+    labels: list[str] | None
+    received_at: datetime
     expired: bool
     continued_in: str | None
+    seen_spans: bytes | None
+    settled_calls: bytes | None
+    recheck_at: datetime | None
+
+
+_STATES = select(traces.c.trace_id, *(traces.c[name] for name in TraceState._fields)).where(
+    among(traces.c.trace_id, (), "ids")
+)
 
 
 def states_of(connection: Connection, trace_ids: Collection[str]) -> dict[str, TraceState]:
     """Those of the traces that have been analysed before."""
-    query = select(traces.c.trace_id, traces.c.expired, traces.c.continued_in).where(
-        among(traces.c.trace_id, trace_ids)
-    )
-    return {trace_id: TraceState(*state) for trace_id, *state in connection.execute(query)}
+    rows = connection.execute(_STATES, {"ids": list(trace_ids)}) if trace_ids else ()
+    return {trace_id: TraceState(*state) for trace_id, *state in rows}
 
 
-def continue_in(connection: Connection, trace_id: str, successor: str) -> None:
-    connection.execute(update(traces).where(traces.c.trace_id == trace_id).values(continued_in=successor))
-
-
-def forget_traces(connection: Connection, trace_ids: Collection[str]) -> None:
-    """Leave only a mark, which turns away the facts that are still to come."""
+def update_traces(connection: Connection, trace_ids: Collection[str], **columns: object) -> None:
     if trace_ids:
-        blank = {"expired": True, "body": None, "conversation": None, "user_id": None}
-        connection.execute(update(traces).where(among(traces.c.trace_id, trace_ids)).values(blank))
+        connection.execute(update(traces).where(among(traces.c.trace_id, trace_ids)).values(columns))
+
+
+def label_list(pairs: Iterable[tuple[str, str]]) -> list[str]:
+    """A value for `traces.labels`, from pairs of conversation and user."""
+    labels: set[str] = set()
+    for conversation, user in pairs:
+        if conversation:
+            labels.add(f"conversation:{conversation}")
+        if user:
+            labels.add(f"user:{user}")
+    return sorted(labels)
 
 
 def span_of_calls(connection: Connection, trace_ids: Collection[str]) -> tuple[int, datetime | None, datetime | None]:
     """How many calls these traces have, and the times of the first and the last."""
-    counts, times = 0, list[datetime]()
+    total = 0
+    times: list[datetime] = []
     ids = list(trace_ids)
+    query = select(func.count(), func.min(calls.c.time), func.max(calls.c.time))
     for at in range(0, len(ids), _IDS_AT_ONCE):
-        query = select(func.count(), func.min(calls.c.time), func.max(calls.c.time))
-        count, *ends = connection.execute(query.where(among(calls.c.trace_id, ids[at : at + _IDS_AT_ONCE]))).one()
-        counts, times = counts + count, [*times, *filter(None, ends)]
-    return counts, min(times, default=None), max(times, default=None)
+        some = among(calls.c.trace_id, ids[at : at + _IDS_AT_ONCE])
+        count, first, last = connection.execute(query.where(some)).one()
+        if count:
+            total += count
+            times += [first, last]
+    return total, min(times, default=None), max(times, default=None)
 
 
 def replace_traces(connection: Connection, analysed: Sequence[Analysed], stale: Sequence[str]) -> None:
@@ -71,14 +92,23 @@ def replace_traces(connection: Connection, analysed: Sequence[Analysed], stale: 
     for trace, *_ in analysed:
         renamed = {now for former, now in trace.aliases.items() if former in counted}
         for call in trace.calls:
-            if not (call.imported or call.outcome == "unknown" or call.id in counted or call.id in renamed):
+            is_new = call.id not in counted and call.id not in renamed
+            if is_new and call.outcome != "unknown" and not call.imported:
                 increments.update(_counters_of(call))
     rollups.move(connection, before, after)
     increment(connection, increments)
 
 
+def replace_calls(connection: Connection, trace_ids: Sequence[str], kept: Iterable[Call]) -> None:
+    """Leave these traces with just these calls. The rollups follow, and the counters stay as they are."""
+    before = rollups.share_of(connection, trace_ids)
+    _remove_calls(connection, trace_ids)
+    insert_calls(connection, kept)
+    rollups.move(connection, before, rollups.share_of(connection, trace_ids))
+
+
 def _remove_calls(connection: Connection, trace_ids: Sequence[str]) -> set[str]:
-    """Returns the ids of those that the counters have seen."""
+    """Delete the traces' calls, and return the ids of those that the counters have seen."""
     if not trace_ids:
         return set()
     removed = connection.execute(
@@ -89,7 +119,10 @@ def _remove_calls(connection: Connection, trace_ids: Sequence[str]) -> set[str]:
 
 def _store_rows(connection: Connection, analysed: Sequence[Analysed]) -> None:
     columns = traces.c.trace_id, traces.c.conversation, traces.c.user_id, traces.c.received_at, traces.c.body
-    rows = [(trace.id, *rest, packed(trace) if trace.calls or trace.aliases else None) for trace, *rest in analysed]
+    rows = []
+    for trace, conversation, user_id, received_at in analysed:
+        body = packed(trace) if trace.calls or trace.aliases else None
+        rows.append((trace.id, conversation, user_id, received_at, body))
     statement = insert_many(columns)
     changes = {column.name: statement.excluded[column.name] for column in columns[1:]}
     connection.execute(

@@ -1,18 +1,15 @@
 """Back up and restore the embedded database with its own dump tools."""
 
 import subprocess
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
 
-from sqlalchemy import URL, Connection, Engine, inspect, select, text
+from sqlalchemy import URL, Connection, Engine, text
 
-from ..access.tables import accounts
-from ..calls.tables import facts, traces
 from ..errors import UserError
-from ..privacy.erasing import erase_again, remember
-from ..privacy.tables import erasures
 from . import embedded
 from .engine import engine_for
 from .migrate import migrate, stored_format
@@ -43,12 +40,8 @@ def back_up(engine: Engine, path: Path) -> None:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _holds_data(connection: Connection) -> bool:
-    present = [table for table in (facts, traces, accounts) if inspect(connection).has_table(table.name)]
-    return any(connection.scalar(select(1).select_from(table).limit(1)) for table in present)
-
-
-def _load(url: URL, dump: IO[bytes], erased: list[str]) -> None:
+def _load(url: URL, dump: IO[bytes], before_swapping: Callable[[Engine], None]) -> None:
+    """Restore into the empty database at `url`, and bring it up to today's format."""
     _run("pg_restore", url, "--single-transaction", stdin=dump)
     draft = engine_for(url.render_as_string(), timeout_seconds=0)
     try:
@@ -57,10 +50,8 @@ def _load(url: URL, dump: IO[bytes], erased: list[str]) -> None:
                 raise UserError("this is a backup of some other database than Toolwatch's")
         migrate(draft)
         with draft.begin() as connection:
-            remember(connection, erased)
             connection.execute(text("analyze"))
-        if erased:
-            erase_again(draft)
+        before_swapping(draft)
     finally:
         draft.dispose()
 
@@ -74,13 +65,7 @@ def _require_alone(admin: Connection) -> None:
     raise UserError("the database is in use: stop toolwatch serve first")
 
 
-def _swap_in(engine: Engine, dump: IO[bytes], *, replace: bool) -> None:
-    with engine.connect() as connection:
-        _require_alone(connection)
-        if not replace and _holds_data(connection):
-            raise UserError("the database already holds data: add --replace to lose it, or use another --data-dir")
-        remembers = inspect(connection).has_table(erasures.name)
-        erased = list(connection.scalars(select(erasures.c.digest))) if remembers else []
+def _swap_in(engine: Engine, dump: IO[bytes], before_swapping: Callable[[Engine], None]) -> None:
     engine.dispose()
     server = engine_for(engine.url.set(database="postgres").render_as_string(), timeout_seconds=0)
     with ExitStack() as stack:
@@ -93,7 +78,7 @@ def _swap_in(engine: Engine, dump: IO[bytes], *, replace: bool) -> None:
             for leftover in (_DRAFT, _REPLACED):
                 admin.execute(text(f"drop database if exists {leftover} with (force)"))
             admin.execute(text(f"create database {_DRAFT}"))
-            _load(engine.url.set(database=_DRAFT), dump, erased)
+            _load(engine.url.set(database=_DRAFT), dump, before_swapping)
             with server.begin() as together:
                 together.execute(text(f"alter database {embedded.DATABASE} rename to {_REPLACED}"))
                 together.execute(text(f"alter database {_DRAFT} rename to {embedded.DATABASE}"))
@@ -102,8 +87,13 @@ def _swap_in(engine: Engine, dump: IO[bytes], *, replace: bool) -> None:
                 admin.execute(text(f"drop database if exists {leftover} with (force)"))
 
 
-def restore(engine: Engine, path: Path, *, replace: bool) -> None:
-    """Load the backup beside the present data, and swap the two only when it is whole. What was erased stays so."""
+def restore(
+    engine: Engine, path: Path, before_loading: Callable[[Connection], None], before_swapping: Callable[[Engine], None]
+) -> None:
+    """Load the backup beside the present data, and swap the two only when it is whole.
+
+    `before_loading` is given the present database, and `before_swapping` the restored one. Either may raise to stop it.
+    """
     try:
         dump = path.open("rb", buffering=0)
     except OSError as error:
@@ -112,4 +102,7 @@ def restore(engine: Engine, path: Path, *, replace: bool) -> None:
         if not dump.seekable() or dump.read(len(_MAGIC)) != _MAGIC:
             raise UserError(f"{path} is not a file that toolwatch backup wrote; if it was compressed, unpack it")
         dump.seek(0)
-        _swap_in(engine, dump, replace=replace)
+        with engine.connect() as connection:
+            _require_alone(connection)
+            before_loading(connection)
+        _swap_in(engine, dump, before_swapping)

@@ -5,172 +5,177 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-import msgspec
-from sqlalchemy import Connection, Engine, delete, func, select, text, update
+from sqlalchemy import Connection, Engine, delete, func, select
 
-from ..access import audit
-from ..calls.facts import delete_facts
-from ..calls.links import links_at
 from ..calls.queue import backlog, enqueue
+from ..calls.rows import load_calls
 from ..calls.tables import calls, links, queue, traces
-from ..calls.traces import replace_traces, span_of_calls
-from ..db.bulk import among, by_column, insert_many
+from ..calls.traces import span_of_calls
+from ..db.bulk import among
 from ..db.locks import lock_traces
-from ..db.packing import unpack
-from ..errors import UserError
-from ..jsontext import storable
-from ..model import Trace
-from ..review.store import count_items, erase_items
-from .erasures import Subject, digest_of
-from .tables import erasures
+from ..review.store import count_items
+from ..review.store.items import items_in
+from .erasures import Subject, SubjectKind, erased_among, is_erased, remember
+from .leftovers import charted_names, clear_names
+from .mask_key import mask_key
+from .name_store import Name, forget_sightings_in
+from .removal import delete_traces, marks_of_calls, withdraw
+from .search import Found, batches, be_patient, find, shares_in, unanalysed_trees
+from .sessions import conversations_of, turns_without_user
 
 Kind = Literal["conversation", "user"]
 
-BATCH = 300  # traces in one transaction, so that workers are not held up
-_LONGEST_ID = 200  # the collector stores no more of one
-_LABELS: dict[Kind, str] = {"conversation": "conversation", "user": "user_id"}
-_trace_decoder = msgspec.msgpack.Decoder(Trace)
+_COLUMN_OF: dict[SubjectKind, str] = {
+    "user": "user_id",
+    "conversation": "conversation",
+    "own conversation": "conversation",
+    "trace": "trace_id",
+}
 
 
 @dataclass
 class Extent:
     """What goes, or went."""
 
-    traces: int
+    traces: int  # whole, or the subject's part of them
     calls: int
     review_items: int
     first_call: datetime | None
     last_call: datetime | None
-    pending: int  # queued traces of anybody: workers drop those that belong to the subject
+    pending: int  # queued traces of anybody: workers remove what is left of the subject in them
+    shared_conversations: list[str]  # the user's session ids that others seem to have too, whose other turns stay
 
 
-@dataclass
-class _Found:
-    own: set[str]
-    touched: set[str]  # other people's traces that were assembled together with these, and so may quote them
+def _subjects_of(connection: Connection, kind: Kind, name: str) -> tuple[set[Subject], list[str]]:
+    """All that stands for the user or the conversation, and the user's session ids that are not theirs alone."""
+    be_patient(connection)
+    subjects: set[Subject] = {(kind, name)}
+    if kind == "conversation":
+        return subjects, []
+    own, shared = conversations_of(connection, name)
+    subjects.update(("own conversation", conversation) for conversation in own)
+    return subjects, sorted(shared)
 
 
-def subject_of(conversation: str | None, user: str | None) -> tuple[Kind, str]:
-    if (conversation is None) == (user is None) or not (name := conversation or user or "").strip():
-        raise UserError("name either one conversation or one user")
-    return "user" if conversation is None else "conversation", storable(name[:_LONGEST_ID])
-
-
-def _be_patient(connection: Connection) -> None:
-    """No index leads from a user to calls or from a trace to links: ingest would pay for it all day."""
-    connection.execute(text("set local statement_timeout = '10min'"))
-
-
-def _labelled(connection: Connection, kind: Kind, name: str) -> set[str]:
-    found: set[str] = set()
-    for table in (traces, calls):
-        found.update(connection.scalars(select(table.c.trace_id).distinct().where(table.c[_LABELS[kind]] == name)))
-    if kind == "user":
-        # Turns without a user id, in conversations that no other user has part in.
-        joined = set(connection.scalars(select(traces.c.conversation).where(traces.c.user_id == name))) - {None}
-        others = select(traces.c.conversation).distinct().where(traces.c.user_id != name)
-        joined.difference_update(connection.scalars(others.where(among(traces.c.conversation, joined))))
-        found.update(connection.scalars(select(traces.c.trace_id).where(among(traces.c.conversation, joined))))
-    return found
-
-
-def _neighbours(connection: Connection, trace_ids: Collection[str]) -> dict[str, bool]:
-    """The traces that these are linked to, and whether one ran a call that the other requested."""
-    own = connection.execute(select(links.c.key, links.c.offered).distinct().where(among(links.c.trace_id, trace_ids)))
-    facing = {(key, not offered) for key, offered in own}
-    posted = links_at(connection, {key for key, _ in facing})
-    found: dict[str, bool] = {}
-    for time, other in (link for side in facing for link in posted.get(side, ())):
-        found[other] = found.get(other, False) or not time
-    successors = select(traces.c.continued_in).where(among(traces.c.trace_id, trace_ids))
-    return found | {other: True for other in connection.scalars(successors) if other}
-
-
-def _find(connection: Connection, kind: Kind, name: str) -> _Found:
-    """The subject's traces, and those without a label that continue them: a history repeats what was said."""
-    _be_patient(connection)
-    found = _Found(_labelled(connection, kind, name), set())
-    fresh = set(found.own)
-    while fresh:
-        near = _neighbours(connection, fresh)
-        rows = select(traces.c.trace_id, traces.c[_LABELS[kind]], traces.c.body)
-        rows = rows.where(among(traces.c.trace_id, near.keys() - found.own), ~traces.c.expired)
-        fresh = set()
-        for other, label, body in connection.execute(rows):
-            by_time_alone = not near[other] and body is not None and unpack(body, _trace_decoder).inferred
-            (found.touched if label or by_time_alone else fresh).add(other)
-        found.own |= fresh
-    found.touched -= found.own
-    return found
-
-
-def _extent(connection: Connection, found: _Found) -> Extent:
-    count, first, last = span_of_calls(connection, found.own)
-    items = count_items(connection, found.own | found.touched)
-    return Extent(len(found.own), count, items, first, last, backlog(connection).pending)
+def _extent(connection: Connection, found: Found, shared_conversations: list[str]) -> Extent:
+    count, first, last = span_of_calls(connection, found.whole)
+    times = [time for time in (first, last) if time]
+    items = count_items(connection, found.whole)
+    for trace_id, share in found.shared.items():
+        count += len(share.calls)
+        times += [call.time for call in load_calls(connection, [trace_id]) if call.id in share.calls]
+        items += sum(item.call in share.calls for item in items_in(connection, [trace_id]))
+    return Extent(
+        traces=len(found.whole) + len(found.shared),
+        calls=count,
+        review_items=items,
+        first_call=min(times, default=None),
+        last_call=max(times, default=None),
+        pending=backlog(connection).pending,
+        shared_conversations=shared_conversations,
+    )
 
 
 def preview(engine: Engine, kind: Kind, name: str) -> Extent:
+    """What `erase` would remove."""
     with engine.begin() as connection:
-        return _extent(connection, _find(connection, kind, name))
-
-
-def remember(connection: Connection, digests: Collection[str]) -> None:
-    if digests:
-        rows = by_column((digest,) for digest in sorted(digests))
-        connection.execute(insert_many([erasures.c.digest]).on_conflict_do_nothing(), rows)
+        subjects, shared_conversations = _subjects_of(connection, kind, name)
+        return _extent(connection, find(connection, subjects), shared_conversations)
 
 
 def _locked_batches(engine: Engine, trace_ids: Collection[str]) -> Iterator[tuple[Connection, list[str]]]:
-    ordered = sorted(trace_ids)
-    for start in range(0, len(ordered), BATCH):
+    for batch in batches(trace_ids):
         with engine.begin() as connection:
-            _be_patient(connection)
-            lock_traces(connection, batch := ordered[start : start + BATCH])
+            be_patient(connection)
+            lock_traces(connection, batch)
             yield connection, batch
 
 
-def erase_traces(engine: Engine, trace_ids: Collection[str]) -> None:
-    for connection, batch in _locked_batches(engine, trace_ids):
-        subjects: list[Subject] = [("trace", trace_id) for trace_id in batch]
-        remember(connection, [digest_of(subject) for subject in subjects])
-        erase_items(connection, batch)
-        delete_facts(connection, batch)
-        connection.execute(delete(traces).where(among(traces.c.trace_id, batch)))
-        replace_traces(connection, [], batch)
+def _wait_for_workers(engine: Engine) -> None:
+    """A worker that began before a subject was remembered may yet store one of its traces."""
     with engine.begin() as connection:
-        _be_patient(connection)
-        connection.execute(delete(links).where(among(links.c.trace_id, trace_ids)))
-
-
-def erase(engine: Engine, kind: Kind, name: str, *, by: str) -> Extent:
-    """Erase, and turn away whatever comes under this name later. If it is cut short, running it again finishes it."""
-    digest = digest_of((kind, name))
-    with engine.begin() as connection:
-        remember(connection, [digest])
-        audit.record(connection, by, f"erase {kind}", {"digest": digest[:12]})
-    with engine.begin() as connection:
-        # A worker that began before that commit may yet store one of the traces, so wait for those at work.
-        _be_patient(connection)
+        be_patient(connection)
         lock_traces(connection, connection.scalars(select(queue.c.trace_id).where(queue.c.attempts > 0)).all())
-    with engine.begin() as connection:
-        found = _find(connection, kind, name)
-        extent = _extent(connection, found)
-        unlabelled = found.own - _labelled(connection, kind, name)
+
+
+def _remove_shares(engine: Engine, trace_ids: Collection[str], subjects: set[Subject] | None) -> set[Name]:
+    """Remove the subjects' part of these traces, or all of them, and return the names that it was counted under."""
+    names: set[Name] = set()
+    for connection, batch in _locked_batches(engine, trace_ids):
+        shares = shares_in(connection, batch, subjects)  # again: other people's spans may have come since
+        erased_calls = [
+            call for call in load_calls(connection, shares.keys()) if call.id in shares[call.trace_id].calls
+        ]
+        names |= charted_names(connection, erased_calls)
+        marks = {mark for share in shares.values() for mark in share.marks}
+        remember(connection, marks.union(marks_of_calls(connection, erased_calls)))
+        shared = {trace_id: share for trace_id, share in shares.items() if not share.is_whole}
+        if shared:
+            withdraw(connection, list(shared), shared)
+        delete_traces(connection, [trace_id for trace_id in shares if trace_id not in shared])
+    return names
+
+
+def _remove(engine: Engine, found: Found, subjects: set[Subject]) -> None:
     # The labelled traces go last, because only they lead to the rest.
-    erase_traces(engine, unlabelled)
-    erase_traces(engine, found.own - unlabelled)
     for connection, batch in _locked_batches(engine, found.touched):
-        erase_items(connection, batch)
-        connection.execute(update(traces).where(among(traces.c.trace_id, batch)).values(body=None))
-        enqueue(connection, batch)
+        withdraw(connection, batch, {})
+    names = _remove_shares(engine, found.unlabelled, None)
+    names |= _remove_shares(engine, found.shared, subjects)
+    names |= _remove_shares(engine, found.labelled, subjects)
+    key = mask_key(engine)
+    with engine.begin() as connection:
+        be_patient(connection)
+        connection.execute(delete(links).where(among(links.c.trace_id, found.whole)))
+        forget_sightings_in(connection, found.whole)
+        clear_names(connection, key, names)
+
+
+def erase(engine: Engine, kind: Kind, name: str) -> Extent:
+    """Erase, and turn away whatever comes under this name later. If it is cut short, running it again finishes it."""
+    with engine.begin() as connection:
+        remember(connection, [(kind, name)])
+    _wait_for_workers(engine)
+    with engine.begin() as connection:
+        subjects, shared_conversations = _subjects_of(connection, kind, name)
+        remember(connection, subjects)
+    _wait_for_workers(engine)
+    with engine.begin() as connection:
+        found = find(connection, subjects)
+        extent = _extent(connection, found, shared_conversations)
+    _remove(engine, found, subjects)
+    with engine.begin() as connection:
+        # Workers know the user's turns among other people's by the calls that their histories repeat.
+        for conversation in shared_conversations:
+            enqueue(connection, turns_without_user(connection, conversation))
+        extent.pending = backlog(connection).pending
     return extent
 
 
+def _stored_subjects(connection: Connection) -> set[Subject]:
+    """The erased users, conversations and traces that the tables still name."""
+    listed = select(func.unnest(traces.c.labels).label("label")).where(traces.c.labels.is_not(None))
+    subjects: set[Subject] = set()
+    for label in connection.scalars(listed.distinct()):
+        kind, _, name = label.partition(":")
+        subjects.update([("user", name)] if kind == "user" else [("conversation", name), ("own conversation", name)])
+    for _, tree in unanalysed_trees(connection):
+        subjects |= tree.subjects()
+    subjects = erased_among(connection, subjects)
+    for table in (traces, calls):
+        for kind, column_name in _COLUMN_OF.items():
+            column = table.c[column_name]
+            names = connection.scalars(select(column).distinct().where(is_erased(f"{kind}:" + column)))
+            subjects.update((kind, name) for name in names)
+    return subjects
+
+
 def erase_again(engine: Engine) -> None:
-    """Remove the traces that `erasures` names, which a restored backup may still hold."""
+    """Remove all that `erasures` names, which a restored backup may still hold."""
     with engine.begin() as connection:
-        _be_patient(connection)
-        digest = func.encode(func.sha256(func.convert_to("trace:" + traces.c.trace_id, "utf8")), "hex")
-        trace_ids = connection.scalars(select(traces.c.trace_id).where(digest.in_(select(erasures.c.digest)))).all()
-    erase_traces(engine, trace_ids)
+        be_patient(connection)
+        subjects = _stored_subjects(connection)
+        for user in [name for kind, name in subjects if kind == "user"]:
+            subjects |= _subjects_of(connection, "user", user)[0]
+        found = find(connection, subjects)
+    _remove(engine, found, subjects)

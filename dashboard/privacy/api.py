@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, StrictBool
 
-from ...core.privacy import erasing
+from ...core.privacy import service
+from ...core.privacy.erasing import Extent
 from ..web.context import current
 
 router = APIRouter(tags=["privacy"])
@@ -20,16 +21,13 @@ class Erasure(BaseModel):
 
 
 @dataclass
-class ErasureResult(erasing.Extent):
+class ErasureResult(Extent):
     erased: bool
 
 
 @router.post("/erase")
 def erase(wanted: Erasure) -> ErasureResult:
     """Say what would go. With `confirm`, erase it for good and refuse later traffic under that id."""
-    context = current()
-    context.require("admin")
-    subject = erasing.subject_of(wanted.conversation, wanted.user)
-    if wanted.confirm:
-        return ErasureResult(**asdict(erasing.erase(context.engine, *subject, by=context.user)), erased=True)
-    return ErasureResult(**asdict(erasing.preview(context.engine, *subject)), erased=False)
+    act = service.erase if wanted.confirm else service.preview
+    extent = act(current(), service.target_of(wanted.conversation, wanted.user))
+    return ErasureResult(**asdict(extent), erased=wanted.confirm)

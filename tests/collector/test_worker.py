@@ -7,7 +7,7 @@ from sqlalchemy.exc import ProgrammingError
 
 from tests.support.servers import wait_until
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, user
-from toolwatch.collector import analysis, worker
+from toolwatch.collector import analysis, stored_traces, worker
 from toolwatch.core.calls import leases
 from toolwatch.core.calls.queue import backlog
 from toolwatch.core.calls.tables import facts, queue
@@ -68,7 +68,7 @@ def test_a_row_that_a_rival_holds_for_a_moment_is_waited_for(pipeline):
 
 def test_large_traces_are_analysed_a_few_at_a_time(pipeline, monkeypatch):
     sizes, run_checks = [], analysis.run_checks
-    monkeypatch.setattr(analysis, "MOST_BATCH_BYTES", 1)
+    monkeypatch.setattr(stored_traces, "MOST_BATCH_BYTES", 1)
     monkeypatch.setattr(
         analysis, "run_checks", lambda traces, order: sizes.append(len(traces)) or run_checks(traces, order)
     )
@@ -100,7 +100,7 @@ def test_a_long_loop_is_stored_once_and_keeps_all_its_calls(pipeline):
 
 
 def test_a_trace_that_never_ends_is_not_reread_whole(pipeline, monkeypatch):
-    monkeypatch.setattr(analysis, "MOST_FACTS", 10)
+    monkeypatch.setattr(stored_traces, "MOST_FACTS", 10)
     trace = new_trace()
     for batch in range(8):
         pipeline.send(*(execution(trace, "poll", {"n": 6 * batch + n}) for n in range(6)))

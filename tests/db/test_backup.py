@@ -6,15 +6,14 @@ import pytest
 from sqlalchemy import update
 from typer.testing import CliRunner
 
-from tests.support.bookings import booking
+from tests.support.bookings import booking, erase
 from tests.support.stored import assert_rollups_equal_a_recount, tables_holding
-from tests.support.telemetry import Pipeline
+from tests.support.telemetry import Pipeline, new_trace
 from toolwatch.cli.main import build_app
 from toolwatch.core.db.disk import disk_use, record_size
 from toolwatch.core.db.engine import open_database
 from toolwatch.core.db.tables import disk_samples
 from toolwatch.core.errors import UserError
-from toolwatch.core.privacy import erasing
 from toolwatch.core.privacy.masking import Masker
 from toolwatch.core.settings import Settings
 
@@ -38,12 +37,18 @@ def own(tmp_path_factory):
 
 def test_a_backup_restores_whole_except_for_what_was_erased_since(own, tmp_path):
     engine, settings, file = own.engine, own.settings, tmp_path / "monday.dump"
-    own.send(*booking("quince", "ann"), *booking("medlar", "bob"))
-    kept = [call for call in own.calls() if call.conversation == "bob"]
+    shared = new_trace()
+    own.send(
+        *booking("quince", "ann"), *booking("quince", "ann", trace=shared), *booking("medlar", "bob", trace=shared)
+    )
+    own.calls()
+    own.send(*booking("quince", "ann"))  # still in the queue
     mask = Masker.load(engine, settings).mask("password=hunter2")
     run(settings, "backup", file)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    erasing.erase(engine, "conversation", "ann", by="t")
+    erase(own, conversation="ann")
+    kept = own.calls()
+    assert [call.conversation for call in kept] == ["bob", "bob"]
     own.send(*booking("sloe"))
 
     with pytest.raises(UserError, match="in use"):

@@ -33,7 +33,7 @@ def fill(engine, settings):
     pipeline, now = Pipeline(engine, settings), datetime.now(UTC)
     pipeline.send(*booking("expired"), *booking("erased", "gone"))
     pipeline.calls()
-    erasing.erase(engine, "conversation", "gone", by="ann")
+    erasing.erase(engine, "conversation", "gone")
     retention.expire(engine, settings.model_copy(update={"retention_days": 1e-9}))
     for stack in ("pydantic-ai", "openai-otel-logs"):
         for signal, request in requests_of(stack):

@@ -1,21 +1,30 @@
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from itertools import chain
 
+import msgspec
 import pytest
-from sqlalchemy import text
+from sqlalchemy import insert, text
 
-from tests.support.bookings import booking, review_all
+from tests.support.bookings import booking, erase, expire, let_pass, review_all
 from tests.support.product import http
 from tests.support.servers import wait_until
-from tests.support.stored import assert_rollups_equal_a_recount, tables_holding
-from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, user
+from tests.support.stored import assert_rollups_equal_a_recount, places_holding, tables_holding
+from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, span, user
 from toolwatch.collector import analysis
 from toolwatch.core.access.tokens import create_token
-from toolwatch.core.privacy import erasing
-
-
-def erase(pipeline, **subject):
-    return erasing.erase(pipeline.engine, *erasing.subject_of(subject.get("conversation"), subject.get("user")), by="t")
+from toolwatch.core.alerts.tables import alerts
+from toolwatch.core.calls.export import encode
+from toolwatch.core.filters import Filter
+from toolwatch.core.privacy.name_store import FEWEST_SENDERS
+from toolwatch.core.reports.archive import report_for
+from toolwatch.core.reports.build import build_report
+from toolwatch.core.reports.tables import reports
+from toolwatch.core.reports.week import Week
+from toolwatch.core.review.store import export_labels
+from toolwatch.core.schemas.inspection import refresh_inspections
 
 
 @pytest.mark.parametrize("subject", [{"conversation": "chat-of-ann" * 30}, {"user": "ann@example.com"}], ids=list)
@@ -69,13 +78,14 @@ def test_what_a_worker_is_storing_at_that_moment_is_erased(pipeline, monkeypatch
     assert tables_holding(pipeline.engine, "quince") == set()
 
 
-def test_unlabelled_traces_of_the_same_turn_go_too(pipeline):
+@pytest.mark.parametrize("labels", [{}, {"user.id": "someone"}])
+def test_unlabelled_traces_of_the_same_turn_go_too(pipeline, labels):
     first, second = (f"call_{new_trace().hex()}" for _ in range(2))
     history = [user("Find quince"), asks((first, "find", {})), answers((first, "none")), asks((second, "buy", {}))]
     pipeline.send(
         chat(new_trace(), history[:1], history[1]),
-        chat(new_trace(), history[:3], history[3], more={"session.id": "ann"}),
-        execution(new_trace(), "buy", {"what": "quince"}, call_id=second),
+        chat(new_trace(), history[:3], history[3], more={"session.id": "ann", **labels}),
+        execution(new_trace(), "buy", {"what": "quince"}, call_id=second, more=labels),
         chat(new_trace(), [*history, answers((second, "done"))], says("Bought")),
     )
     assert len(pipeline.calls()) == 2
@@ -126,3 +136,150 @@ def test_the_api_erases_only_for_an_admin_who_confirms(pipeline, dashboard):
     assert http.post(url, json=confirmed).json().items() >= {"calls": 2, "erased": True}.items()
     assert pipeline.calls() == []
     assert tables_holding(pipeline.engine, "erase conversation") == {"audit_log"}
+
+
+def batch(trace, people, call_id=None):
+    """A job with a span for each person, whose own spans have no labels. Returns the root and each person's spans."""
+    root = span(trace, {"gen_ai.operation.name": "invoke_agent"})
+    parts = {}
+    for person in people:
+        parent = span(trace, {"gen_ai.operation.name": "invoke_agent", "user.id": person}, parent=root)
+        parts[person] = [*booking(f"quince-of-{person}", trace=trace, parent=parent, call_id=call_id), parent]
+    return root, parts
+
+
+def users_of(pipeline):
+    return Counter(call.user_id for call in pipeline.calls())
+
+
+def labels_of(pipeline):
+    return {label["id"]: label for label in export_labels(pipeline.engine, Filter())}
+
+
+@pytest.mark.parametrize("call_id", [None, "call_0"])
+@pytest.mark.parametrize("expired", [False, True])
+def test_one_user_of_a_batch_goes_and_the_others_keep_their_calls_and_labels(pipeline, call_id, expired):
+    people = ["ann", *(f"user{n}x" for n in range(19))]
+    root, parts = batch(new_trace(), people, call_id)
+    pipeline.send(root, *chain(*parts.values()))
+    before = users_of(pipeline)
+    assert before.keys() == set(people)
+    review_all(pipeline.engine, pipeline.settings)
+    others = {
+        key for key, label in labels_of(pipeline).items() if "quince-of-ann" not in encode(label["arguments"]).decode()
+    }
+    assert others
+    if expired:
+        let_pass(pipeline.engine, days=2)
+        expire(pipeline, retention_days=1)
+
+    assert erase(pipeline, user="ann").calls == before.pop("ann")
+    assert tables_holding(pipeline.engine, "quince-of-ann") <= {"facts"}
+    for resent in ([], parts["ann"][:-1], parts["ann"]):
+        pipeline.send(*resent)
+        assert users_of(pipeline) == before
+        assert places_holding(pipeline.engine, "quince-of-ann") == set()
+        assert tables_holding(pipeline.engine, "user:ann") == set()
+    assert labels_of(pipeline).keys() == others
+    calls = {call.id: call for call in pipeline.calls()}
+    for label in labels_of(pipeline).values():
+        assert f"quince-of-{calls[label['call']].user_id}" in encode(label["arguments"]).decode()
+        assert expired or "for 1h30" in str(label["messages"])
+    assert_rollups_equal_a_recount(pipeline.engine)
+
+
+@pytest.mark.parametrize("piece", [100, 7, 1])
+def test_a_later_batch_loses_only_the_erased_users_part(pipeline, piece):
+    erase(pipeline, user="ann")
+    root, parts = batch(new_trace(), ["ann", "bob", "cy"])
+    spans = [*chain(*parts.values()), root]
+    for start in range(0, len(spans), piece):
+        pipeline.send(*spans[start : start + piece])
+        pipeline.calls()
+    assert users_of(pipeline) == {"bob": 2, "cy": 2}
+    assert places_holding(pipeline.engine, "quince-of-ann") == set()
+
+
+def test_a_span_whose_parent_never_comes_goes_with_the_only_user_of_its_trace(pipeline):
+    erase(pipeline, user="ann")
+    _, parts = batch(new_trace(), ["ann", "unknown"])
+    pipeline.send(*parts["ann"], *parts["unknown"][:-1])
+    assert pipeline.calls() == []
+    let_pass(pipeline.engine, minutes=11)
+    expire(pipeline)
+    assert pipeline.calls() == []
+    assert places_holding(pipeline.engine, "quince") == set()
+
+
+def test_a_user_who_made_no_call_in_a_batch_is_found_in_it(pipeline):
+    root, parts = batch(new_trace(), ["bob"])
+    history = [user("damson"), asks(("1", "book", {})), answers(("1", "done"))]
+    pipeline.send(root, *parts["bob"], chat(root.trace_id, history, says("Done"), more={"user.id": "ann"}, parent=root))
+    pipeline.calls()
+    erase(pipeline, user="ann")
+    assert users_of(pipeline) == {"bob": 2}
+    assert tables_holding(pipeline.engine, "damson") == set()
+
+
+@pytest.mark.parametrize(("session", "others"), [("default", 1), ("7f3a9c21-prod-eu", 6)])
+@pytest.mark.parametrize("analysed", [True, False])
+def test_a_session_id_that_all_traffic_has_takes_nobody_else_along(pipeline, session, others, analysed):
+    pipeline.send(*booking("quince", session, "ann"), *chain(*(booking("medlar", session) for _ in range(others))))
+    if analysed:
+        pipeline.calls()
+    extent = erase(pipeline, user="ann")
+    assert (extent.traces, extent.shared_conversations) == (1, [session])
+    pipeline.send(*booking("sloe", session))
+    assert users_of(pipeline) == {None: 2 * others + 2}
+    assert places_holding(pipeline.engine, "quince") == set()
+
+
+def test_a_later_turn_of_the_users_own_session_is_refused_unless_it_names_somebody_else(pipeline):
+    pipeline.send(*booking("quince", "chat-7", "ann"))
+    erase(pipeline, user="ann")
+    pipeline.send(*booking("quince jam", "chat-7"), *booking("medlar", "chat-7", "bob"))
+    assert users_of(pipeline) == {"bob": 2}
+    assert places_holding(pipeline.engine, "quince") == set()
+
+
+@pytest.mark.parametrize("session", ["default", None])
+def test_a_later_turn_is_known_by_the_history_that_it_repeats(pipeline, session):
+    first, second = (f"call_{new_trace().hex()}" for _ in range(2))
+    history = [user("Find quince"), asks((first, "find", {})), answers((first, "none")), says("None"), user("Again")]
+    pipeline.send(chat(new_trace(), history[:1], history[1], more={"session.id": session, "user.id": "ann"}))
+    pipeline.calls()
+    erase(pipeline, user="ann")
+    pipeline.send(chat(new_trace(), history, asks((second, "find", {})), more={"session.id": session}))
+    assert pipeline.calls() == []
+    assert places_holding(pipeline.engine, "quince") == set()
+
+
+def test_traces_that_cannot_be_analysed_are_erased_too(pipeline, monkeypatch):
+    monkeypatch.setattr(analysis, "finish", lambda *_: 1 / 0)
+    root, parts = batch(new_trace(), ["ann", "bob"])
+    pipeline.send(root, *chain(*parts.values()), *booking("quince-of-ann", user_id="ann"))
+    assert pipeline.calls() == []
+    assert erase(pipeline, user="ann").traces == 2
+    assert pipeline.calls() == []
+    assert places_holding(pipeline.engine, "quince-of-ann") == set()
+    assert tables_holding(pipeline.engine, "quince-of-bob") == {"facts"}
+
+
+def test_a_name_that_only_the_erased_had_leaves_metrics_reports_and_alerts(pipeline):
+    refusal = "1 validation error for Share\nquince\n  Input should be an integer [type=int_parsing, input_value='x']"
+    for _ in range(FEWEST_SENDERS):
+        pipeline.send(execution(new_trace(), "share", {"quince": "x"}, None, more={"session.id": "ann"}, error=refusal))
+    engine, now = pipeline.engine, datetime.now(UTC)
+    week = Week.holding(pipeline.calls()[0].time, pipeline.settings.time_zone)
+    body = msgspec.json.encode(build_report(engine, pipeline.settings, week, None, now)).decode()
+    with engine.begin() as connection:
+        connection.execute(insert(reports).values(week=week.name, service="", calls=10, headline="", body=body))
+        place = {"service": "shop", "environment": "", "tool": "share", "started_at": now, "resolved_at": now}
+        connection.execute(insert(alerts).values(**place, figures={"cause": {"parameter": "quince"}}))
+    refresh_inspections(engine, now)
+    assert places_holding(engine, "quince") >= {"metrics", "counters", "error_counts", "reports", "alerts"}
+
+    erase(pipeline, conversation="ann")
+    assert places_holding(engine, "quince") == set()
+    assert sum(pipeline.counted("validation_errors").values()) == FEWEST_SENDERS
+    assert report_for(engine, pipeline.settings, week, None, now).figures.calls == FEWEST_SENDERS

@@ -1,9 +1,10 @@
+import pytest
 from sqlalchemy import func, select
 
 from tests.support.bookings import booking, expire, let_pass, review_all
-from tests.support.stored import assert_rollups_equal_a_recount, tables_holding
-from tests.support.telemetry import Pipeline, execution, new_trace
-from toolwatch.collector import analysis
+from tests.support.stored import assert_rollups_equal_a_recount, places_holding, tables_holding
+from tests.support.telemetry import Pipeline, answers, asks, chat, execution, new_trace, says, tool, user
+from toolwatch.collector import stored_traces
 from toolwatch.core.calls.queue import enqueue
 from toolwatch.core.calls.tables import facts, queue
 from toolwatch.core.db.locks import lock_traces
@@ -116,7 +117,7 @@ def test_without_keep_content_calls_never_hold_any(engine, settings):
 
 
 def test_an_endless_trace_goes_on_after_its_beginning_has_expired(pipeline, monkeypatch):
-    monkeypatch.setattr(analysis, "MOST_FACTS", 2)
+    monkeypatch.setattr(stored_traces, "MOST_FACTS", 2)
     trace = new_trace()
     pipeline.send(*(execution(trace, "poll", {"n": n}) for n in range(3)))
     pipeline.calls()
@@ -124,3 +125,71 @@ def test_an_endless_trace_goes_on_after_its_beginning_has_expired(pipeline, monk
     assert expire(pipeline, retention_days=1) == 1
     pipeline.send(execution(trace, "poll", {"n": 3}))
     assert [call.arguments for call in pipeline.calls()] == [None, None, None, '{"n": 3}']
+
+
+def pause(pipeline):
+    """Let more than ten quiet minutes pass, and return the calls as they then are."""
+    pipeline.calls()
+    let_pass(pipeline.engine, hours=3)
+    expire(pipeline, keep_content=False)
+    assert places_holding(pipeline.engine, "quince") == set()
+    return pipeline.calls()
+
+
+@pytest.mark.parametrize("call_id", [lambda n: f"call_{n}a81f3c09be47d5", lambda n: "call_0", lambda n: None])
+@pytest.mark.parametrize("tool_spans", [True, False])
+@pytest.mark.parametrize("keep_content", [True, False])
+def test_pauses_lose_no_call_and_count_none_twice(engine, settings, call_id, tool_spans, keep_content):
+    pipeline = Pipeline(engine, settings.model_copy(update={"keep_content": keep_content}))
+    trace, history, sent, ids = new_trace(), [user("Pay for the quince")], [], []
+    for n in range(3):
+        reply = asks((call_id(n), "pay", {"for": f"quince {n}"}))
+        sent.append(chat(trace, history, reply, more={"user.id": "ann"}))
+        pipeline.send(*sent)
+        ids.append(pause(pipeline)[-1].id)
+        if tool_spans:
+            sent.append(execution(trace, "pay", {"for": f"quince {n}"}, "paid", call_id(n)))
+            pipeline.send(sent[-1])
+            pipeline.calls()
+        history = [*history, reply, answers((call_id(n), "paid"))]
+    pipeline.send(chat(trace, history, says("The quince is paid")))
+    assert [(call.id, call.tool, call.outcome, call.user_id) for call in pause(pipeline)] == [
+        (each, "pay", "ok", "ann") for each in ids
+    ]
+    assert pipeline.counted("calls") == {("shop", "pay", "ok"): 3}
+    assert_rollups_equal_a_recount(engine)
+
+
+def test_a_call_that_is_run_in_another_trace_after_a_pause_is_one_call(pipeline):
+    call_id, arguments = f"call_{new_trace().hex()}", {"for": "quince"}
+    pipeline.send(chat(new_trace(), [user("Pay")], asks((call_id, "pay", arguments)), [tool("pay")]))
+    (waiting,) = pause(pipeline)
+    pipeline.send(execution(new_trace(), "pay", arguments, "paid", call_id))
+    pipeline.calls()
+    assert [(call.id, call.outcome) for call in pause(pipeline)] == [(waiting.id, "ok")]
+
+
+def test_spans_resent_after_a_trace_outgrew_the_limit_count_once(pipeline, monkeypatch):
+    monkeypatch.setattr(stored_traces, "MOST_FACTS", 3)
+    trace, sent = new_trace(), []
+    for n in range(14):
+        sent.append(execution(trace, "poll", {"n": n}))
+        pipeline.send(*sent)
+        calls = pipeline.calls()
+    assert [call.arguments for call in calls] == [f'{{"n": {n}}}' for n in range(14)]
+    assert pipeline.counted("calls") == {("shop", "poll", "ok"): 14}
+
+
+def test_links_go_with_their_traces(pipeline, monkeypatch):
+    monkeypatch.setattr(retention, "_LINKS_AT_ONCE", 2)
+    old, new = booking("quince")[0], booking("medlar")[0]
+    pipeline.send(old)
+    pipeline.calls()
+    let_pass(pipeline.engine, days=31)
+    pipeline.send(new)
+    pipeline.calls()
+    expire(pipeline, retention_days=30)
+    assert "links" in tables_holding(pipeline.engine, old.trace_id.hex())
+    retention.prune_links(pipeline.engine, pipeline.settings.model_copy(update={"retention_days": 30}))
+    assert "links" not in tables_holding(pipeline.engine, old.trace_id.hex())
+    assert "links" in tables_holding(pipeline.engine, new.trace_id.hex())

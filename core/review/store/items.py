@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 
 from ...calls.rows import load_bodies, tool_group
 from ...calls.tables import traces
@@ -30,11 +30,23 @@ class Candidate(NamedTuple):
     wanted: int = 1  # reviewers
 
 
+class StoredItem(NamedTuple):
+    id: int
+    call: str
+    snapshot: Snapshot | None  # None once its text has expired
+
+
+def _packed(snapshot: Snapshot) -> bytes:
+    return pack(dump_strict(snapshot))  # as JSON, which holds integers of any size
+
+
 def snapshot_from(body: bytes) -> Snapshot:
+    """The snapshot that `items.snapshot` holds."""
     return _decoder.decode(unpack(body, _bytes_decoder))
 
 
 def item_conditions(where: Filter) -> list[ColumnElement[bool]]:
+    """The conditions that an item must meet to pass the filter."""
     names = narrowing(scope_of(where))
     start, end = names.pop("start", None), names.pop("end", None)
     return [
@@ -56,13 +68,13 @@ def _row(queue: Queue, candidate: Candidate, received_at: datetime) -> dict[str,
         "flagged": is_flagged(queue, call),
         "replacement": call.replacement,
         "parameters": parameters_of(queue, call),
-        "snapshot": pack(dump_strict(candidate.snapshot)),  # as JSON, which holds integers of any size
+        "snapshot": _packed(candidate.snapshot),
         "wanted": candidate.wanted,
     }
 
 
 def add_items(connection: Connection, queue: Queue, candidates: Sequence[Candidate]) -> tuple[dict[str, int], int]:
-    """Each call's item, found under any id that the call has had or else made; and how many were made.
+    """Make an item of each call that has none yet. Returns each call's item, and how many were made.
 
     A call that was erased or expired since it was read gets none.
     """
@@ -77,8 +89,9 @@ def add_items(connection: Connection, queue: Queue, candidates: Sequence[Candida
     found, rows = {}, []
     for candidate in candidates:
         call = candidate.snapshot.call
-        if item := next(filter(None, map(existing.get, (call.id, *candidate.former_ids))), None):
-            found[call.id] = item
+        known_ids = [call_id for call_id in (call.id, *candidate.former_ids) if call_id in existing]
+        if known_ids:
+            found[call.id] = existing[known_ids[0]]
         elif call.trace_id in received:
             rows.append(_row(queue, candidate, received[call.trace_id]))
     if rows:
@@ -88,11 +101,12 @@ def add_items(connection: Connection, queue: Queue, candidates: Sequence[Candida
 
 
 def put_first(connection: Connection, item: int) -> None:
+    """Move an item to the head of its queue, also for those who skipped it."""
     connection.execute(update(items).where(items.c.id == item).values(picked_at=func.now(), skipped_by=[]))
 
 
 def items_of_call(connection: Connection, call: Call) -> list[int]:
-    """Under its present id or an earlier one."""
+    """The items that were made of a call, under its present id or an earlier one."""
     query = select(items.c.id, items.c.call).where(items.c.trace_id == call.trace_id).order_by(items.c.id)
     found = connection.execute(query).all()
     renamed = present_ids(connection, [call.trace_id]) if found else {}
@@ -103,6 +117,33 @@ def present_ids(connection: Connection, trace_ids: Collection[str]) -> dict[str,
     """For each call of these traces whose id has changed, its id today."""
     bodies = load_bodies(connection, trace_ids).values()
     return {former: present for trace in bodies for former, present in trace.aliases.items()}
+
+
+def items_in(connection: Connection, trace_ids: Collection[str]) -> list[StoredItem]:
+    """The items of these traces, each under the id that its call has today."""
+    if not trace_ids:
+        return []
+    query = select(items.c.id, items.c.call, items.c.snapshot).where(among(items.c.trace_id, trace_ids))
+    rows: Sequence[Any] = connection.execute(query.order_by(items.c.id)).all()
+    renamed = present_ids(connection, trace_ids) if rows else {}
+    return [StoredItem(item, renamed.get(call) or call, body and snapshot_from(body)) for item, call, body in rows]
+
+
+def change_item(connection: Connection, item: int, call_id: str, snapshot: Snapshot | None) -> None:
+    """Replace an item's text, unless it has expired, and give it its call's id, unless another item has that."""
+    this = items.c.id == item
+    if snapshot:
+        connection.execute(update(items).where(this, items.c.snapshot.is_not(None)).values(snapshot=_packed(snapshot)))
+    other = items.alias()
+    taken = exists().where(
+        other.c.trace_id == items.c.trace_id, other.c.queue == items.c.queue, other.c.call == call_id
+    )
+    connection.execute(update(items).where(this, ~taken).values(call=call_id))
+
+
+def delete_items(connection: Connection, item_ids: Collection[int]) -> None:
+    """Remove these items with their labels."""
+    connection.execute(delete(items).where(among(items.c.id, item_ids)))
 
 
 def count_items(connection: Connection, trace_ids: Collection[str]) -> int:

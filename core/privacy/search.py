@@ -1,0 +1,171 @@
+"""Find what is stored of somebody who is to be erased."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, text
+
+from ..calls.facts import Heads, load_heads, unanalysed_traces
+from ..calls.links import links_at
+from ..calls.rows import load_bodies, load_calls
+from ..calls.tables import calls, links, traces
+from ..calls.traces import TraceState, states_of
+from ..db.bulk import among
+from ..model import Call
+from .erasures import Subject
+from .ownership import Span, SpanTree
+
+BATCH = 300  # traces at a time: in memory, and in one transaction, so that workers are not held up
+
+
+class Share(NamedTuple):
+    """The erased person's part of one trace."""
+
+    is_whole: bool
+    calls: set[str]
+    marks: set[Subject]
+    other_labels: list[str]
+
+
+@dataclass
+class Found:
+    labelled: set[str] = field(default_factory=set)  # traces that are theirs alone
+    unlabelled: set[str] = field(default_factory=set)  # traces that continue those
+    shared: dict[str, Share] = field(default_factory=dict)  # traces that other people have a part in
+    touched: set[str] = field(default_factory=set)  # other people's, assembled together with theirs
+
+    @property
+    def whole(self) -> set[str]:
+        return self.labelled | self.unlabelled
+
+
+def be_patient(connection: Connection) -> None:
+    """No index leads from a user to calls or from a trace to links: ingest would pay for it all day."""
+    connection.execute(text("set local statement_timeout = '10min'"))
+
+
+def batches(trace_ids: Collection[str]) -> Iterator[list[str]]:
+    ordered = sorted(trace_ids)
+    for start in range(0, len(ordered), BATCH):
+        yield ordered[start : start + BATCH]
+
+
+def _spans_in(heads: Heads) -> list[Span]:
+    return [Span(fact.span, fact.parent, fact.labels.conversation, fact.labels.user) for fact in heads.facts]
+
+
+def unanalysed_trees(connection: Connection) -> Iterator[tuple[str, SpanTree]]:
+    """The traces that wait in the queue or were set aside. Only their facts say whose they are."""
+    for batch in batches(unanalysed_traces(connection)):
+        for trace_id, heads in load_heads(connection, batch):
+            yield trace_id, SpanTree(heads.sent_id or trace_id, _spans_in(heads))
+
+
+def _candidates(connection: Connection, subjects: set[Subject]) -> set[str]:
+    users = [name for kind, name in subjects if kind == "user"]
+    conversations = [name for kind, name in subjects if kind in ("conversation", "own conversation")]
+    found = {name for kind, name in subjects if kind == "trace"}
+    for table in (traces, calls):
+        for column, names in ((table.c.user_id, users), (table.c.conversation, conversations)):
+            if names:
+                found.update(connection.scalars(select(table.c.trace_id).distinct().where(among(column, names))))
+    labels = [f"user:{name}" for name in users] + [f"conversation:{name}" for name in conversations]
+    if labels:
+        listing = select(traces.c.trace_id).where(traces.c.labels.is_not(None), traces.c.labels.overlap(labels))
+        found.update(connection.scalars(listing))
+    found.update(
+        trace_id for trace_id, tree in unanalysed_trees(connection) if not subjects.isdisjoint(tree.subjects())
+    )
+    return found
+
+
+def _share_in(
+    trace_id: str, heads: Heads | None, own_calls: list[Call], state: TraceState | None, subjects: set[Subject] | None
+) -> Share | None:
+    spans = _spans_in(heads) if heads else []
+    stored = {span.id for span in spans}
+    # A call whose facts have expired stands in for them.
+    span_of = {call.id: call.span_id if call.span_id in stored else call.id for call in own_calls}
+    for call in own_calls:
+        if call.span_id not in stored:
+            spans.append(Span(call.id, "", call.conversation or "", call.user_id or ""))
+    if state and state.labels is None:
+        spans.append(Span(trace_id, "", state.conversation or "", state.user_id or ""))
+    tree = SpanTree((heads and heads.sent_id) or trace_id, spans)
+    theirs = set(tree.spans)
+    if subjects is not None:
+        division = tree.divide(subjects)
+        theirs = division.erased | division.undecided
+    others = tree.spans.keys() - theirs
+    if others and not theirs and not (state and state.labels):
+        return None
+    their_calls = {call_id for call_id, span_id in span_of.items() if span_id in theirs}
+    marks = tree.marks(stored - others)
+    return Share(not others, their_calls, marks, tree.labels_of(others))
+
+
+def shares_in(connection: Connection, trace_ids: Collection[str], subjects: set[Subject] | None) -> dict[str, Share]:
+    """The subjects' part of each of these traces, where they have one. With None for subjects, all of each."""
+    states = states_of(connection, trace_ids)
+    heads = dict(load_heads(connection, trace_ids))
+    calls_of: dict[str, list[Call]] = {}
+    for call in load_calls(connection, trace_ids):
+        calls_of.setdefault(call.trace_id, []).append(call)
+    shares = {
+        trace_id: _share_in(trace_id, heads.get(trace_id), calls_of.get(trace_id, []), states.get(trace_id), subjects)
+        for trace_id in states.keys() | heads.keys()
+    }
+    return {trace_id: share for trace_id, share in shares.items() if share}
+
+
+def _neighbours(connection: Connection, trace_ids: Collection[str]) -> dict[str, bool]:
+    """The traces that these are linked to, and whether surely: one took evidence from the other, or continues it."""
+    own = connection.execute(select(links.c.key, links.c.offered).distinct().where(among(links.c.trace_id, trace_ids)))
+    facing = {(key, not offered) for key, offered in own}
+    posted = links_at(connection, {key for key, _ in facing})
+    found: dict[str, bool] = {}
+    for side in facing:
+        for time, other in posted.get(side, ()):
+            found[other] = found.get(other, False) or not time
+    successors = select(traces.c.continued_in).where(among(traces.c.trace_id, trace_ids))
+    return found | {other: True for other in connection.scalars(successors) if other}
+
+
+def _add_neighbours(connection: Connection, found: Found) -> None:
+    """Follow the links to traces without a label of their own: a history repeats what was said."""
+    own_states = states_of(connection, found.labelled).values()
+    users = {None, *(state.user_id for state in own_states)}
+    conversations = {None, *(state.conversation for state in own_states)}
+    fresh = set(found.labelled)
+    while fresh:
+        near = _neighbours(connection, fresh)
+        fresh = set()
+        for batch in batches(near.keys() - found.whole - found.shared.keys() - found.touched):
+            bodies = load_bodies(connection, batch)
+            for other, state in states_of(connection, batch).items():
+                has_other_labels = state.user_id not in users or state.conversation not in conversations
+                # Nothing but time, or a session id that others have too, says that it is the same person.
+                is_guess = not near[other] and (
+                    bool(state.conversation) or (other in bodies and bodies[other].inferred)
+                )
+                if has_other_labels or state.labels or is_guess or (state.expired and not near[other]):
+                    found.touched.add(other)
+                else:
+                    fresh.add(other)
+        found.unlabelled |= fresh
+    found.touched |= _neighbours(connection, found.shared).keys()
+    found.touched -= found.whole | found.shared.keys()
+
+
+def find(connection: Connection, subjects: set[Subject]) -> Found:
+    be_patient(connection)
+    found = Found()
+    for batch in batches(_candidates(connection, subjects)):
+        for trace_id, share in shares_in(connection, batch, subjects).items():
+            if share.is_whole:
+                found.labelled.add(trace_id)
+            else:
+                found.shared[trace_id] = share
+    _add_neighbours(connection, found)
+    return found

@@ -1,0 +1,44 @@
+import pytest
+
+from tests.support.telemetry import execution, new_trace
+from toolwatch.collector import batch, stored_traces
+from toolwatch.core.calls.facts import load_facts, unpacked_size
+
+RESULT = "the same words again " * 500  # packs to almost nothing
+LIMIT = 3 * len(RESULT)
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    """The unpacked bytes of each load of facts."""
+    sizes = []
+
+    def measured(*arguments, **options):
+        found = load_facts(*arguments, **options)
+        sizes.append(sum(unpacked_size(row.body) for rows in found.values() for row in rows))
+        return found
+
+    for module, limit in [
+        (stored_traces, "MOST_BATCH_BYTES"),
+        (stored_traces, "MOST_TRACE_BYTES"),
+        (batch, "MOST_NEIGHBOUR_BYTES"),
+    ]:
+        monkeypatch.setattr(module, limit, LIMIT)
+        monkeypatch.setattr(module, "load_facts", measured)
+    return sizes
+
+
+def test_a_backlog_is_measured_unpacked_before_it_is_loaded_and_so_are_neighbours(pipeline, loaded):
+    pipeline.send(*(execution(new_trace(), "read", {"n": n}, RESULT, more={"user.id": "ann"}) for n in range(12)))
+    assert len(pipeline.calls()) == 12
+    assert max(loaded) <= LIMIT
+
+
+def test_one_huge_trace_is_loaded_in_parts_and_keeps_every_call(pipeline, loaded):
+    trace = new_trace()
+    for n in range(20):
+        pipeline.send(execution(trace, "read", {"n": n}, RESULT))
+    for _ in range(10):
+        calls = pipeline.calls()
+    assert [call.arguments for call in calls] == [f'{{"n": {n}}}' for n in range(20)]
+    assert max(loaded) <= 4 * LIMIT
