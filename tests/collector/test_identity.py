@@ -116,7 +116,7 @@ def test_erasure_follows_a_users_links_and_nobody_elses(pipeline):
     ann_hears = cancellation(0, "Ann's", opening="I am Ann", arguments={"order": 1})[1]
     pipeline.send(ann_asks, ann_hears, *cancellation(1, "Bob's", opening="I am Bob", arguments={"order": 2}))
     assert results(pipeline) == ["Ann's", "Bob's"]
-    assert erase(pipeline.engine, "user", "ann", by="test").traces == 2
+    assert erase(pipeline.engine, "user", "ann").traces == 2
     assert results(pipeline) == ["Bob's"]
 
 

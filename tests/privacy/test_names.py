@@ -97,7 +97,7 @@ def test_an_invented_tool_name_is_content(pipeline, tools, answer):
 
 
 def test_a_tool_is_real_once_it_has_run(pipeline):
-    pipeline.send(*turn("weather", {}, None))
+    pipeline.send(*turn("weather", {"city": "Rome"}, None, user_id="ann"))
     assert charted(pipeline, call_counts, "tool") == {"(unknown tool)": 1}
-    pipeline.send(execution(new_trace(), "weather", {}))
+    pipeline.send(execution(new_trace(), "weather", {"city": "Oslo"}, more={"user.id": "bob"}))
     assert charted(pipeline, call_counts, "tool") == {"weather": 2}
