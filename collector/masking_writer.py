@@ -8,7 +8,11 @@ one sees the other.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import TypeVar
 
+import msgspec
+from msgspec.structs import replace
 from sqlalchemy import Connection, Engine
 
 from ..core.calls.facts import StoredFacts, append_facts, load_facts, move_facts
@@ -20,10 +24,12 @@ from ..core.privacy.erasures import Subject
 from ..core.privacy.masking import Masker
 from ..core.privacy.masking.repeats import MOST_SECRETS, Repeats, can_spread, fingerprints_of
 from .bundles import Bundle, digest_of, from_bytes, to_bytes
+from .facts import AnyFact
 from .scrubbing import Scrubber, scrub_traces
 
 MOST_TRACES = 1000  # a session id with more traces than this is a label on everybody's traffic, not a conversation
 
+FactType = TypeVar("FactType", bound=AnyFact)
 Stored = Mapping[Subject, list[store.Fingerprint]]
 
 
@@ -174,6 +180,20 @@ class MaskingWriter:
                     _rewrite(connection, part, repeats)
             part = state.continued_in if state else None
         return conversations
+
+
+def masked_copy(masker: Masker, fact: FactType) -> FactType:
+    """The fact as it would be stored by itself. Make ids from this, or guesses can be tested against them."""
+    copy = replace(fact)
+    [found] = scrub_traces(masker, [[copy]])
+    if secrets := sorted(filter(can_spread, found))[:MOST_SECRETS]:
+        Scrubber(Repeats(masker, secrets, []).mask).scrub(copy)
+    return copy
+
+
+def content_id(value: object) -> str:
+    """An id as long as a trace's, made from a masked copy or a part of one."""
+    return blake2b(msgspec.msgpack.encode(value), digest_size=16).hexdigest()
 
 
 def _mask_repeats(bundle: Bundle, repeats: Repeats) -> None:

@@ -4,7 +4,6 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import Any
 
 import msgspec
@@ -17,32 +16,36 @@ from ..core.settings import Settings
 from .bundles import Bundle
 from .catalogue import Catalogue
 from .facts import AnyFact, Labels
-from .masking_writer import MaskingWriter
+from .masking_writer import MaskingWriter, content_id, masked_copy
 from .otlp.decoding import Request, Signal, records_of
 from .otlp.refusals import BadData
 from .readers.labels import resource_labels
 from .readers.reading import read_log, read_span
 from .rejections import Rejections
-from .scrubbing import name, scrub_traces
+from .scrubbing import name
 
 _NO_TRACE = bytes(16)
 
 
 @dataclass
 class Receipt:
+    """What was read from one request."""
+
     bundles: list[tuple[str, Bundle]]  # with their traces' ids
     rejected: Rejections
     counts: Counter[CounterKey]
 
 
 class Receiver:
+    """One for each process; its threads share it."""
+
     def __init__(
         self, engine: Engine, settings: Settings, *, imported: bool = False, service: str | None = None
     ) -> None:
         self._engine = engine
-        self._masker = Masker.load(engine, settings)
-        self._writer = MaskingWriter(engine, self._masker)
-        self.catalogue = Catalogue(engine, self._masker)
+        self.masker = Masker.load(engine, settings)
+        self._writer = MaskingWriter(engine, self.masker)
+        self.catalogue = Catalogue(engine, self.masker)
         self._imported = imported
         self._service = service
         self._counts: Counter[CounterKey] = Counter()
@@ -83,6 +86,7 @@ class Receiver:
         return Receipt(bundles, rejected, counts)
 
     def _read_record(self, signal: Signal, record: Any, order: int, labels: Labels) -> tuple[str, AnyFact] | None:
+        """The record's trace id and fact, or None if it holds nothing of use. Raises BadData."""
         if isinstance(record, BadData):
             raise record
         trace_id: bytes = record.trace_id
@@ -104,9 +108,8 @@ class Receiver:
 
     def _own_trace_id(self, fact: AnyFact) -> str:
         """A log record from a program that has no tracer is a trace of its own, named after its content."""
-        masked = msgspec.structs.replace(fact, log_order=0)
-        scrub_traces(self._masker, [[masked]])  # or a guess at a secret could be tested against the id
-        return blake2b(msgspec.msgpack.encode(masked), digest_size=len(_NO_TRACE)).hexdigest()
+        masked = masked_copy(self.masker, msgspec.structs.replace(fact, log_order=0))
+        return content_id(masked)
 
     def store(self, bundles: Sequence[tuple[str, Bundle]]) -> None:
         """Mask and commit the facts of these traces."""
@@ -114,6 +117,7 @@ class Receiver:
             self._writer.write(bundles)
 
     def count_refusal(self, reason: str) -> None:
+        """Count a request that was refused whole."""
         with self._counts_lock:
             self._counts["refusals", ("", reason)] += 1
 

@@ -9,8 +9,10 @@ from contextlib import suppress
 from sqlalchemy import Engine
 
 from ...core import jsontext
+from ...core.privacy.masking import Masker
 from ...core.settings import Settings
 from ..bundles import Bundle
+from ..masking_writer import content_id, masked_copy
 from ..otlp.decoding import Request, Signal, decode, records_of
 from ..otlp.json_form import decode_json
 from ..otlp.refusals import BadData
@@ -61,7 +63,8 @@ class Importer:
             requests = [("traces", request), ("logs", request)]
         else:
             document = jsontext.parse(content)
-            self._unsaved.append(read_transcript(document, self._service, self._settings, self._receiver.catalogue))
+            trace_id, bundle = read_transcript(document, self._service, self._settings, self._receiver.catalogue)
+            self._unsaved.append(_with_safe_ids(self._receiver.masker, trace_id, bundle))
         receipts = [self._receiver.read(*request) for request in requests]
         self._unsaved += (bundle for receipt in receipts for bundle in receipt.bundles)
         self._unsaved_size += len(content)
@@ -73,6 +76,22 @@ class Importer:
         self._receiver.store(self._unsaved)
         self.trace_ids.update(trace_id for trace_id, _ in self._unsaved)
         self._unsaved, self._unsaved_size = [], 0
+
+
+def _with_safe_ids(masker: Masker, trace_id: str, bundle: Bundle) -> tuple[str, Bundle]:
+    """A transcript's ids are digests of its text. Where that holds a secret, make them from the masked text."""
+    [fact] = bundle.facts
+    masked = masked_copy(masker, fact).history
+    if masked == fact.history:
+        return trace_id, bundle
+    fact.span = content_id(masked)
+    if not fact.labels.conversation:
+        return content_id([fact.labels, fact.start, masked]), bundle
+    # A conversation is named after the user's first words, so that it stays one trace as it grows.
+    first = next((index for index, line in enumerate(masked) if line.role == "user"), None)
+    if first is not None and masked[first] != fact.history[first]:
+        trace_id = content_id([fact.labels, fact.start, masked[first]])
+    return trace_id, bundle
 
 
 def _protobuf_request(body: bytes) -> tuple[Signal, Request]:

@@ -19,6 +19,7 @@ MOST_VERSIONS, VERSION_WINDOW = 50, timedelta(days=7)
 
 
 def definition_from(body: str) -> Definition:
+    """Read a definition from its stored JSON."""
     return Definition(**jsontext.parse(body))
 
 
@@ -31,6 +32,7 @@ def _rows(service: str, tools: Iterable[Definition]) -> list[dict[str, str]]:
 
 
 def store_definitions(connection: Connection, service: str, tools: Iterable[Definition]) -> None:
+    """Store those that are new. The caller has masked them."""
     if rows := _rows(service, tools):
         connection.execute(insert(definitions).on_conflict_do_nothing(), rows)
 
@@ -38,7 +40,8 @@ def store_definitions(connection: Connection, service: str, tools: Iterable[Defi
 def register_definitions(connection: Connection, service: str, tools: Collection[Definition], *, by: str) -> int:
     """Use these, in place of earlier ones of the same names, for calls whose telemetry has no schema.
 
-    Stored calls that lacked one are queued for analysis. Returns the number of their traces.
+    The caller has masked them. Stored calls that lacked one are queued for analysis.
+    Returns the number of their traces.
     """
     now = {"registered_at": func.now()}
     statement = insert(definitions).values(now).on_conflict_do_update(index_elements=definitions.primary_key, set_=now)

@@ -66,7 +66,7 @@ def is_undecided(problem: ValidationError, shapes: Shapes) -> bool:
         return False
     if shape is None:  # a bare mask without a shape may be an old one, of a number
         may_be_number = rule == "type" and not {"integer", "number"}.isdisjoint(problem.kind.value)
-        return rule != "type" or (may_be_number and bool(ANY_MASK.fullmatch(problem.instance)))
+        return rule != "type" or (may_be_number and bool(ANY_MASK.fullmatch(str(problem.instance))))
     if rule in ("type", "minLength", "maxLength"):
         return False
     if rule == "pattern":

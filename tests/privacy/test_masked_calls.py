@@ -1,10 +1,18 @@
 """Masking, seen from the calls that are stored."""
 
+import base64
+import io
+import json
+import random
+
 import httpx
+import pytest
 
 from tests.support.bookings import booking
 from tests.support.stored import tables_holding
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, tool, user
+from toolwatch.collector.files.importer import Importer
+from toolwatch.core.calls.facts import load_facts
 from toolwatch.core.definitions import read_definitions
 from toolwatch.core.privacy.masking import Masker, masked_definition
 
@@ -61,3 +69,26 @@ def test_a_registered_definition_is_masked(engine, dashboard):
     assert answer.is_success
     assert tables_holding(engine, "Xk29!a") == set()
     assert tables_holding(engine, "[masked ") == {"definitions"}
+
+
+@pytest.mark.parametrize("conversation", ["c1", None])
+def test_the_ids_of_a_transcript_tell_nothing_of_its_pin(engine, settings, conversation):
+    importer = Importer(engine, settings, None)
+    for pin in ("4821", "9034"):
+        call = {"id": "1", "function": {"name": "unlock", "arguments": json.dumps({"pin": pin})}}
+        messages = [{"role": "user", "content": f"Open it with {pin}"}, {"role": "assistant", "tool_calls": [call]}]
+        document = json.dumps({"id": conversation, "messages": messages}).encode()
+        assert list(importer.read(io.BufferedReader(io.BytesIO(document)))) == [None]
+    with engine.connect() as connection:
+        [rows] = load_facts(connection, importer.trace_ids).values()
+    assert len(rows) == 1
+
+
+def test_a_screenshot_is_not_kept(pipeline):
+    picture = base64.b64encode(random.Random(1).randbytes(300_000)).decode()
+    trace, result = new_trace(), [{"type": "image", "data": picture, "mimeType": "image/png"}]
+    history = [user("Look"), asks(("1", "screenshot", {})), answers(("1", result))]
+    pipeline.send(execution(trace, "screenshot", {}, result, "1"), chat(trace, history, asks()))
+    assert [call.outcome for call in pipeline.calls()] == ["ok"]
+    assert tables_holding(pipeline.engine, picture[1000:1040]) == set()
+    assert "traces" in tables_holding(pipeline.engine, " 300000B ")

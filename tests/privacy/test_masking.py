@@ -49,6 +49,11 @@ AROUND_A_PASSWORD = [
     "CREATE ROLE ann WITH LOGIN PASSWORD '{}';",
     "SET PASSWORD FOR 'ann'@'%' = '{}';",
     "CREATE LOGIN ann WITH PASSWORD = N'{}'",
+    "INSERT INTO users (id, name, password) VALUES (now(), 'ann, o''neil', '{}');",
+    "net user ann {} /add",
+    "ConvertTo-SecureString '{}' -AsPlainText -Force",
+    "DB_SECRET={}",
+    "Password for ann: {}",
     "Server=db;Uid=ann;Pwd={};Database=shop",
     "ann:{}@tcp(db:3306)/shop",
     "export RABBIT_PASS={}",
@@ -67,6 +72,8 @@ AROUND_A_PASSWORD = [
 ]
 AROUND_A_KEY = [
     "AZURE_OPENAI_KEY={}",
+    "GITHUB_PAT={}",
+    "git clone https://{}@example.com/shop.git",
     "SECRET_KEY_BASE={}\nPORT=80",
     "export MAPS_KEY='{}'",
     "AccountName=shop;AccountKey={};EndpointSuffix=example.com",
@@ -120,6 +127,8 @@ SECRETS = [
 ]
 
 HARMLESS = [
+    "INSERT INTO users (name, password) VALUES ('ann', ?), ('bob', NULL); Password for ann: required",
+    '[{"name": "Passwords", "content": "Use a manager."}, {"selector": "#password-form #email", "value": "ann"}]',
     "cookies: CookieTypes | None = None\npassword = parts[1]\npassword = quote(kwargs.pop(name))",
     "If they ask for both, pass `birthday dessert`, and do not pass 'notes' at all.",
     "mkdir -p build && ssh -p 2222 db && mysql -u root -p shop && docker run mysql -p3306:3306 && cp -pr a b",
@@ -238,6 +247,7 @@ def test_structure_survives(write, read):
         {"fields": [{"name": "User", "value": "ann"}, {"name": "Password", "type": "textbox", "value": "SECRET"}]},
         {"locator": {"strategy": "css", "value": "#password"}, "text": "SECRET"},
         {"label": "Confirm password *", "keys": "SECRET"},
+        {"selector": "#password > input.wide", "content": "SECRET"},
         {"selector": "#pass", "value": "SECRET"},
         {"user": "ann", "pass": "SECRET"},
         {"command": ["sshpass", "-p", "SECRET", "ssh", "-p", "22"]},

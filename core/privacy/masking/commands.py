@@ -36,6 +36,10 @@ _OPTIONS = {
     r"ssh-keygen": rf" -[NP] {VALUE}",
     r"htpasswd": rf"\A -[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}} (?:-\w )*\S+ \S+ {VALUE}",
     r"rabbitmqctl": rf" (?:add_user|change_password) \S+ {VALUE}",
+    r"net user": rf"\A \S+ (?![/*]){VALUE}",
+    r"net use": rf" /user:\S+ (?![/*]){VALUE}",
+    r"vault login": rf"\A (?!\w+=){VALUE}",
+    r"ConvertTo-SecureString": rf"\A(?: -String)? {VALUE} -AsPlainText",
     r"aws configure set": rf" \S{{0,64}}(?:secret_access_key|session_token) {VALUE}",
 }
 _CLIENTS = [(re.compile(rf"(?:{client})(?:\.exe)?(?= )"), re.compile(option)) for client, option in _OPTIONS.items()]
@@ -48,7 +52,7 @@ _QUOTED_OR_END = re.compile(r"""'[^'\n]{0,256}'|"[^"\n]{0,256}"|(?P<end>(?<!\\)\
 # A client with an option, or one that needs none.
 SIGN = (
     rf"(?:\b|\\n)(?:{'|'.join(_OPTIONS)})(?:\.exe)?(?:\\*[\"'],)?(?:[ \"'](?:.|\\\n)*)?[ \"']--?[a-zA-Z]"
-    r"|-cli |sqlplus |..pdp |rabbitmqctl |aws configure|chpasswd|sudo -S|-stdin"
+    r"|-cli |sqlplus |..pdp |rabbitmqctl |net use|vault login|aws configure|chpasswd|sudo -S|-stdin"
 )
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ... import jsontext
-from .fields import is_value_key, kind_of_field
+from .fields import is_document, is_value_key, kind_of_field
 from .names import Kind
 
 DEEPEST_JSON_IN_JSON = 6
@@ -57,7 +57,8 @@ def scalars_in(text: str) -> list[Scalar]:
 
 
 def _label_field(members: list[tuple[str, Scalar]], kind_of: Callable[[str], Kind]) -> None:
-    values = [scalar for key, scalar in members if not scalar.kind and is_value_key(key)]
+    unnamed = [(key, scalar) for key, scalar in members if not scalar.kind and is_value_key(key)]
+    values = [scalar for key, scalar in unnamed if not is_document(key, scalar.value)]
     if values and (kind := kind_of_field([(key, scalar.value) for key, scalar in members], kind_of)):
         for scalar in values:
             scalar.kind = kind

@@ -1,5 +1,6 @@
 """A field that is chosen beside its value, as in {"selector": "#password", "value": ...}."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from .names import Kind, holds_secret, words_of
@@ -8,7 +9,7 @@ _CHOOSERS = frozenset(
     {"selector", "locator", "xpath", "css", "element", "target", "label", "placeholder", "field", "name", "key", "id"}
     | {"type", "autocomplete", "description", "ref", "header", "variable", "parameter", "setting"}
 )
-_VALUES = frozenset({"value", "values", "text", "keys", "input"})
+_VALUES = frozenset({"value", "values", "val", "text", "keys", "input", "content"})
 # Words for the control or its place, which may follow the field's name.
 _CONTROL_WORDS = frozenset(
     {"field", "input", "box", "textbox", "text", "entry", "element", "nth", "child", "first", "visible", "required"}
@@ -17,6 +18,12 @@ _PLACE_WORDS = frozenset({"on", "in", "for"})
 # With one of these it is a link, a button or an article about passwords.
 _OTHER_THINGS = frozenset({"forgot", "forgotten", "how", "button", "link", "show", "hide", "toggle"})
 _TOPICS = frozenset({"reset", "change", "lost", "update"})
+# In a CSS or XPath selector, the field's name may stand anywhere.
+_SELECTOR = re.compile(r"^[#.]\w|\w[#\[]|^\[| > ")
+_PASSWORD_WORDS = frozenset({"password", "passwd", "pwd", "passphrase", "passcode"})
+_AROUND_THE_FIELD = frozenset(
+    {"hint", "error", "label", "strength", "policy", "length", "email", "user", "username", "search", "md", "html"}
+)
 _LONGEST_CHOOSER = 200
 
 
@@ -35,6 +42,8 @@ def _kind_chosen_by(chooser: str, kind_of: Callable[[str], Kind]) -> Kind:
         return ""
     if kind := kind_of(chooser):
         return kind
+    if _SELECTOR.search(chooser) and _PASSWORD_WORDS.intersection(words) and _AROUND_THE_FIELD.isdisjoint(words):
+        return "password"
     for index, word in enumerate(words):
         if word in _PLACE_WORDS and index and words[index - 1] in _CONTROL_WORDS:  # "password field on the login page"
             del words[index:]
@@ -42,6 +51,11 @@ def _kind_chosen_by(chooser: str, kind_of: Callable[[str], Kind]) -> Kind:
     while words and words[-1] in _CONTROL_WORDS:
         words.pop()
     return "pass" if words[-1:] == ["pass"] and "#" in chooser else kind_of(" ".join(words))
+
+
+def is_document(key: str, value: str) -> bool:
+    """Whether a value is the text of a page or a file that is merely named "Passwords"."""
+    return "\n" in value.strip() or (key == "content" and " " in value)
 
 
 def kind_of_field(members: Iterable[tuple[str, str]], kind_of: Callable[[str], Kind]) -> Kind:

@@ -13,20 +13,21 @@ from ...masks import shape_of, write_mask
 from ...patterns import scanner
 from ...settings import Settings
 from ..mask_key import mask_key
-from . import blobs, cards, commands, keys, names, prose
+from . import blobs, cards, commands, inserts, keys, names, prose
 from .documents import DEEPEST_JSON_IN_JSON, Scalar, is_json, labelled_scalars_in, rewritten
 from .names import Kind, holds_secret, is_secret
 from .snippets import SNIPPETS
 from .spans import Found, outside_masks
 from .strength import digits_in_mask, is_long_and_random
 
+_MOST_REMEMBERED = 50_000  # about 4 MB
 _LONGEST_NAME = 100
 _ECHO_LENGTH, _MOST_ECHOES = 6, 16
 _LONGEST_COMMAND = 100  # arguments
-_VALUE_KEY = re.compile(r'(?:alues?|ext|keys|nput)\\*"\s*:')  # as in `fields`
+_VALUE_KEY = re.compile(r'(?:alues?|val|ext|keys|nput|ontent)\\*"\s*:')  # as in `fields`
 
 # The places of the finders' signs in the scan. Those of the snippets follow.
-_BLOBS, _NAMES, _KEYS, _CARDS, _COMMANDS, _FIRST_SNIPPET = range(6)
+_BLOBS, _NAMES, _KEYS, _CARDS, _COMMANDS, _INSERTS, _FIRST_SNIPPET = range(7)
 
 Name = tuple[int, Kind]  # where a secret's name ends, and its kind
 
@@ -46,6 +47,7 @@ def _unescaped(secret: str) -> str:
 class Masker:
     def __init__(self, key: bytes, patterns: Iterable[re.Pattern[str]] = (), parameters: Iterable[str] = ()) -> None:
         self._key = key
+        self._clean: set[int] = set()  # hashes of texts without secrets: each request repeats the prompt and history
         self._patterns = list(patterns)
         self._chosen = frozenset(filter(None, (" ".join(names.words_of(name)) for name in parameters)))
         last_words = sorted(re.escape(name.rpartition(" ")[2]) for name in self._chosen)
@@ -53,7 +55,7 @@ class Masker:
         # The scan cannot stand in for the user's patterns, and sees only ASCII.
         self._reads_everything = bool(self._patterns) or not "".join(last_words).isascii()
         name_sign = "|".join([names.SIGN, *(f"(?i:{word})" for word in last_words)])
-        signs = [blobs.SIGN, name_sign, keys.SIGN, cards.SIGN, commands.SIGN]
+        signs = [blobs.SIGN, name_sign, keys.SIGN, cards.SIGN, commands.SIGN, inserts.SIGN]
         self._scan = scanner([*signs, *(snippet.sign for snippet in SNIPPETS)])
 
     @classmethod
@@ -65,9 +67,16 @@ class Masker:
 
         The secrets that could recur unnoticed elsewhere are added to `secrets`.
         """
-        if self._scan(text.encode("ascii", "replace")) is None and not self._reads_everything:
+        if hash(text) in self._clean:
             return text
-        return self._masked(text, "", 0, [] if secrets is None else secrets)
+        if self._scan(text.encode("ascii", "replace")) or self._reads_everything:
+            masked = self._masked(text, "", 0, [] if secrets is None else secrets)
+            if masked != text:
+                return masked
+        if len(self._clean) >= _MOST_REMEMBERED:
+            self._clean.clear()
+        self._clean.add(hash(text))
+        return text
 
     def digest(self, text: str) -> str:
         """Eight hex digits, which depend on this database's key."""
@@ -188,6 +197,8 @@ class Masker:
 
 def _by_surroundings(text: str, signs: list[int]) -> list[Found]:
     found = commands.passwords_in(text) if _COMMANDS in signs else []
+    if _INSERTS in signs:
+        found += inserts.inserted_secrets_in(text)
     for sign in signs:
         if sign >= _FIRST_SNIPPET:
             found += SNIPPETS[sign - _FIRST_SNIPPET].secrets_in(text)

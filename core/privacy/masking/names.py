@@ -13,13 +13,13 @@ Kind = Literal["chosen", "password", "pass", "key", "token", "cookie", "code", "
 # Every name of a secret holds one of these, which are far quicker to look for than the names.
 STEMS = (
     *(b"pass", b"pw", b"secret", b"token", b"key", b"auth", b"cookie", b"credential", b"cv", b"pin", b"otp"),
-    *(b"code", b"phrase", b"mnemonic", b"kennwort", b"senha", b"contrase"),
+    *(b"code", b"phrase", b"mnemonic", b"kennwort", b"senha", b"contrase", b"_pat", b"_salt"),
 )
 # The same, less the everyday words that hold a stem, such as "shipping", "passenger" and "max_tokens".
 SIGN = (
     r"(?i:pass[ _-]?(?:wor|wd|phrase|code)|pwd|secret|authorization|cookie|credential|cv[vc]|kennwort|senha|contrase"
     r"|de.passe|mnemonic|(?:seed|recovery).?phrase|(?:security|verification|fa|time|recovery|backup|pin).?code)"
-    r"|(?i:pass|token|keys?|auth|otp|pw)(?:[^a-z]|$)"
+    r"|(?i:pass|token|keys?|auth|otp|pw|_pat|_salt)(?:[^a-z]|$)"
     r"|(?:(?:^|[^a-z]|\\[nrt]|\\u....)pin|P(?i:in))(?:[^a-z]|$)"
 )
 
@@ -42,7 +42,9 @@ _KINDS: tuple[tuple[Kind, str], ...] = (
     ("key", r"\b(client|api|app|webhook|shared|jwt|signing|consumer) ?secret$|^secret$"),
     ("token", r"\b(token|secret|authorization|auth|credentials?)$"),
     ("token", r"\b(account|shared|licen[sc]e|app|application|client|consumer|admin|role|deploy|hmac|jwt) ?key$"),
-    ("token", r"\b(openai|ai|anthropic|azure|stripe|gemini|functions) ?key$|\bkey data$"),
+    ("token", r"\b(openai|ai|anthropic|claude|gemini|mistral|cohere|groq|openrouter|pinecone|serpapi) ?key$"),
+    ("token", r"\b(azure|aws|google|maps|functions|stripe|sendgrid|mailgun|twilio|datadog|supabase) ?key$"),
+    ("token", r"\bkey data$|\b(github|gitlab|gh|devops) pat$|\b(encryption|secret|password|auth) salt$"),
     ("cookie", r"\bcookies?$"),
     ("code", r"\b(cvv|cvc|pin|t?otp)( code| number)?$|\b(security|verification|m?fa|time|recovery|backup) code$"),
     ("card", r"\b((credit|debit)? ?cards?|cc|visa|mastercard|amex|pan) ?(number|num|no)?$"),
@@ -53,6 +55,7 @@ _KIND_PATTERNS: list[tuple[Kind, re.Pattern[str]]] = [(kind, re.compile(pattern)
 
 # An environment variable named like AZURE_OPENAI_KEY or RABBIT_PASS holds a secret, unless it is one of these.
 _VARIABLE = re.compile(r"(?:^| )[A-Z][A-Z0-9_]*_(?:KEY|PASS|PW)(?:_[A-Z0-9]+)?$")
+_SECRET_VARIABLE = re.compile(r"[A-Z0-9]_SECRET$")
 _KIND_OF_VARIABLE: dict[str, Kind] = {"key": "token", "pass": "pass", "pw": "pass"}
 _HARMLESS_VARIABLES = frozenset(
     {"public", "publishable", "pub", "site", "cache", "partition", "sort", "primary", "foreign", "object", "s", "gpg"}
@@ -70,12 +73,15 @@ _PLACEHOLDER = re.compile(
 _COMPLAINT = re.compile(
     r"(?:(?:the|this|your|a|an|new|ensure|api|current) ){0,3}"
     r"(?:\W?(?:field|value|string|input|pass\w+|pin|key|token|secret)\W? )?(?:field )?(?:(?:is|was|has|are) )?"
-    r"(?:(?:required|missing|invalid|incorrect|expected)(?:$|[ .,:])|too (?:short|long|weak|common)|at (?:least|most)"
+    r"(?:(?:required|missing|invalid|incorrect|expected)"
+    r"(?:$|[.,:]| (?:pass|field|value|input|format|type|str|cred|api|key|token|arg|param|prop|or |an? |for |when |if ))"
+    r"|too (?:short|long|weak|common)|at (?:least|most)"
     r"|(?:must|should|may|can(?:no|')t|does(?: no|n')t|do not) (?:not |only )?(?:be|have|contain|include|match)\b"
     r"|not (?:a |be )?(?:valid|allowed|match|blank))",
     re.IGNORECASE,
 )
 _RANDOM = re.compile(r"(?=\D*\d|.*[a-z][A-Z])(?=[^A-Za-z]*[A-Za-z])(?!0x|https?:)[\w.~+/=:|-]{16,}", re.ASCII)
+_SHORT_RANDOM = re.compile(r"(?=.*\d[a-z])(?=.*[a-z]\d)(?=.*[A-Z])(?!0x)[A-Za-z0-9]{8,15}")
 _COOKIE = re.compile(r"[\w.%$-]+=(?![\s{=])")
 _CODE = re.compile(r"\d{3,8}|\d{3,4}[ -]\d{3,4}")
 # A test's verdict, a count, or a ticket such as "Day Pass".
@@ -101,6 +107,8 @@ def kind_of(name: str, chosen: frozenset[str] = frozenset()) -> Kind:
         words.pop()
     if not words or (words[0] in _QUESTIONS and " " not in name):
         return ""
+    if _SECRET_VARIABLE.search(name):
+        return "key"
     ending = " ".join(words[-2:])
     for kind, pattern in _KIND_PATTERNS:
         if pattern.search(ending):
@@ -121,7 +129,7 @@ def is_secret(kind: Kind, value: str) -> bool:
     if not holds_secret(kind) or value.startswith(MASK_PREFIX) or _PLACEHOLDER.fullmatch(value):
         return False
     if kind == "token":
-        return bool(_RANDOM.fullmatch(value))
+        return bool(_RANDOM.fullmatch(value) or _SHORT_RANDOM.fullmatch(value))
     if kind == "code":
         return bool(_CODE.fullmatch(value))
     if kind == "cookie":

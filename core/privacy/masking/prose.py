@@ -17,10 +17,10 @@ _LABEL_BACKWARDS = re.compile(r"""[\s"'\\:=#\[]*(?:(?:si|saw) )?""")
 _LINK = re.compile(
     rf"""(?P<key_quote>{QUOTE})?
     (?: (?P<assigned> \]?[ ]{{0,8}}(?:=>|:=|=(?!=)) | ,\s{{0,40}}{QUOTE}value{QUOTE}: )
-      | (?P<colon> (?:\*\*|\])?[ ]{{0,8}}:(?:\*\*(?=[ ]))? )
+      | (?P<colon> [ ]for[ ][^\s:]{{1,60}}:(?=[ ]) | (?:\*\*|\])?[ ]{{0,8}}:(?:\*\*(?=[ ]))? )
       | (?P<echo> (?:\n|\\+n)[ ][ ][^\n\[]{{1,200}}\[type=\w+,[ ]input_value=(?!\{{) )  # Pydantic repeats the input
       | (?P<tag> > )
-      | (?P<said> (?:[ ](?:for|on|of|to)(?:[ ]\S{{1,40}}){{1,3}}?)?[ ](?:is|was|ist)(?:[ ]now)?\b:? | [ ]to\b )
+      | (?P<said> (?:[ ](?:for|on|of|to)(?:[ ]\S{{1,40}}){{1,3}}?)?[ ](?:is|was|ist|lautet|est|es)(?:[ ]now)?\b:? | [ ]to\b )
       | (?=[ ])
     )
     (?:(?<=\]:)\n)?[ \t]{{0,8}}(?P<list>\[\s{{0,40}}(?={QUOTE}))?(?:(?:SecretStr\(|[bNE])(?=['"]))?""",
@@ -45,7 +45,7 @@ _DESCRIBES = re.compile(
 )
 # What source code assigns to a secret's name: a call, a look-up or a type.
 _EXPRESSION = re.compile(
-    r"[a-z_][A-Za-z_.]*\w?[(\[](?:$|[A-Za-z_.]+$)|[A-Z][A-Za-z]+[(\[][A-Za-z]*$|(?:self|this|os|process|var|args)\.[\w.]+$"
+    r"[a-z_][A-Za-z_.]*\w?[(\[](?:\d?|[A-Za-z_.]+)$|[A-Z][A-Za-z]+[(\[][A-Za-z]*$|(?:self|this|os|process|var|args)\.[\w.]+$"
     r"|(?:str|string|String|SecretStr|bytes|int|bool|boolean|any|await|new|lambda)$"
 )
 _SPACED_EXPRESSION = re.compile(r"[A-Za-z_][\w.]*[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+$|(?:value|data|input)$")

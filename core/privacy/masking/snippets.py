@@ -35,7 +35,7 @@ SNIPPETS = (
     # SQL
     _snippet(
         r"(?i:identified\s+(?:by|with))",
-        rf"(?i:identified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+)?)(?:(?={QUOTE})|(?<=BY )){VALUE}",
+        rf"(?i:identified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+)?)(?:(?={QUOTE})|(?<=BY )|(?=\w{{1,64}};)){VALUE}",
     ),
     _snippet(r"(?i:set password for)", rf"(?i:set password for) \S{{1,200}} ?= ?(?i:password\()?{_QUOTED}"),
     _snippet(r"PASSWORD\(", rf"\bPASSWORD\({_QUOTED}"),
@@ -44,6 +44,7 @@ SNIPPETS = (
         r"://[^ :/@]*:[^ /]+@",
         r"""://[^\s:/@"'\\]{0,128}:(?![$<{*\[]|\d{1,5}[?#,;])([^\s/"'\\]{1,256})@[\w\[]""",
     ),
+    _snippet(r"://\w{16}\w*@", r"https?://((?=[A-Za-z_]{0,255}\d)\w{20,256})@"),
     _snippet(r"@tcp\(", r""":([^\s:"'\\]{1,256})@tcp\("""),
     _snippet(r"jdbc:oracle", r"jdbc:oracle:\w{1,8}:\w{1,128}/([^\s@]{1,256})@"),
     _snippet(
