@@ -2,7 +2,7 @@
 
 import re
 
-from .names import is_secret, kind_of
+from .names import Kind, is_secret, kind_of
 from .spans import Found
 
 SIGN = r"(?i:(?:pass|pwd|secret|token|key)[^()]*\)\s*values)"
@@ -18,7 +18,7 @@ def inserted_secrets_in(text: str) -> list[Found]:
     found: list[Found] = []
     position = 0
     while statement := _COLUMNS.search(text, position):
-        kinds = [kind_of(column.strip()) for column in statement["columns"].split(",")]
+        kinds: list[Kind] = [kind_of(column.strip()) for column in statement["columns"].split(",")]
         position = statement.end()
         while row := _ROW.match(text, position, position + _LONGEST_ROW):
             position = row.end()

@@ -20,7 +20,8 @@ _LINK = re.compile(
       | (?P<colon> [ ]for[ ][^\s:]{{1,60}}:(?=[ ]) | (?:\*\*|\])?[ ]{{0,8}}:(?:\*\*(?=[ ]))? )
       | (?P<echo> (?:\n|\\+n)[ ][ ][^\n\[]{{1,200}}\[type=\w+,[ ]input_value=(?!\{{) )  # Pydantic repeats the input
       | (?P<tag> > )
-      | (?P<said> (?:[ ](?:for|on|of|to)(?:[ ]\S{{1,40}}){{1,3}}?)?[ ](?:is|was|ist|lautet|est|es)(?:[ ]now)?\b:? | [ ]to\b )
+      | (?P<said> (?:[ ](?:for|on|of|to)(?:[ ]\S{{1,40}}){{1,3}}?)?[ ](?:is|was|ist|lautet|est|es)
+          (?:[ ]now)?\b:? | [ ]to\b )
       | (?=[ ])
     )
     (?:(?<=\]:)\n)?[ \t]{{0,8}}(?P<list>\[\s{{0,40}}(?={QUOTE}))?(?:(?:SecretStr\(|[bNE])(?=['"]))?""",

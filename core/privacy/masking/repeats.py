@@ -142,6 +142,8 @@ class Repeats:
             # A plain word as a key, and a short number or an id as a whole value, are taken at face value.
             if _PLAIN.fullmatch(value) and (scalar.is_key or len(value) < 6 or kind_of(key[-100:]) == "id"):
                 continue
+            if value.isalpha() and _PLAIN.fullmatch(value) and value not in self._spellings:
+                continue  # a faint fingerprint is too little to take an enum's value for a secret
             masked = self._mask(value, depth + 1)
             if scalar.is_number and masked != value:
                 masked = self._masker.mask_of(value, is_number=True)

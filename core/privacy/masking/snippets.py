@@ -35,7 +35,8 @@ SNIPPETS = (
     # SQL
     _snippet(
         r"(?i:identified\s+(?:by|with))",
-        rf"(?i:identified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+)?)(?:(?={QUOTE})|(?<=BY )|(?=\w{{1,64}};)){VALUE}",
+        rf"(?i:identified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+)?)"
+        rf"(?:(?={QUOTE})|(?<=BY )|(?=\w{{1,64}};)){VALUE}",
     ),
     _snippet(r"(?i:set password for)", rf"(?i:set password for) \S{{1,200}} ?= ?(?i:password\()?{_QUOTED}"),
     _snippet(r"PASSWORD\(", rf"\bPASSWORD\({_QUOTED}"),
