@@ -105,15 +105,18 @@ class Traffic:
         chosen = []
         for pool in chance.choices(pools, weights, k=math.ceil(wanted)):
             number = chance.choice(pool)
-            if (wanted := wanted - self.sizes[number]) < -self.sizes[number] / 2:
+            if wanted < self.sizes[number] / 2:  # it would overshoot by more than stopping falls short
                 break
+            wanted -= self.sizes[number]
             chosen.append(number)
         return chosen
 
 
 def _spans(start: datetime, end: datetime, seconds: int) -> Iterator[tuple[datetime, datetime]]:
     while start < end:
-        yield start, (start := min(end, floor_time(start, seconds) + timedelta(seconds=seconds)))
+        boundary = min(end, floor_time(start, seconds) + timedelta(seconds=seconds))
+        yield start, boundary
+        start = boundary
 
 
 def _copy(engine: Engine, traffic: Traffic, day: tuple[datetime, datetime]) -> None:

@@ -55,7 +55,9 @@ class Bench:
             timings.append((1000 * (time.perf_counter() - started), str(case)))
         timings.sort()
         p50, p95, worst = (timings[math.ceil(share * len(timings)) - 1][0] for share in (0.5, 0.95, 1))
-        target = f"{target_ms:,}{'' if p95 <= target_ms else ' (missed)'}" if target_ms else ""
+        target = f"{target_ms:,}" if target_ms else ""
+        if target_ms and p95 > target_ms:
+            target += " (missed)"
         slowest = f" {timings[-1][1][:150]} |" if self.slowest else ""
         print(f"| {name} | {len(timings)} | {p50:,.0f} | {p95:,.0f} | {worst:,.0f} | {target} |{slowest}", flush=True)
 
@@ -221,8 +223,9 @@ def main() -> None:
             for group in options.groups or GROUPS:
                 GROUPS[group](bench)
             print()
-            for period in () if options.groups else ("1h", "24h") if options.calls > 10**6 else ("24h", "30d"):
-                print(export_figures(product, period))
+            if not options.groups:
+                for period in ("1h", "24h") if options.calls > 10**6 else ("24h", "30d"):
+                    print(export_figures(product, period))
         if not options.groups:
             print(restart_figures(product))
 

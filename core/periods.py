@@ -8,7 +8,9 @@ from .filters import floor_time
 
 _WEEK = 7 * 86400
 _MOST_WEEKS = 120
-_STEADY_CALLS, _FEWEST_BUCKETS = 15, 12
+_STEADY_CALLS = 15  # in a bucket
+_FEWEST_BUCKETS = 12
+_FEWEST_COARSE_STEPS = 5
 
 # The step for periods up to each length. A step reads the coarsest rollup that divides it, and five-minute rows are
 # twelve times as many as hourly ones, so each finer rollup serves only short periods.
@@ -29,9 +31,16 @@ class Axis(NamedTuple):
     buckets: list[datetime]  # the first may begin before `start`
 
 
+def _step_for(length: timedelta) -> int:
+    for longest, step in _STEPS:
+        if length <= longest:
+            return step
+    return _WEEK * ceil(length.total_seconds() / _WEEK / _MOST_WEEKS)
+
+
 def axis_of(start: datetime, end: datetime, step: int | None = None) -> Axis:
-    weeks = _WEEK * ceil((end - start).total_seconds() / _WEEK / _MOST_WEEKS)
-    step = step or next((step for longest, step in _STEPS if end - start <= longest), weeks)
+    """The period in steps of so many seconds; by default, of a length that suits a chart."""
+    step = step or _step_for(end - start)
     first, length = floor_time(start, step), timedelta(seconds=step)
     return Axis(start, end, step, [first + index * length for index in range(ceil((end - first) / length))])
 
@@ -39,8 +48,10 @@ def axis_of(start: datetime, end: datetime, step: int | None = None) -> Axis:
 def coarser(axis: Axis) -> Axis:
     """The same period in days or hours where it is long enough, for many small trends at once."""
     length = axis.end - axis.start
-    step = 86400 if length >= timedelta(days=5) else 3600 if length >= timedelta(hours=5) else 0
-    return axis_of(axis.start, axis.end, max(axis.step, step))
+    for step in (86400, 3600):
+        if length.total_seconds() >= _FEWEST_COARSE_STEPS * step:
+            return axis_of(axis.start, axis.end, max(axis.step, step))
+    return axis
 
 
 def steadier(axis: Axis, calls: int) -> Axis:

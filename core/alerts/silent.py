@@ -17,6 +17,8 @@ def is_calling(traffic: Traffic, service: Place, window: timedelta) -> bool:
 
 
 def _usual_calls(traffic: Traffic, service: Place, window: timedelta, zone: ZoneInfo) -> int:
+    """The service's calls in this window of the week: the median of up to three earlier weeks."""
+
     def calls_before(end: datetime, length: timedelta) -> int:
         end = bucket_start(end)
         return traffic.count(service, WHOLE, end - length, end).calls
@@ -32,6 +34,7 @@ def _usual_calls(traffic: Traffic, service: Place, window: timedelta, zone: Zone
 def silent(
     traffic: Traffic, rule_id: str, rule: Rule, known: set[Place], zone: ZoneInfo
 ) -> Iterator[tuple[Place, Signal]]:
+    """Each known service that trips a rule for silence."""
     for service in sorted(known):
         if rule.covers(service) and not is_calling(traffic, service, rule.window):
             usual = Count(0, _usual_calls(traffic, service, rule.window, zone))

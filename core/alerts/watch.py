@@ -24,6 +24,7 @@ NEWS_AFTER = timedelta(hours=1)  # a warning that turns critical sooner is the s
 def _tripped(
     traffic: Traffic, rules: Mapping[str, Rule], known: set[Place], settings: Settings
 ) -> dict[Place, list[Signal]]:
+    """The signals of every rule that fires now, by what they are about."""
     connection, now = traffic.connection, traffic.now
     awake_for = now - alerts.note_check(connection, now)
     is_current = backlog(connection).age_seconds <= LONGEST_LAG_SECONDS
@@ -51,6 +52,7 @@ def _is_over(traffic: Traffic, rules: Mapping[str, Rule], known: set[Place], pla
 
 
 def _add_signals(traffic: Traffic, alert: Alert, signals: list[Signal]) -> None:
+    """Add those of rules that had not fired yet. If one takes the lead, look for the cause again."""
     lead = alert.lead if alert.signals else None
     alert.signals += [signal for signal in signals if all(signal.rule_id != old.rule_id for old in alert.signals)]
     if alert.lead is not lead:

@@ -30,7 +30,9 @@ def axis_for(connection: Connection, where: Filter, step: int | None = None) -> 
     start, end = where.start, where.end
     if start is None or end is None:
         first, last = first_and_last(connection) or (datetime.now(UTC),) * 2
-        start = start or floor_time(min(first, end - timedelta(hours=1)) if end else first, 3600)
+        if end:
+            first = min(first, end - timedelta(hours=1))
+        start = start or floor_time(first, 3600)
         end = end or floor_time(max(last, start), 3600) + timedelta(hours=1)
     return axis_of(start, end, step)
 

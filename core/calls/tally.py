@@ -47,7 +47,7 @@ def _pieces(start: datetime, end: datetime, grains: Sequence[int]) -> Iterator[t
     yield from _pieces(last, end, finer)
 
 
-class _Shape(NamedTuple):
+class _QueryShape(NamedTuple):
     """All that a count's SQL depends on. The period's times and the dimensions' values are bound to it."""
 
     table: Table
@@ -57,7 +57,8 @@ class _Shape(NamedTuple):
     step: int | None
 
 
-def _shape(rollup: Rollup, where: Filter, step: int | None) -> tuple[_Shape, dict[str, Any]]:
+def _shape(rollup: Rollup, where: Filter, step: int | None) -> tuple[_QueryShape, dict[str, Any]]:
+    """The shape of a count's query, and the values to bind to it."""
     own = {rollup.filters[field]: value for field, value in narrowing(where).items() if field in rollup.filters}
     rest = replace(where, start=None, end=None, **dict.fromkeys(rollup.filters))
     grains = [] if narrowing(rest) else [grain for grain in rollup.grains if not step or step % grain == 0]
@@ -66,10 +67,10 @@ def _shape(rollup: Rollup, where: Filter, step: int | None) -> tuple[_Shape, dic
     values = dict(own)
     for at, (_, first, last) in enumerate(pieces):
         values |= {f"start_{at}": first, f"end_{at}": last}
-    return _Shape(rollup.table, tuple(grain for grain, *_ in pieces), tuple(own), rest, step), values
+    return _QueryShape(rollup.table, tuple(grain for grain, *_ in pieces), tuple(own), rest, step), values
 
 
-def _parts(shape: _Shape, columns: Collection[str]) -> tuple[list[Select[Any]], list[Select[Any]]]:
+def _parts(shape: _QueryShape, columns: Collection[str]) -> tuple[list[Select[Any]], list[Select[Any]]]:
     """What the rollup holds of the period, and what must be counted from the calls."""
     table, rollup = shape.table, next(one for one in ROLLUPS if one.table is shape.table)
     dimensions = {name: value for name, value in rollup.dimensions.items() if name in columns}
@@ -98,7 +99,7 @@ def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
 
 
 @lru_cache(maxsize=500)  # building a statement takes longer than running it
-def _statement(shape: _Shape, by: tuple[str, ...], measures: tuple[str, ...], some_tools: bool) -> Select[Any]:
+def _statement(shape: _QueryShape, by: tuple[str, ...], measures: tuple[str, ...], some_tools: bool) -> Select[Any]:
     step = shape.step
     positions = [literal_column(str(position + 1)) for position in range(bool(step) + len(by))]
 

@@ -1,6 +1,5 @@
 """What needs attention: problems that have just got worse, then the worst standing ones."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,8 +32,7 @@ class Rise:
     """The last part of the period, in which a problem is clearly worse than in the rest."""
 
     since: datetime
-    calls: int
-    tool_calls: int
+    share: Share
     rate_before: float
     rollout: Rollout | None  # the release or schema version that it followed
 
@@ -45,14 +43,12 @@ class RankedProblem:
     rise: Rise | None = None
 
     @property
-    def latest(self) -> Problem:
-        """The problem with its counts since the rise, if there is one."""
-        if self.rise is None:
-            return self.problem
-        return dataclasses.replace(self.problem, calls=self.rise.calls, tool_calls=self.rise.tool_calls)
+    def share(self) -> Share:
+        """The problem's calls since the rise, if there is one, or else in the whole period."""
+        return self.rise.share if self.rise else self.problem.share
 
     def sentence(self, zone: tzinfo) -> str:
-        words = describe(self.latest)
+        words = describe(self.problem, self.share)
         if self.rise is None:
             return f"{words}."
         before = percent(self.rise.rate_before)
@@ -105,7 +101,7 @@ def _rise(counter: CallCounter, where: Filter, whole: Problem, recent: Share, si
         after = count_problem(counter, whole, replace(where, start=rollouts[-1].time))
         if _excess_calls(whole, after) >= _ABOUT_AS_SHARP * _excess_calls(whole, recent):
             cause, since, recent = rollouts[-1], rollouts[-1].time, after
-    return Rise(since, int(recent.hits), int(recent.total), _before(whole, recent).rate, cause)
+    return Rise(since, recent, _before(whole, recent).rate, cause)
 
 
 def _rises(counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[Problem]) -> list[RankedProblem]:

@@ -83,7 +83,9 @@ def _run_shape(run: re.Match[str]) -> str:
     text = run[0]
     if text.isdecimal():
         return "#" * min(12, max(2, len(text)))  # 3/4 and 12/11 are one shape
-    return "ABC" if text.isupper() else "Abc" if text[0].isupper() else "abc"
+    if text.isupper():
+        return "ABC"
+    return "Abc" if text[0].isupper() else "abc"
 
 
 def shape_of(value: str | None) -> str:
@@ -92,12 +94,15 @@ def shape_of(value: str | None) -> str:
         return "missing"
     if value[0] == '"':
         return re.sub(r"(?i)abc(?:[ ,.'’]+abc){2,}", "abc abc …", _RUN.sub(_run_shape, value))[:60]
-    if value[0] in "-0123456789":
-        return "a negative number" if value[0] == "-" else "a decimal" if "." in value else "a whole number"
+    if value[0] == "-":
+        return "a negative number"
+    if value[0].isdecimal():
+        return "a decimal" if "." in value else "a whole number"
     return _KINDS.get(value[0], "other")
 
 
 def _shapes(failures: Sequence[FailedCall], where: Filter) -> list[Shape]:
+    """The offending values by parameter, rule and shape, the commonest first."""
     groups: dict[tuple[str, str, str], dict[str | None, list[str]]] = defaultdict(lambda: defaultdict(list))
     for call in failures:
         found = {}
@@ -127,6 +132,7 @@ def gist_of(message: str) -> str:
 
 
 def _without_values(message: str, call: FailedCall) -> str:
+    """The message's gist, without the text of the call's own arguments."""
     quoted = [text for text, is_key in _STRING_VALUE.findall(call.arguments) if len(text) > 2 and not is_key]
     for text in sorted(quoted, key=len, reverse=True):
         message = message.replace(text, "…")

@@ -27,12 +27,17 @@ class Latency:
 def _latency(model: str | None, bands: Counter[int]) -> Latency:
     order = sorted(bands)
     running = list(accumulate(bands[band] for band in order))
-    holding = (order[bisect_left(running, share * running[-1])] for share in (0.5, 0.9, 0.95, 0.99))
-    return Latency(model, running[-1], *(round(LATENCY_BASE ** (band + 0.5), 1) for band in holding))
+    calls = running[-1]
+
+    def percentile(share: float) -> float:
+        band = order[bisect_left(running, share * calls)]
+        return round(LATENCY_BASE ** (band + 0.5), 1)  # the middle of the band
+
+    return Latency(model, calls, percentile(0.5), percentile(0.9), percentile(0.95), percentile(0.99))
 
 
 def latencies_of(connection: Connection, where: Filter) -> list[Latency]:
-    """For all models together, then for each."""
+    """The percentiles for all models together, then for each."""
     bands: dict[str | None, Counter[int]] = defaultdict(Counter)
     for row in tally(connection, latency_counts, where, by=["model", "band"]):
         for model in (None, row["model"]):

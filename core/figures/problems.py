@@ -62,6 +62,11 @@ class Problem:
         return self.kind not in (*FAILED_OUTCOMES, "replaced")
 
     @property
+    def is_mostly_accepted(self) -> bool:
+        """Whether the tool runs on these invalid arguments more often than it refuses them."""
+        return self.accepted > self.calls / 2
+
+    @property
     def share(self) -> Share:
         return Share(self.calls, self.tool_calls)
 
@@ -134,7 +139,7 @@ def problems_of(counter: CallCounter, where: Filter, tools: Sequence[ToolFigures
             fixed = tool.calls - tool.harmed
             found.append(Problem("unknown_tool", *tool.key, tool.unknown_tool, bases[tool.key], fixed=fixed))
     if any(tool.wrong_tool for tool in tools):
-        for pair in pairs_of(counter, where, bases):
+        for pair in pairs_of(counter, where, {tool.key: tool.calls for tool in tools}):
             # A switch from or to an invented tool is already counted as a call to one.
             if not pair.is_fallback and UNKNOWN_TOOL not in (pair.tool, pair.replacement):
                 found.append(

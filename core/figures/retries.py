@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from ..calls.rollup_tables import retry_counts
 from ..calls.tally import tally
 from ..filters import Filter
-from .counter import CallCounter
+from .counter import CallCounter, base_calls
 from .fallbacks import PairKey
-from .model import ToolKey, rank
+from .model import Rank, ToolKey, rank
 
 
 @dataclass
@@ -35,14 +35,19 @@ class Pair:
         return self.expected or self.routine
 
 
-def pairs_of(counter: CallCounter, where: Filter, bases: Mapping[ToolKey, int]) -> list[Pair]:
-    """The worst first. `bases` are what each tool's rates are out of."""
+def pairs_of(counter: CallCounter, where: Filter, calls_by_tool: Mapping[ToolKey, int]) -> list[Pair]:
+    """The worst first."""
     pairs = []
     for row in tally(counter.connection, retry_counts, where, by=PairKey._fields):
         basis = counter.fallbacks.get(PairKey(row["service"], row["tool"], row["replacement"]))
-        tool_calls = max(row["calls"], bases.get(ToolKey(row["service"], row["tool"]), 0))
+        tool_calls = max(row["calls"], calls_by_tool.get(ToolKey(row["service"], row["tool"]), 0))
         pairs.append(Pair(**row, tool_calls=tool_calls, expected=basis == "expected", routine=basis == "routine"))
-    return sorted(pairs, key=lambda pair: rank(pair.calls, pair.tool_calls), reverse=True)
+    bases = base_calls(calls_by_tool.items())
+
+    def rank_of(pair: Pair) -> Rank:
+        return rank(pair.calls, bases.get(ToolKey(pair.service, pair.tool), pair.tool_calls))
+
+    return sorted(pairs, key=rank_of, reverse=True)
 
 
 def pairs_arriving(counter: CallCounter, where: Filter) -> list[Pair]:

@@ -52,7 +52,7 @@ def _axis(counter: CallCounter, where: Filter, step: int | None) -> Axis:
 
 def _bases(counter: CallCounter, where: Filter) -> dict[ToolKey, int]:
     """What each tool's rates are out of, whichever problem the filter picks out."""
-    any_problem = replace(where, parameter=None, rule=None, flag=None, suspect_parameter=None, replacement=None)
+    any_problem = replace(where, parameter=None, rule=None, flag=None, suspect_parameter=None)
     return base_calls(counter.calls_by_tool(any_problem).items())
 
 
@@ -119,7 +119,7 @@ def suspects(actor: Actor, where: Filter) -> list[SuspectParameter]:
 def pairs(actor: Actor, where: Filter) -> list[Pair]:
     """The worst first, with the fallbacks."""
     with _counting(actor, where) as counter:
-        return pairs_of(counter, where, _bases(counter, where))
+        return pairs_of(counter, where, counter.calls_by_tool(replace(where, replacement=None)))
 
 
 def failures(actor: Actor, where: Filter) -> Failures:
@@ -239,10 +239,11 @@ def tool_in_full(actor: Actor, focus: Filter, tool: ToolFigures, compared: Dimen
     with _counting(actor, where) as counter:
         connection = counter.connection
         axis = steadier(axis_for(connection, where), tool.calls)
-        # Calls to unknown tools are a share of their service's.
-        scope = replace(where, tool=None) if tool.tool == UNKNOWN_TOOL else where
-        found = problems_of(counter, scope, [tool] if scope is where else counter.by_tool(scope))
-        own = [problem for problem in found if problem.tool == tool.tool]
+        scope, in_scope = where, [tool]
+        if tool.tool == UNKNOWN_TOOL:  # its calls are a share of the service's
+            scope = replace(where, tool=None)
+            in_scope = counter.by_tool(scope)
+        own = [problem for problem in problems_of(counter, scope, in_scope) if problem.tool == tool.tool]
         facts = _tool_facts(counter, where)
         return ToolInFull(
             _headline(counter, where, tool, axis),
@@ -294,7 +295,7 @@ def retries(actor: Actor, where: Filter, most_trends: int) -> Retries | None:
         calls = counter.calls_by_tool(replace(where, replacement=None))
         if not calls:
             return None
-        found = pairs_of(counter, where, base_calls(calls.items()))
+        found = pairs_of(counter, where, calls)
         fallbacks = [pair for pair in found if pair.is_fallback]
         left_out = fallbacks if where.replacement is None else []
         listed = [pair for pair in found if pair not in left_out]

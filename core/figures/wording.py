@@ -2,10 +2,12 @@
 
 from ..model import UNDECLARED, Side
 from ..phrases import code, percent, shown
+from ..statistics import Share
 from .flags import flag_kind
 from .problems import Problem
 from .rollouts import Rollout
 
+ACCEPTED_ADVICE = "Validate the arguments before the tool runs. If these are fine, loosen the schema."
 UNDECLARED_RULES = ("additionalProperties", "unevaluatedProperties")
 
 _TITLES = {
@@ -39,6 +41,8 @@ def title_of(problem: Problem) -> str:
     """A few words, for a badge or a heading."""
     if problem.is_flag:
         return flag_kind(problem.kind).title
+    if problem.is_mostly_accepted:
+        return "Invalid but accepted"
     return "Business rule" if problem.rule == "semantic" else _TITLES[problem.kind]
 
 
@@ -51,6 +55,8 @@ def blamed_side(problem: Problem) -> Side:
 def advice_for(problem: Problem) -> str:
     if problem.is_flag:
         return flag_kind(problem.kind).advice
+    if problem.is_mostly_accepted:
+        return ACCEPTED_ADVICE
     return _ADVICE_FOR_RULE.get(problem.rule or "", _ADVICE[problem.kind])
 
 
@@ -82,16 +88,17 @@ def what_happens(problem: Problem) -> str:
         place = f" on {parameter_words(problem.parameter)}" if problem.parameter else ""
         return f"is flagged “{title_of(problem)}”{place}"
     if problem.kind == "invalid":
-        return _broken_rule_words(problem.parameter, problem.rule or "")
+        words = _broken_rule_words(problem.parameter, problem.rule or "")
+        return f"{words} and runs anyway" if problem.accepted == problem.calls else words
     if problem.kind == "replaced":
         return f"is given up for {code(problem.replacement or '')}"
     return "fails" if problem.kind == "error" else "is asked for a tool that does not exist"
 
 
-def describe(problem: Problem) -> str:
-    """The problem and its rate, as a sentence without its full stop."""
+def describe(problem: Problem, share: Share | None = None) -> str:
+    """The problem and its rate, or its `share` of some other period, as a sentence without its full stop."""
     subject = problem.service if problem.kind == "unknown_tool" else problem.tool
-    return f"{code(subject)} {what_happens(problem)} in {percent(problem.share.rate)} of calls"
+    return f"{code(subject)} {what_happens(problem)} in {percent((share or problem.share).rate)} of calls"
 
 
 def rollout_words(rollout: Rollout) -> str:

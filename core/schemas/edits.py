@@ -24,6 +24,7 @@ def as_json(definition: Definition) -> dict[str, Json]:
 
 
 def in_form(tool: dict[str, Json], form: Form) -> dict[str, Json]:
+    """A definition in Toolwatch's form, rewritten as a provider takes it."""
     dropped = {"annotations": form != "mcp", "strict": form in ("mcp", "gemini")}
     renamed = {"parameters": _SCHEMA_KEYS.get(form, "parameters")}
     body = {renamed.get(key, key): value for key, value in tool.items() if not dropped.get(key)}
@@ -44,6 +45,7 @@ def diff_of(before: Definition, after: Definition) -> str:
 
 
 def _ordered_like(value: Json, other: Json) -> Json:
+    """The value with the keys that it shares with the other in the other's order."""
     if not (isinstance(value, dict) and isinstance(other, dict)):
         return value
     shared = iter([key for key in other if key in value])
@@ -60,13 +62,18 @@ class Editor:
         self._root = deepcopy(definition.parameters)
 
     def set(self, path: str, keyword: str, value: Json) -> "Editor":
+        """Set a keyword in the part that has it already, or else in the one that says what the value is."""
         parts = self._parts(self._find(self._root, path))
-        marks = (keyword, "properties", "type")
-        if owner := next((part for mark in marks for part in parts if mark in part), parts[0] if parts else None):
-            nullable = isinstance(owner.get("type"), list) and "null" in owner["type"]
-            if nullable and keyword == "enum" and None not in value:
-                value = [*value, None]
-            owner[keyword] = [value, "null"] if nullable and keyword == "type" else value
+        owners = [part for mark in (keyword, "properties", "type") for part in parts if mark in part] or parts
+        if not owners or not owners[0]:
+            return self
+        owner = owners[0]
+        is_nullable = isinstance(owner.get("type"), list) and "null" in owner["type"]
+        if is_nullable and keyword == "enum" and None not in value:
+            value = [*value, None]
+        elif is_nullable and keyword == "type":
+            value = [value, "null"]
+        owner[keyword] = value
         return self
 
     def remove(self, path: str, *keywords: str) -> "Editor":
@@ -85,12 +92,13 @@ class Editor:
         return self
 
     def fix(self, summary: str, *, from_values: bool = False) -> Fix | None:
-        """None if nothing changed."""
+        """The edits so far, as a fix. None if nothing changed."""
         old = self._original
         new = make_definition(old.name, self._description, self._root, old.strict, old.annotations)
         return Fix(summary, diff_of(old, new), as_json(new), from_values) if new.version != old.version else None
 
     def _parts(self, schema: Json) -> list[Schema]:
+        """A schema, and those that it refers to or unites, apart from `null`."""
         parts = [schema] if isinstance(schema, dict) else []
         for part in parts:
             unions = (part[key] for key in ("allOf", "anyOf", "oneOf") if isinstance(part.get(key), list))
@@ -100,6 +108,7 @@ class Editor:
         return parts
 
     def _find(self, schema: Json, path: str) -> Json:
+        """The schema of the parameter at a path, or None."""
         if not path:
             return schema
         for part in self._parts(schema):
@@ -115,4 +124,5 @@ def _with_sentence(text: str, sentence: str) -> str:
     if sentence in text:
         return text
     text = text.rstrip()
-    return f"{text}{'.' if text[-1:].isalnum() else ''} {sentence}".lstrip()
+    full_stop = "." if text[-1:].isalnum() else ""
+    return f"{text}{full_stop} {sentence}".lstrip()

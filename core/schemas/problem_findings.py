@@ -8,7 +8,7 @@ from .. import jsontext
 from ..checks.lint.subject import list_at, properties_of
 from ..figures.model import SILENT_COST
 from ..figures.problems import Problem
-from ..figures.wording import UNDECLARED_RULES, advice_for, describe, parameter_words
+from ..figures.wording import ACCEPTED_ADVICE, UNDECLARED_RULES, advice_for, describe, parameter_words
 from ..phrases import code, percent
 from ..statistics import wilson
 from .model import Finding
@@ -143,7 +143,7 @@ def accepts_forbidden(traffic: Traffic) -> Iterator[Finding]:
         "",
         traffic.figures.accepted,
         f"The tool ran on arguments that its schema forbids, most often {what}.",
-        "Validate the arguments before the tool runs. If these are fine, loosen the schema.",
+        ACCEPTED_ADVICE,
         filter={"accepted": "true"},
         examples=examples_of((f"{error.parameter}: {error.value or error.rule}", call) for error, call in seen),
         cost_per_call=SILENT_COST,

@@ -110,11 +110,13 @@ def _row(row_type: type[RowType], problem: Problem, **more: object) -> RowType:
 
 
 def _attention_row(entry: RankedProblem) -> AttentionRow:
-    problem, rise = entry.latest, entry.rise
+    problem, rise = entry.problem, entry.rise
     return _row(
         AttentionRow,
         problem,
         kind="suspect" if problem.is_flag else problem.kind,
+        calls=entry.share.hits,
+        tool_calls=entry.share.total,
         flag=problem.kind if problem.is_flag else None,
         since=rise.since if rise else None,
         rate_before=rise.rate_before if rise else None,

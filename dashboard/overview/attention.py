@@ -37,8 +37,9 @@ def _explanation_address(problem: Problem, tool_link: ToolLinks) -> str | None:
 
 
 def _facts(view: View, entry: RankedProblem, calls: str) -> Children:
-    problem, latest, rise = entry.problem, entry.latest, entry.rise
-    facts: list[Children] = [link(f"{latest.calls:,} of {plural(latest.tool_calls, 'call')}", calls)]
+    problem, rise = entry.problem, entry.rise
+    hits, total = map(int, entry.share)
+    facts: list[Children] = [link(f"{hits:,} of {plural(total, 'call')}", calls)]
     if rise:
         facts.insert(0, html.Span("Rising", className="rising"))
         facts.append(f" from {moment(rise.since, view.zone)} · {percent(problem.share.rate)} over the whole period")
@@ -46,6 +47,12 @@ def _facts(view: View, entry: RankedProblem, calls: str) -> Children:
         facts.append(" · the tool’s mistake")
     facts.append(f" · {shown(problem.service, 32)}")
     return html.Small(facts, className="clip")
+
+
+def _colour(problem: Problem) -> str:
+    if problem.is_flag:
+        return COLOURS["flagged"]
+    return COLOURS["accepted" if problem.is_mostly_accepted else problem.kind]
 
 
 def _item(view: View, entry: RankedProblem, tool_link: ToolLinks) -> Children:
@@ -58,8 +65,7 @@ def _item(view: View, entry: RankedProblem, tool_link: ToolLinks) -> Children:
         html.Small(advice, className="advice clip", title=advice),
         _facts(view, entry, calls),
     ]
-    tone = COLOURS["flagged" if problem.is_flag else problem.kind]
-    return element("li", {"key": repr(problem.key), "style": {"--tone": tone}}, parts)
+    return element("li", {"key": repr(problem.key), "style": {"--tone": _colour(problem)}}, parts)
 
 
 def problem_list(view: View, entries: Sequence[RankedProblem], tool_link: ToolLinks) -> Children:

@@ -91,7 +91,7 @@ def test_a_rise_comes_first_and_is_counted_from_the_change_that_it_followed(engi
 
     rising, steady = attention(engine)
     rise = rising.rise
-    assert (rising.problem.tool, rise.calls, rise.tool_calls, rise.rate_before) == ("search", 20, 40, 0)
+    assert (rising.problem.tool, *rise.share, rise.rate_before) == ("search", 20, 40, 0)
     assert rise.rollout == Rollout(released, "2", "b", "a")
     assert (steady.problem.tool, steady.rise) == ("steady", None)
     with engine.connect() as connection:
@@ -108,7 +108,7 @@ def test_a_model_that_loops_is_no_rise(engine, traces, rises):
         trace.calls += [replace(call, id=f"{trace.id}{again:08}") for again in range(1, 24 // traces)]
     store(engine, failing)
     [entry] = attention(engine)
-    assert (entry.latest.calls, bool(entry.rise)) == (24, rises)
+    assert (entry.share.hits, bool(entry.rise)) == (24, rises)
 
 
 def test_a_rollback_is_a_change(engine):

@@ -3,6 +3,8 @@
 import html
 import json
 import re
+import subprocess
+import sys
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
@@ -217,3 +219,18 @@ def test_a_viewer_is_shown_no_invented_name_and_cannot_count_by_text(varied):
     assert "boook" not in page and "Invented names are for reviewers" in page
     with pytest.raises(Forbidden):
         service.totals(actor_of(varied.engine, "viewer"), Filter(text="Privet"))
+
+
+def test_a_tool_that_runs_on_invalid_arguments_is_told_to_validate_them(engine, client):
+    send(engine, calls(tool(limit={"maximum": 5}), {"limit": 9}, 4, accepted=True))
+    [problem], [finding] = get(client, "/attention"), findings(engine).values()
+    assert problem["sentence"] == "search gets an invalid limit (maximum) and runs anyway in 100% of calls."
+    assert problem["advice"] == finding.advice and finding.advice.startswith("Validate the arguments")
+
+
+def test_pandas_stays_out_of_the_collector_the_worker_the_jobs_and_the_command():
+    program = (
+        "import sys, toolwatch.cli.main, toolwatch.collector.server, toolwatch.collector.worker;"
+        "from toolwatch.core.db.scheduler import all_jobs; all_jobs(); sys.exit('pandas' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
