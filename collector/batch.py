@@ -44,7 +44,7 @@ class Batch:
         self.states = states_of(connection, queued)
         self.traces = load_batch(connection, queued)
         enqueue(connection, [trace.id for trace in self.traces.values() if trace.has_more], new_facts=True)
-        self._set_aside_sent_before(engine, queued)
+        self._drop_sent_before(engine, queued)
         self.settled = _settled_calls(connection, self.states)
 
         divided = erased_facts.divide(connection, self.traces.values()) if self._has_erasures else []
@@ -55,9 +55,9 @@ class Batch:
         self.erased = [each.trace.id for each in divided if not each.trace.rows and each.trace.id not in self.settled]
         self.traces = {trace_id: trace for trace_id, trace in self.traces.items() if trace.bundle.facts}
 
-    def _set_aside_sent_before(self, engine: Engine, queued: dict[str, bool]) -> None:
+    def _drop_sent_before(self, engine: Engine, queued: dict[str, bool]) -> None:
         """Pass on what came for full traces, and drop what expired traces had already."""
-        for trace_id, state in self.states.items():
+        for trace_id, state in list(self.states.items()):
             trace = self.traces.get(trace_id)
             if trace is None or not (state.continued_in or state.seen_spans):
                 continue
@@ -67,8 +67,9 @@ class Batch:
                     forward(connection, trace, state)
                 elif len(facts := unseen(trace.bundle.facts, state.seen_spans)) < len(trace.bundle.facts):
                     trace.rewrite(connection, facts)
-            is_unchanged = state.continued_in and queued[trace_id] and not state.recheck_at
-            if is_unchanged or not trace.rows:
+            if state.continued_in and queued[trace_id] and not state.recheck_at:  # nothing in it has changed
+                del self.traces[trace_id], self.states[trace_id]
+            elif not trace.rows:
                 del self.traces[trace_id]
 
     def drafts(self) -> dict[str, Draft]:

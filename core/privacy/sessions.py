@@ -49,7 +49,7 @@ def _has_many_fresh_starts(connection: Connection, conversation: str, unanalysed
     return count > MOST_FRESH_STARTS
 
 
-def _labelled_pairs(condition_on: Callable[[Table], ColumnElement[bool]]) -> CompoundSelect[Any]:
+def _labelled_pairs(condition_on: Callable[[Table], ColumnElement[bool]]) -> CompoundSelect[Any, Any]:
     """Conversations with their users. The two columns of a shared trace may come from different spans."""
     alone = select(traces.c.conversation, traces.c.user_id).where(condition_on(traces), traces.c.labels.is_(None))
     return alone.union(select(calls.c.conversation, calls.c.user_id).where(condition_on(calls)))

@@ -108,7 +108,7 @@ def test_fingerprints_go_with_erasure_and_with_age(pipeline, engine):
     pipeline.send(reveal("Xk29!vbq"), reveal("Xk29!vbq", "c2"))
     pipeline.calls()
     assert left_after_forgetting(None) == 4
-    erase(engine, "conversation", "c1", by="admin")
+    erase(engine, "conversation", "c1")
     assert left_after_forgetting(None) == 2
     assert left_after_forgetting(timedelta()) == 0
 

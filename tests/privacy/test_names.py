@@ -1,12 +1,20 @@
+import gzip
+from pathlib import Path
+
 import pytest
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
 from tests.support.bookings import expire, let_pass
 from tests.support.stored import assert_rollups_equal_a_recount, places_holding
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, tool, user
 from toolwatch.core.calls.rollup_tables import DAY, call_counts, error_counts
+from toolwatch.core.calls.rows import driver
+from toolwatch.core.calls.tables import counters
+from toolwatch.core.db.engine import open_database, reach_database
+from toolwatch.core.metrics.tables import metric_series
 from toolwatch.core.privacy.content import without_content
 from toolwatch.core.privacy.name_store import FEWEST_SENDERS, FEWEST_USERS
+from toolwatch.core.settings import Settings
 
 ADDRESS = "ann.quince@example.com"
 CONTENT_TABLES = {"facts", "traces", "calls"}
@@ -101,3 +109,31 @@ def test_a_tool_is_real_once_it_has_run(pipeline):
     assert charted(pipeline, call_counts, "tool") == {"(unknown tool)": 1}
     pipeline.send(execution(new_trace(), "weather", {"city": "Oslo"}, more={"user.id": "bob"}))
     assert charted(pipeline, call_counts, "tool") == {"weather": 2}
+
+
+def test_upgrading_folds_the_names_that_the_first_release_counted(new_database):
+    settings = Settings(database_url=new_database(empty=True))
+    leaked = [
+        ("validation_errors", ["shop", "share", f"roles.{ADDRESS}", "type"]),
+        ("validation_errors", ["shop", "share", "quince", "type"]),
+        ("calls", ["shop", 'find(name="quince")', "error"]),
+    ]
+    with reach_database(settings) as engine, engine.begin() as connection:
+        dump = Path(__file__).parents[1] / "formats" / "0001.sql.gz"
+        driver(connection).execute(gzip.decompress(dump.read_bytes()))
+    with reach_database(settings) as engine, engine.begin() as connection:
+        before = {
+            tuple(labels): value for labels, value in connection.execute(select(counters.c.labels, counters.c.value))
+        }
+        for name, labels in leaked:
+            connection.execute(insert(counters).values(name=name, labels=labels, value=2))
+            connection.execute(insert(metric_series).values(name=name, labels=labels))
+    with open_database(settings) as engine:
+        assert places_holding(engine, "quince") == set()
+        with engine.connect() as connection:
+            after = {
+                tuple(labels): value
+                for labels, value in connection.execute(select(counters.c.labels, counters.c.value))
+            }
+    assert sum(after.values()) == sum(before.values()) + 2 * len(leaked)
+    assert before.keys() < after.keys()
