@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import insert, select
 
+from tests.support.alerts import Timeline, inbox
 from tests.support.bookings import expire, let_pass
 from tests.support.stored import assert_rollups_equal_a_recount, places_holding
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, tool, user
@@ -14,6 +15,8 @@ from toolwatch.core.db.engine import open_database, reach_database
 from toolwatch.core.metrics.tables import metric_series
 from toolwatch.core.privacy.content import without_content
 from toolwatch.core.privacy.name_store import FEWEST_SENDERS, FEWEST_USERS
+from toolwatch.core.reports.build import build_report
+from toolwatch.core.reports.week import Week
 from toolwatch.core.settings import Settings
 
 ADDRESS = "ann.quince@example.com"
@@ -136,4 +139,22 @@ def test_upgrading_folds_the_names_that_the_first_release_counted(new_database):
                 for labels, value in connection.execute(select(counters.c.labels, counters.c.value))
             }
     assert sum(after.values()) == sum(before.values()) + 2 * len(leaked)
-    assert before.keys() < after.keys()
+    # Without a schema, a nested key cannot be told from a key of a map.
+    assert before.keys() - after.keys() == {("openai-otel-logs", "create_invoice", "lines[].quantity", "minimum")}
+
+
+def test_notifications_and_reports_get_the_folded_name(pipeline):
+    engine, settings = pipeline.engine, pipeline.settings
+    tools = [tool("share", roles={"type": "object", "additionalProperties": ROLE})]
+    for _ in range(60):
+        pipeline.send(*turn("share", {"roles": {ADDRESS: "x"}}, rejection(f"roles.{ADDRESS}"), tools, user_id="ann"))
+    last = pipeline.calls()[-1].time
+    with inbox() as webhook:
+        settings.notify_urls = [f"json://{webhook.address}/"]
+        timeline = Timeline(engine, settings, zero=last)
+        timeline.history(failing=0, tool="share")
+        timeline.check(5, 10)
+    report = build_report(engine, settings, Week.holding(last, settings.time_zone), None, last)
+    for told in (str(webhook.taken), repr(report)):
+        assert "roles.(undeclared)" in told
+        assert "quince" not in told
