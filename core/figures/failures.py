@@ -160,20 +160,20 @@ def _message_group(message: str, calls: Sequence[FailedCall]) -> MessageGroup:
 def _messages(failures: Sequence[FailedCall]) -> list[MessageGroup]:
     """The commonest first. A group whose messages differ is shown by its template."""
     calls: dict[str, list[FailedCall]] = defaultdict(list)
-    wordings: dict[str, set[str]] = defaultdict(set)
+    wordings: dict[str, dict[str, str]] = defaultdict(dict)  # the messages of each group, with their templates
     for call in failures:
         if not call.message:
             continue
         message = _without_values(call.message, call)
         # The quoted words of a rejection name the parameter or its choices, so only its numbers may differ.
         template = template_of(message) if call.outcome == "error" else _NUMBER.sub("#", message)
-        calls[template].append(call)
-        wordings[template].add(message)
-    commonest = sorted(calls, key=lambda template: len(calls[template]), reverse=True)[:_MOST_GROUPS]
-    return [
-        _message_group(wordings[template].pop() if len(wordings[template]) == 1 else template, calls[template])
-        for template in commonest
-    ]
+        calls[template.casefold()].append(call)
+        wordings[template.casefold()][message] = template
+    groups = []
+    for key in sorted(calls, key=lambda key: len(calls[key]), reverse=True)[:_MOST_GROUPS]:
+        message, template = next(iter(wordings[key].items()))
+        groups.append(_message_group(message if len(wordings[key]) == 1 else template, calls[key]))
+    return groups
 
 
 def _invented_names(failures: Sequence[FailedCall]) -> list[InventedName]:

@@ -18,7 +18,7 @@ _TITLES = {
 }
 _ADVICE = {
     "invalid": "State the limit in the description, or relax it if the tool can take more.",
-    "error": "Read the commonest messages on the tool's page, and fix the tool or what it depends on.",
+    "error": "See by its commonest messages whether the tool is broken, or is asked for what does not exist.",
     "unknown_tool": "Look for the name in the prompt and in other tools' descriptions, or offer such a tool.",
     "replaced": "Say in each description when to use the other, or merge the two.",
 }
@@ -66,7 +66,9 @@ def parameter_words(parameter: str | None) -> str:
     return code(parameter) if parameter else "its arguments"
 
 
-def _broken_rule_words(parameter: str | None, rule: str) -> str:
+def broken_rule_words(problem: Problem) -> str:
+    """What happens in an `invalid` problem, whether or not the tool then runs."""
+    parameter, rule = problem.parameter, problem.rule or ""
     named = parameter_words(parameter)
     if rule == "json":
         return "gets arguments that are not JSON"
@@ -88,7 +90,7 @@ def what_happens(problem: Problem) -> str:
         place = f" on {parameter_words(problem.parameter)}" if problem.parameter else ""
         return f"is flagged “{title_of(problem)}”{place}"
     if problem.kind == "invalid":
-        words = _broken_rule_words(problem.parameter, problem.rule or "")
+        words = broken_rule_words(problem)
         return f"{words} and runs anyway" if problem.accepted == problem.calls else words
     if problem.kind == "replaced":
         return f"is given up for {code(problem.replacement or '')}"

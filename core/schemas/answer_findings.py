@@ -59,8 +59,9 @@ def _is_same_call(one: Message, other: Message) -> bool:
 
 
 def _names_no_parameter(answer: Answer) -> bool:
+    """A business rule is about the request, and need not name a field."""
     errors = answer.call.errors
-    if not errors or errors[0].rule == "json":
+    if not errors or errors[0].rule in ("json", "semantic"):
         return False
     said = " ".join(["", *split_words(answer.text.replace("\\n", " ")), ""])
     names = (" ".join(split_words(error.parameter.rpartition(".")[2])) for error in errors)

@@ -8,8 +8,8 @@ from .. import jsontext
 from ..checks.lint.subject import list_at, properties_of
 from ..figures.model import SILENT_COST
 from ..figures.problems import Problem
-from ..figures.wording import ACCEPTED_ADVICE, UNDECLARED_RULES, advice_for, describe, parameter_words
-from ..phrases import code, percent
+from ..figures.wording import ACCEPTED_ADVICE, UNDECLARED_RULES, advice_for, broken_rule_words, describe
+from ..phrases import percent
 from ..statistics import wilson
 from .model import Finding
 from .store.samples import Sampled
@@ -136,13 +136,12 @@ def accepts_forbidden(traffic: Traffic) -> Iterator[Finding]:
     commonest = max(traffic.problems, key=lambda problem: problem.accepted, default=None)
     if commonest is None or not traffic.figures.accepted:
         return
-    what = f"{parameter_words(commonest.parameter)} breaking {code(commonest.rule or '')}"
     seen = [(error, call) for call in traffic.failures if call.accepted for error in call.errors]
     yield Finding(
         "accepts-forbidden",
         "",
         traffic.figures.accepted,
-        f"The tool ran on arguments that its schema forbids, most often {what}.",
+        f"The tool ran on arguments that its schema forbids. Most often it {broken_rule_words(commonest)}.",
         ACCEPTED_ADVICE,
         filter={"accepted": "true"},
         examples=examples_of((f"{error.parameter}: {error.value or error.rule}", call) for error, call in seen),

@@ -136,7 +136,9 @@ def test_a_flag_that_blames_the_tool_is_not_explained_by_the_schema(engine):
 
 def test_a_business_rule_has_its_own_words(engine, client):
     refused = [ArgumentError("query", "semantic", "The amounts do not add up")]
-    send(engine, calls(SEARCH, {}, 5, outcome="invalid", errors=refused))
+    send(
+        engine, calls(SEARCH, {}, 5, outcome="invalid", errors=refused, answer='{"retriable": false, "hint": "Add up"}')
+    )
     [problem], [finding] = get(client, "/attention"), findings(engine).values()
     assert problem["sentence"] == "search refuses query by a rule of its own in 100% of calls."
     assert (finding.summary.replace("`", ""), finding.advice) == (problem["sentence"], problem["advice"])
@@ -205,10 +207,10 @@ def test_messages_share_a_template(messages, template):
 
 
 def test_other_errors_are_grouped_on_the_tools_page(engine, client):
-    messages = ["No order 17", "No order 2093", "HTTP 404", "HTTP 503"]
+    messages = ["no order 5", "No order 17", "No order 2093", "HTTP 404", "HTTP 503"]
     store(engine, [make_trace(outcome="error", failure="other", message=message) for message in messages])
     groups = get(client, "/tool/failures", service="shop", tool="search")["other_errors"]
-    assert {group["message"]: group["calls"] for group in groups} == {"No order #": 2, "HTTP 404": 1, "HTTP 503": 1}
+    assert {group["message"]: group["calls"] for group in groups} == {"No order #": 3, "HTTP 404": 1, "HTTP 503": 1}
     assert "No order #" in drawn(client, "/tools?tool=search")
 
 
