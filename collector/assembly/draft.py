@@ -28,7 +28,7 @@ class Draft:
         self.trace_id = trace_id
         self.bundle = bundle
         self.own = Spans(bundle.facts, received_ns)
-        self.timeline = Timeline(trace_id)
+        self.timeline = Timeline(trace_id, self.own.labels_of)
         self.unrequested: list[Entry] = []  # calls known only by their tool span
         self.moved: dict[Entry, str] = {}  # calls that another trace owns, with their ids there where that is known
         self.continuations: list[Continuation] = []

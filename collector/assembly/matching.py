@@ -28,7 +28,7 @@ _requested_at = attrgetter("fact.start")
 # Makes a key of a fact, a tool and its arguments.
 _Grouping = Callable[[Fact, str, str | None], Hashable]
 _GROUPINGS: tuple[_Grouping, ...] = (
-    lambda fact, tool, arguments: (fact.parent, tool, normal_arguments(arguments)),
+    lambda fact, tool, arguments: (fact.parent, fact.labels.user, tool, normal_arguments(arguments)),
     lambda fact, tool, arguments: (tool, normal_arguments(arguments)),
 )
 

@@ -32,6 +32,7 @@ class Spans:
         values_of_each = [[*filter(None, dict.fromkeys(values))] or [""] for values in zip(*distinct, strict=True)]
         self.labels = Labels(*[values[0] for values in values_of_each])  # the first of each that any span has
         self._labels_vary = max(map(len, values_of_each)) > 1
+        self._labels_by_span: dict[str, Labels] = {}
 
     @property
     def has_own_times(self) -> bool:
@@ -60,6 +61,11 @@ class Spans:
         """Its own, then its ancestors', then any span's."""
         if not self._labels_vary:
             return self.labels
+        if fact.span not in self._labels_by_span:
+            self._labels_by_span[fact.span] = self._inherited_labels(fact)
+        return self._labels_by_span[fact.span]
+
+    def _inherited_labels(self, fact: Fact) -> Labels:
         labels = fact.labels
         for other in dict.fromkeys(ancestor.labels for ancestor in self.ancestors(fact)):
             labels = labels.filled_from(other)

@@ -2,19 +2,21 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ..facts import Exchange, Fact, Line, Transcript
+from ..facts import Exchange, Fact, Labels, Line, Transcript
 from .entries import Entry
-from .sameness import Likeness, are_strangers, is_distinctive, likeness
+from .sameness import Likeness, are_strangers, conflict, is_distinctive, likeness
 
 _CANDIDATES = 64  # how far back to look among calls that share an id
 
 
 class Timeline:
-    def __init__(self, trace_id: str) -> None:
+    def __init__(self, trace_id: str, labels_of: Callable[[Fact], Labels]) -> None:
         self._trace_id = trace_id
+        self._labels_of = labels_of
         self.entries: list[Entry] = []
         self.calls: list[Entry] = []  # those that have an owner
         self.whole = True
@@ -41,7 +43,7 @@ class Timeline:
             exchange = replace(exchange, history=unsaid)
         if next((line.role for line in exchange.history if line.role != "system"), "") == "result":
             self.whole = False  # the provider keeps the rest
-        start, known = self._last_known_step(exchange.history)
+        start, known = self._last_known_step(exchange)
         if exchange.cut or not (known or exchange.whole) or (exchange.reply and not exchange.history):
             self.whole = False
         # A call that comes after one of this trace's own was made here too, though its request is missing.
@@ -70,8 +72,9 @@ class Timeline:
             self.entries = [entry for entry in self.entries if entry not in unused]
             self.calls = [call for call in self.calls if call not in unused]
 
-    def _last_known_step(self, history: list[Line]) -> tuple[int, list[Entry]]:
+    def _last_known_step(self, exchange: Exchange) -> tuple[int, list[Entry]]:
         """Where the history goes beyond the calls seen so far, and the last step of those."""
+        history = exchange.history
         end = len(history) if self.calls else 0
         while end:
             start = end
@@ -79,25 +82,30 @@ class Timeline:
                 start -= 1
             known: list[Entry] = []
             for line in history[start:end]:
-                if call := self._recognise(line, known):
+                if call := self._recognise(line, exchange, known):
                     known.append(call)
             if known:
                 return end, known
             end = max(0, start - 1)
         return 0, []
 
-    def _recognise(self, line: Line, taken: list[Entry]) -> Entry | None:
-        """The call of this trace that a line of history repeats."""
+    def _recognise(self, line: Line, exchange: Exchange, taken: list[Entry]) -> Entry | None:
+        """The call of this trace that a line of a request's history repeats."""
         named = self._named.get((line.call_id, line.tool), ())
         if len(named) == 1 and is_distinctive(line.call_id, line.tool):
             return named[0]
+        labels = self._labels_of(exchange)
         best, best_rank = None, None
         for call in named[-_CANDIDATES:]:
             alike = likeness(call.line.text, line.text) != Likeness.DIFFERENT
+            awaits = call.answer is None
             # Frameworks rewrite malformed arguments in the history, so a call that awaits its answer need not be alike.
-            if call in taken or not (alike or call.answer is None):
+            if call in taken or not (alike or awaits) or conflict(labels.user, self._labels_of(call.fact).user):
                 continue
-            rank = alike, call.answer is None, call.step
+            # One trace may serve several conversations at once.
+            follows = awaits and exchange.history[: call.position] == call.fact.history[: call.position]
+            is_near = call.fact.parent == exchange.parent, call.fact.labels.conversation == exchange.labels.conversation
+            rank = alike, awaits, follows, is_near if awaits else (), call.step
             if best_rank is None or rank > best_rank:
                 best, best_rank = call, rank
         return best

@@ -111,6 +111,18 @@ def test_an_answer_from_a_host_whose_clock_is_behind_follows_its_call(pipeline):
     assert settled(pipeline)[0].conversation[-2:] == ["Cancelled", "Done"]
 
 
+@pytest.mark.parametrize("differ_in", ["history", "user", "parent"])
+def test_users_in_one_batch_trace_each_get_their_own_result(differ_in):
+    trace, spans = new_trace(), []
+    for n in range(5):
+        more = {"user.id": f"u{n}"} if differ_in == "user" else None
+        own = cancellation(n, f"r{n}", opening=f"I am {n}" if differ_in == "history" else "Hello", more=more)
+        for each in own:
+            each.trace_id, each.parent_span_id = trace, bytes([n + 1] * 8) if differ_in == "parent" else b""
+        spans += own
+    assert [call.evidence.answer for call in calls_of(*spans)] == [f"r{n}" for n in range(5)]
+
+
 def test_erasure_follows_a_users_links_and_nobody_elses(pipeline):
     ann_asks = cancellation(0, "", opening="I am Ann", arguments={"order": 1}, more={"user.id": "ann"})[0]
     ann_hears = cancellation(0, "Ann's", opening="I am Ann", arguments={"order": 1})[1]
