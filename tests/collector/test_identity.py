@@ -158,7 +158,7 @@ def test_reanalysis_removes_the_waits_that_strangers_shared_in_the_first_release
         post_links(connection, [(key, each is bob[1], START, each.trace_id.hex()) for each in (ann_asks, *bob)])
         enqueue(connection, [trace_id for trace_id, _ in bundles])
     pipeline.calls()
-    assert erase(pipeline.engine, "user", "ann", by="test").traces == 1
+    assert erase(pipeline.engine, "user", "ann").traces == 1
     assert results(pipeline) == ["Bob's"]
 
 
