@@ -37,6 +37,7 @@ _NARROWER_VERBS: dict[Action, str] = {
         downgrade enable escalate exchange extend freeze increase install link lock mark merge migrate mute pause
         promote reactivate reassign reject renew reopen reset resize resolve restore resume return revert rollback
         rotate scale suspend swap switch unblock unfreeze unlock unmute upgrade waive
+        disconnect reconnect reinstate unsuspend
         actualizar cambiar modificar alterar atualizar changer modifier aktualisieren ändern""",
     "delete": """deprovision detach discard discontinue dismiss erase kill purge terminate unassign uninstall unlink
         unsubscribe void wipe anular borrar cancelar eliminar excluir annuler supprimer löschen stornieren""",
@@ -49,9 +50,11 @@ _ALL_VERBS |= ACTIONS
 # `refund_order` changes something, and `refund_status` does not.
 _ALSO_NOUNS = vocabulary(
     """block book change charge check copy count credit debit deposit dispatch email exchange file filter import issue
-    link lock log mark merge new open order patch pay place post purchase record refund rent request return scale
+    link lock log mark merge open order patch pay place post purchase record refund rent request return scale
     schedule share ship store switch top track transfer upgrade wire"""
 )
+_VERBS_WHEN_LAST = ("charge", "merge")  # as in `git_merge`
+_MAY_STORE_NOTHING = ("generate", "new")  # `generate_chart` only makes output, and `new_releases` lists things
 _THINGS_READ = vocabulary(
     "balance detail details eligibility history info information options policy rate rates stats status summary"
 )
@@ -75,18 +78,21 @@ def _verb(name: str, description: str) -> str | None:
     words = split_words(name)
     named = [word for word in words if word in _ALL_VERBS]
     described = _opening_verb(description)
-    if named and named[0] not in _ALSO_NOUNS:
+    plain_verbs = [word for word in named if word not in _ALSO_NOUNS and word not in _MAY_STORE_NOTHING]
+    if named and named[0] in plain_verbs:
         return named[0]  # the first verb decides: `add_to_list` writes, and `list_updates` reads
     if described == "return" and (words[:1] != ["return"] or description.startswith("Returns")):
         described = "get"  # "Returns the forecast" speaks of the result
     if not named:
         return described
-    if plain_verbs := [word for word in named if word not in _ALSO_NOUNS]:
+    if plain_verbs:
         return described or plain_verbs[0]  # `order_create`
     if described:
         return described
     if words[-1] in _THINGS_READ:
         return "get"
+    if words[-1] in _VERBS_WHEN_LAST:
+        return words[-1]
     return named[0] if named[0] in ACTIONS or named[0] == words[0] else None
 
 
@@ -119,6 +125,6 @@ def only_reads(tool: str, definition: Definition | None) -> bool | None:
     if isinstance(hints, dict) and hints.get("destructiveHint") is True:
         return False
     action = action_of(tool, definition)
-    if action is None or action == "run":
+    if action is None or action == "run" or verb_of(tool, definition) in _MAY_STORE_NOTHING:
         return True if definition and _described_as_reading(definition.description[:_LONGEST_DESCRIPTION]) else None
     return action in ("get", "search")

@@ -67,8 +67,7 @@ def no_when_to_use(tool: LintedTool) -> Hits:
     fix='Add a limit, such as "Use only after the user has confirmed." or "Do not use it to move a meeting."',
 )
 def no_when_not_to_use(tool: LintedTool) -> Hits:
-    only_makes_output = "generate" in split_words(f"{tool.definition.name} {tool.description[:20]}")
-    changes = only_reads(tool.definition.name, tool.definition) is False and not only_makes_output
+    changes = only_reads(tool.definition.name, tool.definition) is False
     if changes and tool.description and not _SAYS_WHEN_NOT.search(tool.description) and is_english(tool.description):
         yield "", "The tool changes something, and its description does not say when not to use it."
 
