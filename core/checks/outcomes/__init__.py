@@ -7,13 +7,15 @@ from ...model import ArgumentError, Call, Evidence
 from ..similarity import nearest_name
 from ..validation import MOST_ERRORS, Differences, differences, value_text
 from .blame import blamed_arguments, rejects_the_request
-from .kinds import is_pause_class, is_pause_text, kind_of, kind_once_cleared, says_no_such_tool
+from .held_back import is_pause_text, was_declined, was_paused
+from .kinds import kind_of, kind_once_cleared, says_no_such_tool
 from .parameters import CallParameters
 from .reports import Report, failures_of, report_of
 from .returned import Failed
 
 _METHOD_NOT_FOUND = "-32601"
 _SHORT_ANSWER = 1000
+_OPENS_AS_OBJECT = re.compile(r"""\s*+(?:```\w*\s*+)?[\[{\s]{0,20}\{\s*+(?:["'\\}]|\w+\s*[:=]|$)""")
 _OPENS_WITH_FAULT = re.compile(r"""(?:Argument |Parameter )?['"`]?([\w.\[\]]+)['"`]? (?:must |is required|should be)""")
 
 
@@ -21,10 +23,14 @@ def set_outcome(call: Call) -> None:
     """Set the call's outcome, and what explains it, from its evidence."""
     evidence = call.evidence
     call.accepted, call.errors, call.failure, call.message, call.suggestion = False, [], None, None, None
-    if _is_paused(evidence):
-        if not evidence.answer or is_pause_text(evidence.answer[:_SHORT_ANSWER]):
+    if was_declined(evidence):
+        call.outcome = "unknown"
+        return
+    if was_paused(evidence):
+        if not evidence.answer or is_pause_text(evidence.answer):
             call.outcome = "unknown"
             return
+        # The call was resumed, so only its answer tells how it ended.
         evidence = Evidence(evidence.arguments, evidence.malformed, evidence.definition, answer=evidence.answer)
     arguments = {} if call.arguments == "" and evidence.arguments is None else evidence.arguments
     found = Differences([], [])
@@ -37,17 +43,6 @@ def set_outcome(call: Call) -> None:
         _set_without_failure(call, found)
     else:
         _set_from_failure(call, report_of(failures, evidence.error_type), arguments, found)
-
-
-def _is_paused(evidence: Evidence) -> bool:
-    if (evidence.error_type or evidence.exception) and any(
-        map(is_pause_class, (evidence.error_type, evidence.exception))
-    ):
-        return True
-    text = evidence.result or evidence.answer or ""
-    return is_pause_text(evidence.exception[:_SHORT_ANSWER]) or (
-        len(text) < _SHORT_ANSWER and is_pause_text(text) and ("input_required" in text or len(text) < 200)
-    )
 
 
 def _unflagged_rejection(call: Call, answer: str, arguments: Json) -> list[Failed] | None:
@@ -68,7 +63,18 @@ def _is_not_offered(call: Call) -> bool:
 
 
 def _is_malformed(call: Call) -> bool:
-    return call.evidence.malformed and call.arguments != ""
+    """Whether the arguments should have been JSON, and are not."""
+    return call.evidence.malformed and call.arguments != "" and not _is_free_text(call)
+
+
+def _is_free_text(call: Call) -> bool:
+    """Whether the input is plain text, such as a query or a patch, and no schema asks for an object instead."""
+    if call.arguments is None:
+        return False
+    definition = call.evidence.definition
+    if definition is not None and isinstance(definition.parameters, dict):
+        return definition.parameters.get("type") == "string"
+    return not _OPENS_AS_OBJECT.match(call.arguments)
 
 
 def _broken_json(call: Call) -> ArgumentError:

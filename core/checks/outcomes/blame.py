@@ -14,18 +14,21 @@ from .issue_lists import complaints_in_data
 from .kinds import kind_once_cleared, without_tool_name
 from .parameters import CallParameters, squeezed
 from .prose import complaints_in_prose
+from .providers import says_call_was_refused, says_call_was_unreadable
 from .reports import Report
 from .validator_texts import complaints_in_text
+from .wording import EXTRA
 
-_EXTRA = "additionalProperties"
 _is_about_arguments = detector(
     r"invalid[ _]?(?:tool[ _]?)?(?:arg|param|input)|(?:argument|input|parameter)s? (?:pars|valid)|failed for input"
     r"|for call\[|arguments\n|tool input|did not match expected schema|illegalargument|^validation$"
+    r'|validating "arguments"|(?:deserialize|unmarshaling) (?:parameters|arguments)|arguments dictionary'
 )
 _is_about_request = detector(r"valueerror|validation|bad request|unprocessable|\b(?:400|422)\b|-32602")
 _is_about_output = detector(
     r"errors? for \w*(?:response|result|output|settings|config)\n|(?:output|response) (?:validation|schema)"
     r"|structured content|(?:invalid|parse|parsing|decode|decoding) (?:\w+ ){0,2}(?:response|output)"
+    r"|validating tool output|unmarshaling output|result validation"
 )
 _tells_of_broken_json = detector(
     r"invalid json|json pars|not valid json|jsonparseerror|malformed (?:json|function.call)|arguments as json"
@@ -41,8 +44,11 @@ _IDENTIFIER = re.compile(r"(?:id|email|name|path|number|key)s?$")
 
 
 def blamed_arguments(call: Call, report: Report, kind: Failure, parameters: CallParameters) -> list[ArgumentError]:
-    """Empty unless the failure is a rejection of the arguments."""
+    """The arguments that a failure rejects. Empty where the fault is the tool's."""
     lower = without_tool_name(report.words, call.tool).lower()
+    stopped_before_running = call.evidence.exception and not call.evidence.executed
+    if stopped_before_running and (errors := _from_provider(lower, report, parameters)):
+        return errors
     if _is_about_output(lower):
         return []
     complaints = complaints_in_data(report.data) or complaints_in_text(report.words)
@@ -76,6 +82,18 @@ def rejects_the_request(report: Report, tool: str) -> bool:
     if _is_about_output(lower) or _tells_of_a_crash(lower):
         return False
     return _is_about_arguments(lower) or _is_about_request(lower) or "invalid" in lower
+
+
+def _from_provider(lower: str, report: Report, parameters: CallParameters) -> list[ArgumentError]:
+    """What the model's provider found wrong with a call that it refused. Empty for any other failure."""
+    whole_call = _short(report.message)
+    if says_call_was_unreadable(lower):
+        return [ArgumentError("", "json", whole_call)]
+    if not says_call_was_refused(lower):
+        return []
+    complaints = complaints_in_text(report.words)
+    errors = [error for complaint in complaints for error in _located(complaint, parameters, trusted=True)]
+    return errors or [ArgumentError("", "semantic", whole_call)]
 
 
 def _from_validator(complaint: Complaint, parameters: CallParameters, trusted: bool) -> list[ArgumentError]:
@@ -113,7 +131,7 @@ def _as_schema_sees_it(complaint: Complaint, parameters: CallParameters) -> Comp
     """A limit that only the tool's own words state is `semantic`: the schema should have had it."""
     if complaint.rule == "required" and complaint.path in parameters.sent and "[]" not in (complaint.path or ""):
         return complaint._replace(rule="semantic")
-    if parameters.has_schema and complaint.rule not in ("required", _EXTRA):
+    if parameters.has_schema and complaint.rule not in ("required", EXTRA):
         return complaint._replace(rule="semantic")
     return complaint
 
@@ -129,7 +147,7 @@ def _located(complaint: Complaint, parameters: CallParameters, trusted: bool) ->
             value = value_text(parameters.sent[path])
         else:
             value = _quoted_value(complaint, parameters, path)
-        declared = is_declared(parameters.definition, path) if parameters.definition else rule != _EXTRA
+        declared = is_declared(parameters.definition, path) if parameters.definition else rule != EXTRA
         yield ArgumentError(storable(shorten(path, LONGEST_PATH)), rule, _short(complaint.message), value, declared)
 
 
@@ -151,9 +169,9 @@ def _paths(complaint: Complaint, parameters: CallParameters, trusted: bool) -> l
         holders = parameters.holding(complaint.value, ending=complaint.ending)
         return holders if recorded or not trusted else [""]
     if not path:
-        if rule == _EXTRA and (definition := parameters.definition) and isinstance(parameters.arguments, dict):
+        if rule == EXTRA and (definition := parameters.definition) and isinstance(parameters.arguments, dict):
             return [name for name in parameters.arguments if not is_declared(definition, name)][:MOST_ERRORS] or [""]
-        return [""] if trusted or rule == _EXTRA else []
+        return [""] if trusted or rule == EXTRA else []
     found = parameters.locate(path)
     if rule == "required":
         if found is None:
@@ -162,7 +180,7 @@ def _paths(complaint: Complaint, parameters: CallParameters, trusted: bool) -> l
         if was_sent and found != path and not parameters.has_schema and "." in found:
             return [path] if trusted else []  # it was sent, but inside an extra object
         return [found] if trusted or not was_sent else []
-    while found is None and rule != _EXTRA and "." in path:  # pydantic appends the member of a union
+    while found is None and rule != EXTRA and "." in path:  # pydantic appends the member of a union
         path = path.rpartition(".")[0]
         found = parameters.locate(path)
     if found is None:

@@ -73,20 +73,20 @@ _WORDINGS = [
 ]
 _RANGE = re.compile(r"between (-?[\d.]+) and")
 
-# The codes of pydantic, zod and HTTP APIs. Any other leaves the rule to the message.
+# The codes of pydantic, zod, Go's validator tags and HTTP APIs. Any other leaves the rule to the message.
 _CODES = {
     code: rule
     for rule, codes in {
         "json": "json_invalid value_error.jsondecode",
-        "required": "missing missing_argument missing_keyword_only_argument missing_positional_only_argument "
+        "required": "required missing missing_argument missing_keyword_only_argument missing_positional_only_argument "
         "value_error.missing missing_field parameter_missing union_tag_not_found",
         "additionalProperties": "extra_forbidden unexpected_keyword_argument unrecognized_keys value_error.extra",
-        "enum": "enum literal_error invalid_enum_value invalid_value union_tag_invalid",
+        "enum": "enum oneof literal_error invalid_enum_value invalid_value union_tag_invalid",
         "const": "invalid_literal",
-        "minimum": "greater_than_equal",
-        "maximum": "less_than_equal",
-        "exclusiveMinimum": "greater_than",
-        "exclusiveMaximum": "less_than",
+        "minimum": "greater_than_equal gte min",
+        "maximum": "less_than_equal lte max",
+        "exclusiveMinimum": "greater_than gt",
+        "exclusiveMaximum": "less_than lt",
         "minItems": "too_short",
         "maxItems": "too_long",
         "minLength": "string_too_short",
@@ -95,7 +95,8 @@ _CODES = {
         "anyOf": "invalid_union",
         "type": "int_parsing int_from_float float_parsing bool_parsing decimal_parsing",
         "format": "invalid_date date_parsing date_from_datetime_parsing date_from_datetime_inexact datetime_parsing "
-        "datetime_from_date_parsing time_parsing time_delta_parsing url_parsing url_scheme uuid_parsing",
+        "datetime_from_date_parsing time_parsing time_delta_parsing url_parsing url_scheme uuid_parsing "
+        "email url uuid datetime",
         "semantic": "assertion_error custom",
     }.items()
     for code in codes.split()
@@ -127,6 +128,9 @@ def rule_for_value(complaint: Complaint, value: object) -> str:
             return "minimum" if value < float(bounds[1]) else "maximum"
     elif complaint.rule in ("minimum", "maximum") and isinstance(value, str) and "integer" in complaint.message:
         return "type"
+    elif complaint.rule in ("minimum", "maximum") and isinstance(value, str | list) and "' tag" in complaint.message:
+        end = complaint.rule.removesuffix("imum")  # Go's tags bound a number, a length or a count alike
+        return f"{end}Length" if isinstance(value, str) else f"{end}Items"
     elif complaint.rule in ("minLength", "maxLength") and isinstance(value, list):
         return complaint.rule.replace("Length", "Items")
     return complaint.rule

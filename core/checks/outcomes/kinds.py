@@ -1,4 +1,4 @@
-"""Sort failures by their words: a pause, a tool that does not exist, or a kind of error."""
+"""Sort failures by their words: a tool that does not exist, or a kind of error."""
 
 import re
 
@@ -35,19 +35,11 @@ _PHRASES: dict[Failure, tuple[str, ...]] = {
 }
 _has_a_phrase = detector("|".join(phrase for phrases in _PHRASES.values() for phrase in phrases))
 _has_a_status = detector(r"[45][0-9][0-9]")
-_NOTHING = re.compile(r"""(?:^|: |["'])no (?:\w+ ){1,3}(?:found|exists?|with|for|named|called|match|["'#])""")
+_NOTHING = re.compile(
+    r"""(?:^|: |["'])no (?:(?!remaining |left )\w+ ){1,3}(?:found|exists?|with|for|named|called|match|["'#])"""
+)
 _UNKNOWN_THING = re.compile(r"""[uU]nknown (?!error)\w+(?: \w+)?(?::? ['"]|: )""")
 _OUTAGE = ("enotfound", "no such host", "no such table", "no such column", "command not found", "modulenotfound")
-
-_PAUSE_CLASS = re.compile(
-    r"\b(?:(?:Graph|Node)?Interrupt(?:Exception)?|CallDeferred|\w{0,20}(?:Approval|Confirmation|Input)Required\w{0,9}"
-    r"|NeedsApproval\w{0,9}|exceptions\.CancelledError|^CancelledError)\b"  # cancelled with its run, or for a sibling
-)
-_PAUSE_WORDS = re.compile(
-    r"tool(?: call)? (?:requires|needs) (?:\w+ )?(?:confirmation|approval)|(?:awaiting|waiting for|paused for|requires)"
-    r" (?:human|user) (?:approval|confirmation)|^(?:awaiting|pending) approval\W*$|resultType\W+input_required",
-    re.IGNORECASE,
-)
 
 _may_deny_a_tool = detector(
     r"(?:unknown|unavailable|invalid|unrecogni.ed|unsupported|such|undefined|no|find(?: a| the)?"
@@ -66,6 +58,7 @@ _NO_SUCH_TOOL = re.compile(
     r"|(?:no|not find(?: a| the)?) (?:tool|function)(?:callback)? "
     r"(?:with that name|(?:named|called|with|found)[^@]{0,24}@|\W?@)"
     r"|nosuchtool|toolnotfound|unknowntool|tool_not_found|unknown_tool\b"
+    r"|call tool\W{0,3}@\W{0,3}which was not in request"
 )
 
 
@@ -78,6 +71,7 @@ def without_tool_name(text: str, tool: str) -> str:
 
 
 def kind_of(text: str, tool: str) -> Failure:
+    """The kind of error that a failure's status code or words show."""
     text = _URL.sub(" ", without_tool_name(text, tool).lower()).replace("_", " ")
     text = text.replace("not allowed to be", "cannot be")  # said of a record, not of the caller
     if _has_a_status(text) and (status := _STATUS.search(text)) and status[1] in _STATUSES:
@@ -96,17 +90,8 @@ def kind_once_cleared(kind: Failure, text: str) -> Failure:
     return "not_found" if kind == "other" and _UNKNOWN_THING.search(text) else kind
 
 
-def is_pause_class(text: str) -> bool:
-    return bool(_PAUSE_CLASS.search(text[:80].partition(" ")[0]))
-
-
-def is_pause_text(text: str) -> bool:
-    return ("approval" in text or "confirmation" in text or "input_required" in text) and bool(
-        _PAUSE_WORDS.search(text)
-    )
-
-
 def says_no_such_tool(text: str, tool: str) -> bool:
+    """Whether a failure says that the called tool itself does not exist."""
     text = text[:500].lower()
     if not _may_deny_a_tool(text):
         return False

@@ -77,8 +77,10 @@ class CallParameters:
             return list(dict.fromkeys(path for length, path in dates if length == max(dates)[0]))
         bare = quoted[1:-1] if len(quoted) > 1 and quoted[0] == quoted[-1] and quoted[0] in "'\"`" else quoted
         spellings = (bare, {"null": "None", "true": "True", "false": "False"}.get(bare))
-        scalars = ((path, value) for path, value in self.values if not (value and isinstance(value, dict | list)))
-        holders = list(dict.fromkeys(path for path, value in scalars if str(value) in spellings))
+        texts = [(path, str(value)) for path, value in self.values if not (value and isinstance(value, dict | list))]
+        exact = [path for path, text in texts if text in spellings]
+        # Tools often put a value in capitals before they look it up in an enum.
+        holders = list(dict.fromkeys(exact or (path for path, text in texts if text.upper() == bare)))
         return [path for path in holders if path in self.faulty] or holders
 
 

@@ -20,6 +20,7 @@ _ECHOES = (
     ("Value: ", "Error message:"),
     (" with arguments ", "}:"),
 )
+_ECHO_TO_THE_END = re.compile(r"""["']failed_generation["']: ?["']|\nJSON input: """)  # Groq's, and Kotlin's
 _BARE_CODE = re.compile(r"[\w.-]*")
 
 
@@ -68,9 +69,10 @@ def _words_of(failed: Failed) -> str:
 
 
 def _without_noise(text: str) -> str:
+    """The text without stack frames, and without the arguments that it repeats."""
     if _TRACEBACK in text or "  at " in text:
         text = _FRAMES.sub("\n", text)
     for opening, closing in _ECHOES:
         if (start := text.find(opening)) >= 0 and (end := text.rfind(closing)) > start:
             text = f"{text[:start]}\n{text[end + len(closing) :].lstrip()}"
-    return text.strip()
+    return _ECHO_TO_THE_END.split(text, maxsplit=1)[0].strip()
