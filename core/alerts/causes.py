@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from ..calls.rollup_tables import FIVE_MINUTES, call_counts, error_counts
+from ..calls.rollup_tables import FIVE_MINUTES, call_counts
 from ..calls.tally import tally
 from ..figures.failures import errors_by_kind
 from ..figures.model import FAILED_OUTCOMES
+from ..figures.problems import invalid_problems
 from ..filters import Filter
 from ..model import VARYING_VERSION
 from .failing import HISTORY
@@ -38,14 +39,15 @@ def _changes(traffic: Traffic, where: Filter) -> Iterator[Change]:
 
 
 def find_cause(traffic: Traffic, place: Place, signal: Signal) -> Cause:
+    """The problem behind at least a third of the signal's failures, if there is one, and what changed before them."""
     subject, connection = signal.subject, traffic.connection
     where = replace(live_calls(place, signal.since, traffic.end), version=subject.version, model=subject.model)
     changes = tuple(_changes(traffic, where))
     if subject.rule is not None:
         return Cause(subject.parameter, subject.rule, failures=signal.count.failures, changes=changes)
 
-    errors = tally(connection, error_counts, where, by=["parameter", "rule"], measures=["calls"])
-    candidates = [Cause(row["parameter"], row["rule"], failures=row["calls"]) for row in errors]
+    invalid = invalid_problems(connection, where, {})
+    candidates = [Cause(problem.parameter, problem.rule, failures=problem.calls) for problem in invalid]
     candidates += [Cause(failure=kind, failures=calls) for kind, calls in errors_by_kind(connection, where).items()]
     commonest = max(candidates, key=lambda cause: cause.failures, default=Cause())
     explains_enough = commonest.failures >= signal.count.failures / 3

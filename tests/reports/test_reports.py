@@ -215,3 +215,4 @@ def test_a_report_that_the_first_release_stored_opens_in_every_form():
         html, markdown, _, message = every_form(msgspec.convert(body, Report))
         assert all(body["headline"] in text for text in (html, markdown, message))
         assert all(one["tool"] in html for one in body["tools"])
+        assert all("stored by an earlier release" in text for text in (html, markdown))
