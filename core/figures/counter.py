@@ -49,12 +49,14 @@ class CallCounter:
         rows = tally(self.connection, call_counts, where, by=by, step=step, measures=MEASURES)
         groups = {key_of(row): Counter({name: row[name] for name in MEASURES}) for row in rows}
 
-        # The rollup's `fixed` covers rejected calls and calls to unknown tools alike.
+        # The rollup's `fixed` covers rejected calls and calls to unknown tools alike. Rare tools share the unknown
+        # tools' row, and where that row has both kinds, its fixes go to the unknown tools first.
         if any(row["unknown_tool"] and row["fixed"] for row in rows):
             unknown = replace(where, tool=UNKNOWN_TOOL)
-            for row in tally(self.connection, call_counts, unknown, by=by, step=step, measures=["fixed"]):
+            measures = ["fixed", "unknown_tool"]
+            for row in tally(self.connection, call_counts, unknown, by=by, step=step, measures=measures):
                 if group := groups.get(key_of(row)):
-                    group["unknown_tool_fixed"] = min(row["fixed"], group["fixed"])
+                    group["unknown_tool_fixed"] = min(row["fixed"], row["unknown_tool"], group["fixed"])
 
         if any(row["replaced"] for row in rows) and self.fallbacks:
             by_pair = list(dict.fromkeys([*by, *PairKey._fields]))

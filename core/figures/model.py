@@ -73,6 +73,12 @@ class Figures:
         return self.replaced - self.fallbacks
 
     @property
+    def unknown_tool_fixed(self) -> int:
+        """The calls to unknown tools that the model put right."""
+        not_fixed = self.harmed - self.silent - self.unrecovered - self.error
+        return self.unknown_tool - not_fixed
+
+    @property
     def cost(self) -> float:
         """The bad calls, each weighed by what it costs."""
         failed = self.unrecovered + self.other_errors + self.unknown_tool + self.wrong_tool

@@ -134,9 +134,9 @@ def problems_of(counter: CallCounter, where: Filter, tools: Sequence[ToolFigures
         found += flag_problems(counter.connection, where, bases)
     for tool in tools:
         if tool.error:
-            found.append(Problem("error", *tool.key, tool.error, tool.calls))
+            found.append(Problem("error", *tool.key, tool.error, bases[tool.key]))
         if tool.unknown_tool:
-            fixed = tool.calls - tool.harmed
+            fixed = tool.unknown_tool_fixed
             found.append(Problem("unknown_tool", *tool.key, tool.unknown_tool, bases[tool.key], fixed=fixed))
     if any(tool.wrong_tool for tool in tools):
         for pair in pairs_of(counter, where, {tool.key: tool.calls for tool in tools}):

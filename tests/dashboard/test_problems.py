@@ -236,3 +236,18 @@ def test_pandas_stays_out_of_the_collector_the_worker_the_jobs_and_the_command()
         "from toolwatch.core.db.scheduler import all_jobs; all_jobs(); sys.exit('pandas' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_rare_tools_that_share_the_unknown_tools_row_keep_their_own_outcomes(engine):
+    rare, rejected = {"tool": "seldom", "rare_tool": True}, [ArgumentError("a", "type", "")]
+    traces = [make_trace(**rare) for _ in range(9)]
+    traces += [make_trace(**rare, outcome="invalid", errors=rejected, recovery="fixed") for _ in range(3)]
+    traces += [make_trace(tool="serch", outcome="unknown_tool", recovery="fixed") for _ in range(2)]
+    expected = recount(store(engine, traces))
+    figures, _ = service.totals(actor_of(engine), Filter())
+    assert {name: getattr(figures, name) for name in expected} == expected
+    problems = [entry.problem for entry in service.attention(actor_of(engine), Filter(), 9)]
+    assert {problem.kind: (problem.calls, problem.fixed) for problem in problems} == {
+        "invalid": (3, 3),
+        "unknown_tool": (2, 2),
+    }
