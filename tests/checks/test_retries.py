@@ -9,6 +9,38 @@ FOUND = {"id": "B-204", "title": "Dune"}
 DONE = Message("assistant", "Sorry, that did not work.")
 
 RETRIES = {
+    "the failure says what the input is": lambda: (
+        "What is in /srv/logs?",
+        called("read_file", {"path": "/srv/logs"}, "Error: /srv/logs is a directory"),
+        called("list_directory", {"path": "/srv/logs"}, ["a.log"]),
+    ),
+    "the tool does not cover the input": lambda: (
+        "Will it rain in Lyon?",
+        called("coastal_forecast", {"place": "Lyon"}, "This service only covers ports."),
+        called("world_weather", {"city": "Lyon"}, "Showers"),
+    ),
+    "a wall in place of the page": lambda: (
+        "Read news.example/a1",
+        called("fetch", {"url": "news.example/a1"}, "Checking your browser before you go on"),
+        called("scrape_page", {"link": "news.example/a1"}, "The council voted"),
+    ),
+    "the model finds the results beside the point": lambda: (
+        "How do I rotate a key?",
+        called("search_faq", {"q": "rotate key"}, ["Office wifi"]),
+        Message("assistant", "Those aren't relevant."),
+        called("query_runbooks", {"text": "rotate key"}, ["Run keyctl"]),
+    ),
+    "the model changes its approach after a failure": lambda: (
+        "Chart my sales.",
+        called("auto_chart", {"table": "sales"}, "Error: no axes"),
+        Message("assistant", "Let me try a different approach."),
+        called("plot_series", {"x": "month"}, "chart.png"),
+    ),
+    "a lone null": lambda: (
+        "Which is the newest leftpad?",
+        called("gem_info", {"gem": "leftpad"}, {"info": None}),
+        called("crate_view", {"name": "leftpad"}, "1.3.0"),
+    ),
     "the value belonged elsewhere": lambda: (
         "Where is parcel JD0142?",
         called("get_order", {"order_id": "JD0142"}, MISSING),
@@ -109,6 +141,27 @@ def wiki_then_drive(query="leave policy", wiki="search_wiki", drive="search_driv
 
 
 NOT_RETRIES = {
+    "two questions about one day": lambda: (
+        "Is my ferry on time? I would like a cabin on the way back.",
+        called("get_ferry_status", {"ferry": "F-12", "day": "2030-05-21"}, "on time"),
+        called("search_ferries", {"port": "Bastia", "day": "2030-05-21"}, ["F-30, cabin free"]),
+    ),
+    "a good result that speaks of something unsupported": lambda: (
+        "Tell me about the LJ-400.",
+        called("get_specs", {"model": "LJ-400"}, "Duplex: not supported"),
+        called("get_price", {"model": "LJ-400"}, "199"),
+    ),
+    "another of one owner's collections": lambda: (
+        "Tell me about C-5512.",
+        called("list_orders", {"customer": "C-5512"}, []),
+        called("list_tickets", {"customer": "C-5512"}, ["T-1"]),
+    ),
+    "looking into a timeout": lambda: (
+        "Analyse song.wav",
+        called("load", {"path": "song.wav"}, "Error: timed out"),
+        Message("assistant", "Let me try a different approach, and see how big it is."),
+        called("get_file_info", {"path": "song.wav"}, "4 MB"),
+    ),
     "the user planned it": lambda: (
         "Look in the wiki for the leave policy. If it isn't there, try the drive.",
         *wiki_then_drive(),

@@ -1,9 +1,12 @@
 """Retries after a call that failed or had nothing."""
 
-from ..similarity import have_like_subjects
+import re
+
+from ..similarity import content_words, have_like_subjects
+from ..text.splitting import split_words
 from .attempt import Attempt, Miss, is_identifier
 from .pair import Carried, Pair, Retry
-from .signs import says_it_tries_another_way, shows_it_could_not_serve
+from .signs import failure_shows_it_could_not_serve, says_it_tries_another_way
 
 _CLOSE = 0.45
 _RELATED = 0.3
@@ -18,6 +21,7 @@ _ENDINGS: dict[Miss | None, str] = {
     "other": "failed",
     "empty": "came back empty",
 }
+_SAYS_WHAT_IT_IS = re.compile(r"\b(?:is|on) an? ")
 _OUTAGES = ("timeout", "rate_limit", "permission")
 
 
@@ -41,6 +45,8 @@ def retry_after_miss(pair: Pair, later: list[Attempt]) -> Retry | None:
         confidence = _confidence_with_value(pair, pair.carried)
     elif _looks_again(pair):
         confidence = 0.65
+    if confidence is None and _changes_approach(pair):
+        confidence = 0.5 if pair.first.miss in _OUTAGES else 0.6
     if confidence is None or _was_prerequisite(pair, later):
         return None
     return Retry(pair, confidence, _ENDINGS[pair.first.miss])
@@ -93,6 +99,8 @@ def _confidence_with_value(pair: Pair, carried: Carried) -> float | None:
         return 0.85 if moved else 0.7
     if pair.has_same_target and _could_not_serve(pair):
         return 0.7
+    if _lists_another_collection(pair):
+        return None
     is_alternative = (
         moved
         or first.purpose.action == second.purpose.action == "search"
@@ -105,7 +113,27 @@ def _confidence_with_value(pair: Pair, carried: Carried) -> float | None:
 def _could_not_serve(pair: Pair) -> bool:
     """The failure, or the model, says that this input needs another tool."""
     failure = (pair.first.call.message or "").lower()
-    return shows_it_could_not_serve(failure) or says_it_tries_another_way(pair.remark)
+    if failure_shows_it_could_not_serve(failure) or says_it_tries_another_way(pair.remark):
+        return True
+    # "412 is a pull request" points to the tool for pull requests.
+    subject = pair.second.purpose.subject
+    names_other_kind = subject in pair.only_in_second_name and subject in content_words(failure)
+    return names_other_kind and pair.neither_writes and bool(_SAYS_WHAT_IT_IS.search(failure))
+
+
+def _lists_another_collection(pair: Pair) -> bool:
+    """One owner's orders are listed, then their tickets. An empty list was a true answer."""
+    both_list = all("list" in split_words(attempt.call.tool) for attempt in (pair.first, pair.second))
+    return both_list and pair.first.miss == "empty" and not have_like_subjects(pair.first.purpose, pair.second.purpose)
+
+
+def _changes_approach(pair: Pair) -> bool:
+    """The call failed, and the model says that it will reach the goal in another way."""
+    if pair.first.miss in ("empty", "not_found") or not says_it_tries_another_way(pair.remark):
+        return False
+    if pair.first.miss == "timeout" and not pair.has_same_subject:
+        return False  # the model is more likely to look into the cause
+    return not pair.user_asked_for_both and not pair.second_uses_result(pair.request)
 
 
 def _was_prerequisite(pair: Pair, later: list[Attempt]) -> bool:

@@ -5,7 +5,7 @@ from ..similarity import content_words
 from ..text.splitting import split_words
 from ..text.words import fold, stem
 from .pair import Pair, Retry
-from .signs import says_it_did_not_help, says_it_tries_another_way, shows_it_could_not_serve
+from .signs import result_shows_it_could_not_serve, says_it_did_not_help, says_it_tries_another_way
 
 _RESULT_HEAD = 400  # where a result says that it could not serve
 _RESULT_SEARCHED = 2000
@@ -37,7 +37,7 @@ def retry_after_success(pair: Pair) -> Retry | None:
 
 def _openly_unhelpful(pair: Pair) -> Retry | None:
     """The result or the model says that the first tool did not serve, and the second gets the same input."""
-    if shows_it_could_not_serve(pair.first.result[:_RESULT_HEAD]):
+    if result_shows_it_could_not_serve(pair.first.result[:_RESULT_HEAD]):
         ending = "could not serve its input"
     elif says_it_did_not_help(pair.remark) or says_it_tries_another_way(pair.remark):
         ending = "did not help, by the model's own account"
@@ -52,6 +52,8 @@ def _answered_by_sibling(pair: Pair) -> Retry | None:
     """Sibling tools were asked about one thing, and only the second's answer has what the user spoke of."""
     if pair.only_in_second_name & pair.request_words:
         return None
+    if pair.first.texts - pair.second.texts and pair.second.texts - pair.first.texts:
+        return None  # two questions that only share a value, such as a date
     topics = _topics(pair) - pair.second.words
     if any(word in pair.first.result for word in topics):
         return None

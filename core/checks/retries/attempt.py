@@ -29,6 +29,7 @@ _NOTHING = re.compile(
 _EMPTY_PART = re.compile(
     r"""(?:\[\]|\{\}|(?:data|result)["']: ?(?:null|none)|found["']: ?false|(?:count|total)["']: ?0\b)"""
 )
+_ONE_NULL = re.compile(r"""\{\s*["'](?!err)\w+["']: ?(?:null|none)\s*\}$""")
 _FULL_PART = re.compile(r"""\[\s*[^\]\s]""")
 _EMPTY_KEY = re.compile(r"""(?<![\w])["'](?!error|warning)\w+["']: ?(?:\[\]|\{\}|null|none|false|0\b)""")
 _FILLED_KEY = re.compile(r"""["'](\w+)["']: ?(?:["'][^"']|[1-9])""")
@@ -108,6 +109,8 @@ class Attempt:
             text = _MCP_WRAPPING.sub("", text)
         if _NOTHING.match(text):  # a bare "null" is also what a write returns
             return bool(self.purpose.reads) or "[" in text or len(text) > len("null")
+        if _ONE_NULL.match(text):
+            return True
         return text.startswith("{") and self._is_empty_envelope(text)
 
     def _is_empty_envelope(self, text: str) -> bool:
