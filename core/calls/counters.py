@@ -9,11 +9,12 @@ from sqlalchemy.dialects.postgresql import insert
 
 from .tables import counters
 
-CounterName = Literal["calls", "validation_errors", "records", "instrumentations", "refusals"]
+CounterName = Literal["calls", "validation_errors", "flags", "records", "instrumentations", "refusals"]
 
 LABELS: dict[CounterName, tuple[str, ...]] = {
     "calls": ("service", "tool", "outcome"),  # live calls, each counted when its outcome is first known
     "validation_errors": ("service", "tool", "parameter", "rule"),
+    "flags": ("service", "tool", "kind"),  # live calls, each counted when it first has a flag of that kind
     "records": ("service", "signal", "use"),  # spans and logs accepted; `use` is "read" or "ignored"
     "instrumentations": ("service", "name"),  # records read, by the library that made them
     "refusals": ("service", "reason"),  # requests and records lost; the service is empty where it is unknown

@@ -117,6 +117,7 @@ calls = Table(
     Column("wasted_ms", Double),
     Column("values", Text, nullable=False),  # JSON as text: jsonb would respell numbers
     Column("flags", Text, nullable=False, server_default="[]"),  # JSON
+    Column("withdrawn_flags", ARRAY(Text)),  # kinds that the counters have seen, and a later analysis took back
     Column("rare_tool", Boolean, nullable=False, server_default=false()),
     # Derived from the above, for filters and rollups, with names that are content folded.
     Column("tool_group", Name, nullable=False),

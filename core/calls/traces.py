@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, case, delete, func, select, update
 
 from ..db.bulk import among, by_column, insert_many
 from ..model import Call, Trace
 from . import rollups
 from .counters import CounterKey, increment
-from .rows import faults, insert_calls, packed, tool_group
-from .tables import calls, traces
+from .rows import FlagKey, faults, insert_calls, packed, tool_group
+from .tables import FLAGGED, calls, traces
 
 _IDS_AT_ONCE = 5000
 
@@ -36,6 +36,13 @@ class TraceState(NamedTuple):
     seen_spans: bytes | None
     settled_calls: bytes | None
     recheck_at: datetime | None
+
+
+class _Counted(NamedTuple):
+    """What the counters have already seen of some calls."""
+
+    outcomes: set[str]  # the ids of the calls whose outcome was counted
+    flags: dict[str, set[str]]  # the kinds of flag, by the call's id
 
 
 _STATES = select(traces.c.trace_id, *(traces.c[name] for name in TraceState._fields)).where(
@@ -88,13 +95,7 @@ def replace_traces(connection: Connection, analysed: Sequence[Analysed], stale: 
         _store_rows(connection, analysed)
         insert_calls(connection, (call for each in analysed for call in each.trace.calls))
     after = rollups.share_of(connection, [each.trace.id for each in analysed if each.trace.calls])
-    increments: Counter[CounterKey] = Counter()
-    for trace, *_ in analysed:
-        renamed = {now for former, now in trace.aliases.items() if former in counted}
-        for call in trace.calls:
-            is_new = call.id not in counted and call.id not in renamed
-            if is_new and call.outcome != "unknown" and not call.imported:
-                increments.update(_counters_of(call))
+    increments = _count_what_is_new(connection, [each.trace for each in analysed], counted)
     rollups.move(connection, before, after)
     increment(connection, increments)
 
@@ -107,14 +108,48 @@ def replace_calls(connection: Connection, trace_ids: Sequence[str], kept: Iterab
     rollups.move(connection, before, rollups.share_of(connection, trace_ids))
 
 
-def _remove_calls(connection: Connection, trace_ids: Sequence[str]) -> set[str]:
-    """Delete the traces' calls, and return the ids of those that the counters have seen."""
+def _remove_calls(connection: Connection, trace_ids: Sequence[str]) -> _Counted:
+    """Delete the traces' calls, and return what the counters have seen of them."""
+    counted = _Counted(set(), {})
     if not trace_ids:
-        return set()
-    removed = connection.execute(
-        delete(calls).where(among(calls.c.trace_id, trace_ids)).returning(calls.c.id, calls.c.outcome)
-    )
-    return {call_id for call_id, outcome in removed if outcome != "unknown"}
+        return counted
+    columns = calls.c.id, calls.c.outcome, case((FLAGGED, calls.c.flag_keys)), calls.c.withdrawn_flags
+    removed = connection.execute(delete(calls).where(among(calls.c.trace_id, trace_ids)).returning(*columns))
+    for call_id, outcome, flag_keys, withdrawn in removed:
+        if outcome != "unknown":
+            counted.outcomes.add(call_id)
+        if flag_keys or withdrawn:
+            counted.flags[call_id] = {FlagKey(*key).kind for key in flag_keys or ()}.union(withdrawn or ())
+    return counted
+
+
+def _count_what_is_new(connection: Connection, stored: Sequence[Trace], counted: _Counted) -> Counter[CounterKey]:
+    """Count the outcomes and flags of live calls that the counters have not seen, under this id or a former one."""
+    increments: Counter[CounterKey] = Counter()
+    for trace in stored:
+        for former_id, call_id in trace.aliases.items():
+            if former_id in counted.outcomes:
+                counted.outcomes.add(call_id)
+            if former_id in counted.flags:
+                counted.flags.setdefault(call_id, set()).update(counted.flags[former_id])
+    for trace in stored:
+        for call in trace.calls:
+            if call.imported:
+                continue
+            if call.outcome != "unknown" and call.id not in counted.outcomes:
+                increments.update(_counters_of(call))
+            if call.flags or call.id in counted.flags:
+                kinds = {flag.kind for flag in call.flags}
+                counted_kinds = counted.flags.get(call.id, set())
+                increments.update(("flags", (call.service, tool_group(call), kind)) for kind in kinds - counted_kinds)
+                _keep_withdrawn_flags(connection, call, counted_kinds - kinds)
+    return increments
+
+
+def _keep_withdrawn_flags(connection: Connection, call: Call, kinds: set[str]) -> None:
+    if kinds:
+        this_call = (calls.c.trace_id == call.trace_id) & (calls.c.id == call.id)
+        connection.execute(update(calls).where(this_call).values(withdrawn_flags=sorted(kinds)))
 
 
 def _store_rows(connection: Connection, analysed: Sequence[Analysed]) -> None:

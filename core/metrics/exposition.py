@@ -24,6 +24,7 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _COUNTERS: dict[CounterName, str] = {
     "calls": "Live tool calls, each counted when its outcome is first known.",
     "validation_errors": "Validation errors of live calls.",
+    "flags": "Live tool calls, each counted when it first has a flag of that kind.",
     "records": "Spans and log records accepted.",
     "refusals": "Requests and records that were refused or lost.",
 }

@@ -16,7 +16,7 @@ MOST_FURTHER_SERVICES = 500  # that keep their name in the series past that limi
 OTHER = "(other)"
 
 # These have few values, and are kept past every limit, so that rates by them stay right.
-_FIXED_LABELS = frozenset({"outcome", "rule", "signal", "use", "reason"})
+_FIXED_LABELS = frozenset({"outcome", "rule", "kind", "signal", "use", "reason"})
 
 
 def _admitted(connection: Connection, list_name: str) -> set[Labels]:

@@ -5,10 +5,13 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.alerts import HOUR
+from tests.support.calls import make_trace
 from toolwatch.collector.otlp.handler import REQUESTS
 from toolwatch.core.calls.counters import increment
+from toolwatch.core.calls.traces import Analysed, replace_traces
 from toolwatch.core.metrics import series
 from toolwatch.core.metrics.exposition import exposition
+from toolwatch.core.model import Flag
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,6 +34,30 @@ def test_every_outcome_of_a_known_tool_starts_at_zero(engine):
     count(engine, "calls", {("shop", "track", "ok"): 3})
     found = values(engine, "toolwatch_calls_total")
     assert (len(found), found["ok", "shop", "track"], found["invalid", "shop", "track"]) == (5, 3, 0)
+
+
+def analyse(engine, trace, *kinds):
+    trace.calls[0].flags = [Flag(kind, f"parameter_{index}", "model", "") for index, kind in enumerate(kinds)]
+    with engine.begin() as connection:
+        replace_traces(connection, [Analysed(trace, None, None, datetime.now(UTC))], [trace.id])
+    return {labels[0]: value for labels, value in values(engine, "toolwatch_flags_total").items() if value}
+
+
+def test_a_flag_is_counted_once_however_it_comes_and_goes_with_later_spans(engine):
+    trace = make_trace(outcome="error")
+    assert analyse(engine, trace) == {}
+    assert analyse(engine, trace, "wrong_value", "wrong_value") == {"wrong_value": 1}
+    both = {"wrong_value": 1, "false_success": 1}
+    assert analyse(engine, trace, "wrong_value", "false_success") == both
+    assert analyse(engine, trace) == both
+    assert analyse(engine, trace, "wrong_value") == both
+
+    call = trace.calls[0]
+    former_id, call.id = call.id, f"{trace.id}00000001"
+    trace.aliases = {former_id: call.id}
+    assert analyse(engine, trace, "wrong_value", "false_success") == both
+    assert values(engine, "toolwatch_calls_total")["error", "shop", "search"] == 1
+    assert analyse(engine, make_trace(imported=True), "duplicate") == both
 
 
 def test_series_are_bounded_and_none_runs_backwards(engine, monkeypatch):
