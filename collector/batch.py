@@ -86,7 +86,7 @@ class Batch:
     def arrivals(self, trace_id: str) -> tuple[datetime, datetime]:
         """When a trace's first and last facts came."""
         if trace := self.traces.get(trace_id):
-            return trace.rows[0].received_at, trace.rows[-1].received_at
+            return trace.first_arrival, trace.rows[-1].received_at
         return self.states[trace_id].received_at, self.states[trace_id].received_at
 
     def load_neighbours(self, trace_ids: Collection[str]) -> Iterator[LoadedTrace]:
@@ -102,7 +102,7 @@ class Batch:
         settled = _settled_calls(self._connection, states)
         for trace_id in trace_ids:
             if (trace := loaded.get(trace_id)) and trace.bundle.facts:
-                yield LoadedTrace(trace_id, trace.bundle, _nanoseconds(trace.rows[0].received_at))
+                yield LoadedTrace(trace_id, trace.bundle, _nanoseconds(trace.first_arrival))
             elif bundle := resuming.with_stand_ins(trace_id, settled.get(trace_id, []), None):
                 yield LoadedTrace(trace_id, bundle, _nanoseconds(states[trace_id].received_at))
 

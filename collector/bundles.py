@@ -1,6 +1,7 @@
 """One trace's facts as stored bytes, without the history that they repeat."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from hashlib import blake2b
 from operator import attrgetter
 
@@ -12,11 +13,12 @@ from ..core.db.packing import pack, unpack
 from .facts import AnyFact, Exchange, Line
 
 
-class Bundle(Struct, array_like=True):
+class Bundle(Struct, array_like=True, omit_defaults=True):
     sent_id: str  # the trace's id in the user's own tracer
     imported: bool
     facts: list[AnyFact]
     repeats: list[int] = []  # as stored: how many leading lines each history shares with the one before
+    first_arrival: datetime | None = None  # of the rows that were merged into this one, which has the time of the last
 
 
 _decoder = msgspec.msgpack.Decoder(Bundle)
@@ -38,7 +40,7 @@ def to_bytes(bundle: Bundle) -> bytes:
             shared, previous = _shared_length(previous, fact.history), fact.history
         repeats.append(shared)
         facts.append(replace(fact, history=fact.history[shared:]) if shared else fact)
-    return pack(Bundle(bundle.sent_id, bundle.imported, facts, repeats))
+    return pack(replace(bundle, facts=facts, repeats=repeats))
 
 
 def digest_of(body: bytes) -> int:
@@ -60,7 +62,9 @@ def from_bytes(bodies: Iterable[bytes]) -> Bundle:
             if kept is not fact and kept != fact and _fuller(fact) > _fuller(kept):
                 distinct[key] = fact
     facts = sorted(distinct.values(), key=attrgetter("start", "end", "span"))
-    return Bundle(bundles[0].sent_id, all(bundle.imported for bundle in bundles), facts)
+    imported = all(bundle.imported for bundle in bundles)
+    first_arrival = min((bundle.first_arrival for bundle in bundles if bundle.first_arrival), default=None)
+    return Bundle(bundles[0].sent_id, imported, facts, first_arrival=first_arrival)
 
 
 def _identity(fact: AnyFact) -> tuple[object, ...]:

@@ -144,7 +144,7 @@ class MaskingWriter:
                 store.save_fingerprints(connection, {subject: known.fingerprints}, applied=False)
                 members = store.traces_of_conversation(connection, subject[1], MOST_TRACES)
                 if members is None:
-                    store.delete_fingerprints(connection, subject)
+                    store.delete_fingerprints(connection, [subject])
                     continue
                 done[subject].add(known)
                 for trace_id in members:

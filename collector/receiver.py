@@ -69,7 +69,7 @@ class Receiver:
             read = ignored = 0
             for order, record in enumerate(records):
                 try:
-                    found = self._read_record(signal, record, order, labels)
+                    found = self._read_record(signal, record, order, labels, instrumentation)
                 except BadData as refusal:
                     rejected.add(str(refusal))
                     counts["refusals", (labels.service, refusal.reason)] += 1
@@ -85,7 +85,9 @@ class Receiver:
         bundles = [(trace_id, Bundle(trace_id, self._imported, facts)) for trace_id, facts in traces.items()]
         return Receipt(bundles, rejected, counts)
 
-    def _read_record(self, signal: Signal, record: Any, order: int, labels: Labels) -> tuple[str, AnyFact] | None:
+    def _read_record(
+        self, signal: Signal, record: Any, order: int, labels: Labels, instrumentation: str
+    ) -> tuple[str, AnyFact] | None:
         """The record's trace id and fact, or None if it holds nothing of use. Raises BadData."""
         if isinstance(record, BadData):
             raise record
@@ -95,7 +97,7 @@ class Receiver:
             raise BadData("span without ids", "a span needs a trace id of 16 bytes and a span id; is this a logs body?")
         try:
             if signal == "traces":
-                fact = read_span(record, labels, self.catalogue)
+                fact = read_span(record, labels, self.catalogue, library=instrumentation)
             else:
                 fact = read_log(record, order, labels, self.catalogue)
         except SQLAlchemyError:

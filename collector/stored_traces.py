@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from hashlib import blake2b
 
@@ -48,12 +49,17 @@ class StoredTrace:
         return from_bytes(row.body for row in self.rows)
 
     @property
+    def first_arrival(self) -> datetime:
+        oldest_row = self.rows[0].received_at
+        return min(oldest_row, self.bundle.first_arrival or oldest_row)
+
+    @property
     def size(self) -> int:
         return sum(unpacked_size(row.body) for row in self.rows)
 
     def rewrite(self, connection: Connection, facts: list[AnyFact]) -> None:
         """Store these facts, as one row, in place of the loaded rows."""
-        self.bundle = replace(self.bundle, facts=facts)
+        self.bundle = replace(self.bundle, facts=facts, first_arrival=self.first_arrival)
         merged = [StoredFacts(_MERGED, self.rows[-1].received_at, to_bytes(self.bundle))] if facts else []
         move_facts(connection, self.id, self.rows, self.id, merged)
         self.rows = merged

@@ -26,7 +26,7 @@ UNKNOWN_TOOL = "(unknown tool)"
 UNDECLARED = "(undeclared)"
 VARYING_VERSION = "(varies)"
 
-# A masked secret reads "[masked 1a2b3c4d]", the same for equal secrets.
+# Equal secrets have equal masks. So may different short secrets, so equal masks do not prove equal values.
 MASK_PREFIX = "[masked "
 
 

@@ -10,7 +10,7 @@ from tests.support.databases import CITUS_VARIABLE, SERVER_VARIABLE, Databases, 
 from tests.support.product import Product
 from tests.support.servers import serving
 from tests.support.stand_ins import reach_only_stand_ins
-from tests.support.telemetry import Pipeline
+from tests.support.telemetry import Pipeline, clock
 from toolwatch.core.db import embedded
 from toolwatch.core.db.engine import engine_for
 from toolwatch.core.settings import Settings
@@ -32,6 +32,11 @@ def _no_outside_settings():
 @pytest.fixture(autouse=True)
 def _no_real_channels(monkeypatch):
     reach_only_stand_ins(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def _spans_in_the_past():
+    clock.rewind_if_late()
 
 
 @pytest.fixture(scope="session")

@@ -36,7 +36,8 @@ def read_span(span: Any, resource: Labels, catalogue: Catalogue, library: str = 
     convention = convention_of(record)
     record.quoted = convention is not None and convention.quoted
     labels = record_labels(record, resource)
-    if convention is None and labels.conversation == resource.conversation:
+    names_somebody = labels.conversation != resource.conversation or labels.user != resource.user
+    if convention is None and not names_somebody:
         return None
     start, end = stored_interval(span.start_time_unix_nano, span.end_time_unix_nano)
     where = span.span_id.hex(), span.parent_span_id.hex(), start, end, labels

@@ -18,6 +18,7 @@ from ..review.store.items import items_in
 from .erasures import Subject, SubjectKind, erased_among, is_erased, remember
 from .leftovers import charted_names, clear_names
 from .mask_key import mask_key
+from .masking_store import delete_fingerprints
 from .name_store import Name, forget_sightings_in
 from .removal import delete_traces, marks_of_calls, withdraw
 from .search import Found, batches, be_patient, find, shares_in, unanalysed_trees
@@ -129,6 +130,9 @@ def _remove(engine: Engine, found: Found, subjects: set[Subject]) -> None:
         connection.execute(delete(links).where(among(links.c.trace_id, found.whole)))
         forget_sightings_in(connection, found.whole)
         clear_names(connection, key, names)
+        conversations = [name for kind, name in subjects if kind in ("conversation", "own conversation")]
+        delete_fingerprints(connection, [("conversation", name) for name in conversations])
+        delete_fingerprints(connection, [("trace", trace_id) for trace_id in found.whole])
 
 
 def erase(engine: Engine, kind: Kind, name: str) -> Extent:

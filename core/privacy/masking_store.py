@@ -69,8 +69,8 @@ def save_fingerprints(connection: Connection, new: Mapping[Subject, Collection[s
     connection.execute(statement, by_column(rows))
 
 
-def delete_fingerprints(connection: Connection, subject: Subject) -> None:
-    connection.execute(delete(secret_fingerprints).where(_fingerprints.subject == digest_of(subject)))
+def delete_fingerprints(connection: Connection, subjects: Collection[Subject]) -> None:
+    connection.execute(delete(secret_fingerprints).where(among(_fingerprints.subject, map(digest_of, subjects))))
 
 
 def traces_of_conversation(connection: Connection, conversation: str, most: int) -> set[str] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
@@ -17,6 +18,14 @@ from .erasures import Subject
 from .ownership import Span, SpanTree
 
 BATCH = 300  # traces at a time: in memory, and in one transaction, so that workers are not held up
+
+
+class Tie(IntEnum):
+    """How firmly a link says that two traces are one person's."""
+
+    CONTESTED = 0  # other traces wait at the same key, so it may be any of theirs
+    LIKELY = 1
+    SURE = 2  # one took evidence from the other, or continues it
 
 
 class Share(NamedTuple):
@@ -119,17 +128,20 @@ def shares_in(connection: Connection, trace_ids: Collection[str], subjects: set[
     return {trace_id: share for trace_id, share in shares.items() if share}
 
 
-def _neighbours(connection: Connection, trace_ids: Collection[str]) -> dict[str, bool]:
-    """The traces that these are linked to, and whether surely: one took evidence from the other, or continues it."""
+def _neighbours(connection: Connection, trace_ids: Collection[str]) -> dict[str, Tie]:
+    """The traces that these are linked to, each with its firmest tie."""
     own = connection.execute(select(links.c.key, links.c.offered).distinct().where(among(links.c.trace_id, trace_ids)))
     facing = {(key, not offered) for key, offered in own}
     posted = links_at(connection, {key for key, _ in facing})
-    found: dict[str, bool] = {}
-    for side in facing:
-        for time, other in posted.get(side, ()):
-            found[other] = found.get(other, False) or not time
+    found: dict[str, Tie] = {}
+    for key, offered in facing:
+        waiting = {trace_id for _, trace_id in posted.get((key, False), ())}
+        timed_tie = Tie.CONTESTED if len(waiting) > 1 else Tie.LIKELY
+        for time, other in posted.get((key, offered), ()):
+            tie = timed_tie if time else Tie.SURE  # a confirmed pair is stored without a time
+            found[other] = max(tie, found.get(other, tie))
     successors = select(traces.c.continued_in).where(among(traces.c.trace_id, trace_ids))
-    return found | {other: True for other in connection.scalars(successors) if other}
+    return found | {other: Tie.SURE for other in connection.scalars(successors) if other}
 
 
 def _add_neighbours(connection: Connection, found: Found) -> None:
@@ -141,15 +153,14 @@ def _add_neighbours(connection: Connection, found: Found) -> None:
     while fresh:
         near = _neighbours(connection, fresh)
         fresh = set()
-        for batch in batches(near.keys() - found.whole - found.shared.keys() - found.touched):
+        for batch in batches(near.keys() - found.whole - found.shared.keys()):
             bodies = load_bodies(connection, batch)
             for other, state in states_of(connection, batch).items():
                 has_other_labels = state.user_id not in users or state.conversation not in conversations
                 # Nothing but time, or a session id that others have too, says that it is the same person.
-                is_guess = not near[other] and (
-                    bool(state.conversation) or (other in bodies and bodies[other].inferred)
-                )
-                if has_other_labels or state.labels or is_guess or (state.expired and not near[other]):
+                is_doubtful = state.conversation or state.expired or (other in bodies and bodies[other].inferred)
+                is_guess = near[other] is Tie.CONTESTED or (near[other] is Tie.LIKELY and is_doubtful)
+                if has_other_labels or state.labels or is_guess:
                     found.touched.add(other)
                 else:
                     fresh.add(other)

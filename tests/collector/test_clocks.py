@@ -99,3 +99,13 @@ def test_a_transcript_from_the_future_is_dated_by_its_import(pipeline, written):
     (call,) = pipeline.calls()
     assert is_now(call.time)
     assert not pipeline.find(call.id)[1].dated
+
+
+def test_a_wrong_clocks_dates_stay_when_a_long_traces_rows_are_merged(pipeline):
+    trace = new_trace()
+    for step in range(12):
+        pipeline.send(execution(trace, "poll", {"step": step}, **at(HOUR + step * SECOND, SECOND // 2)))
+    before = pipeline.calls()
+    with pipeline.engine.begin() as connection:
+        enqueue(connection, [trace.hex()])
+    assert [call.time for call in pipeline.calls()] == [call.time for call in before]

@@ -307,3 +307,11 @@ def test_of_several_choices_only_those_acted_on_are_calls(reply, run, kept):
 
 def test_the_output_items_of_one_response_are_not_choices():
     assert len(calls_of(flattened_choices(new_trace(), 1, 2, more={"output.value": {"output": []}}))) == 2
+
+
+def test_two_libraries_that_name_their_spans_alike_are_told_apart_by_their_scopes(pipeline):
+    for library in ("framework", "client"):
+        sent = request(chat(new_trace(), [user("Cancel")], asks(("call_0", "cancel", ORDER)), **during(0, 0.2)))
+        sent.resource_spans[0].scope_spans[0].scope.name = library
+        pipeline.receiver.receive("traces", sent)
+    assert len(pipeline.calls()) == 1

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 from sqlalchemy import insert, text
 
+from tests.support.actors import actor_of
 from tests.support.bookings import booking, erase, expire, let_pass, review_all
 from tests.support.product import http
 from tests.support.servers import wait_until
@@ -17,10 +18,11 @@ from toolwatch.collector import analysis
 from toolwatch.core.access.tokens import create_token
 from toolwatch.core.alerts.tables import alerts
 from toolwatch.core.calls.export import encode
+from toolwatch.core.calls.links import post_links
 from toolwatch.core.filters import Filter
 from toolwatch.core.privacy.name_store import FEWEST_SENDERS
-from toolwatch.core.reports.archive import report_for
 from toolwatch.core.reports.build import build_report
+from toolwatch.core.reports.service import open_report
 from toolwatch.core.reports.tables import reports
 from toolwatch.core.reports.week import Week
 from toolwatch.core.review.store import export_labels
@@ -282,4 +284,24 @@ def test_a_name_that_only_the_erased_had_leaves_metrics_reports_and_alerts(pipel
     erase(pipeline, conversation="ann")
     assert places_holding(engine, "quince") == set()
     assert sum(pipeline.counted("validation_errors").values()) == FEWEST_SENDERS
-    assert report_for(engine, pipeline.settings, week, None, now).figures.calls == FEWEST_SENDERS
+    report = open_report(actor_of(engine), week, None, "json", now, fresh=False, download=False)
+    assert msgspec.json.decode(report)["figures"]["calls"] == FEWEST_SENDERS
+
+
+def test_a_plain_span_that_names_only_the_user_takes_its_children_along(pipeline):
+    parent = span(new_trace(), {"user.id": "ann"})
+    pipeline.send(parent, *booking("quince", trace=parent.trace_id, parent=parent))
+    assert users_of(pipeline) == {"ann": 2}
+    erase(pipeline, user="ann")
+    assert places_holding(pipeline.engine, "quince") == set()
+
+
+def test_a_key_at_which_strangers_waited_in_the_first_release_leads_to_none_of_them(pipeline):
+    ann, bob, bobs_answer = (new_trace() for _ in range(3))
+    pipeline.send(*booking("quince", None, "ann", ann), *booking("medlar", trace=bob))
+    pipeline.send(*booking("sloe", trace=bobs_answer))
+    pipeline.calls()
+    with pipeline.engine.begin() as connection:
+        post_links(connection, [(7, False, 1, ann.hex()), (7, False, 2, bob.hex()), (7, True, 3, bobs_answer.hex())])
+    assert erase(pipeline, user="ann").traces == 1
+    assert users_of(pipeline) == {None: 4}

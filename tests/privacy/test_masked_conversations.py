@@ -113,6 +113,15 @@ def test_fingerprints_go_with_erasure_and_with_age(pipeline, engine):
     assert left_after_forgetting(timedelta()) == 0
 
 
+def test_a_users_erasure_takes_the_fingerprints_of_their_conversations(pipeline, engine):
+    pipeline.send(reveal("Xk29!vbq"), execution(new_trace(), "whoami", {}, more=within("c1") | {"user.id": "ann"}))
+    pipeline.send(reveal("Xk29!vbq", "c2"))
+    pipeline.calls()
+    erase(engine, "user", "ann")
+    with engine.connect() as connection:  # those of the other conversation, and of its trace
+        assert connection.scalar(select(func.count()).select_from(secret_fingerprints)) == 2
+
+
 @pytest.mark.parametrize(
     ("secret", "text"),
     [

@@ -2,7 +2,6 @@
 
 import json
 import time
-from itertools import count
 from uuid import uuid4
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -18,7 +17,24 @@ from toolwatch.core.filters import Filter
 
 START = (time.time_ns() - 3600 * 10**9) // 10**9 * 10**9
 SECOND = 10**9
-_clock = count(START, SECOND // 10)
+
+
+class _Clock:
+    """The start of the next span. An hour holds 36,000 of them, after which they would be in the future."""
+
+    now = START
+
+    def tick(self):
+        self.now += SECOND // 10
+        return self.now - SECOND // 10
+
+    def rewind_if_late(self):
+        """Call between tests."""
+        if self.now > START + 900 * SECOND:
+            self.now = START
+
+
+clock = _Clock()
 
 
 def attributes(values):
@@ -39,7 +55,7 @@ def new_trace():
 
 def span(trace, values, name="span", parent=None, error=None, **fields):
     """Each span begins after the one made before it has ended."""
-    start = next(_clock)
+    start = clock.tick()
     defaults = {"span_id": uuid4().bytes[:8], "start_time_unix_nano": start, "end_time_unix_nano": start + SECOND // 20}
     status = Status() if error is None else Status(code=Status.STATUS_CODE_ERROR, message=error)
     parent_id = parent.span_id if parent else b""
