@@ -82,6 +82,9 @@ class Settings(BaseSettings):
     review_reservation_minutes: float = Field(default=10, gt=0)
     """How long an item stays with a reviewer who has not labelled it."""
 
+    judge_prompt_characters: int = Field(default=80_000, ge=20_000)
+    """The most that the judge is sent about one call. Longer conversations keep what bears on the call."""
+
     notify_urls: Addresses = Field(default=[], repr=False)
     """Apprise URLs that receive alerts and weekly reports, separated by spaces."""
     alertmanager_urls: Addresses = Field(default=[], repr=False)
