@@ -1,4 +1,4 @@
-"""Four weeks in the life of three made-up agents, sent as ordinary OpenTelemetry."""
+"""Four weeks in the life of four made-up agents, sent as ordinary OpenTelemetry."""
 
 from .traffic import send_history
 

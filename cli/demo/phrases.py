@@ -55,10 +55,14 @@ def spelled(day: date) -> str:
 
 
 def _ordinal(number: int) -> str:
-    return f"{number}{'th' if 10 < number < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    if number in (11, 12, 13):
+        return f"{number}th"
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
 
 
 def by_name(script: Script, day: date) -> str:
+    """The day with its month's name, such as "3 Apr" or "April 3rd"."""
     return script.pick(
         f"{day.day} {day:%B}",
         f"{day.day} {day:%b}",

@@ -23,6 +23,7 @@ class ToolCall:
     invalid: str | None = None  # the parameter that breaks the schema
     accepted: bool = False
     wrong: str | None = None  # the parameter whose stored value the user never meant
+    flag: str | None = None  # the kind of flag that it deserves, where the scene is about one
     replaced: bool = False  # it was the wrong tool
     raised: str | None = None  # the exception's class; other failures are returned under a clean span status
     seconds: float | None = None  # unset, it follows the tool's usual latency
@@ -96,14 +97,14 @@ class Agent:
     changed_tools: Sequence[Tool] = ()  # the versions that its schema change ships
 
 
-def closed(required: Mapping[str, Json], optional: Mapping[str, Json] | None = None) -> Json:
+def object_schema(required: Mapping[str, Json], optional: Mapping[str, Json] | None = None) -> Json:
     """The schema of an object that has these properties and no others."""
     properties = {**required, **(optional or {})}
     return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
 
 
-def typed(kind: str, description: str, **keywords: Json) -> Json:
-    return {"type": kind, "description": description, **keywords}
+def parameter_schema(json_type: str, description: str, **keywords: Json) -> Json:
+    return {"type": json_type, "description": description, **keywords}
 
 
 def failure(code: str, message: str, *, retriable: bool, suggestion: str, **more: Json) -> Json:

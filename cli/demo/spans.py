@@ -1,4 +1,4 @@
-"""Play a conversation as the spans that an instrumented agent would emit: a trace for each turn of the user."""
+"""Write a conversation as the spans that an instrumented agent would emit: a trace for each turn of the user."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -9,10 +9,12 @@ from opentelemetry.trace import SpanKind, StatusCode, Tracer, set_span_in_contex
 
 from ...core.jsontext import Json, dump
 from .phrases import spelled
-from .script import SMALL_MODEL, Agent, Speech, Tool, ToolCall
+from .script import LARGE_MODEL, SMALL_MODEL, Agent, Speech, Tool, ToolCall
 from .story import Conversation
 
 _NANOSECONDS = 10**9
+_USER_SECONDS = 9
+_MODEL_SECONDS = {SMALL_MODEL: 0.6, LARGE_MODEL: 1.4}
 
 
 @cache
@@ -34,7 +36,9 @@ def _text(content: str) -> list[Json]:
     return [{"type": "text", "content": content}]
 
 
-class Performance:
+class SpanWriter:
+    """Writes the spans of one conversation, on a clock of its own."""
+
     def __init__(self, conversation: Conversation, tracer: Tracer, random: Random) -> None:
         self._conversation = conversation
         self._script = conversation.script
@@ -42,21 +46,23 @@ class Performance:
         self._tools = _tools(conversation.agent, self._script.changed)
         self._history: list[Json] = []
         # Drawn first, so that the conversation ends on time and nothing lies in the future.
-        self._pauses = [[round(s * _NANOSECONDS) for s in self._seconds(step, random)] for step in self._script.steps]
-        length = sum(first + max(rest, default=0) for first, *rest in self._pauses)
+        self._timings = [
+            [round(seconds * _NANOSECONDS) for seconds in self._seconds(step, random)] for step in self._script.steps
+        ]
+        length = sum(pause + max(durations, default=0) for pause, *durations in self._timings)
         self._clock = round(conversation.ended.timestamp() * _NANOSECONDS) - length
 
     def _seconds(self, step: Speech | Sequence[ToolCall], random: Random) -> Iterator[float]:
         """How long the user or the model takes over a step, and then each of its tools."""
-        typing = isinstance(step, Speech) and step.role == "user"
-        yield (9 if typing else 0.6 if self._script.model == SMALL_MODEL else 1.4) * random.lognormvariate(0, 0.35)
+        is_user = isinstance(step, Speech) and step.role == "user"
+        yield (_USER_SECONDS if is_user else _MODEL_SECONDS[self._script.model]) * random.lognormvariate(0, 0.35)
         for call in () if isinstance(step, Speech) else step:
             usual = self._tools[call.tool].seconds if call.tool in self._tools else 0
             yield call.seconds or usual * random.lognormvariate(0, 0.5)
 
-    def play(self) -> None:
+    def write(self) -> None:
         turn, parent = None, Context()
-        for step, (pause, *durations) in zip(self._script.steps, self._pauses, strict=True):
+        for step, (pause, *durations) in zip(self._script.steps, self._timings, strict=True):
             if not isinstance(step, Speech):
                 self._use_tools(step, pause, durations, parent)
             elif step.role == "user":

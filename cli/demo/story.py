@@ -10,6 +10,7 @@ from itertools import count
 from random import Random
 
 from .agents.billing import BILLING
+from .agents.helpdesk import HELPDESK
 from .agents.scheduler import SCHEDULER
 from .agents.shop import SHOP, track_parcel
 from .script import LARGE_MODEL, SMALL_MODEL, Agent, Scene, Script
@@ -45,10 +46,11 @@ class Story:
         monday = now.date() - timedelta(days=now.weekday() + 7)
         self.strict_schema_at = datetime.combine(monday, time(8, 30), now.tzinfo)
         self.incident_at = self.now - INCIDENT_AGE
-        self._changes = {SCHEDULER: self.strict_schema_at, SHOP: self.incident_at}
+        self._schema_changes = {SCHEDULER: self.strict_schema_at, SHOP: self.incident_at}
         self._releases = {
             SCHEDULER: (("1.8.2", "2.0.0", "2.0.1"), (self.strict_schema_at, self.strict_schema_at + timedelta(3))),
             SHOP: (("4.10.0", "4.11.0", "4.12.0"), (self.now - timedelta(17), self.incident_at)),
+            HELPDESK: (("3.2.0",), ()),
             BILLING: (("0.31.0", "0.32.0"), (self.now - timedelta(5),)),
         }
 
@@ -69,21 +71,25 @@ class Story:
                 yield self._conversation(*stream, ended, random)
 
     def _hourly_rates(self, moment: datetime) -> dict[_Stream, float]:
+        """The conversations an hour of each stream."""
         local = moment.astimezone(self._zone)
         hour, weekend = local.hour + local.minute / 60, local.weekday() > 4
-        office = 0.04 + (_bump(hour, 10.5, 1.8) + 0.8 * _bump(hour, 15, 1.8)) * (0.12 if weekend else 1)
-        shoppers = 0.45 + 0.6 * _bump(hour, 12.5, 3) + _bump(hour, 20, 2.5) * (1.3 if weekend else 1)
+        morning, afternoon = _daily_peak(hour, at=10.5, width=1.8), _daily_peak(hour, at=15, width=1.8)
+        office = 0.04 + (morning + 0.8 * afternoon) * (0.12 if weekend else 1)
+        lunchtime, evening = _daily_peak(hour, at=12.5, width=3), _daily_peak(hour, at=20, width=2.5)
+        shoppers = 0.45 + 0.6 * lunchtime + evening * (1.3 if weekend else 1)
         sale = min(1.0, max(0.0, 1 - (self.now - moment) / _SALE_AGE))
         return {
             (SCHEDULER, None): 16 * office,
             (BILLING, None): 8 * office,
-            (SHOP, None): 10 * shoppers + 60 * sale**2,
+            (HELPDESK, None): 1.5,  # its users are in every time zone
+            (SHOP, None): 8 * shoppers + 60 * sale**2,
             (SHOP, track_parcel): 110 if moment >= self.incident_at else 0,  # those turned away keep coming back
         }
 
     def _conversation(self, agent: Agent, scene: Scene | None, ended: datetime, random: Random) -> Conversation:
         model = SMALL_MODEL if random.random() < 0.45 else LARGE_MODEL
-        changed = agent in self._changes and ended >= self._changes[agent]
+        changed = agent in self._schema_changes and ended >= self._schema_changes[agent]
         script = Script(random, ended.date(), model, changed)
         (scene or script.weighted(agent.scenes))(script)
         names, dates = self._releases[agent]
@@ -98,6 +104,7 @@ class Story:
         )
 
 
-def _bump(hour: float, peak: float, width: float) -> float:
-    distance = (hour - peak + 12) % 24 - 12
+def _daily_peak(hour: float, *, at: float, width: float) -> float:
+    """A bell curve over the hours of the day, which is 1 at its peak."""
+    distance = (hour - at + 12) % 24 - 12
     return math.exp(-((distance / width) ** 2) / 2)

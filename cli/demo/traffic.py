@@ -16,7 +16,7 @@ from opentelemetry.trace import Tracer
 
 from ...core.errors import UserError
 from .script import Speech, ToolCall
-from .spans import Performance
+from .spans import SpanWriter
 from .story import Conversation, Story
 
 _BATCH_SPANS = 1000  # about 3 MB
@@ -50,7 +50,7 @@ class Sender(SpanProcessor):
         """Return once the collector has acknowledged them all."""
         truth: Truth = {}
         for conversation in conversations:
-            Performance(conversation, self._tracer(conversation), self._random).play()
+            SpanWriter(conversation, self._tracer(conversation), self._random).write()
             steps = conversation.script.steps
             truth |= {call.id: call for step in steps if not isinstance(step, Speech) for call in step}
             if len(self._batch) >= _BATCH_SPANS:

@@ -64,6 +64,9 @@ def test_toolwatch_finds_what_really_happened(new_database, tmp_path):
     assert replaced == {id for id, call in truth.items() if call.replaced}
     assert {truth[id].tool for id in replaced} >= {"fetch_user", "search_help"}
 
+    deserve_a_flag = {id for id, call in truth.items() if call.wrong or call.flag}
+    assert [call["flags"] for call in calls if call["flags"] and call["call_id"] not in deserve_a_flag] == []
+
     suspect = {
         (call["call_id"], value["parameter"])
         for call in calls

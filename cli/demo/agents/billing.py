@@ -6,29 +6,29 @@ from datetime import timedelta
 
 from ....core.jsontext import Json
 from ..phrases import by_name, person
-from ..script import Agent, Script, Tool, ToolCall, closed, failure, typed
+from ..script import Agent, Script, Tool, ToolCall, failure, object_schema, parameter_schema
 
 _CLIENTS = ("Alder Joinery", "Bluebell Books", "Copperleaf Café", "Dunmore Dental", "Eastgate Cycles", "Fennel & Rye")
 _WORK = ("workshop days", "support hours", "licences", "site visits", "design sessions", "training seats")
 _CURRENCIES = {"GBP": ("£", "pounds"), "EUR": ("€", "euros"), "USD": ("$", "dollars")}
-_INVOICE_ID = typed("string", "The invoice number, such as INV-2041.", pattern="^INV-[0-9]{4}$")
-_LINE = closed(
+_INVOICE_ID = parameter_schema("string", "The invoice number, such as INV-2041.", pattern="^INV-[0-9]{4}$")
+_LINE = object_schema(
     {
-        "description": typed("string", "What was supplied.", maxLength=120),
-        "quantity": typed("integer", "How many units.", minimum=1, maximum=100),
-        "unit_price_cents": typed("integer", "The price of one unit, in cents or pence.", minimum=1),
+        "description": parameter_schema("string", "What was supplied.", maxLength=120),
+        "quantity": parameter_schema("integer", "How many units.", minimum=1, maximum=100),
+        "unit_price_cents": parameter_schema("integer", "The price of one unit, in cents or pence.", minimum=1),
     }
 )
 _TOOLS = (
     Tool(
         "create_invoice",
         "Draft an invoice. Use when the user gives the client, the work and the price.",
-        closed(
+        object_schema(
             {
-                "client": typed("string", "The client's name.", maxLength=80),
-                "currency": typed("string", "The currency.", enum=list(_CURRENCIES)),
-                "due_date": typed("string", "When payment is due.", format="date"),
-                "lines": typed("array", "The items to charge for.", items=_LINE, minItems=1),
+                "client": parameter_schema("string", "The client's name.", maxLength=80),
+                "currency": parameter_schema("string", "The currency.", enum=list(_CURRENCIES)),
+                "due_date": parameter_schema("string", "When payment is due.", format="date"),
+                "lines": parameter_schema("array", "The items to charge for.", items=_LINE, minItems=1),
             }
         ),
         0.7,
@@ -36,14 +36,16 @@ _TOOLS = (
     Tool(
         "email_document",
         "E-mail a PDF to a client. Use when the user asks for it to be sent. Do not use it for drafts under review.",
-        closed({"invoice_id": _INVOICE_ID, "to": typed("string", "The recipient's address.", format="email")}),
+        object_schema(
+            {"invoice_id": _INVOICE_ID, "to": parameter_schema("string", "The recipient's address.", format="email")}
+        ),
         2.2,
     ),
     Tool("get_balance", "Gets data.", {"type": "object", "properties": {"client": {"type": "string"}}}, 0.15),
     Tool(
         "void_invoice",
         "Cancel an unpaid invoice. Use when it was raised by mistake. Do not use it once it has been paid.",
-        closed({"invoice_id": _INVOICE_ID}),
+        object_schema({"invoice_id": _INVOICE_ID}),
         0.25,
     ),
 )
@@ -62,7 +64,8 @@ def _invoice_id(script: Script) -> str:
 def _refused(arguments: Json, path: str, value: Json, problem: str, kind: str) -> ToolCall:
     """The call with one field spoilt, or left out if `value` is None, and pydantic's complaint about it."""
     arguments = deepcopy(arguments)
-    owner, name = arguments["lines"][0] if "." in path else arguments, path.rpartition(".")[2]
+    owner = arguments["lines"][0] if "." in path else arguments
+    name = path.rpartition(".")[2]
     if value is None:
         del owner[name]
     else:

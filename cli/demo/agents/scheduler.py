@@ -5,12 +5,12 @@ from datetime import date, timedelta
 
 from ....core.jsontext import Json
 from ..phrases import LENGTHS, Day, next_date, spelled, working_day_ahead
-from ..script import Agent, Script, Tool, ToolCall, closed, failure, typed
+from ..script import Agent, Script, Tool, ToolCall, failure, object_schema, parameter_schema
 
 _ROOMS = ["oak", "maple", "pine"]
 _SHORTHAND_LENGTHS = {"1h30": 90, "1h15": 75, "2h30": 150, "1h45": 105}
 _PURPOSES = ("the design review", "a 1:1", "sprint planning", "an interview", "the retro", "a client call", "training")
-_DATE = typed("string", "The day as YYYY-MM-DD, such as 2027-04-03.", format="date")
+_DATE = parameter_schema("string", "The day as YYYY-MM-DD, such as 2027-04-03.", format="date")
 
 _LOOSE_BOOKING = Tool(
     "book_meeting",
@@ -22,11 +22,13 @@ _STRICT_BOOKING = Tool(
     "book_meeting",
     "Reserve a meeting room at its first free slot of a day. Use when the user has given the day, the length and the "
     "room. Do not use it to see what is free.",
-    closed(
+    object_schema(
         {
             "date": _DATE,
-            "duration_minutes": typed("integer", "The length in minutes: 90 for 1h30.", minimum=15, maximum=240),
-            "room": typed("string", "The room to reserve.", enum=_ROOMS),
+            "duration_minutes": parameter_schema(
+                "integer", "The length in minutes: 90 for 1h30.", minimum=15, maximum=240
+            ),
+            "room": parameter_schema("string", "The room to reserve.", enum=_ROOMS),
         }
     ),
     0.32,
@@ -35,13 +37,15 @@ _OTHER_TOOLS = (
     Tool(
         "list_free_rooms",
         "List the rooms with time left on a day. Use when the user asks what is available. It does not reserve one.",
-        closed({"date": _DATE}),
+        object_schema({"date": _DATE}),
         0.11,
     ),
     Tool(
         "cancel_booking",
         "Release a reservation. Use when the user gives its reference. Do not use it to move a meeting.",
-        closed({"booking_id": typed("string", "The reference, such as BK-20417.", pattern="^BK-[0-9]{5}$")}),
+        object_schema(
+            {"booking_id": parameter_schema("string", "The reference, such as BK-20417.", pattern="^BK-[0-9]{5}$")}
+        ),
         0.18,
     ),
 )
@@ -94,7 +98,11 @@ def _book_loosely(script: Script, wish: _Wish, day: date) -> ToolCall:
     elif wish.length in _SHORTHAND_LENGTHS and script.chance(0.85):
         arguments["duration"] = wish.length
         minutes = int(wish.length[-2:])
-    wrong = "date" if day != wish.day.date else "duration" if minutes != wish.minutes else None
+    wrong = None
+    if day != wish.day.date:
+        wrong = "date"
+    elif minutes != wish.minutes:
+        wrong = "duration"
     return ToolCall("book_meeting", arguments, _stored(script, day, minutes, wish.room), wrong=wrong)
 
 
@@ -181,7 +189,7 @@ def _look_then_book(script: Script) -> None:
     script.user(f"What's free {wish.day.words}?", f"Any rooms left {wish.day.words}?", f"Rooms {wish.day.words}?")
     free = sorted({wish.room, script.pick(*_ROOMS)})
     script.call(ToolCall("list_free_rooms", {"date": wish.day.date.isoformat()}, {"rooms": free}))
-    script.assistant(f"On {spelled(wish.day.date)} you can have {' or '.join(free).title().replace(' Or ', ' or ')}.")
+    script.assistant(f"On {spelled(wish.day.date)} you can have {' or '.join(room.title() for room in free)}.")
     if script.chance(0.7):
         script.user(f"{wish.room.title()} for {wish.length}, please.", f"I'll take {wish.room} for {wish.length}.")
         _book(script, wish)

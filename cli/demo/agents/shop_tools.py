@@ -1,27 +1,31 @@
 """The tools of the shop's support agent."""
 
-from ..script import Tool, closed, typed
+from ..script import Tool, object_schema, parameter_schema
 
 STATUSES = ["pending", "shipped", "delivered", "cancelled"]
 
-_ORDER_ID = typed("string", "The order number, such as ORD-482913.", pattern="^ORD-[0-9]{6}$")
-_EMAIL = typed("string", "The e-mail address of the account.", format="email")
-_QUERY = typed("string", "What to search for, in a few words.", maxLength=200)
+_ORDER_ID = parameter_schema("string", "The order number, such as ORD-482913.", pattern="^ORD-[0-9]{6}$")
+_EMAIL = parameter_schema("string", "The e-mail address of the account.", format="email")
+_QUERY = parameter_schema("string", "What to search for, in a few words.", maxLength=200)
 _TRACKING = "Tell where a parcel is. Use when the customer has a tracking number. Do not use it with an order number."
-_TRACKING_NUMBER = typed("string", "The carrier's tracking number, such as RM123456789GB.", maxLength=30)
+_TRACKING_NUMBER = parameter_schema("string", "The carrier's tracking number, such as RM123456789GB.", maxLength=30)
 
 TOOLS = (
-    Tool("fetch_user", "Fetch a user's account details by e-mail address.", closed({"email": _EMAIL}), 0.05),
-    Tool("lookup_customer", "Look up a customer's account by e-mail address.", closed({"email": _EMAIL}), 0.09),
+    Tool("fetch_user", "Fetch a user's account details by e-mail address.", object_schema({"email": _EMAIL}), 0.05),
+    Tool("lookup_customer", "Look up a customer's account by e-mail address.", object_schema({"email": _EMAIL}), 0.09),
     Tool(
         "search_orders",
         "List a customer's orders. Use when the order number is not known.",
-        closed(
-            {"customer_id": typed("string", "From lookup_customer, such as C-20417.", pattern="^C-[0-9]{5}$")},
+        object_schema(
             {
-                "placed_after": typed("string", "The earliest order date.", format="date"),
-                "status": typed("string", "Only orders in this state.", enum=STATUSES),
-                "limit": typed("integer", "How many to return.", minimum=1, maximum=50, default=10),
+                "customer_id": parameter_schema(
+                    "string", "From lookup_customer, such as C-20417.", pattern="^C-[0-9]{5}$"
+                )
+            },
+            {
+                "placed_after": parameter_schema("string", "The earliest order date.", format="date"),
+                "status": parameter_schema("string", "Only orders in this state.", enum=STATUSES),
+                "limit": parameter_schema("integer", "How many to return.", minimum=1, maximum=50, default=10),
             },
         ),
         0.45,
@@ -29,22 +33,32 @@ TOOLS = (
     Tool(
         "get_order",
         "Get the status and total of one order. Use when its number is known. Do not use it to browse.",
-        closed({"order_id": _ORDER_ID}),
+        object_schema({"order_id": _ORDER_ID}),
         0.07,
     ),
     Tool(
         "refund_order",
         "Pay money back to a card. Use for damaged goods. Do not use it above 200: a person approves those.",
-        closed({"order_id": _ORDER_ID, "amount": typed("number", "The refund in pounds.", minimum=1, maximum=200)}),
+        object_schema(
+            {
+                "order_id": _ORDER_ID,
+                "amount": parameter_schema("number", "The refund in pounds.", minimum=1, maximum=200),
+            }
+        ),
         1.1,
     ),
-    Tool("track_parcel", _TRACKING, closed({"tracking_number": _TRACKING_NUMBER}), 0.6),
-    Tool("search_help", "Search the help centre articles.", closed({"query": _QUERY}), 0.2),
-    Tool("search_policies", "Search the shop's policy articles.", closed({"query": _QUERY}), 0.25),
+    Tool("track_parcel", _TRACKING, object_schema({"tracking_number": _TRACKING_NUMBER}), 0.6),
+    Tool("search_help", "Search the help centre articles.", object_schema({"query": _QUERY}), 0.2),
+    Tool("search_policies", "Search the shop's policy articles.", object_schema({"query": _QUERY}), 0.25),
     Tool(
         "open_ticket",
         "Hand the conversation to a person. Use when no other tool can help.",
-        closed({"category": {"type": "string"}, "summary": typed("string", "One line for the team.", maxLength=200)}),
+        object_schema(
+            {
+                "category": {"type": "string"},
+                "summary": parameter_schema("string", "One line for the team.", maxLength=200),
+            }
+        ),
         0.35,
     ),
 )
@@ -53,6 +67,6 @@ TOOLS = (
 TIGHTENED_TRACKING = Tool(
     "track_parcel",
     _TRACKING,
-    closed({"tracking_number": _TRACKING_NUMBER | {"pattern": "^[A-Z]{2}[0-9]{9}GB$"}}),
+    object_schema({"tracking_number": _TRACKING_NUMBER | {"pattern": "^[A-Z]{2}[0-9]{9}GB$"}}),
     0.6,
 )

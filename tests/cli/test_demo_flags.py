@@ -1,0 +1,31 @@
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import takewhile
+
+from toolwatch.cli.demo.agents.helpdesk import HELPDESK
+from toolwatch.cli.demo.story import Story
+from toolwatch.cli.demo.traffic import Sender
+from toolwatch.collector.worker import drain
+from toolwatch.core.calls.listing import stream_calls
+from toolwatch.core.filters import Filter
+
+
+def test_the_checks_find_each_of_the_helpdesks_mistakes_and_nothing_else(engine, settings, product):
+    now = datetime(2026, 11, 18, 14, tzinfo=UTC)
+    story = takewhile(lambda one: one.ended <= now, Story(now).conversations())
+    recent = (one for one in story if one.agent is HELPDESK and one.ended > now - timedelta(days=10))
+    with product.running("collector"), closing(Sender(product.otlp_url, "flags")) as sender:
+        truth = sender.send(recent)
+    drain(engine, settings)
+    calls = list(stream_calls(engine, Filter()))
+
+    found = {(call.call_id, flag.kind) for call in calls for flag in call.flags}
+    assert found == {(id, call.flag) for id, call in truth.items() if call.flag}
+    assert {kind for _, kind in found} == {
+        *("wrong_record", "duplicate", "false_success", "unconfirmed", "ignored_argument", "wrong_value")
+    }
+    assert {call.call_id: call.outcome for call in calls} == {id: call.outcome for id, call in truth.items()}
+
+    rejected = [call for call in calls if call.outcome == "invalid"]
+    assert {(error.parameter, error.rule) for call in rejected for error in call.errors} == {("voucher", "semantic")}
+    assert {call.recovery for call in rejected} == {"looped", "gave_up"}
