@@ -23,6 +23,8 @@ _INCIDENT_KEYS = ("dedup", "alias", "entity_id")
 # Mentions (@here, <!channel>, <@U1>), Slack's <address|label> links and HTML tags all hang on their first character.
 _MARKUP = re.compile(r"@|<(?=[!@#/A-Za-z])")
 
+Tone = Literal["info", "success", "warning", "failure"]
+
 log = logging.getLogger(__name__)
 logging.getLogger("apprise").propagate = False  # it logs URLs, with their secrets
 logging.getLogger("apprise").setLevel(logging.INFO)  # its results then say which recipients were reached
@@ -39,7 +41,7 @@ class PartlyDelivered(Undelivered):
 class Notice(NamedTuple):
     title: str
     body: str
-    tone: Literal["info", "success", "warning", "failure"]
+    tone: Tone
     incident: str = ""  # a `success` closes the incident that an earlier notice opened with this key
     markdown: bool = False
     link: str = ""  # where the whole can be read, if the body has to be cut

@@ -15,8 +15,8 @@ from .channels import Channel, Notice, PartlyDelivered, Undelivered, channels_of
 from .model import Alert
 from .store import deliveries
 from .store.alerts import list_alerts, lock_alerts
-from .store.deliveries import Delivery, Event
-from .store.rules import load_silences
+from .store.deliveries import ENDINGS, Delivery, Event
+from .store.silences import load_silences
 
 GROUP_WAIT = timedelta(minutes=5)  # after a message, more news of the same service is saved up for the next
 FIRST_RETRY, SLOWEST_RETRY = timedelta(seconds=15), timedelta(minutes=5)
@@ -28,11 +28,14 @@ log = logging.getLogger(__name__)
 
 
 def _group(alert: Alert, event: Event) -> tuple[str, ...]:
-    # When telemetry stops arriving, every service falls silent at once.
-    return (event,) if alert.is_silence else (event, alert.place.service, alert.place.environment)
+    """Deliveries with the same group share a message."""
+    if alert.is_stopped_service:
+        return (event,)  # when telemetry stops arriving, every service stops at once
+    return event, alert.location.service, alert.location.environment, alert.flag
 
 
 def _next_batch(connection: Connection, channel: Channel, now: datetime) -> list[Delivery]:
+    """The deliveries that make up the channel's next message."""
     due = deliveries.due(connection, channel.id, now)
     if not due or channel.kind == "alertmanager":  # it groups by its own rules
         return due
@@ -46,10 +49,16 @@ def _next_batch(connection: Connection, channel: Channel, now: datetime) -> list
     return next(iter(batches.values()), [])
 
 
+def _alertmanager_name(alert: Alert) -> str:
+    if alert.flag:
+        return "ToolwatchToolFlagged"
+    return "ToolwatchServiceSilent" if alert.is_stopped_service else "ToolwatchToolFailing"
+
+
 def _for_alertmanager(alert: Alert, settings: Settings, now: datetime) -> list[dict[str, Any]]:
     # Labels are its identity there, so they hold nothing that changes but the severity. Routes match them exactly.
-    labels = {name: value for name, value in alert.place._asdict().items() if value}
-    labels["alertname"] = "ToolwatchServiceSilent" if alert.is_silence else "ToolwatchToolFailing"
+    names = {**alert.location._asdict(), "flag": alert.flag, "alertname": _alertmanager_name(alert)}
+    labels = {label: name for label, name in names.items() if name}
     annotations = {"summary": wording.headline(alert), "description": wording.details(alert, settings.time_zone)}
     if alert.cause.parameter:
         annotations["parameter"] = wording.quoted(alert.cause.parameter)
@@ -78,11 +87,12 @@ def _incident(batch: list[Delivery]) -> str:
 def _send(connection: Connection, settings: Settings, channel: Channel, batch: list[Delivery], now: datetime) -> None:
     alerts = list({delivery.alert.id: delivery.alert for delivery in batch}.values())
     event, incident = batch[0].event, _incident(batch)
-    closes_incident = channel.kind == "pager" and event == "resolved"
+    closes_incident = channel.kind == "pager" and event in ENDINGS
     if channel.kind == "alertmanager":
         post_alerts(channel, [entry for alert in alerts for entry in _for_alertmanager(alert, settings, now)])
     elif not (closes_incident and deliveries.incident_is_open(connection, channel.id, incident)):
-        send(channel, wording.notice(alerts, event, settings)._replace(incident=incident))
+        notice = wording.notice(alerts, event, settings)._replace(incident=incident)
+        send(channel, notice._replace(tone="success") if closes_incident else notice)
 
 
 def _deliver_batch(connection: Connection, settings: Settings, channel: Channel, now: datetime) -> bool:
@@ -119,14 +129,17 @@ def _drain(engine: Engine, settings: Settings, channel: Channel, now: datetime) 
 
 
 def deliver(engine: Engine, settings: Settings, now: datetime) -> None:
+    """Queue what the silences allow, and send all that is due."""
     if not (channels := channels_of(settings)):
         return
     with engine.begin() as connection:
         lock_alerts(connection)
         silences, firing = load_silences(connection, now), list_alerts(connection, firing=True)
-        quiet = {alert.id for alert in firing if any(silence.covers(alert.place) for silence in silences)}
-        deliveries.withhold(connection, quiet)
-        deliveries.announce(connection, {alert.id for alert in firing} - quiet, [c.id for c in channels], now)
+        silenced = {alert.id for alert in firing if any(silence.covers(alert.location) for silence in silences)}
+        unsilenced = {alert.id for alert in firing} - silenced
+        deliveries.hold(connection, silenced)
+        deliveries.release(connection, unsilenced, now)
+        deliveries.announce(connection, unsilenced, [channel.id for channel in channels], now)
     with ThreadPoolExecutor(max_workers=8) as pool:  # a channel that hangs holds up no other
         list(pool.map(lambda channel: _drain(engine, settings, channel, now), channels))
 
@@ -137,11 +150,9 @@ def send_test(settings: Settings, channel: Channel, now: datetime) -> None:
     if channel.kind == "alertmanager":
         labels, annotations = {"alertname": "ToolwatchTest"}, {"summary": title, "description": body}
         end = (now + 2 * REFRESH).isoformat()
-        return post_alerts(
-            channel, [{"labels": labels, "annotations": annotations, "endsAt": end, "generatorURL": link}]
-        )
+        post_alerts(channel, [{"labels": labels, "annotations": annotations, "endsAt": end, "generatorURL": link}])
+        return
     notice = Notice(title, f"{body}\n{link}", "warning", incident=f"toolwatch-test-{now:%Y%m%d%H%M%S}")
     send(channel, notice)
     if channel.kind == "pager":
         send(channel, notice._replace(tone="success"))
-    return None

@@ -1,48 +1,193 @@
-"""What an admin can do about alerts, from the page or the API."""
+"""Alerts, for the page and the API. Anyone may read them, as they hold no content. Changes take an admin."""
 
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from secrets import token_hex
+
+from sqlalchemy import Connection
 
 from ..access import audit
 from ..access.actor import Actor
+from ..calls.extent import names_in, tools_in
+from ..calls.rollup_tables import FIVE_MINUTES, HOUR
+from ..checks.registry import kind_named
+from ..db.locks import take_turn
 from ..errors import Missing, UserError
+from ..filters import Filter, ceil_time
 from .channels import Channel, channels_of
 from .delivery import send_test
-from .model import NewSilence, Rule, Silence
-from .store import rules as alert_rules
+from .model import Alert, Count
+from .rules import DEFAULT_RULES, NewSilence, Rule, Scope, Silence
+from .store import alerts as alert_store
+from .store import deliveries
+from .store import rules as rule_store
+from .store import silences as silence_store
+from .store.traffic import Traffic
+
+_TREND_STEPS = 24
+_SAME_REQUEST_WITHIN = timedelta(minutes=1)
 
 
-def save_rule(actor: Actor, rule_id: str | None, rule: Rule) -> str:
-    """Without an id it is a new rule."""
+@dataclass
+class ChannelState:
+    id: str
+    name: str
+    last_sent_at: datetime | None
+    waiting: int
+    error: str | None
+
+
+@dataclass
+class Trend:
+    length: timedelta
+    counts: list[Count]  # in equal steps, oldest first
+
+
+@dataclass
+class LastCheck:
+    at: datetime
+    is_overdue: bool
+
+
+def list_alerts(
+    actor: Actor, where: Filter, *, firing: bool | None = None, before: int | None = None, limit: int | None = None
+) -> list[Alert]:
+    """Those that fired at some time in the filter's period, newest first. `before` is the last id already seen."""
+    with actor.engine.connect() as connection:
+        return alert_store.list_alerts(connection, where, firing=firing, before=before, limit=limit)
+
+
+def _trend(traffic: Traffic, alert: Alert) -> Trend:
+    grain = HOUR if alert.flag else FIVE_MINUTES  # flags are sparser than failures
+    step = 3 * timedelta(seconds=grain)
+    start = ceil_time(traffic.now, grain) - _TREND_STEPS * step
+    counts = [Count()] * _TREND_STEPS
+    for bucket in traffic.series(alert.location, alert.described.segment, start, grain):
+        position = (bucket.start - start) // step
+        counts[position] = counts[position].plus(bucket.own)
+    return Trend(_TREND_STEPS * step, counts)
+
+
+def trends_of(actor: Actor, alerts: Sequence[Alert], now: datetime) -> dict[int, Trend]:
+    """The recent counts behind each alert, by its id."""
+    with actor.engine.connect() as connection:
+        traffic = Traffic(connection, now)
+        return {alert.id: _trend(traffic, alert) for alert in alerts}
+
+
+def last_check(actor: Actor, now: datetime) -> LastCheck | None:
+    """When the rules last ran, if they ever have."""
+    with actor.engine.connect() as connection:
+        checked_at = alert_store.last_check(connection)
+    return LastCheck(checked_at, now - checked_at > alert_store.LONGEST_PAUSE) if checked_at else None
+
+
+def scope_names(actor: Actor) -> dict[str, list[str]]:
+    """The known names for each field of a `Scope`."""
+    with actor.engine.connect() as connection:
+        known = {**names_in(connection, Filter()), "tool": tools_in(connection, Filter())}
+    return {field: [name for name in known[field] if name] for field in Scope.model_fields}
+
+
+def list_rules(actor: Actor) -> dict[str, Rule]:
+    """Every rule, by its id."""
+    with actor.engine.connect() as connection:
+        return rule_store.load_rules(connection)
+
+
+def _existing_rule(connection: Connection, rule_id: str) -> Rule:
+    rule = rule_store.load_rules(connection).get(rule_id)
+    if rule is None:
+        raise Missing("There is no such rule.")
+    return rule
+
+
+def get_rule(actor: Actor, rule_id: str) -> Rule:
+    with actor.engine.connect() as connection:
+        return _existing_rule(connection, rule_id)
+
+
+def _save_rule(connection: Connection, actor: Actor, rule_id: str, rule: Rule) -> None:
+    if rule.flag and rule.enabled:
+        kind_named(rule.flag)  # checked here, since a stored rule must still load after its check is removed
+    rule_store.save_rule(connection, rule_id, rule)
+    audit.record(connection, actor.user, "save alert rule", {"id": rule_id, **rule.model_dump(exclude_defaults=True)})
+
+
+def add_rule(actor: Actor, rule: Rule) -> str:
+    """Return its id. The same rule sent again, as by a double click, is not added again."""
     actor.require("admin")
     with actor.engine.begin() as connection:
-        if rule_id is not None:
-            old = alert_rules.load_rules(connection).get(rule_id)
-            if old is None:
-                raise Missing("There is no such rule.")
-            if old.kind != rule.kind:
-                raise UserError("A rule keeps its kind. Add a new rule instead.")
-        return alert_rules.save_rule(connection, rule_id, rule, by=actor.user)
+        take_turn(connection, "alert rules")
+        for rule_id, existing in rule_store.load_rules(connection).items():
+            if rule_id not in DEFAULT_RULES and existing.model_dump() == rule.model_dump():
+                return rule_id
+        rule_id = token_hex(4)
+        _save_rule(connection, actor, rule_id, rule)
+        return rule_id
+
+
+def replace_rule(actor: Actor, rule_id: str, rule: Rule) -> None:
+    actor.require("admin")
+    with actor.engine.begin() as connection:
+        if _existing_rule(connection, rule_id).kind != rule.kind:
+            raise UserError("A rule keeps its kind. Add a new rule instead.")
+        _save_rule(connection, actor, rule_id, rule)
 
 
 def delete_rule(actor: Actor, rule_id: str) -> None:
+    """A default rule goes back to how it was shipped."""
     actor.require("admin")
     with actor.engine.begin() as connection:
-        if rule_id not in alert_rules.load_rules(connection):
-            raise Missing("There is no such rule.")
-        alert_rules.delete_rule(connection, rule_id, by=actor.user)
+        rule = _existing_rule(connection, rule_id)
+        if rule_store.delete_rule(connection, rule_id):
+            action = "reset alert rule" if rule_id in DEFAULT_RULES else "delete alert rule"
+            audit.record(connection, actor.user, action, rule.name)
+
+
+def list_silences(actor: Actor) -> list[Silence]:
+    with actor.engine.connect() as connection:
+        return silence_store.load_silences(connection, datetime.now(UTC))
+
+
+def _repeats(new: NewSilence, existing: Silence, actor: Actor, now: datetime) -> bool:
+    terms = {*Scope.model_fields, "reason"}
+    return (
+        existing.created_by == actor.user
+        and existing.model_dump(include=terms) == new.model_dump(include=terms)
+        and abs(now + timedelta(hours=new.hours) - existing.until) < _SAME_REQUEST_WITHIN
+    )
 
 
 def add_silence(actor: Actor, silence: NewSilence) -> Silence:
+    """The same silence sent again within a minute, as by a double click, is not added again."""
     actor.require("admin")
+    now = datetime.now(UTC)
     with actor.engine.begin() as connection:
-        return alert_rules.add_silence(connection, silence, datetime.now(UTC), by=actor.user)
+        take_turn(connection, "alert silences")
+        for existing in silence_store.load_silences(connection, now):
+            if _repeats(silence, existing, actor, now):
+                return existing
+        audit.record(connection, actor.user, "silence alerts", silence.model_dump(exclude_defaults=True))
+        return silence_store.add_silence(connection, silence, now, by=actor.user)
 
 
 def end_silence(actor: Actor, silence_id: int) -> None:
     actor.require("admin")
     with actor.engine.begin() as connection:
-        if not alert_rules.end_silence(connection, silence_id, by=actor.user):
+        silence = silence_store.delete_silence(connection, silence_id)
+        if silence is None:
             raise Missing("There is no such silence.")
+        audit.record(connection, actor.user, "end silence", silence.model_dump(include=set(Scope.model_fields)))
+
+
+def list_channels(actor: Actor) -> list[ChannelState]:
+    with actor.engine.connect() as connection:
+        return [
+            ChannelState(channel.id, channel.name, *deliveries.health(connection, channel.id))
+            for channel in channels_of(actor.settings)
+        ]
 
 
 def try_channel(actor: Actor, channel_id: str) -> Channel:

@@ -1,4 +1,4 @@
-"""Alerts and their way out. Every replica works from these rows, so none repeats what another did."""
+"""Alerts and their deliveries. Every replica works from these rows, so none repeats what another did."""
 
 from sqlalchemy import BigInteger, Column, ForeignKey, Identity, Index, Integer, Table, Text, text
 from sqlalchemy.dialects.postgresql import JSONB
@@ -20,10 +20,19 @@ alerts = Table(
     Column("service", Name, nullable=False),
     Column("environment", Name, nullable=False),
     Column("tool", Name, nullable=False),
+    Column("flag", Name, nullable=False, server_default=""),  # see `Alert.flag`
     Column("started_at", Moment, nullable=False),
     Column("resolved_at", Moment, index=True),
     Column("figures", JSONB, nullable=False),  # counts and names, never content
-    Index("firing_alerts", "service", "environment", "tool", unique=True, postgresql_where=text("resolved_at is null")),
+    Index(
+        "firing_alerts",
+        "service",
+        "environment",
+        "tool",
+        "flag",
+        unique=True,
+        postgresql_where=text("resolved_at is null"),
+    ),
 )
 
 alert_silences = Table(
@@ -45,7 +54,7 @@ alert_deliveries = Table(
     Column("alert_id", BigInteger, ForeignKey(alerts.c.id, ondelete="cascade"), primary_key=True),
     Column("channel", Name, primary_key=True),
     Column("event", Name, primary_key=True),
-    Column("due_at", Moment),  # null once it is sent or given up
+    Column("due_at", Moment),  # null once it is sent or given up, and while a silence holds it
     Column("sent_at", Moment),
     Column("tried_at", Moment),
     Column("failures", Integer, nullable=False, server_default="0"),  # in a row
@@ -64,7 +73,7 @@ alert_heartbeats = Table(
     Column("heard_at", Moment, nullable=False),
 )
 
-# One row. Silence means something only while Toolwatch itself was up to hear.
+# One row. A service counts as stopped only if Toolwatch itself was up to hear it.
 alert_watch = Table(
     "alert_watch",
     metadata,

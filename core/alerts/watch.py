@@ -1,82 +1,121 @@
-"""One check of all rules: open an alert for each new incident, and resolve those that are over."""
+"""One check of all rules: open an alert for each new incident, and end those that are over."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
+from msgspec.structs import replace
 from sqlalchemy import Engine
 
 from ..calls.queue import backlog
 from ..settings import Settings
-from .causes import find_cause
-from .failing import failing, has_recovered
-from .model import Alert, Cause, Place, Rule, Signal
-from .silent import RETIRED_AFTER, is_calling, silent
+from .causes import find_cause, moved_signal
+from .failing import failing_tools, failures_are_over
+from .flagged import flagged_tools, flags_are_over
+from .model import Alert, AlertKey, Signal
+from .rules import STOPPED_SERVICE, Location, Rule
+from .stopped import RETIRED_AFTER, is_calling, stopped_services
 from .store import alerts, deliveries
 from .store.rules import load_rules
 from .store.traffic import Traffic
 
 LATEST = timedelta(minutes=15)
+LATEST_FOR_FLAGS = timedelta(hours=24)
 LONGEST_LAG_SECONDS = 300  # with analysis further behind, calls may be waiting and not missing
 NEWS_AFTER = timedelta(hours=1)  # a warning that turns critical sooner is the same incident, still unfolding
 
 
 def _tripped(
-    traffic: Traffic, rules: Mapping[str, Rule], known: set[Place], settings: Settings
-) -> dict[Place, list[Signal]]:
-    """The signals of every rule that fires now, by what they are about."""
+    traffic: Traffic, rules: Mapping[str, Rule], live_services: set[Location], zone: ZoneInfo
+) -> dict[AlertKey, list[Signal]]:
+    """The signals of every rule that fires now, by the alert that they belong to."""
     connection, now = traffic.connection, traffic.now
-    awake_for = now - alerts.note_check(connection, now)
-    is_current = backlog(connection).age_seconds <= LONGEST_LAG_SECONDS
-    resolved = alerts.last_resolved(connection, now - max((rule.window for rule in rules.values()), default=LATEST))
+    checking_for = now - alerts.note_check(connection, now)
+    is_analysis_current = backlog(connection).age_seconds <= LONGEST_LAG_SECONDS
+    last_ended = alerts.last_ended(connection, now - max(rule.window for rule in rules.values()))
     tripped = defaultdict(list)
     for rule_id, rule in rules.items():
-        if rule.kind != "silence":
-            found = failing(traffic, rule_id, rule, resolved)
-        elif is_current and awake_for >= rule.window:
-            found = silent(traffic, rule_id, rule, known, settings.time_zone)
+        if not rule.enabled:
+            continue
+        if rule.kind == "flag":
+            found = flagged_tools(traffic, rule_id, rule, last_ended)
+        elif rule.kind != STOPPED_SERVICE:
+            found = failing_tools(traffic, rule_id, rule, last_ended)
+        elif is_analysis_current and checking_for >= rule.window:
+            found = stopped_services(traffic, rule_id, rule, live_services, zone)
         else:
             continue
-        for place, signal in found:
-            tripped[place].append(signal)
+        for location, signal in found:
+            key = AlertKey(location, signal.segment.flag or "")
+            tripped[key].append(replace(signal, rule_as_fired=rule.model_dump()))
     return tripped
 
 
-def _is_over(traffic: Traffic, rules: Mapping[str, Rule], known: set[Place], place: Place, signal: Signal) -> bool:
-    rule = rules.get(signal.rule_id)
-    if rule is None or not rule.covers(place):
-        return True
-    if not place.tool:
-        return place not in known or is_calling(traffic, place, rule.window)
-    return has_recovered(traffic, rule, place, signal)
+def _add_signals(traffic: Traffic, alert: Alert, tripped: Sequence[Signal]) -> None:
+    """Add the signals that the alert lacks, and keep its cause up to date."""
+    former_lead = alert.lead if alert.signals else None
+    known = {(signal.rule_id, signal.segment) for signal in alert.signals}
+    alert.signals += [signal for signal in tripped if (signal.rule_id, signal.segment) not in known]
+    has_new_lead = alert.lead is not former_lead
+    if has_new_lead and traffic.now - alert.started_at >= NEWS_AFTER:
+        deliveries.follow_up(traffic.connection, alert.id, "worse", traffic.now)
+
+    if alert.is_stopped_service:
+        return
+    if has_new_lead:
+        alert.moved = None
+    elif moved := moved_signal(traffic, alert, tripped):
+        alert.moved = moved
+    else:
+        return
+    alert.cause = find_cause(traffic, alert.location, alert.described)
 
 
-def _add_signals(traffic: Traffic, alert: Alert, signals: list[Signal]) -> None:
-    """Add those of rules that had not fired yet. If one takes the lead, look for the cause again."""
-    lead = alert.lead if alert.signals else None
-    alert.signals += [signal for signal in signals if all(signal.rule_id != old.rule_id for old in alert.signals)]
-    if alert.lead is not lead:
-        alert.cause = Cause() if alert.is_silence else find_cause(traffic, alert.place, alert.lead)
-        if traffic.now - alert.started_at >= NEWS_AFTER:
-            deliveries.follow_up(traffic.connection, alert.id, "worse", traffic.now)
+def _is_over(traffic: Traffic, live_services: set[Location], alert: Alert, signal: Signal, rule: Rule) -> bool:
+    """Whether the signal's trouble is over, by this rule's measure."""
+    if alert.is_stopped_service:
+        return alert.location not in live_services or is_calling(traffic, alert.location, rule.window)
+    are_over = flags_are_over if alert.flag else failures_are_over
+    return are_over(traffic, rule, alert.location, signal)
+
+
+def _applies(rule: Rule, alert: Alert) -> bool:
+    return rule.enabled and rule.covers(alert.location) and (not alert.flag or rule.watches_flag(alert.flag))
+
+
+def _end_if_over(traffic: Traffic, rules: Mapping[str, Rule], live_services: set[Location], alert: Alert) -> None:
+    """End the alert once no rule holds it open. It has recovered only if the rules that fired it would say so."""
+    for signal in alert.signals:
+        rule = rules.get(signal.rule_id)
+        if rule and _applies(rule, alert) and not _is_over(traffic, live_services, alert, signal, rule):
+            return
+    for signal in alert.signals:
+        rule = Rule(**signal.rule_as_fired) if signal.rule_as_fired else rules.get(signal.rule_id)
+        if rule is None or not _is_over(traffic, live_services, alert, signal, rule):
+            alert.closed_by_edit = True
+    alert.resolved_at = traffic.now
+    deliveries.drop_unsent_news(traffic.connection, alert.id)
+    deliveries.follow_up(traffic.connection, alert.id, "closed" if alert.closed_by_edit else "resolved", traffic.now)
 
 
 def check(engine: Engine, settings: Settings, now: datetime) -> None:
+    """Apply every rule to the live calls, and store what follows from them."""
     with engine.begin() as connection:
         alerts.lock_alerts(connection)
         traffic = Traffic(connection, now)
-        rules = {rule_id: rule for rule_id, rule in load_rules(connection).items() if rule.enabled}
-        latest = traffic.start_of(LATEST), traffic.end
-        alerts.note_heard(connection, [place for place in traffic.outcomes(*latest) if not place.tool], now)
-        known = alerts.heard_since(connection, now - RETIRED_AFTER)
-        tripped = _tripped(traffic, rules, known, settings)
-        firing = {alert.place: alert for alert in alerts.list_alerts(connection, firing=True)}
+        rules = load_rules(connection)
+        calling = traffic.outcomes(traffic.start_of(LATEST), traffic.end)
+        alerts.note_heard(connection, [location for location in calling if not location.tool], now)
+        live_services = alerts.heard_since(connection, now - RETIRED_AFTER)
+        tripped = _tripped(traffic, rules, live_services, settings.time_zone)
+        firing = {alert.key: alert for alert in alerts.list_alerts(connection, firing=True)}
 
-        for place in sorted(tripped.keys() | firing.keys()):
-            alert = firing.get(place) or Alert(place=place, started_at=now, signals=[])
-            _add_signals(traffic, alert, tripped.get(place, []))
-            if alert.id and all(_is_over(traffic, rules, known, place, signal) for signal in alert.signals):
-                alert.resolved_at = now
-                deliveries.follow_up(connection, alert.id, "resolved", now)
-            alert.latest = traffic.count(place, alert.lead.subject, *latest)
+        for key in sorted(tripped.keys() | firing.keys()):
+            alert = firing.get(key) or Alert(location=key.location, flag=key.flag, started_at=now, signals=[])
+            _add_signals(traffic, alert, tripped.get(key, []))
+            if key in firing:
+                _end_if_over(traffic, rules, live_services, alert)
+            latest_start = traffic.start_of(LATEST_FOR_FLAGS if alert.flag else LATEST)
+            alert.latest = traffic.count(alert.location, alert.described.segment, latest_start, traffic.end)
             alerts.save_alert(connection, alert)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import get_args
 
 from prometheus_client import REGISTRY, Metric, generate_latest
@@ -10,9 +10,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection, Engine
 
-from ..alerts.model import Severity
-from ..alerts.store.alerts import last_check, list_alerts
-from ..alerts.store.deliveries import count_failing
+from ..alerts.health import alerting_health
+from ..alerts.rules import Severity
 from ..calls.counters import LABELS, CounterName
 from ..calls.queue import backlog
 from ..db.failures import DATABASE_ERRORS, Failure, failure_of, log_failure
@@ -51,18 +50,19 @@ def _counter(connection: Connection, name: CounterName) -> Metric:
 
 
 def _alerting(connection: Connection) -> Iterator[Metric]:
-    severities = [alert.severity for alert in list_alerts(connection, firing=True)]
+    health = alerting_health(connection, datetime.now(UTC))
     firing = GaugeMetricFamily(
         "toolwatch_alerts_firing", "Alerts that are firing, silenced or not.", labels=["severity"]
     )
     for severity in get_args(Severity):
-        firing.add_metric([severity], severities.count(severity))
+        firing.add_metric([severity], health.firing[severity])
     yield firing
-    failing = count_failing(connection, datetime.now(UTC) - timedelta(minutes=15))
-    yield GaugeMetricFamily("toolwatch_notifications_failing", "Notifications that failed and await a retry.", failing)
+    yield GaugeMetricFamily(
+        "toolwatch_notifications_failing", "Notifications that failed and await a retry.", health.failing_deliveries
+    )
     checked = GaugeMetricFamily("toolwatch_alerts_checked_timestamp_seconds", "When the alert rules last ran.")
-    if checked_at := last_check(connection):
-        checked.add_metric([], checked_at.timestamp())
+    if health.checked_at:
+        checked.add_metric([], health.checked_at.timestamp())
     yield checked
 
 
@@ -79,9 +79,11 @@ def exposition(engine: Engine, *, totals: bool) -> bytes:
     """Render this process's health, and with `totals` the figures that all replicas share."""
     try:
         with engine.begin() as connection:
-            families, up = list(_totals(connection)) if totals else [], True
+            families = list(_totals(connection)) if totals else []
+        is_up = True
     except DATABASE_ERRORS as error:
         log_failure(error)
-        families, up = [], failure_of(error) is not Failure.UNREACHABLE
-    families.append(GaugeMetricFamily("toolwatch_database_up", "Whether this process reaches the database.", up))
+        families = []
+        is_up = failure_of(error) is not Failure.UNREACHABLE
+    families.append(GaugeMetricFamily("toolwatch_database_up", "Whether this process reaches the database.", is_up))
     return generate_latest(_Gathered(families)) + generate_latest(REGISTRY)

@@ -38,7 +38,7 @@ def _admit(connection: Connection, list_name: str, wanted: list[Labels], most: i
     return admitted.union(newcomers)
 
 
-def _subject(name: CounterName, labels: Labels) -> Labels:
+def _identity(name: CounterName, labels: Labels) -> Labels:
     """Return the labels that say what is counted, such as the service and the tool without the outcome."""
     return tuple(value for label, value in zip(LABELS[name], labels, strict=True) if label not in _FIXED_LABELS)
 
@@ -56,8 +56,8 @@ def series(connection: Connection, name: CounterName) -> dict[Labels, int]:
     query = select(counters.c.labels, counters.c.value).where(counters.c.name == name)
     busiest_first = connection.execute(query.order_by(counters.c.value.desc()))
     totals = {tuple(labels): value for labels, value in busiest_first}
-    named = {_subject(name, labels) for labels in _admit(connection, name, list(totals), MOST_SERIES)}
-    found = Counter({labels: value for labels, value in totals.items() if _subject(name, labels) in named})
+    named = {_identity(name, labels) for labels in _admit(connection, name, list(totals), MOST_SERIES)}
+    found = Counter({labels: value for labels, value in totals.items() if _identity(name, labels) in named})
 
     rest = [labels for labels in totals if labels not in found]
     services = _admit(connection, f"{name} services", [labels[:1] for labels in rest], MOST_FURTHER_SERVICES)

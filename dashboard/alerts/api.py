@@ -1,17 +1,15 @@
 """Alerts, and their rules, silences and channels."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Path
 
 from ...core.alerts import service, wording
-from ...core.alerts.channels import Undelivered, channels_of
-from ...core.alerts.model import Alert, NewSilence, Rule, Severity, Silence
-from ...core.alerts.store import deliveries
-from ...core.alerts.store.alerts import list_alerts
-from ...core.alerts.store.rules import load_rules, load_silences
+from ...core.alerts.channels import Undelivered
+from ...core.alerts.model import Alert
+from ...core.alerts.rules import NewSilence, Rule, Severity, Silence
 from ...core.filters import Filter
 from ..web.by_id import LARGEST_ID, Cursor, Limit, next_cursor
 from ..web.context import current
@@ -22,17 +20,19 @@ router = APIRouter(prefix="/alerts", tags=["alerts"])
 
 @dataclass
 class AlertSummary:
-    """The counts are those of the moment when the most severe rule tripped."""
+    """The counts are those of the moment when the most severe rule tripped. With `flag`, they count that flag."""
 
     id: int
     service: str
     environment: str
     tool: str | None
+    flag: str | None
     parameter: str | None
     severity: Severity
     rules: list[str]
     started_at: datetime
     resolved_at: datetime | None
+    closed_by_edit: bool
     silenced: bool
     failures: int
     calls: int
@@ -52,31 +52,24 @@ class StoredRule(Rule):
     id: str = ""  # ignored when it is sent back
 
 
-@dataclass
-class ChannelState:
-    id: str
-    name: str
-    last_sent_at: datetime | None
-    waiting: int
-    error: str | None
-
-
 def _summary(alert: Alert, silences: list[Silence]) -> AlertSummary:
     lead, settings = alert.lead, current().settings
     return AlertSummary(
         id=alert.id,
-        service=alert.place.service,
-        environment=alert.place.environment,
-        tool=alert.place.tool or None,
+        service=alert.location.service,
+        environment=alert.location.environment,
+        tool=alert.location.tool or None,
+        flag=alert.flag or None,
         parameter=alert.cause.parameter,
         severity=alert.severity,
-        rules=[signal.rule_id for signal in alert.signals],
+        rules=list(dict.fromkeys(signal.rule_id for signal in alert.signals)),
         started_at=alert.started_at,
         resolved_at=alert.resolved_at,
-        silenced=alert.resolved_at is None and any(silence.covers(alert.place) for silence in silences),
-        failures=lead.count.failures,
+        closed_by_edit=alert.closed_by_edit,
+        silenced=alert.resolved_at is None and any(silence.covers(alert.location) for silence in silences),
+        failures=lead.count.hits,
         calls=lead.count.calls,
-        usual_rate=lead.usual.rate if lead.usual and not alert.is_silence else None,
+        usual_rate=lead.usual.rate if lead.usual and not alert.is_stopped_service else None,
         headline=wording.headline(alert),
         details=wording.details(alert, settings.time_zone),
         link=settings.url + wording.link(alert),
@@ -91,28 +84,28 @@ def alerts(
     limit: Limit = 100,
 ) -> Alerts:
     """Alerts that were firing at some time in the period, newest first."""
-    with current().engine.connect() as connection:
-        found = list_alerts(connection, where, firing=state and state == "firing", before=cursor, limit=limit + 1)
-        silences = load_silences(connection, datetime.now(UTC))
+    firing = None if state is None else state == "firing"
+    found = service.list_alerts(current(), where, firing=firing, before=cursor, limit=limit + 1)
+    silences = service.list_silences(current())
     return Alerts([_summary(alert, silences) for alert in found[:limit]], next_cursor(found, limit))
 
 
 @router.get("/rules")
 def rules() -> dict[str, Rule]:
     """Every rule, by its id."""
-    with current().engine.connect() as connection:
-        return load_rules(connection)
+    return service.list_rules(current())
 
 
 @router.post("/rules", status_code=201)
 def add_rule(rule: Rule) -> StoredRule:
-    return StoredRule(id=service.save_rule(current(), None, rule), **rule.model_dump())
+    return StoredRule(id=service.add_rule(current(), rule), **rule.model_dump())
 
 
 @router.put("/rules/{rule_id}")
 def replace_rule(rule_id: str, rule: StoredRule) -> StoredRule:
     fields = rule.model_dump(exclude={"id"})
-    return StoredRule(id=service.save_rule(current(), rule_id, Rule(**fields)), **fields)
+    service.replace_rule(current(), rule_id, Rule(**fields))
+    return StoredRule(id=rule_id, **fields)
 
 
 @router.delete("/rules/{rule_id}", status_code=204)
@@ -123,8 +116,7 @@ def delete_rule(rule_id: str) -> None:
 
 @router.get("/silences")
 def silences() -> list[Silence]:
-    with current().engine.connect() as connection:
-        return load_silences(connection, datetime.now(UTC))
+    return service.list_silences(current())
 
 
 @router.post("/silences", status_code=201)
@@ -138,14 +130,9 @@ def end_silence(silence_id: Annotated[int, Path(ge=0, le=LARGEST_ID)]) -> None:
 
 
 @router.get("/channels")
-def channels() -> list[ChannelState]:
+def channels() -> list[service.ChannelState]:
     """`waiting` counts notifications that have failed and will be tried again."""
-    context = current()
-    with context.engine.connect() as connection:
-        return [
-            ChannelState(channel.id, channel.name, *deliveries.health(connection, channel.id))
-            for channel in channels_of(context.settings)
-        ]
+    return service.list_channels(current())
 
 
 @router.post("/channels/{channel_id}/test", status_code=204)

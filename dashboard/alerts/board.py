@@ -1,19 +1,16 @@
 """The list of alerts, with the rules, silences and channels behind it."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from dash import html
-from sqlalchemy import Connection
 
 from ...core.addresses import href
-from ...core.alerts import wording
-from ...core.alerts.channels import Channel, channels_of
-from ...core.alerts.model import Alert, Rule, Scope, Silence
-from ...core.alerts.store import deliveries
-from ...core.alerts.store.alerts import LONGEST_PAUSE, last_check, list_alerts
-from ...core.alerts.store.rules import load_rules, load_silences
-from ...core.alerts.store.traffic import Traffic
+from ...core.alerts import service, wording
+from ...core.alerts.model import Alert
+from ...core.alerts.rules import Rule, Scope, Silence
+from ...core.alerts.watch import LATEST, LATEST_FOR_FLAGS
+from ...core.filters import Filter
 from ..components import (
     COLOURS,
     Column,
@@ -36,9 +33,8 @@ from ..components import (
 from ..shell.view import Children, View
 from ..web.by_id import cursor_of, paging_buttons
 from ..web.context import current
-from .editing import action_button
+from .actions import action_button
 
-_TREND, _TREND_STEP = timedelta(hours=6), timedelta(minutes=15)
 _MOST_TRENDS = 12  # each costs a query or two
 _PAGE = 25
 
@@ -51,65 +47,61 @@ def _scope(scope: Scope, everything: str) -> str:
     return " · ".join(shown(name, 60) for name in (scope.service, scope.environment, scope.tool) if name) or everything
 
 
-def _trend(traffic: Traffic, alert: Alert) -> Children:
-    """The failure rate, or for a silent service its calls."""
-    start = traffic.end - _TREND
-    failures, calls = ([0] * (_TREND // _TREND_STEP) for _ in range(2))
-    for bucket in traffic.series(alert.place, alert.lead.subject, start):
-        step = (bucket.start - start) // _TREND_STEP
-        failures[step] += bucket.own.failures
-        calls[step] += bucket.own.calls
-    if alert.is_silence:
-        return sparkline(calls, COLOURS["neutral"])
-    rates = [failed / total if total else 0 for failed, total in zip(failures, calls, strict=True)]
-    return sparkline(rates, COLOURS["invalid" if alert.cause.rule else "error"])
+def _sparkline(alert: Alert, trend: service.Trend) -> Children:
+    """The rate of failures or flags, or for a stopped service its calls."""
+    if alert.is_stopped_service:
+        line = sparkline([count.calls for count in trend.counts], COLOURS["neutral"])
+    else:
+        failure = "invalid" if alert.cause.rule else "error"
+        line = sparkline([count.rate for count in trend.counts], COLOURS["flagged" if alert.flag else failure])
+    return [line, html.Small(f"Last {wording.duration(trend.length)}", className="faint")]
 
 
 def _latest(alert: Alert) -> Children:
+    window = wording.duration(LATEST_FOR_FLAGS if alert.flag else LATEST)
     if alert.latest is None or not alert.latest.calls:
-        return [html.Strong("No calls"), html.Small("in the last 15 minutes")]
-    counted = f"{alert.latest.failures:,} of {plural(alert.latest.calls, 'call')}, last 15 minutes"
+        return [html.Strong("No calls"), html.Small(f"in the last {window}")]
+    counted = f"{alert.latest.hits:,} of {plural(alert.latest.calls, 'call')}, last {window}"
     return [html.Strong(percent(alert.latest.rate)), html.Small(counted)]
 
 
-def _firing(view: View, alert: Alert, silences: Sequence[Silence], trend: Children) -> Children:
-    silence = next((silence for silence in silences if silence.covers(alert.place)), None)
+def _firing(view: View, alert: Alert, silences: Sequence[Silence], trend: service.Trend | None) -> Children:
+    silence = next((silence for silence in silences if silence.covers(alert.location)), None)
     to = wording.link(alert)
     facts = [
         _severity(alert.severity),
         silence and badge(f"Silenced until {moment(silence.until)}"),
-        html.Small(f"Firing for {wording.span(view.now - alert.started_at)}", title=moment(alert.started_at)),
+        html.Small(f"Firing for {wording.duration(view.now - alert.started_at)}", title=moment(alert.started_at)),
     ]
     buttons = [link("Investigate", to, className="button primary")]
     if current().has("admin") and not silence:
-        scope = {f"of_{field}": value or None for field, value in alert.place._asdict().items()}
+        scope = {f"of_{field}": value or None for field, value in alert.location._asdict().items()}
         buttons.append(button_link("Silence…", href("/alerts/silence", **scope)))
-    rules = [shown(signal.rule_name) for signal in alert.signals]
+    rules = dict.fromkeys(shown(signal.rule_name) for signal in alert.signals)
     words = [
         html.Div(facts, className="row"),
         html.H2(link(wording.headline(alert), to)),
         html.P(wording.details(alert, view.zone)),
         html.Div([*buttons, html.Small(" · ".join(rules), className="faint rules")], className="row"),
     ]
-    figures = [*_latest(alert), trend]
+    figures = [*_latest(alert), trend and _sparkline(alert, trend)]
     style = f"card firing {'silenced' if silence else alert.severity}"
     return html.Article([html.Div(words, className="words"), html.Div(figures, className="figures")], className=style)
 
 
-def _channel_row(connection: Connection, channel: Channel) -> list[Children]:
-    last_sent_at, waiting, error = deliveries.health(connection, channel.id)
-    if error:
-        retry = f" {plural(waiting, 'notification')} will be tried again." if waiting else ""
-        state = html.Span([html.Span(error, className="worse"), retry])
+def _channel_row(channel: service.ChannelState) -> list[Children]:
+    if channel.error:
+        retry = f" {plural(channel.waiting, 'notification')} will be tried again." if channel.waiting else ""
+        state = html.Span([html.Span(channel.error, className="worse"), retry])
+    elif channel.last_sent_at:
+        state = html.Span(f"Last delivered {moment(channel.last_sent_at)}", className="muted")
     else:
-        state = html.Span(
-            f"Last delivered {moment(last_sent_at)}" if last_sent_at else "No alert yet", className="muted"
-        )
+        state = html.Span("No alert yet", className="muted")
     return [channel.name, state, current().has("admin") and action_button("Send test", "test", channel.id)]
 
 
-def _channels(connection: Connection) -> Children:
-    rows = [_channel_row(connection, channel) for channel in channels_of(current().settings)]
+def _channels() -> Children:
+    rows = [_channel_row(channel) for channel in service.list_channels(current())]
     if not rows:
         advice = [
             "Set ", html.Code("TOOLWATCH_NOTIFY_URLS"), " for Slack, e-mail, PagerDuty or a webhook, or ",
@@ -155,20 +147,24 @@ def _rules(rules: dict[str, Rule]) -> Children:
     return card(
         "Rules",
         table([*columns, Column("Severity", width="90px"), Column("", width="56px")], rows, sortable=False),
-        about="Rules that trip for the same tool share one alert. Imported calls never count.",
+        about="A tool has one alert for its failures, and one for each kind of flag. Imported calls never count.",
         actions=is_admin and button_link("New rule", "/alerts/rules/new"),
     )
 
 
-def _resolved(view: View, connection: Connection) -> Children:
-    found = list_alerts(connection, firing=False, before=cursor_of(view), limit=_PAGE + 1)
+def _ended(view: View) -> Children:
+    found = service.list_alerts(current(), Filter(), firing=False, before=cursor_of(view), limit=_PAGE + 1)
     rows = [
         Row(
             [
-                link(wording.headline(alert), wording.link(alert)),
+                [
+                    link(wording.headline(alert), wording.link(alert)),
+                    " ",
+                    alert.closed_by_edit and badge("Closed by a rule change"),
+                ],
                 _severity(alert.severity),
                 moment(alert.started_at),
-                wording.span((alert.resolved_at or view.now) - alert.started_at),
+                wording.duration((alert.resolved_at or view.now) - alert.started_at),
             ],
             to=wording.link(alert),
         )
@@ -181,35 +177,32 @@ def _resolved(view: View, connection: Connection) -> Children:
         Column("Lasted", True, "110px"),
     ]
     paging = paging_buttons(view, found, _PAGE)
-    return card("Resolved", table(columns, rows, sortable=False), actions=paging) if rows else None
+    return card("Ended", table(columns, rows, sortable=False), actions=paging) if rows else None
 
 
-def _checked(now: datetime, checked_at: datetime | None) -> Children:
-    if checked_at is None:
+def _checked(now: datetime) -> Children:
+    check = service.last_check(current(), now)
+    if check is None:
         return "The rules have not been checked yet."
-    if now - checked_at > LONGEST_PAUSE:
+    if check.is_overdue:
         return html.Span(
-            f"The rules were last checked {moment(checked_at)}. The server's log says why.", className="worse"
+            f"The rules were last checked {moment(check.at)}. The server's log says why.", className="worse"
         )
-    return f"Last checked {moment(checked_at, seconds=True)}."
+    return f"Last checked {moment(check.at, seconds=True)}."
 
 
 def board(view: View) -> Children:
-    with current().engine.connect() as connection:
-        silences, traffic = load_silences(connection, view.now), Traffic(connection, view.now)
-        firing = list_alerts(connection, firing=True)
-        firing.sort(key=lambda alert: (alert.severity != "critical", -alert.lead.count.failures))
-        caption = html.Small("Last 6 hours", className="faint")
-        cards = [
-            _firing(view, alert, silences, [_trend(traffic, alert), caption] if rank < _MOST_TRENDS else None)
-            for rank, alert in enumerate(firing)
-        ]
-        return [
-            heading("Alerts", _checked(view.now, last_check(connection))),
-            cards
-            or card(None, empty("Nothing is firing", "The rules below are checked against live calls twice a minute.")),
-            _resolved(view, connection),
-            grid(_channels(connection), _silences(silences)),
-            _rules(load_rules(connection)),
-            element("span", {"data-refresh": 10, "hidden": True}),  # only here: a refresh would empty the forms
-        ]
+    silences = service.list_silences(current())
+    firing = service.list_alerts(current(), Filter(), firing=True)
+    firing.sort(key=lambda alert: (alert.severity != "critical", -alert.lead.count.hits))
+    trends = service.trends_of(current(), firing[:_MOST_TRENDS], view.now)
+    cards = [_firing(view, alert, silences, trends.get(alert.id)) for alert in firing]
+    return [
+        heading("Alerts", _checked(view.now)),
+        cards
+        or card(None, empty("Nothing is firing", "The rules below are checked against live calls twice a minute.")),
+        _ended(view),
+        grid(_channels(), _silences(silences)),
+        _rules(service.list_rules(current())),
+        element("span", {"data-refresh": 10, "hidden": True}),  # only here: a refresh would empty the forms
+    ]

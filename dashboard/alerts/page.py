@@ -3,7 +3,7 @@
 from ...core.errors import Missing
 from ..shell.view import Children, Page, View
 from .board import board
-from .editing import rule_form, silence_form
+from .forms import rule_form, silence_form
 
 
 def layout(view: View) -> Children:

@@ -29,6 +29,15 @@ groups:
         annotations:
           summary: "{{ $labels.tool }} in {{ $labels.service }}: {{ $value | humanizePercentage }} of calls fail"
 
+      # These two kinds of flag are bugs in the tool's own code. Toolwatch has a default rule for them too.
+      - alert: ToolMishandlesArguments
+        expr: |
+          max by (service, tool, kind) (increase(toolwatch_flags_total{kind=~"ignored_argument|changed_value"}[1d])) >= 3
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.tool }} in {{ $labels.service }} is flagged {{ $labels.kind }}"
+
   # Toolwatch cannot report its own death, so keep these.
   - name: toolwatch-health
     rules:

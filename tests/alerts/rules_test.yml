@@ -17,6 +17,12 @@ tests:
         values: 0x60 0+1x6 6x25
       - series: toolwatch_calls_total{instance="b",service="shop",tool="rare",outcome="error"}
         values: 0x60 0+1x6 6x3
+      - series: toolwatch_flags_total{instance="a",service="shop",tool="track",kind="ignored_argument"}
+        values: 1x10 5x80
+      - series: toolwatch_flags_total{instance="b",service="shop",tool="track",kind="ignored_argument"}
+        values: 1x10 5x60
+      - series: toolwatch_flags_total{instance="a",service="shop",tool="track",kind="duplicate"}
+        values: 0+1x90
       - series: toolwatch_backlog_traces{instance="a"}
         values: 0x90
     promql_expr_test:
@@ -27,6 +33,11 @@ tests:
         eval_time: 85m
         exp_samples: [{ labels: "{}", value: 2 }]
     alert_rule_test:
+      - alertname: ToolMishandlesArguments
+        eval_time: 69m
+        exp_alerts:
+          - exp_labels: { severity: warning, service: shop, tool: track, kind: ignored_argument }
+            exp_annotations: { summary: track in shop is flagged ignored_argument }
       - alertname: ToolErrorBudgetBurn
         eval_time: 69m
         exp_alerts:

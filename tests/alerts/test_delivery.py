@@ -6,26 +6,15 @@ from io import StringIO
 import pytest
 from apprise.plugins import pagerduty, slack
 
-from tests.support.alerts import DAY, HOUR, SECRET_VALUE, inbox
+from tests.support.alerts import DAY, HOUR, SECRET_VALUE, inbox, titles
 from toolwatch.core.alerts.channels import channels_of, send_report
 from toolwatch.core.alerts.delivery import deliver
-from toolwatch.core.alerts.model import NewSilence
 from toolwatch.core.alerts.store import deliveries
-from toolwatch.core.alerts.store.rules import add_silence
-
-
-def titles(webhook):
-    return [message["title"] for message in webhook.taken]
 
 
 def health(timeline):
     with timeline.engine.connect() as connection:
         return deliveries.health(connection, channels_of(timeline.settings)[0].id)
-
-
-def silence(timeline, minute, **fields):
-    with timeline.engine.begin() as connection:
-        add_silence(connection, NewSilence(**fields), timeline.at(minute), by="ada")
 
 
 @pytest.fixture
@@ -128,8 +117,8 @@ def test_an_unreadable_url_is_reported_without_its_secret(timeline, monkeypatch)
 def test_a_silence_holds_back_its_alerts_until_it_ends(timeline, webhook):
     for tool in ("brief", "lasting", "other"):
         timeline.incident(tool=tool)
-    silence(timeline, 0, tool="brief", hours=1)
-    silence(timeline, 0, tool="lasting", hours=1)
+    timeline.silence(0, tool="brief", hours=1)
+    timeline.silence(0, tool="lasting", hours=1)
     timeline.calls(0, 15, 60, tool="brief")
     timeline.check(0, 15)
     assert titles(webhook) == ["Critical: other in shop: 60.0% of calls fail on code"]

@@ -57,6 +57,34 @@ def test_an_admin_signs_in_silences_an_alert_edits_a_rule_and_tests_a_channel(fi
     expect(page.get_by_role("heading")).to_have_text("Sign in")
 
 
+def test_a_double_click_saves_once(dashboard, page):
+    def send_twice(route):
+        if "alerts-action" in route.request.post_data:
+            route.fetch()  # as a second click does, where the first is still on its way
+        route.continue_()
+
+    page.route("**/_dash-update-component", send_twice)
+    for path, button, listed in (("rules/new", "Save", "Twice"), ("silence", "Silence", "Everything")):
+        page.goto(f"{dashboard}/alerts/{path}")
+        page.get_by_label("Name" if button == "Save" else "Reason").fill("Twice")
+        page.get_by_role("button", name=button, exact=True).dblclick()
+        expect(page.get_by_role("heading", name="Alerts", exact=True)).to_be_visible()
+        assert page.get_by_text(listed, exact=True).count() == 1
+    page.unroute_all(behavior="ignoreErrors")
+
+
+def test_the_rule_form_keeps_what_was_typed_across_kinds_and_saves_on_enter(dashboard, page):
+    page.goto(f"{dashboard}/alerts/rules/new")
+    page.get_by_label("Name").fill("Mine")
+    page.get_by_text("Failing parameter", exact=True).click()
+    expect(page.get_by_label("Lowest rate (%)")).to_be_visible()
+    assert page.get_by_label("Name").input_value() == "Mine"
+    expect(page.get_by_text("A tool with no history")).to_be_visible()
+    page.get_by_label("Lowest rate (%)").fill("7")
+    page.get_by_label("Lowest rate (%)").press("Enter")
+    expect(page.get_by_role("row").filter(has_text="Mine")).to_contain_text("7% of a tool's calls fail on one")
+
+
 def test_the_api_lists_alerts_and_manages_rules_silences_and_channels(firing, dashboard, webhook):
     with httpx.Client(base_url=f"{dashboard}/api/v1", timeout=60) as api:
         silence = api.post("/alerts/silences", json={"service": "shop", "hours": 2}).json()

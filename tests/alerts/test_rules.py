@@ -9,19 +9,13 @@ from sqlalchemy import func, insert
 from tests.support.alerts import DAY, HOUR, WEEK, Timeline
 from tests.support.calls import make_trace, store
 from toolwatch.core.alerts import wording
-from toolwatch.core.alerts.model import DEFAULT_RULES, Rule
-from toolwatch.core.alerts.store.rules import save_rule
+from toolwatch.core.alerts.rules import DEFAULT_RULES, Rule
 from toolwatch.core.calls.tables import queue
 from toolwatch.core.model import UNKNOWN_TOOL, ArgumentError
 
 
 def tripped(alert):
     return {signal.rule_id for signal in alert.signals}
-
-
-def save(engine, rule_id, rule):
-    with engine.begin() as connection:
-        save_rule(connection, rule_id, rule, by="ada")
 
 
 def test_an_incident_is_one_alert_that_names_tool_parameter_rate_and_change(timeline):
@@ -46,8 +40,15 @@ def test_steady_error_rates_are_quiet_with_history_and_without(timeline):
     for rate in (0.03, 0.08, 0.2, 0.6):
         timeline.history(rate, tool=f"old {rate}")
         timeline.calls(-HOUR, 0, 150, rate * 1.2, tool=f"old {rate}")
+    for rate in (0.03, 0.08, 0.2):
         timeline.calls(-HOUR, 0, 150, rate, tool=f"new {rate}")
     assert timeline.check(0) == []
+
+
+def test_a_new_service_that_fails_half_of_its_calls_alerts(timeline):
+    timeline.calls(-20, 0, 140, 0.5)
+    [alert] = timeline.check(0)
+    assert "The tool has no history to compare with." in wording.details(alert, UTC)
 
 
 def test_a_sudden_incident_also_gives_the_latest_rate(timeline):
@@ -70,7 +71,7 @@ def test_a_new_tool_alerts_when_it_is_plainly_broken_or_breaks_in_its_first_hour
     timeline.calls(-10, 0, 40, 1, tool="broken")
     timeline.calls(-25, -5, 100, 0, tool="young")
     timeline.calls(-5, 0, 40, 0.5, tool="young")
-    assert {alert.place.tool for alert in timeline.check(0)} == {"broken", "young"}
+    assert {alert.location.tool for alert in timeline.check(0)} == {"broken", "young"}
 
 
 def test_a_few_failures_imports_late_telemetry_and_one_loop_are_quiet(timeline, engine):
@@ -115,7 +116,7 @@ def test_invented_tools_are_measured_against_the_whole_service(timeline):
     assert timeline.check(0) == []
     timeline.calls(0, 30, 100, tool="trak", outcome="unknown_tool")
     [alert] = timeline.check(30)
-    assert alert.place.tool == UNKNOWN_TOOL
+    assert alert.location.tool == UNKNOWN_TOOL
     assert wording.headline(alert) == "shop: 34.6% of calls name a tool that does not exist"
 
 
@@ -147,14 +148,14 @@ def test_replicas_that_check_at_once_open_one_alert(timeline):
     assert len(timeline.alerts()) == 1
 
 
-def test_a_fixed_objective_fires_in_its_scope_and_resolves_when_switched_off(timeline, engine):
+def test_a_fixed_objective_fires_in_its_scope_and_ends_when_switched_off(timeline):
     for tool in ("track", "search"):
         timeline.history(0.1, tool=tool)
         timeline.calls(-HOUR, 0, 360, 0.1, tool=tool)
     rule = Rule(name="Tracking", kind="burn", tool="track", objective_percent=99.9, times_usual=0)
-    save(engine, "mine", rule)
-    assert [alert.place.tool for alert in timeline.check(0)] == ["track"]
-    save(engine, "mine", rule.model_copy(update={"enabled": False}))
+    timeline.save_rule("mine", rule)
+    assert [alert.location.tool for alert in timeline.check(0)] == ["track"]
+    timeline.save_rule("mine", rule.model_copy(update={"enabled": False}))
     assert timeline.check(1) == []
 
 
@@ -193,7 +194,7 @@ def test_silence_is_not_blamed_on_a_service_while_toolwatch_was_down_or_behind(t
 def test_the_usual_hour_follows_the_wall_clock_across_daylight_saving(engine, settings):
     settings.time_zone = ZoneInfo("Europe/London")
     timeline = Timeline(engine, settings, datetime(2026, 3, 31, 12, tzinfo=UTC))
-    save(engine, "silence", DEFAULT_RULES["silence"].model_copy(update={"window_minutes": 5}))
+    timeline.save_rule("silence", DEFAULT_RULES["silence"].model_copy(update={"window_minutes": 5}))
     timeline.calls(-10, -5, 5)
     timeline.calls(-WEEK + HOUR, -WEEK + HOUR + 5, 40)
     assert len(timeline.check(0, 5)) == 1

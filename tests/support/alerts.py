@@ -9,6 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.support.calls import make_trace, store
 from tests.support.stand_ins import standing_in
 from toolwatch.core.alerts.delivery import deliver
+from toolwatch.core.alerts.rules import NewSilence
+from toolwatch.core.alerts.store import rules, silences
 from toolwatch.core.alerts.store.alerts import list_alerts
 from toolwatch.core.alerts.watch import check
 from toolwatch.core.model import ArgumentError
@@ -46,6 +48,18 @@ class Timeline:
         self.history(**fields)
         self.calls(-30, 0, 60, 0.6, **fields)
 
+    def save_rule(self, rule_id, rule):
+        with self.engine.begin() as connection:
+            rules.save_rule(connection, rule_id, rule)
+
+    def delete_rule(self, rule_id):
+        with self.engine.begin() as connection:
+            rules.delete_rule(connection, rule_id)
+
+    def silence(self, minute, **fields):
+        with self.engine.begin() as connection:
+            silences.add_silence(connection, NewSilence(**fields), self.at(minute), by="ada")
+
     def alerts(self, firing=None):
         with self.engine.connect() as connection:
             return list_alerts(connection, firing=firing)
@@ -56,6 +70,10 @@ class Timeline:
             check(self.engine, self.settings, self.at(minute))
             deliver(self.engine, self.settings, self.at(minute))
         return self.alerts(firing=True)
+
+
+def titles(webhook):
+    return [message["title"] for message in webhook.taken]
 
 
 @contextmanager

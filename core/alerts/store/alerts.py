@@ -10,17 +10,21 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ...db.locks import take_turn
 from ...filters import Filter
-from ..model import Alert, Place
+from ..model import Alert, AlertKey
+from ..rules import Location
 from ..tables import alert_heartbeats, alert_watch, alerts
 
 LONGEST_PAUSE = timedelta(minutes=5)  # between checks, before the watch counts as broken
 
-_PLACE = (alerts.c.service, alerts.c.environment, alerts.c.tool)
+_LOCATION = (alerts.c.service, alerts.c.environment, alerts.c.tool)
+# Where the other fields of an `Alert` are stored.
+_IN_COLUMNS = ("flag", "started_at", "resolved_at")
+_IN_FIGURES = ("signals", "cause", "moved", "latest", "closed_by_edit")
 
 
 def alert_from(row: Row[Any]) -> Alert:
-    own = {"id": row.id, "started_at": row.started_at, "resolved_at": row.resolved_at}
-    return msgspec.convert({**row.figures, **own, "place": (row.service, row.environment, row.tool)}, Alert)
+    columns = {name: getattr(row, name) for name in ("id", *_IN_COLUMNS)}
+    return msgspec.convert({**row.figures, **columns, "location": (row.service, row.environment, row.tool)}, Alert)
 
 
 def lock_alerts(connection: Connection) -> None:
@@ -37,7 +41,9 @@ def list_alerts(
 ) -> list[Alert]:
     """Those that fired at some time in the filter's period, newest first. `before` is the last id already seen."""
     query = select(alerts).order_by(alerts.c.id.desc()).limit(limit)
-    query = query.where(*(name == value for name in _PLACE if (value := getattr(where, name.key)) is not None))
+    for column in _LOCATION:
+        if (name := getattr(where, column.key)) is not None:
+            query = query.where(column == name)
     if firing is not None:
         query = query.where(alerts.c.resolved_at.is_(None) if firing else alerts.c.resolved_at.is_not(None))
     if where.start is not None:
@@ -50,19 +56,22 @@ def list_alerts(
 
 
 def save_alert(connection: Connection, alert: Alert) -> None:
-    figures = msgspec.to_builtins({"signals": alert.signals, "cause": alert.cause, "latest": alert.latest})
-    row = {**alert.place._asdict(), "started_at": alert.started_at, "resolved_at": alert.resolved_at}
+    figures = msgspec.to_builtins({name: getattr(alert, name) for name in _IN_FIGURES})
+    row = alert.location._asdict() | {name: getattr(alert, name) for name in _IN_COLUMNS}
     statement = update(alerts).where(alerts.c.id == alert.id) if alert.id else insert(alerts)
     connection.execute(statement.values(**row, figures=figures))
 
 
-def last_resolved(connection: Connection, since: datetime) -> dict[Place, datetime]:
-    query = select(*_PLACE, func.max(alerts.c.resolved_at)).where(alerts.c.resolved_at > since).group_by(*_PLACE)
-    return {Place(*row[:3]): row[3] for row in connection.execute(query)}
+def last_ended(connection: Connection, since: datetime) -> dict[AlertKey, datetime]:
+    """When each key's latest alert ended, if that was after `since`."""
+    key = (*_LOCATION, alerts.c.flag)
+    query = select(*key, func.max(alerts.c.resolved_at).label("ended_at")).where(alerts.c.resolved_at > since)
+    rows = connection.execute(query.group_by(*key))
+    return {AlertKey(Location(row.service, row.environment, row.tool), row.flag): row.ended_at for row in rows}
 
 
 def note_check(connection: Connection, now: datetime) -> datetime:
-    """Returns the time since which checks have run without a pause."""
+    """Record a check, and return the time since which checks have run without a pause."""
     watch = alert_watch.c
     since = case((watch.checked_at < now - LONGEST_PAUSE, now), else_=watch.unbroken_since)
     statement = insert(alert_watch).values(id=1, unbroken_since=now, checked_at=now)
@@ -76,8 +85,10 @@ def last_check(connection: Connection) -> datetime | None:
     return connection.scalar(select(alert_watch.c.checked_at))
 
 
-def note_heard(connection: Connection, services: Collection[Place], now: datetime) -> None:
-    if rows := [{"service": place.service, "environment": place.environment, "heard_at": now} for place in services]:
+def note_heard(connection: Connection, services: Collection[Location], now: datetime) -> None:
+    """Record that these services are making calls."""
+    rows = [{"service": each.service, "environment": each.environment, "heard_at": now} for each in services]
+    if rows:
         statement = insert(alert_heartbeats)
         again = {"heard_at": statement.excluded.heard_at}
         connection.execute(
@@ -85,6 +96,6 @@ def note_heard(connection: Connection, services: Collection[Place], now: datetim
         )
 
 
-def heard_since(connection: Connection, since: datetime) -> set[Place]:
+def heard_since(connection: Connection, since: datetime) -> set[Location]:
     query = select(alert_heartbeats).where(alert_heartbeats.c.heard_at > since)
-    return {Place(row.service, row.environment) for row in connection.execute(query)}
+    return {Location(row.service, row.environment) for row in connection.execute(query)}

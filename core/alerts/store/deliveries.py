@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, exists, func, literal, select, tuple_, update
+from sqlalchemy import Connection, delete, exists, func, literal, select, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
 
 from ..model import Alert
@@ -12,7 +12,11 @@ from ..tables import alert_deliveries as deliveries
 from ..tables import alerts
 from .alerts import alert_from
 
-Event = Literal["firing", "worse", "resolved"]
+# A reminder says that an alert has outlasted a silence. "closed" is an end without a recovery.
+Event = Literal["firing", "worse", "reminder", "resolved", "closed"]
+ENDINGS: tuple[Event, ...] = ("resolved", "closed")
+
+_IS_UNSENT_NEWS = deliveries.c.event.in_(["worse", "reminder"]) & deliveries.c.sent_at.is_(None)
 
 
 class Delivery(NamedTuple):
@@ -31,16 +35,45 @@ class ChannelHealth(NamedTuple):
 
 def announce(connection: Connection, alert_ids: Collection[int], channels: Collection[str], now: datetime) -> None:
     """Queue each alert's first message for each channel, unless it has been queued before."""
-    if rows := [{"alert_id": alert_id, "channel": channel} for alert_id in alert_ids for channel in channels]:
+    rows = [{"alert_id": alert_id, "channel": channel} for alert_id in alert_ids for channel in channels]
+    if rows:
         connection.execute(insert(deliveries).values(event="firing", due_at=now).on_conflict_do_nothing(), rows)
 
 
-def withhold(connection: Connection, alert_ids: Collection[int]) -> None:
-    """Drop the unsent messages of alerts that are silenced."""
-    if alert_ids:
-        connection.execute(
-            deliveries.delete().where(deliveries.c.alert_id.in_(alert_ids), deliveries.c.sent_at.is_(None))
-        )
+def hold(connection: Connection, alert_ids: Collection[int]) -> None:
+    """Hold back the messages of silenced alerts, and leave one waiting for each channel that has heard of them."""
+    if not alert_ids:
+        return
+    own = deliveries.c
+    silenced = own.alert_id.in_(alert_ids)
+    announcements = select(own.alert_id, own.channel).where(silenced, own.event == "firing")
+    # A channel that has heard nothing yet is told afresh, if the alert outlasts the silence.
+    unannounced = announcements.where(own.sent_at.is_(None)).correlate(None)
+    connection.execute(delete(deliveries).where(tuple_(own.alert_id, own.channel).in_(unannounced)))
+    connection.execute(delete(deliveries).where(silenced, own.event == "reminder", own.sent_at.is_not(None)))
+    reminders = announcements.add_columns(literal("reminder"))
+    connection.execute(
+        insert(deliveries).from_select(["alert_id", "channel", "event"], reminders).on_conflict_do_nothing()
+    )
+    connection.execute(update(deliveries).where(silenced, _IS_UNSENT_NEWS, own.due_at.is_not(None)).values(due_at=None))
+
+
+def release(connection: Connection, alert_ids: Collection[int], now: datetime) -> None:
+    """Queue what a silence held back of these alerts. News that one got worse makes its reminder needless."""
+    if not alert_ids:
+        return
+    own = deliveries.c
+    is_held = own.alert_id.in_(alert_ids) & _IS_UNSENT_NEWS & own.due_at.is_(None)
+    got_worse = select(own.alert_id, own.channel).where(is_held, own.event == "worse").correlate(None)
+    connection.execute(
+        delete(deliveries).where(own.event == "reminder", tuple_(own.alert_id, own.channel).in_(got_worse))
+    )
+    connection.execute(update(deliveries).where(is_held).values(due_at=now))
+
+
+def drop_unsent_news(connection: Connection, alert_id: int) -> None:
+    """Drop what would say, after an alert's end, that it still fires."""
+    connection.execute(delete(deliveries).where(deliveries.c.alert_id == alert_id, _IS_UNSENT_NEWS))
 
 
 def follow_up(connection: Connection, alert_id: int, event: Event, now: datetime) -> None:
@@ -88,6 +121,7 @@ def incident_is_open(connection: Connection, channel: str, incident: str) -> boo
 
 
 def mark(connection: Connection, channel: str, batch: Sequence[Delivery], **changes: Any) -> None:
+    """Set these columns of the batch's deliveries."""
     keys = [(delivery.alert.id, delivery.event) for delivery in batch]
     if keys:
         chosen = tuple_(deliveries.c.alert_id, deliveries.c.event).in_(keys)

@@ -1,35 +1,37 @@
 """Live traffic as the alert rules see it. Windows are whole buckets, so only rollups are read."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
 from ...calls.conditions import conditions
-from ...calls.rollup_tables import FIVE_MINUTES, call_counts, error_counts
+from ...calls.rollup_tables import FIVE_MINUTES, Rollup, call_counts, error_counts, flag_counts
 from ...calls.rollups import bucket_of
-from ...calls.tables import FAILED, calls
+from ...calls.tables import FAILED, FLAGGED, calls
 from ...calls.tally import tally
 from ...figures.model import FAILED_OUTCOMES
-from ...filters import Filter, floor_time
+from ...filters import Filter, ceil_time, floor_time
 from ...model import UNKNOWN_TOOL, VARYING_VERSION
-from ..model import Count, Place, Subject, live_calls
+from ..model import ALL_FAILURES, Count, Segment, live_calls
+from ..rules import Location
 
-WHOLE = Subject()
+_SAMPLED_CALLS = 2000  # read to tell a looping conversation from an incident
 
-_SAMPLE = 2000  # failures read to tell a looping conversation from an incident
-
-CountsByPlace = Mapping[Place, Mapping[Subject, Count]]
+CountsByLocation = Mapping[Location, Mapping[Segment, Count]]
 
 
 class BucketCount(NamedTuple):
     start: datetime
-    own: Count
+    own: Count  # of the segment
     tool_calls: int
+
+
+def total_count(buckets: Sequence[BucketCount]) -> Count:
+    return Count(sum(bucket.own.hits for bucket in buckets), sum(bucket.own.calls for bucket in buckets))
 
 
 def bucket_start(time: datetime) -> datetime:
@@ -40,86 +42,113 @@ def failures_in(row: Mapping[str, Any]) -> int:
     return sum(row[outcome] for outcome in FAILED_OUTCOMES)
 
 
-def _place(row: Mapping[str, Any]) -> Place:
-    return Place(row["service"], row["environment"], row["tool"])
+def _location(row: Mapping[str, Any]) -> Location:
+    return Location(row["service"], row["environment"], row["tool"])
+
+
+def _where_counted(segment: Segment) -> tuple[Rollup, Sequence[str]]:
+    """The rollup, and its measures that add up to the segment's hits."""
+    if segment.flag is not None:
+        return flag_counts, ["calls_of_kind"]
+    if segment.rule is not None:
+        return error_counts, ["calls"]
+    return call_counts, FAILED_OUTCOMES
 
 
 class Traffic:
     """The counts for one check. Each window is read once, for all tools together."""
 
     def __init__(self, connection: Connection, now: datetime) -> None:
-        self.connection, self.now = connection, now
-        self.end = bucket_start(now + timedelta(seconds=FIVE_MINUTES, microseconds=-1))
+        self.connection = connection
+        self.now = now
+        self.end = ceil_time(now, FIVE_MINUTES)
         self.outcomes = cache(self._outcomes)
         self.errors = cache(self._errors)
+        self.flags = cache(self._flags)
 
     def start_of(self, window: timedelta) -> datetime:
         return bucket_start(self.now - window)
 
-    def _outcomes(self, start: datetime, end: datetime) -> CountsByPlace:
-        """For each service, each tool, and each of a tool's versions and models."""
-        found = defaultdict[Place, dict[Subject, Count]](dict)
+    def _rows(
+        self, rollup: Rollup, start: datetime, end: datetime, by: Sequence[str], measures: Sequence[str]
+    ) -> list[dict[str, Any]]:
+        where = Filter(start=start, end=end, imported=False)
+        return tally(self.connection, rollup, where, by=(*Location._fields, *by), measures=measures)
 
-        def add(place: Place, subject: Subject, failures: int, total: int) -> None:
-            so_far = found[place].get(subject, Count())
-            found[place][subject] = Count(so_far.failures + failures, so_far.calls + total)
+    def _outcomes(self, start: datetime, end: datetime) -> CountsByLocation:
+        """The failures of each service, each tool, and each of a tool's versions and models."""
+        found = defaultdict[Location, dict[Segment, Count]](dict)
 
-        where, by = Filter(start=start, end=end, imported=False), (*Place._fields, "version", "model")
-        for row in tally(self.connection, call_counts, where, by=by, measures=("calls", *FAILED_OUTCOMES)):
-            place, count = _place(row), (failures_in(row), row["calls"])
-            add(place._replace(tool=""), WHOLE, *count)
+        def add(location: Location, segment: Segment, count: Count) -> None:
+            found[location][segment] = found[location].get(segment, Count()).plus(count)
+
+        for row in self._rows(call_counts, start, end, ["version", "model"], ["calls", *FAILED_OUTCOMES]):
+            location, count = _location(row), Count(failures_in(row), row["calls"])
+            add(location._replace(tool=""), ALL_FAILURES, count)
             # Every call of an invented tool fails, so these are measured against all of the service's calls.
-            add(place._replace(tool=UNKNOWN_TOOL), WHOLE, row["unknown_tool"], row["calls"])
-            if place.tool not in ("", UNKNOWN_TOOL):
-                add(place, WHOLE, *count)
+            add(location._replace(tool=UNKNOWN_TOOL), ALL_FAILURES, Count(row["unknown_tool"], row["calls"]))
+            if location.tool not in ("", UNKNOWN_TOOL):
+                add(location, ALL_FAILURES, count)
                 if row["version"] not in ("", VARYING_VERSION):
-                    add(place, Subject(version=row["version"]), *count)
+                    add(location, Segment(version=row["version"]), count)
                 if row["model"]:
-                    add(place, Subject(model=row["model"]), *count)
+                    add(location, Segment(model=row["model"]), count)
         return dict(found)
 
-    def _errors(self, start: datetime, end: datetime) -> CountsByPlace:
-        """For each tool's parameters and rules."""
-        found = defaultdict[Place, dict[Subject, Count]](dict)
-        where, by = Filter(start=start, end=end, imported=False), (*Place._fields, "parameter", "rule")
-        for row in tally(self.connection, error_counts, where, by=by, measures=("calls",)):
-            place = _place(row)
-            total = max(row["calls"], self.count(place, WHOLE, start, end).calls)
-            found[place][Subject(row["parameter"], row["rule"])] = Count(row["calls"], total)
+    def _out_of_all_calls(self, hits: int, location: Location, start: datetime, end: datetime) -> Count:
+        calls_made = self.count(location, ALL_FAILURES, start, end).calls
+        return Count(hits, max(hits, calls_made))  # calls may have arrived since those were read
+
+    def _errors(self, start: datetime, end: datetime) -> CountsByLocation:
+        """The calls that break each rule of each of a tool's parameters."""
+        found = defaultdict[Location, dict[Segment, Count]](dict)
+        for row in self._rows(error_counts, start, end, ["parameter", "rule"], ["calls"]):
+            location, segment = _location(row), Segment(row["parameter"], row["rule"])
+            found[location][segment] = self._out_of_all_calls(row["calls"], location, start, end)
         return dict(found)
 
-    def count(self, place: Place, subject: Subject, start: datetime, end: datetime) -> Count:
-        if subject.rule is None:
-            return self.outcomes(start, end).get(place, {}).get(subject, Count())
-        none_failed = Count(0, self.count(place, WHOLE, start, end).calls)
-        return self.errors(start, end).get(place, {}).get(subject, none_failed)
+    def _flags(self, start: datetime, end: datetime) -> CountsByLocation:
+        """Each tool's calls with each kind of flag."""
+        found = defaultdict[Location, dict[Segment, Count]](dict)
+        for row in self._rows(flag_counts, start, end, ["kind"], ["calls_of_kind"]):
+            location, segment = _location(row), Segment(flag=row["kind"])
+            if location.tool:
+                found[location][segment] = self._out_of_all_calls(row["calls_of_kind"], location, start, end)
+        return dict(found)
 
-    def failures_per_episode(self, place: Place, subject: Subject, start: datetime) -> float:
-        """An episode is one trace in one minute. A model that loops fails many times in one."""
-        where = replace(live_calls(place, start, self.end), **subject._asdict())
-        query = select(calls.c.trace_id, bucket_of(calls.c.time, 60)).where(
-            FAILED, calls.c.outcome.in_(FAILED_OUTCOMES)
+    def count(self, location: Location, segment: Segment, start: datetime, end: datetime) -> Count:
+        if segment.rule is None and segment.flag is None:
+            return self.outcomes(start, end).get(location, {}).get(segment, Count())
+        counts = self.flags(start, end) if segment.flag else self.errors(start, end)
+        return counts.get(location, {}).get(segment, self._out_of_all_calls(0, location, start, end))
+
+    def hits_per_episode(self, location: Location, segment: Segment, start: datetime) -> float:
+        """An episode is one trace in one minute. A model that loops goes wrong many times in one."""
+        is_hit = FLAGGED if segment.flag else FAILED & calls.c.outcome.in_(FAILED_OUTCOMES)
+        query = (
+            select(calls.c.trace_id, bucket_of(calls.c.time, 60))
+            .where(is_hit, *conditions(live_calls(location, start, self.end, segment)))
+            .order_by(calls.c.time.desc())
+            .limit(_SAMPLED_CALLS)
         )
-        rows = self.connection.execute(query.where(*conditions(where)).order_by(calls.c.time.desc()).limit(_SAMPLE))
-        episodes = [tuple(row) for row in rows]
+        episodes = [tuple(row) for row in self.connection.execute(query)]
         return len(episodes) / len(set(episodes)) if episodes else 1.0
 
-    def series(self, place: Place, subject: Subject, start: datetime) -> list[BucketCount]:
-        """The buckets in which the tool was called, newest first."""
-        where = live_calls(place._replace(tool="") if place.tool == UNKNOWN_TOOL else place, start, self.end)
+    def series(
+        self, location: Location, segment: Segment, start: datetime, step: int = FIVE_MINUTES
+    ) -> list[BucketCount]:
+        """The buckets of `step` seconds in which the tool was called, newest first."""
 
-        def by_bucket(narrowed: Filter) -> dict[datetime, dict[str, Any]]:
-            rollup, measures = (error_counts, ()) if narrowed.rule is not None else (call_counts, FAILED_OUTCOMES)
-            rows = tally(self.connection, rollup, narrowed, step=FIVE_MINUTES, measures=("calls", *measures))
-            return {row["bucket"]: row for row in rows}
+        def by_bucket(where: Filter, rollup: Rollup, measures: Sequence[str]) -> dict[datetime, int]:
+            rows = tally(self.connection, rollup, where, step=step, measures=measures)
+            return {row["bucket"]: sum(row[measure] for measure in measures) for row in rows}
 
-        whole = by_bucket(where)
-        narrowed = replace(live_calls(place, start, self.end), **subject._asdict())
-        part = whole if narrowed == where else by_bucket(narrowed)
-        buckets = []
-        for bucket, row in reversed(whole.items()):
-            own = part.get(bucket, defaultdict(int))
-            failures = failures_in(own) if subject.rule is None else own["calls"]
-            total = own["calls"] if subject.version or subject.model else row["calls"]
-            buckets.append(BucketCount(bucket, Count(failures, total), row["calls"]))
-        return buckets
+        base = location._replace(tool="") if location.tool == UNKNOWN_TOOL else location
+        tool_calls = by_bucket(live_calls(base, start, self.end), call_counts, ["calls"])
+        of_segment = live_calls(location, start, self.end, segment)
+        hits = by_bucket(of_segment, *_where_counted(segment))
+        own_calls = by_bucket(of_segment, call_counts, ["calls"]) if segment.version or segment.model else tool_calls
+        return [
+            BucketCount(bucket, Count(hits.get(bucket, 0), own_calls.get(bucket, 0)), total)
+            for bucket, total in reversed(tool_calls.items())
+        ]

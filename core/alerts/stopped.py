@@ -5,23 +5,24 @@ from datetime import datetime, timedelta
 from statistics import median_low
 from zoneinfo import ZoneInfo
 
-from .model import Count, Place, Rule, Signal
-from .store.traffic import WHOLE, Traffic, bucket_start
+from .model import ALL_FAILURES, Count, Signal
+from .rules import Location, Rule
+from .store.traffic import Traffic, bucket_start
 
 RETIRED_AFTER = timedelta(days=7)
 _WEEK = timedelta(weeks=1)
 
 
-def is_calling(traffic: Traffic, service: Place, window: timedelta) -> bool:
+def is_calling(traffic: Traffic, service: Location, window: timedelta) -> bool:
     return service in traffic.outcomes(traffic.start_of(window), traffic.end)
 
 
-def _usual_calls(traffic: Traffic, service: Place, window: timedelta, zone: ZoneInfo) -> int:
+def _usual_calls(traffic: Traffic, service: Location, window: timedelta, zone: ZoneInfo) -> int:
     """The service's calls in this window of the week: the median of up to three earlier weeks."""
 
     def calls_before(end: datetime, length: timedelta) -> int:
         end = bucket_start(end)
-        return traffic.count(service, WHOLE, end - length, end).calls
+        return traffic.count(service, ALL_FAILURES, end - length, end).calls
 
     now = traffic.now.astimezone(zone)  # so that days are counted on the wall clock, across daylight saving
     weeks = [now - _WEEK * back for back in (1, 2, 3) if calls_before(now - _WEEK * back, _WEEK)]
@@ -31,11 +32,11 @@ def _usual_calls(traffic: Traffic, service: Place, window: timedelta, zone: Zone
     return min(calls_before(now - timedelta(days=1), window), calls_before(traffic.now - window, window))
 
 
-def silent(
-    traffic: Traffic, rule_id: str, rule: Rule, known: set[Place], zone: ZoneInfo
-) -> Iterator[tuple[Place, Signal]]:
-    """Each known service that trips a rule for silence."""
-    for service in sorted(known):
+def stopped_services(
+    traffic: Traffic, rule_id: str, rule: Rule, live_services: set[Location], zone: ZoneInfo
+) -> Iterator[tuple[Location, Signal]]:
+    """Each service that has made no calls in the window, although it usually makes enough."""
+    for service in sorted(live_services):
         if rule.covers(service) and not is_calling(traffic, service, rule.window):
             usual = Count(0, _usual_calls(traffic, service, rule.window, zone))
             if usual.calls >= rule.min_count:

@@ -1,0 +1,24 @@
+"""How alerting itself is doing, for Prometheus."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from .rules import Severity
+from .store.alerts import last_check, list_alerts
+from .store.deliveries import count_failing
+
+_STILL_TRIED = timedelta(minutes=15)  # several times the slowest retry
+
+
+class AlertingHealth(NamedTuple):
+    firing: Counter[Severity]
+    failing_deliveries: int
+    checked_at: datetime | None
+
+
+def alerting_health(connection: Connection, now: datetime) -> AlertingHealth:
+    firing = Counter[Severity](alert.severity for alert in list_alerts(connection, firing=True))
+    return AlertingHealth(firing, count_failing(connection, now - _STILL_TRIED), last_check(connection))
