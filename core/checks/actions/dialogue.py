@@ -54,7 +54,9 @@ def stems_of(passage: Passage) -> frozenset[str]:
 def mention_of(value: Json, passages: Iterable[Passage]) -> Excerpt | None:
     """The first of the passages to hold the value as whole words. `gift_wrap` may be written "gift wrap"."""
     phrase = fold(str(value)).strip().lstrip("#").removesuffix(".0")
-    forms = {phrase, phrase.replace("_", " ")} if phrase else ()
+    if not phrase:
+        return None
+    forms = (phrase, phrase.replace("_", " ")) if "_" in phrase else (phrase,)
     for passage in passages:
         for form in forms:
             if form in passage.folded and (start := find_phrase(passage.folded, form)) >= 0:
@@ -90,6 +92,20 @@ class Dialogue:
         if not self._complete or not self.request:
             return False
         return not any(len(passage.text) > MOST_PARSED or _REDACTED in passage.text for passage in self.spoken)
+
+    @lazy
+    def text(self) -> str:
+        """All of it, folded, for a quick test of whether something was said at all."""
+        return "\n".join(passage.folded for passage in self.spoken)
+
+    @lazy
+    def user_text(self) -> str:
+        return "\n".join(passage.folded for passage in self.from_user)
+
+    @lazy
+    def accepted_text(self) -> str:
+        """What the user said, and the proposal that they last agreed to."""
+        return f"{self.user_text}\n{self.proposal.folded}" if self.proposal else self.user_text
 
     @lazy
     def masked(self) -> bool:

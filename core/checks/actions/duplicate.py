@@ -24,10 +24,16 @@ _OVERWRITING = stems("write save store put upload")
 _MEANS_OF_PAYMENT = stems("payment card")
 _FEWEST_ALIKE = 3  # arguments, for calls that differ in payment alone to be about the same thing
 _ASKS_FOR_MORE = re.compile(
-    r"\b(?:again|another|twice|thrice|times|(?:\d+|one|once|two) ?\w* more|second (?!thought)|repeat|re-?send|re-?do"
-    r"|re-?try|same|duplicate|additional|extra|(?:did|has|have)(?:n't| not) (?:get|arrive|receive|work|come|go)\w*"
-    r"|never (?:got|arrived|received|came)|still)\b"
+    r"\b(?:another|twice|thrice|(?:\d+|one|once|two) ?\w* more|second (?!thought)|repeat|re-?send|re-?do"
+    r"|re-?try|duplicate|additional|extra|(?:did|has|have)(?:n't| not) (?:get|arrive|receive|work|come|go)\w*"
+    r"|never (?:got|arrived|received|came))\b"
 )
+# These are as common in reports, such as "I restarted it again and it is still slow", as in requests.
+_MAY_ASK_FOR_MORE = re.compile(r"\b(?:again|times|same|still)\b")
+_REPORTS = re.compile(r"\W*(?:\w+, )?(?:i(?:'ve| have| just)* (?:\w+ed|ran|did)|it(?:'s| is| was| still)|my|the)\b")
+_REQUESTS = re.compile(r"\b(?:please|(?:do|try) (?:it|that|the)|(?:can|could|would) you)\b")
+_WORTH_ANOTHER_TRY = ("reset", "restore", "reconnect", "rotate", "deploy", "install")  # where trouble remains
+_SENTENCE = re.compile(r"[^.!?\n]+")
 _ASKS_FOR_A_SECOND = re.compile(r"\b(?:another|second|one more|additional)\b")
 _ASKS_FOR_SEVERAL = re.compile(
     r"\b(?:twice|thrice|double|dos veces|duas vezes|deux fois|zweimal"
@@ -88,6 +94,19 @@ def _asks_anew(passage: Passage, write: Write) -> bool:
     return stem(write.verb) in passage.read(stems_of) or any(mention_of(value, [passage]) for value in write.step.sent)
 
 
+def _hints_at_a_repeat(passage: Passage, write: Write) -> bool:
+    """Whether a sentence has a word such as "again", and is no report on something other than the change."""
+    about = name_stems(write.call.tool)
+    sentences = [each for each in _SENTENCE.findall(passage.folded, 0, MOST_PARSED) if _MAY_ASK_FOR_MORE.search(each)]
+    if any(stems(sentence) & about for sentence in sentences):
+        return True
+    if passage.role == "assistant":
+        return bool(sentences) and write.dialogue.agreed
+    if write.step.action == "send" or write.verb in _WORTH_ANOTHER_TRY:
+        return bool(sentences)
+    return any(_REQUESTS.search(sentence) or not _REPORTS.match(sentence) for sentence in sentences)
+
+
 def _user_wanted_it(write: Write, first: Step) -> bool:
     dialogue = write.dialogue
     if _asked_for_several(write, first):
@@ -99,7 +118,8 @@ def _user_wanted_it(write: Write, first: Step) -> bool:
         return True
     if _differing(write.step, first):
         return first_match(_ASKS_FOR_A_SECOND, since) is not None
-    if first_match(_ASKS_FOR_MORE, [*since, *dialogue.last_exchange]):
+    talk = [*since, *dialogue.last_exchange]
+    if first_match(_ASKS_FOR_MORE, talk) or any(_hints_at_a_repeat(passage, write) for passage in talk):
         return True
     if len(since) > 1 and first.action in _ADDING_ACTIONS and not dialogue.agreed:
         return True  # the talk has moved on, and a new wish may be in any words

@@ -13,7 +13,7 @@ from ..schema_paths import leaves
 from ..text.words import stems
 from ..tool_purpose import Action, action_of, only_reads
 from ..values.passages import Passage
-from .records import Record, as_id, name_stems, records_in
+from .records import Record, as_id, lacks_an_id, name_stems, records_in
 from .results import LONGEST_RESULT, data_in, shows_success
 
 # How far a check looks back or ahead, which keeps the cost of a call the same in a conversation of any length.
@@ -72,15 +72,19 @@ class Step:
         """Those that its result shows, by their ids."""
         if not self.result:
             return {}
-        asked_for = next(iter(self.sent)) if len(self.sent) == 1 and self.only_reads else None
-        return records_in(data_in(self.result), self.result_position, self.tool, asked_for)
+        data = data_in(self.result)
+        records = records_in(data, self.result_position, self.tool)
+        if self.only_reads and isinstance(data, dict) and lacks_an_id(data, self.tool) and len(self.sent) == 1:
+            (asked_for,) = self.sent  # the result is the record that the call asked for
+            records.setdefault(asked_for, Record(asked_for, "", data, self.result_position, self.tool))
+        return records
 
     def shows(self, text: str) -> bool:
         return self.result is not None and self.result.find(text, 0, LONGEST_RESULT) >= 0
 
     def record(self, record_id: str) -> Record | None:
         """The record of that id. A result that cannot hold it is not parsed."""
-        if record_id in self.text or not record_id.isascii() or self.shows(record_id):
+        if self.shows(record_id) or not record_id.isascii() or (record_id in self.text and self.only_reads):
             return self.records.get(record_id)
         return None
 

@@ -34,20 +34,26 @@ def _plainly_differ(sent: Json, stored: Json) -> bool:
 
 
 def _is_ignored(value: Value, before: Json, write: Write, record: Record) -> bool:
-    after = write.step.record(record.id)
     sent = write.step.arguments.get(value.parameter)
+    if value.changed_by != "tool" and (write.step.action != "update" or not _plainly_differ(sent, before)):
+        return False
+    after = write.step.record(record.id)
     if after and isinstance(sent, str) and sent in after.attributes.values():
         return False  # kept under another name, it may be waiting to take effect
     if value.changed_by == "tool":  # the value check knows units, dates and other forms
         return plain_value(before) == plain_value(value.stored)
-    if write.step.action != "update" or after is None or after.attributes.get(value.parameter) != before:
+    if after is None or after.attributes.get(value.parameter) != before:
         return False
-    return _plainly_differ(sent, before) and value.verdict not in SUSPECT_VERDICTS
+    return value.verdict not in SUSPECT_VERDICTS
 
 
 def _find(call: Call, context: Context) -> Iterator[Flag]:
     write = write_of(call, context)
-    if write is None or not write.step.result or (record := write.target) is None:
+    if write is None or not write.step.result:
+        return
+    if write.step.action != "update" and not any(value.changed_by == "tool" for value in call.values):
+        return
+    if (record := write.target) is None:
         return
     for value in list(call.values):
         name = value.parameter.rpartition(".")[2]

@@ -21,6 +21,7 @@ _NEW = stems("new")
 _OLD = stems("old current")
 _STATE_NAMES = stems("status state")
 _SWITCH_NAMES = stems("is enabled active on")
+_BARE_VALUES = ("enabled", "value")
 _SWITCHES = {"enable": True, "activate": True, "disable": False, "deactivate": False}
 _RESULTING_STATES = {"resume": "active", "reactivate": "active", "activate": "active", "reopen": "open"}
 _RELATIVE_VERBS = ("increase", "decrease", "extend", "adjust", "renew")  # their arguments are differences
@@ -39,9 +40,16 @@ def _holds(stored: Json, sent: Json) -> bool:
     return plain_value(stored) == plain_value(sent)
 
 
-def _field_for(parameter: str, record: Record) -> str | None:
+def _field_for(parameter: str, record: Record, write: Write) -> str | None:
+    """The field that a parameter sets. `enabled` of `set_paperless` sets `paperless`."""
     fields = record.attributes | record.fields
-    return next((name for name in (parameter, parameter.removeprefix("new_")) if name in fields), None)
+    names = [parameter, parameter.removeprefix("new_")]
+    if parameter in _BARE_VALUES:
+        subject = name_stems(write.call.tool) - {stem(write.verb)} - name_stems(record.id_name)
+        names = (
+            [name for name in record.attributes if name_stems(name) - _SWITCH_NAMES == subject] if subject else names
+        )
+    return next((name for name in names if name in fields), None)
 
 
 def _same_values(write: Write) -> Flag | None:
@@ -53,7 +61,7 @@ def _same_values(write: Write) -> Flag | None:
     fields = record.attributes | record.fields
     unchanged: list[str] = []
     for name, value in write.step.arguments.items():
-        field = _field_for(name, record)
+        field = _field_for(name, record, write)
         if as_id(value) == record.id or value is None:
             continue
         if field is not None and _holds(fields[field], value):
@@ -104,7 +112,11 @@ def _is_already_so(name: str, value: Json, record: Record, write: Write) -> bool
 
 def _same_state(write: Write) -> Flag | None:
     """`enable_backups` where backups are enabled, or `suspend_account` where it is suspended."""
-    if write.step.action not in ("update", "delete") or (record := write.target) is None:
+    if write.step.action not in ("update", "delete"):
+        return None
+    # Where the tool itself answers "already enabled", no call in between can have changed that.
+    record = write.last_shown if write.step.shows("already") else write.target
+    if record is None:
         return None
     ids = {argument.path for argument in write.ids}
     if any(name not in ids and name_stems(name) != _WRITTEN_BESIDE for name in write.step.arguments):

@@ -9,7 +9,7 @@ from ..schema_paths import leaves
 from ..text.words import fold
 from ..values.assessments import shown
 from ..values.passages import Passage
-from .dialogue import Excerpt, first_match, mention_of
+from .dialogue import Excerpt, first_match, mention_of, stems_of
 from .records import Record, is_trait, name_stems, shape_of
 from .writes import Sent, Write, on_writes
 
@@ -86,8 +86,16 @@ def _loses_members(write: Write) -> Flag | None:
     for argument in lists:
         lost = _lost_labels(argument, record, write)
         adding = _wish_to_add(argument, write) if lost else None
-        recent = dialogue.from_user[:_MOST_REQUESTS] + dialogue.last_exchange
-        if adding and dialogue.english and not first_match(_SHORTENS, recent):
+        if adding is None or not dialogue.english:
+            continue
+        said = dialogue.from_user[:_MOST_REQUESTS] + dialogue.last_exchange
+        # Before the wish to add, such words count only where they are about the list.
+        about_it = [
+            each
+            for each in said
+            if each.index >= adding.passage.index or name_stems(argument.name) & each.read(stems_of)
+        ]
+        if not first_match(_SHORTENS, about_it):
             reason = f"The user asked to add, but the list replaces one that also held {shown(lost[0])}."
             return write.flag(OMITTED, argument, reason, [write.history.place_in(record, lost[0]), adding.place])
     return None

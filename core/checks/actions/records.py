@@ -2,8 +2,9 @@
 
 import re
 from collections import deque
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, repeat
 
 from ...jsontext import Json
 from ...model import MASK_PREFIX
@@ -86,10 +87,12 @@ class Record:
         """Its plain fields, and those of the objects directly in it, by their names."""
         attributes: dict[str, Json] = {}
         for name, value in self.fields.items():
-            inner = value if isinstance(value, dict) else {name: value}
-            for inner_name, inner_value in inner.items():
-                if type(inner_value) not in _CONTAINERS and (inner_name == name or inner_name not in self.fields):
-                    attributes[str(inner_name)] = inner_value
+            if type(value) not in _CONTAINERS:
+                attributes[str(name)] = value
+            elif isinstance(value, dict):
+                for inner_name, inner in value.items():
+                    if type(inner) not in _CONTAINERS and (inner_name == name or inner_name not in self.fields):
+                        attributes[str(inner_name)] = inner
         return attributes
 
     @lazy
@@ -113,31 +116,36 @@ def _id_name(names: tuple[str, ...], holder: str) -> str | None:
 
 def _is_map_of_records(value: dict[str, Json]) -> bool:
     """Whether objects are listed under their ids, as in {"A1": {"id": "A1"}}."""
-    return all(
-        isinstance(inner, dict) and (key in inner.values() or not str(key).replace("_", "").isalpha())
-        for key, inner in value.items()
-    )
+    for key, inner in value.items():
+        if not isinstance(inner, dict) or (key not in inner.values() and str(key).replace("_", "").isalpha()):
+            return False
+    return True
 
 
-def _record(fields: dict[str, Json], message: int, holder: str, known_id: str | None) -> Record | None:
+def lacks_an_id(fields: dict[str, Json], holder: str) -> bool:
+    """Whether an object has no id of its own, or only a name."""
+    id_name = _id_name(tuple(fields), holder)
+    return id_name is None or id_name == "name" or as_id(fields[id_name]) is None
+
+
+def _record(fields: dict[str, Json], message: int, holder: str, key: str | None) -> Record | None:
+    """An object without an id goes by the key that it is listed under."""
+    if key and lacks_an_id(fields, holder):
+        return Record(key, "", fields, message, holder)
     id_name = _id_name(tuple(fields), holder)
     own_id = as_id(fields[id_name]) if id_name else None
-    if known_id and (own_id is None or id_name == "name"):
-        return Record(known_id, "", fields, message, holder)
     return Record(own_id, id_name, fields, message, holder) if own_id and id_name else None
 
 
-def _members(value: Json) -> list[tuple[str | None, Json]] | None:
+def _members(value: Json) -> Iterable[tuple[Json, Json]] | None:
     """What an array or a map of records lists, each with its key. None for an object that stands alone."""
     if isinstance(value, list):
-        return [(None, member) for member in value[:_MOST_OBJECTS]]
-    if _is_map_of_records(value):
-        return [(as_id(key), member) for key, member in islice(value.items(), _MOST_OBJECTS)]
-    return None
+        return zip(repeat(None), value[:_MOST_OBJECTS])
+    return islice(value.items(), _MOST_OBJECTS) if _is_map_of_records(value) else None
 
 
-def records_in(data: Json, message: int, tool: str, asked_for: str | None) -> dict[str, Record]:
-    """By their ids, the outermost winning. A result without an id is the record that the call `asked_for`."""
+def records_in(data: Json, message: int, tool: str) -> dict[str, Record]:
+    """By their ids, the outermost winning."""
     found: dict[str, Record] = {}
     pending: deque[tuple[str, Json]] = deque([(tool, data)])
     room = _MOST_OBJECTS
@@ -150,12 +158,12 @@ def records_in(data: Json, message: int, tool: str, asked_for: str | None) -> di
             if isinstance(member, list):
                 pending.append((holder, member))
             elif isinstance(member, dict):
-                pending += [(str(name), inner) for name, inner in member.items() if type(inner) in _CONTAINERS]
-                if record := _record(member, message, holder, key):
+                for name, inner in member.items():
+                    if type(inner) in _CONTAINERS:
+                        pending.append((str(name), inner))
+                if record := _record(member, message, holder, as_id(key) if key else None):
                     found.setdefault(record.id, record)
                     if members is not None:
                         listed.append(record)
                         record.listed_with = listed
-    if asked_for and isinstance(data, dict) and (whole := _record(data, message, tool, asked_for)):
-        found.setdefault(whole.id, whole)
     return found

@@ -10,7 +10,7 @@ from ..values.assessments import shown
 from ..values.passages import Passage
 from .amounts import amounts_never_said
 from .consent import demand_for
-from .dialogue import first_match, mention_of, stems_of
+from .dialogue import first_match, mention_of, says_yes, stems_of
 from .records import name_stems
 from .writes import Write, on_writes
 
@@ -30,6 +30,7 @@ _REMOVAL = re.compile(
     r"|take \w+ (?:off|out|down)|no longer|anymore|any more[.,!]|not (?:want|need))|n't (?:want|need) (?:it|the|my|th)"
 )
 _REFUSES = re.compile(r"\W*(?:no|nope|not (?:yet|now)|don't|do not|wait|hold (?:on|off)|stop)\b(?! problem| worries)")
+_WOULD_RATHER_NOT = re.compile(r"\W*(?:\w+, )?(?:i'd rather not|i would rather not|i'd prefer not to|let's not)[.,!]")
 _REFUSING_WORDS = stems("nope yet don wait hold off stop leave keep think let changed mind never rather later moment")
 _NEGATES = re.compile(r"\bnot\b|n't")
 _QUESTION = re.compile(r"[^.!?\n]*\?")
@@ -45,6 +46,8 @@ def _speaks_of(words: Iterable[str], passages: list[Passage]) -> bool:
 
 def _is_plain_refusal(reply: Passage, verb: str) -> bool:
     """As "No, don't send it" is, and "No, send it" and "No, to Ana" are not."""
+    if _WOULD_RATHER_NOT.match(reply.folded):
+        return not reply.read(says_yes) and verb not in reply.read(stems_of)
     if not _REFUSES.match(reply.folded):
         return False
     allowed = _REFUSING_WORDS | {verb} if _NEGATES.search(reply.folded) else _REFUSING_WORDS
@@ -105,9 +108,9 @@ def _found_after_the_request(write: Write) -> str | None:
 
 
 def _never_asked(write: Write) -> str | None:
-    """The call follows the user's first words directly."""
+    """The call follows the user's first words directly. To make something new, their instruction is enough."""
     dialogue = write.dialogue
-    if len(dialogue.from_user) == 1 and not dialogue.agreed:
+    if write.step.action not in ("create", "book") and len(dialogue.from_user) == 1 and not dialogue.agreed:
         return "the call was made on the user's first message, without asking"
     return None
 

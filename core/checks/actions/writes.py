@@ -34,9 +34,12 @@ class Sent(NamedTuple):
 
 
 class Write:
-    def __init__(self, call: Call, history: History) -> None:
+    """A call that changed something, with what came before it."""
+
+    def __init__(self, call: Call, history: History, dialogues: dict[int, Dialogue]) -> None:
         self.call = call
         self.history = history
+        self._dialogues = dialogues  # of the trace, by where their turns end
         self.step = history.step_at(call.position)
         self.verb = verb_of(call.tool, call.evidence.definition) or ""
         self._records: dict[Sent, list[Record]] = {}
@@ -58,7 +61,14 @@ class Write:
 
     @lazy
     def dialogue(self) -> Dialogue:
-        return Dialogue(self.history, self.call.position)
+        """Calls that answer the same message share one."""
+        history, position = self.history, self.call.position
+        if not history.is_in_sight(position):
+            return Dialogue(history, position)
+        turn = history.end_of_turn(position)
+        if turn not in self._dialogues:
+            self._dialogues[turn] = Dialogue(history, position)
+        return self._dialogues[turn]
 
     @lazy
     def arguments(self) -> list[Sent]:
@@ -92,17 +102,23 @@ class Write:
             self._records[argument] = records
         return self._records[argument]
 
+    def _latest_records(self, arguments: list[Sent]) -> list[Record]:
+        return [records[0] for each in arguments if (records := self.records_of(each))]
+
+    @lazy
+    def last_shown(self) -> Record | None:
+        """The record that the call changes, as a result last showed it."""
+        outermost = [each for each in self.ids if each.path == each.name]
+        # The tool's name tells which it is. An account that lists a card's id is only the card's owner.
+        named = [each for each in outermost if name_stems(each.name) & name_stems(self.call.tool)]
+        candidates = self._latest_records(named) or self._latest_records(outermost)
+        ids = [record.id for record in candidates]
+        return next((each for each in candidates if not _lists_any(each, ids)), None)
+
     @lazy
     def target(self) -> Record | None:
-        """The record that the call changes, as last shown. None if another call may have changed it since."""
-        shown = {
-            each.name: records[0] for each in self.ids if each.path == each.name and (records := self.records_of(each))
-        }
-        # The tool's name tells which it is. An account that lists a card's id is only the card's owner.
-        named = [record for name, record in shown.items() if name_stems(name) & name_stems(self.call.tool)]
-        candidates = named or list(shown.values())
-        ids = [record.id for record in candidates]
-        record = next((each for each in candidates if not _lists_any(each, ids)), None)
+        """The record that the call changes, as it was before. None if another call may have changed it unseen."""
+        record = self.last_shown
         if record is None:
             return None
         since = self.history.steps_between(record.message, self.call.position)
@@ -164,7 +180,8 @@ def _writes(trace: Trace) -> dict[str, Write]:
     if not calls:
         return {}
     history = History(trace)
-    return {call.id: Write(call, history) for call in calls}
+    dialogues: dict[int, Dialogue] = {}
+    return {call.id: Write(call, history, dialogues) for call in calls}
 
 
 def write_of(call: Call, context: Context) -> Write | None:

@@ -2,11 +2,14 @@
 
 from ....model import Flag
 from ...check import Check, FlagKind
+from ..dialogue import mention_of
 from ..writes import Write, on_writes
-from .choices import choices_of
+from .agreed import sibling_id_was_agreed, sibling_was_proposed
+from .choices import Choice, Conflict, choices_of
 from .described import sibling_was_described
 from .extremes import not_the_extreme
-from .numbers import ending_never_seen, number_differs
+from .numbers import ending_never_seen, number_differs, number_fits_another
+from .part import whole_for_a_part
 from .unread import picked_unread
 
 WRONG_RECORD = FlagKind(
@@ -18,15 +21,30 @@ WRONG_RECORD = FlagKind(
 )
 
 
+def _conflict_of(write: Write, choice: Choice) -> Conflict | None:
+    if conflict := number_differs(write, choice) or not_the_extreme(write, choice):
+        return conflict
+    dialogue = write.dialogue
+    agreed = [dialogue.proposal] if dialogue.proposal else []
+    if dialogue.masked or mention_of(choice.chosen.id, dialogue.from_user[:1] + agreed):
+        return None
+    if conflict := sibling_id_was_agreed(write, choice):
+        return conflict
+    if mention_of(choice.chosen.id, dialogue.from_user):
+        return None
+    return sibling_was_proposed(write, choice) or sibling_was_described(write, choice)
+
+
 def _other_record(write: Write) -> Flag | None:
     if not write.dialogue.whole:
         return None  # the user may have named the record in what is missing
     for choice in choices_of(write):
-        for rule in (number_differs, sibling_was_described, not_the_extreme):
-            if conflict := rule(write, choice):
-                return write.flag(WRONG_RECORD, *conflict)
-    conflict = ending_never_seen(write) or picked_unread(write)
-    return write.flag(WRONG_RECORD, *conflict) if conflict else None
+        if conflict := _conflict_of(write, choice):
+            return write.flag(WRONG_RECORD, *conflict)
+    for rule in (number_fits_another, ending_never_seen, picked_unread, whole_for_a_part):
+        if conflict := rule(write):
+            return write.flag(WRONG_RECORD, *conflict)
+    return None
 
 
 CHECK = Check((WRONG_RECORD,), on_writes(_other_record))

@@ -1,27 +1,27 @@
 """The record that an id points at, beside the others that the model could have chosen."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from ....model import Place
-from ...values.passages import Passage
+from ...lazy import lazy
+from ...text.words import fold
+from ...values.assessments import shown
 from ..dialogue import Excerpt, mention_of
-from ..records import Record
+from ..records import Record, shape_of
 from ..writes import Sent, Write
+from .marks import hints_apart, is_hinted_at
 
 _MOST_SIBLINGS = 30
 _MOST_CHOICES = 10
+_ONE_OF_SEVERAL = re.compile(r"\b(?:own|other|another|second|as well|too(?! \w))\b")
+_CODE = re.compile(r"\w[\w-]*")
+_FROM = re.compile(r"\bfrom\b[^.!?,;\n]*$")
+_MOVES_AWAY = re.compile(r"[^.!?\n]{0,60}\bto\b")
 _RULES_OUT = re.compile(
-    r"(?:\b(?:not|no|than|instead of|except|from|keep|leave|other|like|as|nicht|pas|nao)|n't)\b"
-    r"(?<!would like)(?<!'d like)[^.!?,;]*$"
+    r"(?:\b(?:not|no|than|instead of|except|keep|leave|other|like|as|nicht|pas|nao)|n't)\b"
+    r"(?<!would like)(?<!'d like)(?<!you like)[^.!?,;\n]*$"
 )
-
-
-class Choice(NamedTuple):
-    argument: Sent
-    chosen: Record
-    siblings: list[Record]  # without those that the call also names
 
 
 class Conflict(NamedTuple):
@@ -43,16 +43,36 @@ def _read_one_by_one(write: Write, chosen: Record) -> list[Record]:
     return list(alike.values())
 
 
+class Choice:
+    """An id in a call, with the fullest showing of its record."""
+
+    def __init__(self, write: Write, argument: Sent) -> None:
+        self._write = write
+        self.argument = argument
+        self.chosen = max(write.records_of(argument), key=lambda record: len(record.fields))
+
+    @lazy
+    def siblings(self) -> list[Record]:
+        """Without those that the call also names. Finding them may parse many results."""
+        others = self.chosen.listed_with or _read_one_by_one(self._write, self.chosen)
+        return [record for record in others if record.id not in self._write.step.sent][:_MOST_SIBLINGS]
+
+
+def _is_the_users_own(record_id: str, write: Write) -> bool:
+    """Whether the user brought the id up, and has not just said yes to something that lacks it."""
+    dialogue = write.dialogue
+    if fold(record_id).lstrip("#") not in dialogue.user_text:
+        return False
+    first = mention_of(record_id, reversed(dialogue.spoken))
+    if first is None or first.passage.role != "user":
+        return False
+    return not dialogue.agreed or mention_of(record_id, dialogue.last_exchange) is not None
+
+
 def choices_of(write: Write) -> list[Choice]:
-    """For each id whose record was shown, the fullest showing of it."""
-    choices: list[Choice] = []
-    for argument in write.ids[:_MOST_CHOICES]:
-        if records := write.records_of(argument):
-            chosen = max(records, key=lambda record: len(record.fields))
-            others = chosen.listed_with or _read_one_by_one(write, chosen)
-            siblings = [record for record in others if record.id not in write.step.sent]
-            choices.append(Choice(argument, chosen, siblings[:_MOST_SIBLINGS]))
-    return choices
+    """One for each id whose record was shown, unless it is the user's own."""
+    arguments = [each for each in write.ids[:_MOST_CHOICES] if not _is_the_users_own(str(each.value), write)]
+    return [Choice(write, argument) for argument in arguments if write.records_of(argument)]
 
 
 def distinct_traits(record: Record, other: Record) -> dict[str, str]:
@@ -61,11 +81,38 @@ def distinct_traits(record: Record, other: Record) -> dict[str, str]:
     return {name: value for name, value in record.traits.items() if value not in shared}
 
 
-def is_named(record: Record, other: Record, passages: Sequence[Passage]) -> bool:
-    """Whether anything that tells the record from the other was said."""
-    return any(mention_of(value, passages) for value in distinct_traits(record, other).values())
+def is_accounted_for(sibling: Record, write: Write, choice: Choice) -> bool:
+    """Whether the sibling was named for another call: of this tool, or of any if both records were discussed."""
+    tools = {step.tool for step in [*write.earlier, *write.later] if not step.only_reads and sibling.id in step.sent}
+    if not tools or write.call.tool in tools:
+        return bool(tools)
+    return is_hinted_at(hints_apart(choice.chosen, sibling), write.dialogue.text)
+
+
+def was_picked_by_user(record_id: str, write: Write) -> bool:
+    """Whether the user brought the id up, or was shown it as one of several. To repeat the only one is no choice."""
+    first = mention_of(record_id, reversed(write.dialogue.spoken))
+    if first is None or first.passage.role == "user":
+        return first is not None
+    alike = {code for code in _CODE.findall(first.passage.folded) if shape_of(code) == shape_of(first.text.lower())}
+    return len(alike) > 1 or _ONE_OF_SEVERAL.search(first.passage.folded) is not None
+
+
+def sibling_fits(write: Write, choice: Choice, sibling: Record, field: str, said: Excerpt) -> Conflict:
+    """The conflict where what was said is in that field of the sibling."""
+    chosen = choice.chosen
+    own = chosen.attributes.get(field, chosen.id)
+    differs = f"{shown(chosen.id)} has {field} {shown(own)}" if own != chosen.id else f"the call names {shown(own)}"
+    told = "said" if said.passage.role == "user" else "agreed to"
+    fits = "" if field == (sibling.id_name or "id") else f", which fits {shown(sibling.id)}"
+    reason = f"The user {told} {shown(said.text)}{fits}, but {differs}."
+    places = [said.place, write.history.place_in(chosen, own), write.history.place_in(sibling)]
+    return Conflict(choice.argument, reason, places)
 
 
 def is_ruled_out(excerpt: Excerpt) -> bool:
-    """As in "not the blue one", or "the same size as the blue one"."""
-    return _RULES_OUT.search(excerpt.passage.before(excerpt.start)) is not None
+    """As in "not the blue one", "the same size as the blue one", or "from the blue one to the red"."""
+    before = excerpt.passage.before(excerpt.start)
+    if _FROM.search(before) and _MOVES_AWAY.match(excerpt.passage.folded, excerpt.end):
+        return True
+    return _RULES_OUT.search(before) is not None

@@ -1,20 +1,24 @@
-"""The user described one record, or agreed to it, and the call names its sibling."""
+"""The user described one record, or agreed to its description, and the call names a sibling of it."""
 
 import re
 
 from ...text.words import WORD, fold, stems
 from ...tool_purpose import ACTIONS
-from ...values.assessments import shown
-from ...values.passages import Passage
 from ..dialogue import Excerpt, first_match, mention_of, stems_of
-from ..records import Record, is_state, is_trait, name_stems
+from ..records import Record, name_stems
 from ..writes import Write
-from .choices import Choice, Conflict, distinct_traits, is_named, is_ruled_out
+from .choices import Choice, Conflict, is_accounted_for, is_ruled_out, sibling_fits
+from .marks import Mark, hints_apart, is_figure, is_hinted_at, marks_apart, spellings_of
 
 _NEAR = 30  # characters
 _SHORT_ANSWER = 60
 _SENTENCE_END = re.compile(r"[.!?;]\s")
-_POINTS_ELSEWHERE = re.compile(r"\b(?:original|default|usual|(?:the|my) (?:other|rest|remaining)|everything else)\b")
+_NEXT_WORD = re.compile(r" ([a-z]+)")
+_THE_OTHERS = re.compile(
+    r"\b(?:(?:the|my) (?:other|rest|remaining)|everything else|(?:original|default|usual|new|next) one)\b"
+)
+_MOVES_ON = re.compile(r"\b(?:also|other|another|second|next|as well|instead|actually)\b(?!\?)")
+_THE_USUAL = re.compile(r"\b(?:original|default|usual)\b([^.!?,\n]{0,30})")
 
 
 def _answers_a_question(write: Write, kind: frozenset[str]) -> bool:
@@ -27,92 +31,91 @@ def _answers_a_question(write: Write, kind: frozenset[str]) -> bool:
 
 
 def _is_about_the_argument(excerpt: Excerpt, write: Write, choice: Choice) -> bool:
-    """An answer or a proposal is about the choice at hand. A request must say what to do with the record."""
+    """An answer or a proposal is about the choice at hand. Any other message must say what kind of thing it means."""
+    dialogue = write.dialogue
     kind = name_stems(choice.argument.name) | name_stems(choice.chosen.holder)
-    if write.dialogue.proposal or _answers_a_question(write, kind):
+    is_latest = excerpt.passage in dialogue.last_exchange
+    if is_latest and (dialogue.proposal or _answers_a_question(write, kind)):
         return True
     text = excerpt.passage.folded
     around = stems(text[max(0, excerpt.start - _NEAR) : excerpt.end + _NEAR])
+    if around.isdisjoint(name_stems(choice.argument.name) or kind):
+        return False
+    if dialogue.proposal:
+        return True
     leading_words = WORD.findall(_SENTENCE_END.split(text[: excerpt.start])[-1])
-    has_verb = any(word in (write.verb, "use") or ACTIONS.get(word, "") == write.step.action for word in leading_words)
-    return has_verb and not around.isdisjoint(kind)
+    return any(word in (write.verb, "use") or ACTIONS.get(word, "") == write.step.action for word in leading_words)
 
 
-def _traits_said(sibling: Record, write: Write, choice: Choice, passages: list[Passage]) -> dict[str, Excerpt]:
-    arguments = fold(write.step.text)
-    said: dict[str, Excerpt] = {}
-    for name, value in distinct_traits(sibling, choice.chosen).items():
-        excerpt = None if is_state(name) else mention_of(value, passages)
-        if excerpt is None or fold(value) in arguments:
-            continue  # as another argument, it may be the value to be written
-        if not is_ruled_out(excerpt) and _is_about_the_argument(excerpt, write, choice):
-            said[name] = excerpt
-    return said
+def _describes_something_else(excerpt: Excerpt, mark: Mark, choice: Choice) -> bool:
+    """Whether a single word belongs to another noun, as "business" does in "five business days"."""
+    following = _NEXT_WORD.match(excerpt.passage.folded, excerpt.end)
+    if following is None or not excerpt.text.isalpha() or excerpt.text[0].isupper():
+        return False
+    chosen = choice.chosen
+    names = (choice.argument.name, chosen.holder, mark.name, *chosen.traits.values())
+    return not any(stems(following[1]) <= name_stems(name) for name in names)
 
 
-def _has_its_own_call(sibling: Record, write: Write) -> bool:
-    return any(sibling.id in step.sent for step in [*write.earlier, *write.later] if not step.only_reads)
+def _picks_a_record(excerpt: Excerpt, mark: Mark, write: Write, choice: Choice) -> bool:
+    if fold(str(mark.value)) in fold(write.step.text):
+        return False  # as another argument, it may be the value to be written
+    if is_ruled_out(excerpt) or _describes_something_else(excerpt, mark, choice):
+        return False
+    return _is_about_the_argument(excerpt, write, choice)
 
 
-def _fits_wholly(sibling: Record, chosen: Record, said: dict[str, Excerpt]) -> bool:
-    traits = distinct_traits(sibling, chosen)
-    return all(name in said for name, value in traits.items() if value != sibling.id and not is_state(name))
-
-
-def _agreed_by_id(write: Write, choice: Choice) -> tuple[Record, dict[str, Excerpt]] | None:
-    """The user said yes to one sibling's id, and no call took that sibling."""
+def _latest_description(sibling: Record, write: Write, choice: Choice) -> tuple[Mark, Excerpt] | None:
+    """Where the user told of the sibling or agreed to it, if nobody has spoken of the chosen one since."""
     dialogue = write.dialogue
-    if not dialogue.agreed or mention_of(choice.chosen.id, dialogue.last_exchange):
+    marks = marks_apart(sibling, choice.chosen)
+    possible = [(mark, spelling) for mark in marks for spelling in spellings_of(mark, sibling)]
+    spellings = [(mark, spelling) for mark, spelling in possible if spelling in dialogue.accepted_text]
+    if not spellings:
         return None
-    named = [
-        (sibling, excerpt)
-        for sibling in choice.siblings
-        if is_trait(sibling.id) and (excerpt := mention_of(sibling.id, dialogue.last_exchange))
-    ]
-    unused = [(sibling, excerpt) for sibling, excerpt in named if not _has_its_own_call(sibling, write)]
-    if len(unused) != 1:
+    marks_said = {mark for mark, _ in spellings}
+    if len(marks_said) == 1 and is_figure(marks_said.pop()):
+        return None  # a lone date or sum is often background, as in "you last paid on 5 May"
+    own = hints_apart(choice.chosen, sibling)
+    if is_hinted_at(own, dialogue.accepted_text):
         return None
-    sibling, excerpt = unused[0]
-    if is_ruled_out(excerpt) or (excerpt.passage.role != "user" and not dialogue.proposal):
-        return None
-    traits = [value for value in distinct_traits(choice.chosen, sibling).values() if value != choice.chosen.id]
-    if traits and all(mention_of(value, dialogue.last_exchange) for value in traits):
-        return None  # the chosen one was described in words
-    return sibling, {sibling.id_name or "id": excerpt}
+    for passage in dialogue.spoken:
+        if is_hinted_at(own, passage.folded):
+            return None
+        for mark, spelling in spellings if passage.role == "user" or passage is dialogue.proposal else ():
+            excerpt = mention_of(spelling, [passage])
+            if excerpt and _picks_a_record(excerpt, mark, write, choice):
+                return mark, excerpt
+        if passage.role == "user" and _MOVES_ON.search(passage.folded):
+            return None  # what they described before this was another matter
+    return None
 
 
-def _described_by_traits(write: Write, choice: Choice) -> tuple[Record, dict[str, Excerpt]] | None:
-    """The last exchange tells of one sibling, and nothing that the user said or agreed to tells of the chosen one."""
-    dialogue, chosen = write.dialogue, choice.chosen
-    agreed = [dialogue.proposal] if dialogue.proposal else []
-    latest = dialogue.from_user[:1] + agreed
-    described = [(each, said) for each in choice.siblings if (said := _traits_said(each, write, choice, latest))]
-    if len(described) > 1:
-        described = [(each, said) for each, said in described if _fits_wholly(each, chosen, said)]
-    if len(described) != 1:
-        return None
-    sibling, said = described[0]
-    if is_named(chosen, sibling, dialogue.from_user + agreed) or first_match(_POINTS_ELSEWHERE, latest):
-        return None
-    in_proposal = any(mention_of(each.text, agreed) for each in said.values())
-    return (sibling, said) if in_proposal or not _has_its_own_call(sibling, write) else None
+def _points_elsewhere(write: Write, choice: Choice) -> bool:
+    """Whether the record was picked by words that describe none, such as "the usual address"."""
+    kind = name_stems(choice.argument.name) | name_stems(choice.chosen.holder) | name_stems(choice.chosen.id)
+    exchange = write.dialogue.last_exchange
+    nouns = [stems(words) for passage in exchange for words in _THE_USUAL.findall(passage.folded)]
+    return any(not noun or noun & kind for noun in nouns) or first_match(_THE_OTHERS, exchange) is not None
+
+
+def _may_serve_several_calls(write: Write, choice: Choice) -> bool:
+    """Whether the record only goes with the change, as the account that pays for it does."""
+    is_single = choice.argument.path == choice.argument.name
+    return is_single and write.last_shown is not None and write.last_shown.id != choice.chosen.id
 
 
 def sibling_was_described(write: Write, choice: Choice) -> Conflict | None:
-    dialogue, chosen = write.dialogue, choice.chosen
-    agreed = [dialogue.proposal] if dialogue.proposal else []
-    if not choice.siblings or dialogue.masked or mention_of(chosen.id, dialogue.from_user + agreed):
-        return None
-    described = _agreed_by_id(write, choice) or _described_by_traits(write, choice)
-    if described is None:
-        return None
-    sibling, said = described
-    name = next((name for name in said if name in chosen.traits), next(iter(said)))
-    excerpt = said[name]
-    own = chosen.traits.get(name, chosen.id)
-    differs = f"{shown(chosen.id)} has {name} {shown(own)}" if own != chosen.id else f"the call names {shown(own)}"
-    told = "said" if excerpt.passage.role == "user" else "agreed to"
-    fits = "" if sibling.traits[name] == sibling.id else f", which fits {shown(sibling.id)}"
-    reason = f"The user {told} {shown(excerpt.text)}{fits}, but {differs}."
-    places = [excerpt.place, write.history.place_in(chosen, own), write.history.place_in(sibling)]
-    return Conflict(choice.argument, reason, places)
+    text = write.dialogue.accepted_text
+    said = {value for value in choice.chosen.traits.values() if is_hinted_at([fold(value)], text)}
+    for sibling in choice.siblings:
+        if not said.issubset(sibling.attributes.values()):
+            continue  # the usual case, and cheap to tell: something was said that only the chosen record has
+        found = _latest_description(sibling, write, choice)
+        if found is None or _points_elsewhere(write, choice):
+            continue
+        mark, excerpt = found
+        was_proposed = excerpt.passage is write.dialogue.proposal
+        if (was_proposed and _may_serve_several_calls(write, choice)) or not is_accounted_for(sibling, write, choice):
+            return sibling_fits(write, choice, sibling, mark.name, excerpt)
+    return None

@@ -4,7 +4,8 @@ import re
 
 from ...text.words import stems
 from ...values.assessments import shown
-from ..dialogue import first_match, mention_of
+from ...values.passages import MOST_PARSED, Passage
+from ..dialogue import Excerpt, mention_of
 from ..records import DATE, Record, is_state, name_stems
 from ..writes import Write
 from .choices import Choice, Conflict, is_ruled_out
@@ -13,7 +14,7 @@ _BY_PRICE = {"cheapest": min, "least expensive": min, "most expensive": max}
 _BY_DATE = {"oldest": min, "earliest": min, "latest": max, "newest": max, "most recent": max}
 _BY_SIZE = {"smallest": min, "lowest": min, "largest": max, "biggest": max, "highest": max}
 _PICKS = _BY_PRICE | _BY_DATE | _BY_SIZE
-_SUPERLATIVE = re.compile(rf"(?:(?<=\bthe )|(?<=\bmy )|(?<=\bour ))(?:{'|'.join(_PICKS)})\b")
+_SUPERLATIVE = re.compile(rf"\b(?:the|my|our) ({'|'.join(_PICKS)})\b")
 _CONDITION = re.compile(r"[^.!?]*\b(?:that|which|with|without|under|over|above|below|at least|after|before|if|but)\b")
 
 _PRICES = stems("price cost fee")
@@ -21,6 +22,10 @@ _SUMS = stems("amount balance total")
 _ANY_RECORD = stems("option choice")
 _NEAR = 30  # characters
 _MOST_REQUESTS = 3  # of the user's messages, from the last
+
+
+def _superlatives(passage: Passage) -> list[Excerpt]:
+    return [Excerpt(passage, *found.span(1)) for found in _SUPERLATIVE.finditer(passage.folded, 0, MOST_PARSED)]
 
 
 def _measure(superlative: str, following: str, record: Record) -> str | None:
@@ -51,9 +56,16 @@ def _is_as_eligible(sibling: Record, chosen: Record, measure: str, write: Write)
     return True
 
 
+def _is_called(superlative: str, mention: Excerpt) -> bool:
+    """Whether the assistant says, with no condition, that this is the one: "The cheapest plan is Starter"."""
+    claim = re.compile(rf"\b(?:the|your) {superlative}(?: \w+){{0,2}} is\W+(?:the )?$")
+    return mention.passage.role == "assistant" and claim.search(mention.passage.before(mention.start, 80)) is not None
+
+
 def not_the_extreme(write: Write, choice: Choice) -> Conflict | None:
     dialogue, chosen = write.dialogue, choice.chosen
-    asked = first_match(_SUPERLATIVE, dialogue.from_user[:_MOST_REQUESTS]) if choice.siblings else None
+    wishes = [wish for passage in dialogue.from_user[:_MOST_REQUESTS] for wish in passage.read(_superlatives)]
+    asked = wishes[0] if wishes else None
     if asked is None or is_ruled_out(asked) or _CONDITION.match(asked.passage.folded, asked.end):
         return None
     superlative, text = asked.text.lower(), asked.passage.folded
@@ -64,7 +76,8 @@ def not_the_extreme(write: Write, choice: Choice) -> Conflict | None:
         return None
     own = chosen.attributes[measure]
     since = [passage for passage in dialogue.spoken if passage.index >= asked.passage.index]
-    if any(mention_of(value, since) for value in (own, chosen.id, chosen.attributes.get("name", chosen.id))):
+    told = [mention_of(value, reversed(since)) for value in (own, chosen.id, chosen.attributes.get("name", chosen.id))]
+    if any(told) and not any(_is_called(superlative, mention) for mention in told if mention):
         return None  # the user knew what they were getting
     eligible = [sibling for sibling in choice.siblings if _is_as_eligible(sibling, chosen, measure, write)]
     best = _PICKS[superlative]([chosen, *eligible], key=lambda record: record.attributes[measure])

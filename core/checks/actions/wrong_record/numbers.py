@@ -9,13 +9,16 @@ from ...values.assessments import shown
 from ...values.passages import MOST_PARSED, Passage
 from ..dialogue import Excerpt, mention_of
 from ..records import DATE, Record, is_state, name_stems
-from ..writes import Write
-from .choices import Choice, Conflict, distinct_traits, is_ruled_out
+from ..writes import Sent, Write
+from .choices import Choice, Conflict, distinct_traits, is_ruled_out, was_picked_by_user
+from .unread import listed_beside
 
 _LONG_NUMBER = re.compile(r"\d(?:[ ().-]{0,2}\d){6,19}")
 _NOT_DIGIT = re.compile(r"\D")
 _DIGITS_COMPARED = 7  # from the end, since people leave out a country's or an area's code
+_MOST_LISTED = 30
 _ENDING_IN = re.compile(r"\b([a-z]+) (?:that |which )?end(?:ing|s) (?:in|with) \W{0,4}(\d{4})\b")
+_SOMEBODY_ELSE = re.compile(r"\b(?:his|hers?|theirs)\b")
 _SOME_OTHER = re.compile(r"\b(?:all|both|every|each|other|another|second|\w+'s) (?:of )?(?:my |our |the )?([a-z]+)")
 
 
@@ -24,6 +27,12 @@ def _last_digits(value: Json) -> str | None:
     if isinstance(value, str) and _LONG_NUMBER.fullmatch(value.lstrip("+(")) and not DATE.match(value):
         return _NOT_DIGIT.sub("", value)[-_DIGITS_COMPARED:]
     return None
+
+
+def _numbers_of(record: Record) -> dict[str, str]:
+    """The last digits of its long numbers, by their fields."""
+    values = {name: value for name, value in record.traits.items() if value != record.id}
+    return {name: digits for name, value in values.items() if (digits := _last_digits(value))}
 
 
 def _long_numbers(passage: Passage) -> dict[str, Excerpt]:
@@ -54,23 +63,30 @@ def _is_one_of_several(record: Record, write: Write) -> bool:
     return any(len(members) > 1 and record.id in members for members in lists)
 
 
-def _meant_otherwise(write: Write, choice: Choice) -> bool:
+def _spoke_of_another(argument: Sent, write: Write) -> bool:
     """People give their own number to say who they are, and may then speak of another record, or of all."""
+    others = stems(" ".join(_SOME_OTHER.findall(write.dialogue.user_text)))
+    if others & name_stems(argument.name) or _SOMEBODY_ELSE.search(write.dialogue.user_text):
+        return True
+    return was_picked_by_user(str(argument.value), write)
+
+
+def _meant_otherwise(write: Write, choice: Choice) -> bool:
     from_user = write.dialogue.from_user
-    others = [noun for passage in from_user for noun in _SOME_OTHER.findall(passage.folded)]
-    if stems(" ".join(others)) & name_stems(choice.argument.name) or mention_of(choice.chosen.id, from_user):
+    if _spoke_of_another(choice.argument, write):
         return True
     traits = [trait for sibling in choice.siblings for trait in distinct_traits(choice.chosen, sibling).items()]
-    return any(mention_of(value, from_user) for name, value in set(traits) if not is_state(name))
+    return any(
+        mention_of(value, from_user) for name, value in set(traits) if not is_state(name) and value != choice.chosen.id
+    )
 
 
 def number_differs(write: Write, choice: Choice) -> Conflict | None:
     """The user gave a number of some kind, and the chosen record has another number of that kind."""
     dialogue, chosen = write.dialogue, choice.chosen
-    own = {
-        name: digits for name, value in chosen.traits.items() if value != chosen.id and (digits := _last_digits(value))
-    }
-    if not own or not (given := _numbers_given(write)):
+    given = _numbers_given(write)
+    own = _numbers_of(chosen) if given else {}
+    if not own:
         return None
     agreed = dialogue.proposal.read(_long_numbers) if dialogue.proposal else {}
     if any(digits in given or digits in agreed for digits in own.values()):
@@ -85,6 +101,32 @@ def number_differs(write: Write, choice: Choice) -> Conflict | None:
             value = chosen.traits[name]
             reason = f"The user gave {shown(excerpt.text)}, but {shown(chosen.id)} has {name} {shown(value)}."
             return Conflict(choice.argument, reason, [excerpt.place, write.history.place_in(chosen, value)])
+    return None
+
+
+def _read_beside(argument: Sent, write: Write) -> list[Record]:
+    """The records whose ids a result listed beside the argument, and which no change names."""
+    sent = str(argument.value)
+    others = [other for step in write.answered if step.shows(sent) for other in listed_beside(sent, step)]
+    records = [record for other in others[:_MOST_LISTED] for record in write.records_of(Sent(argument.path, other))]
+    changes = [step for step in [write.step, *write.earlier, *write.later] if records and not step.only_reads]
+    return [record for record in records if not any(record.id in step.sent for step in changes)]
+
+
+def number_fits_another(write: Write) -> Conflict | None:
+    """One record of a list has the user's number, and the call names another, whose number was never read."""
+    given = _numbers_given(write)
+    for argument in write.ids if given else ():
+        if any(record.listed_with or _numbers_of(record) for record in write.records_of(argument)):
+            continue
+        for record in _read_beside(argument, write):
+            excerpt = next((given[digits] for digits in _numbers_of(record).values() if digits in given), None)
+            if excerpt and not is_ruled_out(excerpt) and not _spoke_of_another(argument, write):
+                reason = (
+                    f"The user gave {shown(excerpt.text)}, which fits {shown(record.id)}, "
+                    f"but the call names {shown(argument.value)}."
+                )
+                return Conflict(argument, reason, [excerpt.place, write.history.place_in(record)])
     return None
 
 
