@@ -1,7 +1,7 @@
 FROM python:3.13-slim AS build
 COPY . /source
 RUN python -m venv /opt/toolwatch \
-    && /opt/toolwatch/bin/pip install --no-cache-dir -c /source/constraints.txt /source
+    && /opt/toolwatch/bin/pip install --no-cache-dir -c /source/constraints.txt "/source[judge]"
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --no-create-home toolwatch && install -d -o toolwatch -g toolwatch -m 700 /data
