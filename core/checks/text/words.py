@@ -21,7 +21,17 @@ STOP_WORDS = vocabulary(
 WORD = re.compile(r"[^\W\d_]+")
 _PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "−": "-", "ø": "o", "ł": "l", "ı": "i"}
 _IRREGULAR = {"people": "person", "children": "child", "kid": "child", "kids": "child", "feet": "foot"}
-_ENDING = re.compile(r"(?<=...)(?:(?<=([bgmnpt]))\1(?:ed|ing)|(?<=iv)ely|ies?|ied|ings?|e?ed|(?<![su])s|es|e|y)$")
+_ENDING = re.compile(
+    r"""
+    (?<=...)                            # a stem keeps three letters
+    (?: (?<=([bgmnpt]))\1(?:ed|ing)     # shipped, running
+      | (?<=iv)ely | ies? | ied | ings? | e?ed | es | e | y
+      | (?<![su])s                      # but not the s of class or status
+    )$
+    """,
+    re.VERBOSE,
+)
+_MOST_REMEMBERED = 50_000  # letters; text from outside could hold every one that Unicode has
 
 
 class _PlainLetters(dict[int, str]):
@@ -29,11 +39,12 @@ class _PlainLetters(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         letter = chr(code)
-        base = (
-            str(int(letter)) if letter.isdecimal() else _PLAIN.get(letter) or unicodedata.normalize("NFKD", letter)[0]
-        )
+        if letter.isdecimal():
+            base = str(int(letter))
+        else:
+            base = _PLAIN.get(letter) or unicodedata.normalize("NFKD", letter)[0]
         plain = base if base.isascii() else letter
-        if len(self) < 50_000:
+        if len(self) < _MOST_REMEMBERED:
             self[code] = plain
         return plain
 
@@ -50,6 +61,7 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
+    """The word without its ending, so that "booked" and "booking" are the same."""
     return _ENDING.sub("", _IRREGULAR.get(word, word))
 
 
@@ -64,12 +76,12 @@ def name_words(name: str) -> tuple[str, ...]:
 
 
 def whole_word(word: str) -> str:
-    """A pattern for it. With the letter before the boundary test, the engine can skip to where the letter is."""
+    """A pattern for the word alone. Its first letter comes before the boundary test, so the engine can skip to it."""
     return rf"{word[0]}(?<!\w.){word[1:]}\b"
 
 
 def _joins(left: str, right: str) -> bool:
-    """Scripts written without spaces have no boundaries to respect."""
+    """Whether two characters are parts of one word. In scripts written without spaces, none are taken to be."""
     return left.isalnum() and right.isalnum() and max(left, right) < "\u0e00"
 
 

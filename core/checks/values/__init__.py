@@ -1,14 +1,16 @@
 """Trace each argument of a call that ran back to where it came from. `docs/values.md` explains the verdicts."""
 
+from typing import cast
+
 from ...jsontext import Json, Verbatim
-from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Trace, Value
+from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Source, Trace, Value
 from .arguments import Argument
-from .assessments import SOURCES, Assessment, shown, unchecked
+from .assessments import Assessment, shown, unchecked
 from .forms import check_form
 from .passages import MOST_PARSED, TooLong
 from .placeholders import check_placeholder, wants_made_up_data
 from .scene import Conversation, Scene
-from .stored import reported_values, shows_earlier_text
+from .stored import reported_values
 from .swaps import mark_swaps
 
 _LONGEST_KEPT = 2000  # the call's arguments hold the rest
@@ -39,8 +41,7 @@ def check_values(trace: Trace, date_order: DateOrder | None) -> None:
 
 def _values(scene: Scene) -> list[Value]:
     assessments = [_assess(argument, scene) for argument in scene.arguments]
-    if scene.has_sides:
-        mark_swaps(scene, assessments)
+    mark_swaps(scene, assessments)
     reported = reported_values(scene.call, scene.arguments)
     values: list[Value] = []
     for argument, assessment in zip(scene.arguments, assessments, strict=True):
@@ -50,7 +51,7 @@ def _values(scene: Scene) -> list[Value]:
 
 
 def _assess(argument: Argument, scene: Scene) -> Assessment:
-    """The kind's assessment, withdrawn where the evidence is too thin to blame the model."""
+    """Ask the argument's kind, and withdraw its blame where the evidence is too thin to blame the model."""
     if not scene.has_request:
         return _NO_REQUEST
     try:
@@ -78,12 +79,12 @@ def _assess(argument: Argument, scene: Scene) -> Assessment:
 
 def _rests_on_request(assessment: Assessment, scene: Scene) -> bool:
     """Whether it quotes the user's last words and no result came since, so that no missing message can matter."""
-    passage = assessment.quote.passage if assessment.quote else None
-    return passage is not None and passage is scene.request and len(passage.text) <= MOST_PARSED and not scene.research
+    quotes_request = assessment.quote is not None and assessment.quote.passage is scene.request
+    return quotes_request and len(scene.request.text) <= MOST_PARSED and not scene.research
 
 
 def _with_text_rules(assessment: Assessment, argument: Argument, scene: Scene) -> Assessment:
-    """Text of any kind may be a placeholder, or be in another form than the description asks for."""
+    """Flag text of any kind that is a placeholder, or is in another form than the description asks for."""
     if assessment.verdict != "match" or assessment.quote is None or assessment.quote.text != argument.value:
         assessment = check_placeholder(argument, scene) or assessment
     if assessment.verdict in SUSPECT_VERDICTS:
@@ -94,8 +95,6 @@ def _with_text_rules(assessment: Assessment, argument: Argument, scene: Scene) -
 def _with_stored(argument: Argument, assessment: Assessment, report: Argument, scene: Scene) -> Value:
     """The tool reports something other than what it was sent: say which side changed the meaning, if either did."""
     differs = argument.kind.differ(argument, report) if report.kind is argument.kind else False
-    if differs is False:
-        differs = shows_earlier_text(argument, report, scene)
     as_stored = assessment if differs is False else _assess(report, scene)
     by_tool = False
     if differs is None and as_stored.verdict != "unchecked":
@@ -118,12 +117,8 @@ def _value(argument: Argument, assessment: Assessment) -> Value:
     value = Value(parameter.path, _kept(argument.value), assessment.verdict, None, assessment.reason)
     value.declared = parameter.declared
     if quote := assessment.quote:
-        passage, start, end = quote.passage, quote.start, quote.end
-        value.quote, value.source, value.place = (
-            passage.text[start:end],
-            SOURCES[passage.role][0],
-            (passage.index, start, end),
-        )
+        value.quote, value.source = quote.text, cast(Source, quote.passage.role)
+        value.place = (quote.passage.index, quote.start, quote.end)
     elif assessment is _DEFAULT:
         value.source = "default"
     if assessment.verdict in SUSPECT_VERDICTS:
@@ -132,7 +127,7 @@ def _value(argument: Argument, assessment: Assessment) -> Value:
 
 
 def _kept(value: Json) -> Json:
-    """NaN and numbers of thousands of digits are kept as their text, which every store and page can hold."""
+    """The value as it is stored: cut short, and with NaN and numbers of thousands of digits as their text."""
     if type(value) is Verbatim:
         value = value.text
     return value[:_LONGEST_KEPT] + "…" if type(value) is str and len(value) > _LONGEST_KEPT else value

@@ -1,5 +1,6 @@
 """A call's arguments, one scalar at a time, each with the kind of value that it is."""
 
+from datetime import date
 from functools import cache, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol, cast
@@ -41,11 +42,23 @@ class Kind(Protocol):
 
 
 class Argument(Struct):
+    """One scalar that a call sent."""
+
     steps: Steps
     value: Json
     parameter: Parameter
     kind: Kind
-    meaning: Any
+    meaning: Any  # what its kind read in it
+
+    @property
+    def day(self) -> date | None:
+        """Its date, if it has one."""
+        return getattr(self.meaning, "day", None)
+
+    @property
+    def minutes(self) -> int | None:
+        """Its time of day, if it has one."""
+        return getattr(self.meaning, "minutes", None)
 
 
 @cache
@@ -59,6 +72,7 @@ def _suited(parameter: Parameter, form: type) -> list[Kind]:
 
 
 def read_argument(steps: Steps, value: Json, parameter: Parameter) -> Argument:
+    """Give the value to the first kind that can read it."""
     for kind in _suited(parameter, type(value)):
         if (meaning := kind.read(value, parameter)) is not None:
             return Argument(steps, value, parameter, kind, meaning)
@@ -66,7 +80,7 @@ def read_argument(steps: Steps, value: Json, parameter: Parameter) -> Argument:
 
 
 def arguments_of(call: Call) -> list[Argument]:
-    """Shallowest first, so that a long array never crowds out the parameters beside it."""
+    """The call's scalars, shallowest first, so that a long array never crowds out the parameters beside it."""
     sent, tool, definition = call.evidence.arguments, call.tool, call.evidence.definition
     if not isinstance(sent, dict):
         return []

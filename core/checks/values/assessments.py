@@ -3,20 +3,22 @@
 from msgspec import Struct
 
 from ...jsontext import Json, dump
-from ...model import Source, Verdict
+from ...model import Verdict
 from .passages import Passage
 
 _LONGEST_SHOWN = 60
 
-SOURCES: dict[str, tuple[Source, str]] = {
-    "user": ("user", "The user said"),
-    "assistant": ("assistant", "The user accepted the assistant's"),
-    "result": ("result", "An earlier tool result gave"),
-    "system": ("system", "The system prompt gives"),
+_TOLD = {
+    "user": "The user said",
+    "assistant": "The user accepted the assistant's",
+    "result": "An earlier tool result gave",
+    "system": "The system prompt gives",
 }
 
 
 class Quote(Struct):
+    """A place in a passage."""
+
     passage: Passage
     start: int
     end: int
@@ -26,8 +28,14 @@ class Quote(Struct):
         return self.passage.text[self.start : self.end]
 
     @property
+    def lead(self) -> str:
+        """The words just before it, folded."""
+        return self.passage.before(self.start)
+
+    @property
     def told(self) -> str:
-        return f"{SOURCES[self.passage.role][1]} {shown(self.text)}"
+        """Who said it, as a reason begins."""
+        return f"{_TOLD[self.passage.role]} {shown(self.text)}"
 
 
 class Assessment(Struct):
@@ -38,6 +46,7 @@ class Assessment(Struct):
 
 
 def shown(value: Json) -> str:
+    """The value as a reason shows it: on one line, cut short, and in quotes if it is text."""
     if isinstance(value, str) and len(value) <= _LONGEST_SHOWN and value.isprintable():
         return f"“{value}”"
     text = " ".join(value[: 2 * _LONGEST_SHOWN].split()) if isinstance(value, str) else dump(value)
@@ -46,8 +55,7 @@ def shown(value: Json) -> str:
 
 
 def match(quote: Quote) -> Assessment:
-    passage = quote.passage
-    return Assessment("match", f"{SOURCES[passage.role][1]} {shown(passage.text[quote.start : quote.end])}.", quote)
+    return Assessment("match", f"{quote.told}.", quote)
 
 
 def mismatch(quote: Quote, value: Json, *, meaning: str = "", literal: bool = False) -> Assessment:
@@ -57,10 +65,6 @@ def mismatch(quote: Quote, value: Json, *, meaning: str = "", literal: bool = Fa
 
 def outdated(later: Quote, earlier: Quote) -> Assessment:
     return Assessment("mismatch", f"{later.told}, but the value is the earlier {shown(earlier.text)}.", later)
-
-
-def ruled_out(quote: Quote) -> Assessment:
-    return Assessment("mismatch", f"The user ruled out {shown(quote.text)}.", quote)
 
 
 def unsupported(value: Json) -> Assessment:

@@ -21,8 +21,9 @@ _MINOR_UNIT = re.compile(r"\bcents\b|\bpence\b|(?:smallest|minor|lowest) (?:curr
 _MAJOR_UNIT = re.compile(r"\b(?:not|dollars|euros)\b")
 _AS_FRACTION = re.compile(
     r"\b(?:as|in) (?:a )?(?:decimal|fraction|proportion)|\(decimal|\bdecimal (?:form|fraction)"
-    r"|\b0(?:\.0)? ?(?:and|to|-|,) ?1(?:\.0)?(?![\d%]|[.,]\d)"
-    r"|\b0\.\d+ (?:for|means|is|=|represents) \d|%(?: \w+){1,4} 0\.\d"
+    r"|\b0(?:\.0)? ?(?:and|to|-|,) ?1(?:\.0)?(?![\d%]|[.,]\d)"  # between 0 and 1
+    r"|\b0\.\d+ (?:for|means|is|=|represents) \d"  # 0.05 for 5%
+    r"|%(?: \w+){1,4} 0\.\d"  # 5% is sent as 0.05
 )
 _AS_PERCENT = re.compile(r"\b(?:as|in) (?:a )?(?:percent|%)|\((?:%|percent)|\d (?:for|means) [\d.]+ ?%")
 _DEFAULT = re.compile(r"\bdefaults?(?: value)?(?: is| to|:| =)? (?:set to )?['\"]?(.+?)(?:['\",;)]|\.?$|\. | if )")
@@ -40,6 +41,7 @@ def _share_unit(folded: str, schema: dict[str, Json]) -> Unit | None:
 
 
 def _unit_in_name(words: list[str]) -> Unit | None:
+    """The unit of a name such as `timeout_ms` or `area_sq_ft`."""
     if "per" in words:
         return None
     for position, word in reversed(list(enumerate(words))):
@@ -55,6 +57,7 @@ def _unit_in_name(words: list[str]) -> Unit | None:
 
 
 def _unit_in_prose(description: str) -> Unit | None:
+    """The unit of a description such as "Height in metres", unless it allows several."""
     for lead in _BEFORE_UNIT.finditer(description):
         said = read_unit(description, lead.end())
         if not said or fold(description[lead.end() : lead.end() + said.length]) in (*CALENDAR_PARTS, "s", "min"):
@@ -84,12 +87,13 @@ def stated_unit(words: list[str], description: str, schema: dict[str, Json]) -> 
 
 
 def stated_scale(words: list[str], folded: str) -> float:
-    """A million, for "revenue in millions"."""
+    """What one of the parameter stands for: a million, for "revenue in millions"."""
     found = _IN_SCALE.search(folded)
     return SCALES.get(found[1] if found else words[-1].removesuffix("s"), 1)
 
 
 def stated_default(folded: str) -> str | None:
+    """The value after "defaults to" or "the default is"."""
     found = _DEFAULT.search(folded)
     return found[1] if found else None
 

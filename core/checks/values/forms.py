@@ -30,16 +30,18 @@ _CODE_IN_BRACKETS = re.compile(r" \(([A-Z][A-Za-z]?[A-Z\d][A-Za-z\d.-]*)\)")
 
 
 def _date_form(parameter: Parameter) -> Form | None:
+    """The form that a layout such as "DD/MM/YYYY" or "HH:MM" states."""
     layouts = _CLOCK_OR_CALENDAR.findall(parameter.description)
     if not layouts:
         return None
-    patterns = [re.sub("[ymdhs]", r"\\d", re.escape(layout).replace("hh", r"h?h")) for layout in layouts]
-    pattern = re.compile("|".join(patterns))
+    escaped = "|".join(map(re.escape, layouts)).replace("hh", "h?h")  # an hour may have one digit
+    pattern = re.compile(re.sub("[ymdhs]", r"\\d", escaped))
     # A word such as "now" may be one that the tool knows.
     return Form(f"the form {layouts[0].upper()}", lambda text: _has_digit(text) and not pattern.match(text.lower()))
 
 
 def _comma_form(parameter: Parameter) -> Form | None:
+    """The form that "in the format 'City, State'" states, unless an example has no comma."""
     found = _WITH_COMMA.search(parameter.description)
     if not found or any("," not in example for example in parameter.examples):
         return None
@@ -47,6 +49,7 @@ def _comma_form(parameter: Parameter) -> Form | None:
 
 
 def _letter_code(parameter: Parameter) -> Form | None:
+    """The form that "a two-letter code" or "ISO 4217" states."""
     description = parameter.description
     lengths = {3 if "three" in found or "3" in found else 2 for found in _LETTER_COUNT.findall(description)}
     lengths = lengths or {length for name, length in _STANDARD_LENGTHS.items() if name in description}
@@ -57,6 +60,7 @@ def _letter_code(parameter: Parameter) -> Form | None:
 
 
 def _code_like_examples(parameter: Parameter) -> Form | None:
+    """The form that "The ticker, e.g. 'IBM'" states."""
     codes = [example for example in parameter.examples if example.isupper() and len(example) < 7]
     found = _CODE.search(parameter.description)
     if not found or not codes:
@@ -80,7 +84,7 @@ def _form_of(parameter: Parameter) -> Form | None:
 
 
 def _code_given_beside(argument: Argument, source: Quote) -> Assessment | None:
-    """The user wrote "table salt (NaCl)", and the name was sent where the description asks for the code."""
+    """Flag the name in "table salt (NaCl)" where the description asks for the code."""
     code = _CODE_IN_BRACKETS.match(source.passage.text, source.end)
     asked = code and _CODE.search(argument.parameter.description)
     if not code or not asked or argument.value.isupper() or _LOOSENS.search(argument.parameter.description):

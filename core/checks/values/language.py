@@ -1,6 +1,7 @@
 """Tell English from other languages, whose words the grammars cannot read."""
 
 import re
+from typing import NamedTuple
 
 from ..text.words import WORD, vocabulary
 from .passages import Passage, plain_words
@@ -29,22 +30,29 @@ _ADDRESS = re.compile(r"(?<!\S)[!-~]*[@/_][!-~]*|\.[a-z]+")
 _FEW_WORDS = 4  # "Oak, 3pm" is in no language
 
 
-def _signs(passage: Passage) -> tuple[int, int, int]:
+class _Signs(NamedTuple):
+    english: int
+    foreign: int
+    words: int
+
+
+def _signs(passage: Passage) -> _Signs:
     """How many of its words are English, how many are foreign, and how many it has."""
     # Names are capitalised, and say nothing of the sentence around them.
     plain = [word for word in WORD.findall(_ADDRESS.sub("", passage.text[:600])) if not word[0].isupper()]
-    foreign = sum(_FEW_WORDS if word[0] > "\u0e00" else word in _FOREIGN or not word.isascii() for word in plain)
-    return len(passage.read(plain_words) & _ENGLISH), foreign, len(plain)
+    unspaced = [word for word in plain if word[0] > "\u0e00"]  # in Thai or Chinese one run holds several words
+    foreign = sum(word in _FOREIGN or not word.isascii() for word in plain) + (_FEW_WORDS - 1) * len(unspaced)
+    return _Signs(len(passage.read(plain_words) & _ENGLISH), foreign, len(plain))
 
 
 def is_foreign(passages: list[Passage]) -> bool:
-    return any(passage.read(_signs)[1] for passage in passages)
+    return any(passage.read(_signs).foreign for passage in passages)
 
 
 def is_english(passages: list[Passage]) -> bool:
-    """Of a user's passages, newest first. Doubt counts against English, since it only leaves a value unchecked."""
+    """Whether passages, newest first, are in English. Doubt counts against it, which only leaves a value unchecked."""
     signs = [passage.read(_signs) for passage in passages]
-    if not signs or signs[0][1] > signs[0][0] + 1:
+    if not signs or signs[0].foreign > signs[0].english + 1:
         return False
     english, foreign, words = map(sum, zip(*signs, strict=True))
     return english > foreign or (not foreign and words < _FEW_WORDS)

@@ -12,33 +12,19 @@ from ..by_version import by_version
 from ..schema_paths import path_of, schema_at
 from ..text.words import fold, name_words, stems, vocabulary
 from ..tool_purpose import only_reads
-from .descriptions import stated_default, stated_examples, stated_options, stated_scale, stated_unit
+from .descriptions import CALENDAR_PARTS, stated_default, stated_examples, stated_options, stated_scale, stated_unit
 from .grammar.units import Unit
 
 Steps = tuple[str | int, ...]
 Side = Literal["from", "to"]
-
-NEGATIVE_NAMES = vocabulary(
-    "no non not disable disabled exclude excluded except avoid skip hide without ignore omit suppress"
-)
 
 _LONGEST_DESCRIPTION = 500
 _MOST_PATHS = 500  # a model can invent parameter names without end
 
 _FILLER = stems("number num count total value flag boolean whether indicating name type id amount given specified")
 _GENERIC_NAMES = vocabulary("value values item items name id amount date time datetime")
-_SIDES: dict[str, Side] = {
-    **dict.fromkeys(
-        vocabulary("from origin source src start begin since after min departure pickup checkin old"), "from"
-    ),
-    **dict.fromkeys(
-        vocabulary("to destination dest dst target end until before max return dropoff checkout new"), "to"
-    ),
-    "sender": "from",
-    "outbound": "from",
-    "recipient": "to",
-    "arrival": "to",
-}
+_FROM = vocabulary("from origin source src start begin since after min departure pickup checkin old sender outbound")
+_TO = vocabulary("to destination dest dst target end until before max return dropoff checkout new recipient arrival")
 _WRITTEN = vocabulary(
     """query q search keyword keywords term terms prompt question answer text body content contents message msg subject
     title heading label labels caption description summary note notes comment comments reason reasoning thought details
@@ -47,11 +33,13 @@ _WRITTEN = vocabulary(
     data payload headers string str input output template slug branch tag tags memo reference purpose explanation
     element style font color colour field fields column columns key cursor token model rows cells context"""
 )
-_MEASURES = {
-    **dict.fromkeys(vocabulary("amount price cost fee budget balance salary payment fare tip deposit rent"), "money"),
+_DIMENSIONS = {
+    **dict.fromkeys(vocabulary("amount price cost"), "money"),
     **dict.fromkeys(vocabulary("duration timeout interval delay ttl"), "time"),
     "temperature": "temperature",
 }
+_COUNT_WORDS = vocabulary("number num count quantity qty")
+_PLURAL = re.compile(r"(?:[^sui]s|children|people)$")
 _WHEN = vocabulary("arrival departure date day time")
 _LIMIT_WORDS = vocabulary("max min maximum minimum limit")
 _LIMIT = re.compile(r"(?:the |a )?(?:max|min|upper|lower|highest|lowest)")
@@ -74,11 +62,15 @@ class Parameter(Struct, frozen=True, eq=False):
     scale: float  # a million, where it is in millions
     dimension: str | None  # known even where the unit is not: an `amount` is money
     side: Side | None  # which end of a journey or a range it is
+    is_count: bool  # it says how many there are of something
+    is_calendar_part: bool  # such as `day` or `hour`
+    is_numeric: bool  # by its schema
     is_limit: bool  # a maximum or a minimum
     written: bool  # the model is meant to compose it
     only_reads: bool  # its tool looks things up, and stores nothing
 
     def is_default(self, value: Json) -> bool:
+        """Whether the schema, or else the description, gives this value as the default."""
         default = self.schema.get("default", self.schema.get("const"))
         if default is None:
             return "default" in self.description and stated_default(self.description) == str(value).lower()
@@ -86,11 +78,19 @@ class Parameter(Struct, frozen=True, eq=False):
 
 
 def _dimension(words: list[str], description: str) -> str | None:
-    """The last word says what it is: `payment_date` is no sum of money, though `price_per_night` is."""
+    """What the name says that it measures. The last word decides: `price_date` is no sum of money."""
     head = words[0] if "per" in words else words[-1]
     if head == "amount" and ("unit" in description or "scroll" in words):
         return None
-    return _MEASURES.get(head)
+    return _DIMENSIONS.get(head)
+
+
+def _is_count(words: list[str], description: str, path: str) -> bool:
+    """Whether it is like `num_rooms`, `replicas` or "The number of seats"."""
+    if not _COUNT_WORDS.isdisjoint(words) and words[-1] != "number":
+        return True
+    is_plural = _PLURAL.search(words[-1]) is not None and "[]" not in path
+    return is_plural or "number of" in description or "how many" in description
 
 
 def _side(words: list[str], siblings: str) -> Side | None:
@@ -98,8 +98,8 @@ def _side(words: list[str], siblings: str) -> Side | None:
     if _WHEN.issuperset(words) and "arriv" in siblings:
         return None  # a flight departs before it arrives, but a guest arrives first
     for word in (*words, "".join(words[:2])):
-        if word in _SIDES:
-            return _SIDES[word]
+        if word in _FROM or word in _TO:
+            return "from" if word in _FROM else "to"
     is_beside_return_date = words[-1] == "date" and "return" in siblings and siblings.count("date") == 2
     return "from" if is_beside_return_date else None
 
@@ -124,6 +124,7 @@ def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
     if parents and _GENERIC_NAMES.issuperset(words):
         words = [*name_words(parents[-1]), *words]
     unit = stated_unit(words, description, schema)
+    dimension = unit.dimension if unit else _dimension(words, folded)
     return Parameter(
         path=path,
         words=frozenset(words),
@@ -139,7 +140,10 @@ def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
         required=path in _members(root, "required"),
         unit=unit,
         scale=stated_scale(words, folded),
-        dimension=unit.dimension if unit else _dimension(words, folded),
+        dimension=dimension,
+        is_count=not dimension and _is_count(words, folded, path),
+        is_calendar_part=words[-1] in CALENDAR_PARTS,
+        is_numeric=schema.get("type") in ("integer", "number"),
         side=_side(words, " ".join(_members(root, "properties") or [path]).lower()),
         is_limit=not _LIMIT_WORDS.isdisjoint(words) or _LIMIT.match(folded) is not None,
         written=words[-1] in _WRITTEN or (words[-1] in ("name", "names") and not _WRITTEN.isdisjoint(words)),
@@ -158,12 +162,12 @@ def _undefined_parameter(tool: str, path: str) -> Parameter:
 
 
 def parameters_of(definition: Definition | None) -> dict[Steps | str, Parameter]:
-    """Those that calls have used so far, by their steps and by their path."""
+    """The parameters that calls have used so far, by their steps and by their path."""
     return _known_parameters(definition) if definition else {}
 
 
 def parameter_at(tool: str, steps: Steps, definition: Definition | None) -> Parameter:
-    """The items of an array share one."""
+    """The parameter at these steps. The items of an array share one."""
     path = str(steps[0]) if len(steps) == 1 else path_of(steps)
     if definition is None:
         return _undefined_parameter(tool, path)

@@ -41,11 +41,14 @@ class Passage:
         return found
 
     def before(self, start: int, length: int = 40) -> str:
+        """The folded text that leads up to a position."""
         return self.folded[max(0, start - length) : start]
 
 
 def plain_words(passage: Passage) -> set[str]:
-    return set(passage.folded[:MOST_PARSED].encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split())
+    """The passage's runs of the letters a to z. A table of bytes finds them several times faster than a pattern."""
+    as_bytes = passage.folded[:MOST_PARSED].encode("ascii", "replace")
+    return set(as_bytes.translate(_LETTERS_ONLY).decode().split())
 
 
 class Prose:

@@ -16,7 +16,7 @@ _LONGEST = 80
 _ANYWHERE = re.compile(
     r"""
       (?:<|\[|\{\{?)\ ?[a-z]+(?:[ _-][a-z]+){1,5}\ ?(?:>|\]|\}\}?)      # <team name>, {{user_id}}
-    | (?:bearer\ )?(?:your|insert|enter|replace)[_-][\w-]+ | \w+_here
+    | (?:bearer\ )?(?:your|insert|enter|replace)[_-][\w/-]+ | \w+_here
     | (?:[\w-]*[_-])?placeholder(?:[_-][\w-]*)?
     | (?:.*/)?path/to/.*
     """,

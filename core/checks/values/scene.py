@@ -1,15 +1,15 @@
 """What the model could see when it made a call."""
 
 from datetime import date
-from operator import attrgetter
 
 from ...model import MASK_PREFIX, Call, DateOrder, Trace
 from ..lazy import lazy
 from ..text.words import find_phrase
 from ..tool_purpose import only_reads
 from .arguments import Argument, arguments_of
+from .assessments import Quote
 from .language import is_english, is_foreign
-from .passages import MOST_PARSED, MOST_SEARCHED, Passage, TooLong
+from .passages import MOST_PARSED, MOST_SEARCHED, Passage, TooLong, passage_of
 from .replies import accepts
 from .today import possible_todays
 
@@ -20,14 +20,12 @@ _MOST_NEIGHBOURS = 10
 _CHARACTERS_A_MENTION = 100  # which take about as long to search
 _MOST_MENTIONS = 4500  # of numbers, dates and the like, weighed for all of its arguments together
 
-_SIDE = attrgetter("parameter.side")
 _REDACTED = "__REDACTED__"
+_NO_REQUEST = passage_of("")
 
 
 class Conversation:
     """What the calls of one trace share, so that nothing is read twice."""
-
-    __slots__ = ("_arguments", "_passages", "date_order", "earlier_calls", "last_requests", "trace")
 
     def __init__(self, trace: Trace, date_order: DateOrder | None) -> None:
         self.trace = trace
@@ -60,38 +58,43 @@ class Conversation:
 
 
 class Scene:
-    """Most values are in the user's last message, so nothing before it is read until a check asks."""
+    """One call and the conversation before it. `request` is the user's last message, and `asked_at` is its index.
+
+    Most values are in the request, so nothing before it is read until a check asks.
+    """
 
     def __init__(self, conversation: Conversation, number: int) -> None:
         self.conversation = conversation
         self.call: Call = conversation.trace.calls[number]
         self.arguments = conversation.arguments(number)
-        self.has_sides = any(map(_SIDE, self.arguments))
         self._number = number
         self._messages = messages = conversation.trace.messages
         self._position = min(self.call.position, len(messages))
         self._effort = _MOST_MENTIONS
         self._out_of_sight = False
         self.asked_at = conversation.last_requests[self._position]
-        self.request = conversation.passage(self.asked_at) if self.asked_at >= 0 else None
-        self.has_request = self.request is not None and self.request.text != _REDACTED
+        self.request = conversation.passage(self.asked_at) if self.asked_at >= 0 else _NO_REQUEST
+        self.has_request = self.asked_at >= 0 and self.request.text != _REDACTED
 
     def spend(self, mentions: int = 0, *, reading: Passage | None = None) -> None:
-        """Count work that is done anew for each argument."""
-        self._effort -= mentions + (min(len(reading.text), MOST_PARSED) // _CHARACTERS_A_MENTION if reading else 0)
+        """Count work that is done anew for each argument, and raise `TooLong` once the call has had its share."""
+        self._effort -= mentions
+        if reading:
+            self._effort -= min(len(reading.text), MOST_PARSED) // _CHARACTERS_A_MENTION
         if self._effort < 0:
             raise TooLong
 
     @lazy
     def passages(self) -> list[Passage]:
-        """The messages in sight of the call, newest first."""
+        """The messages in sight of the call, newest first, less the assistant's that no user has answered."""
         passages: list[Passage] = []
         messages, passage_at, room = self._messages, self.conversation.passage, _MOST_CHARACTERS
         index = self._position
         while index and room > 0 and self._position - index < _MOST_MESSAGES:
             index -= 1
             message = messages[index]
-            if message.role != "call" and message.text:
+            is_unanswered = message.role == "assistant" and index > self.asked_at
+            if message.role != "call" and message.text and not is_unanswered:
                 passages.append(passage_at(index))
                 room -= min(len(message.text), MOST_SEARCHED)
         if index:
@@ -122,18 +125,13 @@ class Scene:
     @lazy
     def spoken(self) -> list[Passage]:
         """The latest of what the user wrote, and of what the assistant wrote and the user has answered."""
-        return [
-            passage
-            for passage in self.passages
-            if passage.role in ("user", "assistant") and passage.index <= self.asked_at
-        ][:30]
+        return [passage for passage in self.passages if passage.role in ("user", "assistant")][:30]
 
     @lazy
     def english(self) -> bool:
-        # "Oak, please" is in no language, but the assistant answers in the user's.
-        return is_english(self.user_passages[:6]) or (
-            not is_foreign(self.user_passages[:6]) and is_english(self.spoken[:6])
-        )
+        """Whether the user writes in English. "Oak, please" is in no language, but the assistant answers in theirs."""
+        latest = self.user_passages[:6]
+        return is_english(latest) or (not is_foreign(latest) and is_english(self.spoken[:6]))
 
     @lazy
     def todays(self) -> list[date]:
@@ -165,19 +163,17 @@ class Scene:
         """Whether the passage says what the user wants: their own words, or a proposal that they agreed to."""
         if passage.role != "assistant":
             return passage.role == "user"
-        reply = self.reply_to(passage)
-        return reply is not None and accepts(reply, passage)
+        after = passage.index + 1
+        is_answered = after < self._position and self._messages[after].role == "user"
+        return is_answered and accepts(self.conversation.passage(after), passage)
+
+    def was_answered(self, passage: Passage) -> bool:
+        """Whether this tool has been called since the passage, and the user has then asked for something else."""
+        return passage.index < self.conversation.earlier_calls[self._number] <= self.asked_at
 
     def was_acted_on(self, passage: Passage) -> bool:
-        """Whether this tool has made a change since the passage, and the user has then asked for something else."""
-        is_between = passage.index < self.conversation.earlier_calls[self._number] <= self.asked_at
-        return is_between and not only_reads(self.call.tool, self.call.evidence.definition)
-
-    def reply_to(self, passage: Passage) -> Passage | None:
-        """The user's answer to what the assistant said."""
-        after = passage.index + 1
-        answered = passage.role == "assistant" and after < self._position and self._messages[after].role == "user"
-        return self.conversation.passage(after) if answered else None
+        """Whether the passage was answered by a call that changes something."""
+        return self.was_answered(passage) and not only_reads(self.call.tool, self.call.evidence.definition)
 
     def question_before(self, passage: Passage) -> str:
         """What the assistant had just asked, folded."""
@@ -185,9 +181,12 @@ class Scene:
             return ""
         return self.conversation.passage(passage.index - 1).folded[-300:]
 
-    def echoes(self, result: Passage, text: str) -> bool:
-        """Whether a result only repeats what the model had sent, which makes it no source."""
+    def is_echo(self, quote: Quote) -> bool:
+        """Whether the quote is of a result that only repeats what the model had sent, which makes it no source."""
+        result = quote.passage
+        if result.role != "result":
+            return False
         for message in reversed(self._messages[max(0, result.index - _MOST_NEIGHBOURS) : result.index]):
             if message.role == "call" and message.call == result.message.call:
-                return find_phrase(message.text[:MOST_PARSED].lower(), text) >= 0
+                return find_phrase(message.text[:MOST_PARSED].lower(), quote.text.lower()) >= 0
         return False

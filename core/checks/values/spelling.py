@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection
 
-from msgspec import Struct
 from rapidfuzz.distance import OSA, Prefix
 
 from ..text.words import STOP_WORDS, fold, stem
@@ -17,11 +16,6 @@ _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w'&-]*(?:(?: (?:of|the|de|la|and))? (?
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n])\W*$")
 
 
-class Span(Struct):
-    start: int
-    end: int
-
-
 def words_of(folded: str) -> list[str]:
     return _TOKEN.findall(_DOT_IN_INITIALS.sub("", folded) if "." in folded else folded)
 
@@ -30,35 +24,34 @@ def _tokens(passage: Passage) -> list[re.Match[str]]:
     return list(_TOKEN.finditer(passage.folded, 0, MOST_PARSED))
 
 
-def proper_names(passage: Passage) -> list[Span]:
+def proper_names(passage: Passage) -> list[Quote]:
     """Runs of capitalised words, less the capital that only starts a sentence."""
-    names: list[Span] = []
+    names: list[Quote] = []
     for found in _CAPITALISED.finditer(passage.text, 0, MOST_PARSED):
         start, (first, _, rest) = found.start(), found[0].partition(" ")
-        if first.partition("'")[0] == "I" or (
-            _STARTS_SENTENCE.search(passage.before(start, 4)) and not first.isupper()
-        ):
+        starts_sentence = _STARTS_SENTENCE.search(passage.before(start, 4)) and not first.isupper()
+        if starts_sentence or first.partition("'")[0] == "I":
             start += len(first) + 1
             if not rest[:1].isupper():
                 continue
         if passage.folded[start : found.end()].partition("'")[0] not in STOP_WORDS:
-            names.append(Span(start, found.end()))
+            names.append(Quote(passage, start, found.end()))
     return names
 
 
 def _alike(said: str, word: str) -> bool:
-    """The same word but for its ending or a typo."""
-    if said == word:
-        return True
+    """Whether they are the same word but for its ending or a typo."""
     shorter = min(len(said), len(word))
-    if shorter < 4 or said[0] != word[0] or not word.isalpha():
-        return shorter > 2 and stem(said) == stem(word)
-    slips = 0 if shorter < 5 and len(said) == len(word) else 1 if shorter < 9 else 2
-    return stem(said) == stem(word) or OSA.distance(said, word, score_cutoff=slips) <= slips
+    if said == word or (shorter > 2 and stem(said) == stem(word)):
+        return True
+    if shorter < 4 or said[0] != word[0] or not word.isalpha() or len(said) == len(word) == 4:
+        return False
+    typos = 1 if shorter < 9 else 2
+    return OSA.distance(said, word, score_cutoff=typos) <= typos
 
 
 def _shortens(said: str, word: str, capitalised: bool) -> bool:
-    """As "Chris" does Christopher, or "Italy" Italian."""
+    """Whether what was said is the start of the word, as "Chris" is of Christopher, or nearly: "Italy", Italian."""
     shared = Prefix.similarity(said, word) if word.isalpha() else 0
     if shared == len(said):
         return shared >= (3 if capitalised else 5)
@@ -66,26 +59,27 @@ def _shortens(said: str, word: str, capitalised: bool) -> bool:
 
 
 def _is_drawn_from(said: str, word: str) -> bool:
+    """Whether a few letters all stand in the word, in their order, as "Rd" does in Road."""
     letters = iter(word)
-    return len(said) < 5 and said.isalpha() and all(letter in letters for letter in said)
+    return 1 < len(said) < 5 and said.isalpha() and all(letter in letters for letter in said)
 
 
 def _abbreviates(written: str, words: list[str]) -> bool:
-    """Initials, perhaps with a letter more, or letters drawn in order from one word."""
+    """Whether it is the words' initials, perhaps with a letter more ("NYC"), or is drawn from one word ("ATL")."""
     said, initials = written.lower(), "".join(word[0] for word in words if word not in ("of", "the", "and"))
     if len(initials) > 1 and said == initials:
         return written.isupper() or said not in STOP_WORDS
     if not 2 <= len(said) <= 4 or said in STOP_WORDS:
         return False
-    if len(initials) > 1:
-        return (said[:-1] == initials or (written.isupper() and initials.endswith(said))) and (
-            written.isupper() or not set(said[1:-1]) & set("aeiou")
-        )
-    return written.isupper() and len(said) > 2 and said[0] == initials and _is_drawn_from(said, words[0])
+    if len(initials) <= 1:
+        return written.isupper() and len(said) > 2 and said[0] == initials and _is_drawn_from(said, words[0])
+    if written.isupper():
+        return said[:-1] == initials or initials.endswith(said)
+    return said[:-1] == initials and set(said[1:-1]).isdisjoint("aeiou")
 
 
 def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool:
-    """Part of a name will do ("Rio"), unless it is part of another name ("Port Louis" for Port Moresby)."""
+    """Whether the words heard stand for the whole name. "Rio" does, but the "Port" of another port does not."""
     passage, missing = quote.passage, [word for word in telling if word not in heard]
     if len(missing) > 3 * len(heard) or (telling[0] in missing and not set(heard) & set(words_of(fold(quote.text)))):
         return False
@@ -96,7 +90,7 @@ def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool
         return all(name.end - name.start <= len(quote.text) + len("'s") for name in around)
     if quote.text in heard and len(quote.text) == 2:
         return True  # initials that are part of the name
-    previous = "".join(words_of(passage.before(quote.start))[-1:])
+    previous = "".join(words_of(quote.lead)[-1:])
     if telling[0] in missing and previous and previous not in STOP_WORDS and not previous.endswith("ing"):
         return False
     return sum(map(len, heard)) >= sum(map(len, missing))
@@ -105,6 +99,7 @@ def _is_enough(quote: Quote, heard: Collection[str], telling: list[str]) -> bool
 def find_loosely(passage: Passage, words: list[str], *, in_part: bool = True) -> Quote | None:
     """Where the passage names what the words name, without spelling it the same way."""
     joined, initials = "".join(words), "".join(word[0] for word in words)
+    split_in_two = (joined, initials, words[0][0] + words[-1])  # "Sun Set", "L.A.", "E. coli"
     telling = [word for word in words if word not in STOP_WORDS] or words
     tokens = passage.read(_tokens)
     heard: dict[str, re.Match[str]] = {}
@@ -115,14 +110,14 @@ def find_loosely(passage: Passage, words: list[str], *, in_part: bool = True) ->
         written = passage.text[token.start() : token.end()]
         if (len(said) < 6 and _abbreviates(written, words)) or (len(words) > 1 and _alike(said, joined)):
             return Quote(passage, *token.span())
-        if number + 1 < len(tokens) and said + tokens[number + 1][0] in (joined, initials):
+        if number + 1 < len(tokens) and said + tokens[number + 1][0] in split_in_two:
             return Quote(passage, token.start(), tokens[number + 1].end())
         for word in telling if said not in STOP_WORDS else ():
-            if word[0] == said[0] and (
-                _alike(said, word)
-                or (heard and word == words[-1] and len(said) > 1 and _is_drawn_from(said, word))  # "Elm Rd"
-                or _shortens(said, word, written[0].isupper() or passage.text.startswith("-", token.end()))
-            ):
+            if word[0] != said[0]:
+                continue
+            ends_name = bool(heard) and word == words[-1] and _is_drawn_from(said, word)  # "Elm Rd"
+            capitalised = written[0].isupper() or passage.text.startswith("-", token.end())
+            if ends_name or _alike(said, word) or _shortens(said, word, capitalised):
                 heard.setdefault(word, token)
     if not heard:
         return None

@@ -5,26 +5,21 @@ from functools import lru_cache
 
 from msgspec import structs
 
-from ...jsontext import Json, dump, parse_or_text
+from ...jsontext import Json, parse_or_text
 from ...model import MASK_PREFIX, Call
 from ..text.words import name_words, vocabulary
-from ..tool_purpose import action_of
 from .arguments import Argument, read_argument
 from .grammar.units import UNITS
-from .kinds import names
 from .parameters import Steps, parameter_at
-from .passages import passage_of
-from .scene import Scene
-from .spelling import find_loosely
 
 _LONGEST_RESULT = 20_000  # a receipt is short; anything longer is a listing
 _MOST_OBJECTS = 8
 
 _ASIDE = vocabulary("meta metadata pagination previous old before original error usage")
-_NOT_SETTINGS = vocabulary("id name user email status state")  # they select the record, or move on by themselves
 _OPTIONAL_WORDS = vocabulary("in of at stored saved actual final date time datetime")
 _PAIR = re.compile(
-    r"""\b([A-Za-z_]{1,40})['"]? ?[:=] ?(?:'([^'\n]{0,80})'|"([^"\n]{0,80})"|([\w:.+-]{1,40})(?=[,;)}\n]|$))"""
+    r"""\b(?P<name>[A-Za-z_]{1,40})['"]? ?[:=] ?"""
+    r"""(?:'(?P<single>[^'\n]{0,80})'|"(?P<double>[^"\n]{0,80})"|(?P<bare>[\w:.+-]{1,40})(?=[,;)}\n]|$))"""
 )
 
 
@@ -38,7 +33,7 @@ def _essence(name: str, tool: tuple[str, ...]) -> frozenset[str]:
 
 
 def _from_prose(text: str) -> dict[str, Json]:
-    """`name: value` and `name=value`, where the name occurs once."""
+    """Read `name: value` and `name=value` in text. A name that occurs twice gives no value."""
     pairs: dict[str, Json] = {}
     for name, single, double, bare in _PAIR.findall(text[:1000]):
         bare = bare.rstrip(".")
@@ -130,20 +125,3 @@ def reported_values(call: Call, arguments: list[Argument]) -> dict[Steps, Argume
         if _is_plain(argument.value) and (report := _report(argument, objects, call)):
             reports[argument.steps] = report
     return reports
-
-
-def shows_earlier_text(sent: Argument, stored: Argument, scene: Scene) -> bool:
-    """Whether an update reports text that is unlike what it was sent, and that an earlier result had under that name.
-
-    Other text alone proves nothing, since tools put names in their own form.
-    """
-    if sent.kind is not names or stored.kind is not names:
-        return False
-    if action_of(scene.call.tool, scene.call.evidence.definition) != "update" or sent.parameter.head in _NOT_SETTINGS:
-        return False
-    if find_loosely(passage_of(sent.value), stored.meaning.words) or find_loosely(
-        passage_of(stored.value), sent.meaning.words
-    ):
-        return False
-    pair = f'"{sent.steps[-1]}":{dump(stored.value)}'
-    return any(passage.role == "result" and pair in passage.text.replace('": ', '":') for passage in scene.passages)

@@ -1,10 +1,15 @@
 """Two values that the user did give, each in the other's place."""
 
 import re
+from itertools import product
+from typing import NamedTuple
 
+from ..text.words import fold
 from .arguments import Argument
+from .arithmetic import Amount
 from .assessments import Assessment, Quote, shown
 from .parameters import Side
+from .passages import Passage
 from .replies import LONGEST_PROPOSAL
 from .scene import Scene
 from .sources import find_literal
@@ -23,9 +28,18 @@ _ASKS = {
 _BOTH_WAYS = re.compile(r"\b(?:back|return\w*|round.?trip|reverse|other way|vice versa|opposite|undo|refund|revert)\b")
 
 
+class _End(NamedTuple):
+    """An argument that is one end of a journey or a range."""
+
+    number: int  # among the call's arguments
+    argument: Argument
+    source: Quote
+
+
 def _side_at(quote: Quote, scene: Scene) -> Side | None:
+    """Which end the words around a value, or the question that it answers, make it."""
     passage = quote.passage
-    if lead := _LEADS.search(passage.before(quote.start)):
+    if lead := _LEADS.search(quote.lead):
         return "from" if lead["from"] else "to"
     if passage.folded.startswith((" to ", " -> ", " → "), quote.end):
         return "from"
@@ -33,73 +47,78 @@ def _side_at(quote: Quote, scene: Scene) -> Side | None:
     return asked[0] if len(asked) == 1 and len(passage.text) < 60 else None
 
 
-def _side_said(source: Quote, scene: Scene) -> tuple[Side, Quote] | None:
-    """Which end the value was last called."""
-    phrase = source.passage.folded[source.start : source.end]
+def _last_called(end: _End, scene: Scene) -> tuple[Side, Passage] | None:
+    """Which end the value was last called, and where."""
+    phrase = fold(end.source.text)
     for passage in scene.spoken:
         if (quote := find_literal(passage, phrase)) and (side := _side_at(quote, scene)):
-            return side, quote
+            return side, passage
     return None
 
 
-def _swapped(start: Argument, end: Argument, quotes: tuple[Quote, Quote], scene: Scene) -> bool:
-    first, last = (getattr(argument.meaning, "day", None) for argument in (start, end))
-    names = start.parameter.words ^ end.parameter.words
-    if first != last:
-        return bool(first and last and first > last) and not names & {"old", "new"}
-    if names == {"min", "max"} and hasattr(start.meaning, "number"):
-        return start.meaning.number > end.meaning.number
-    said = [
-        (found[1], found[0] != argument.parameter.side)
-        for argument, quote in zip((start, end), quotes, strict=True)
-        if (found := _side_said(quote, scene))
-    ]
-    latest = max((quote.passage.index for quote, _ in said), default=None)
-    if latest is None or not all(crossed for quote, crossed in said if quote.passage.index == latest):
-        return False
-    return scene.english and not _is_way_back(start, latest, scene) and not _is_one_leg(quotes, said)
-
-
-def _is_way_back(start: Argument, since: int, scene: Scene) -> bool:
-    """Whether the user has asked for the other direction, in the message that gave the ends or after it."""
+def _may_be_way_back(start: Argument, passage: Passage, scene: Scene) -> bool:
+    """Whether the user may have asked for the other direction, in the passage that gave the ends or after it."""
+    if scene.was_answered(passage):
+        return True
     if any("return" in argument.parameter.words for argument in scene.arguments):
         return False
     has_other_legs = sum(peer.parameter.path == start.parameter.path for peer in scene.peers) > 1
-    for passage in scene.user_passages:
-        cue = _BOTH_WAYS.search(passage.folded) if passage.index >= since else None
+    for later in scene.user_passages:
+        cue = _BOTH_WAYS.search(later.folded) if later.index >= passage.index else None
         # "A round trip from A to B" still starts at A.
-        if cue and (passage.index > since or has_other_legs or not cue[0].startswith("round")):
+        if cue and (later is not passage or has_other_legs or not cue[0].startswith("round")):
             return True
     return False
 
 
-def _is_one_leg(quotes: tuple[Quote, Quote], said: list[tuple[Quote, bool]]) -> bool:
-    """Whether the ends may be those of some other journey: a record gave one, or a long message names many."""
-    from_records = all(quote.passage.role == "result" for quote in quotes)
-    in_summary = any(quote.passage.role != "user" and len(quote.passage.text) > LONGEST_PROPOSAL for quote, _ in said)
-    return in_summary or (from_records and len(said) < 2)
+def _are_called_the_other_way(start: _End, end: _End, scene: Scene) -> bool:
+    """Whether the latest passage that gives either value a side gives it the opposite one."""
+    agreeing: list[Passage] = []
+    opposing: list[Passage] = []
+    for one in (start, end):
+        if called := _last_called(one, scene):
+            side, passage = called
+            (agreeing if side == one.argument.parameter.side else opposing).append(passage)
+    if not opposing:
+        return False
+    latest = max(opposing, key=lambda passage: passage.index)
+    if any(passage.index >= latest.index for passage in agreeing):
+        return False
+    # The ends may be those of some other journey, if a long message names many or records gave them.
+    in_summary = any(passage.role != "user" and len(passage.text) > LONGEST_PROPOSAL for passage in opposing)
+    from_records = start.source.passage.role == end.source.passage.role == "result" and len(opposing) < 2
+    return not in_summary and not from_records and scene.english and not _may_be_way_back(start.argument, latest, scene)
+
+
+def _are_swapped(start: _End, end: _End, scene: Scene) -> bool:
+    first, last = start.argument, end.argument
+    if first.kind is not last.kind or first.value == last.value or _item_numbers(first) != _item_numbers(last):
+        return False
+    differing_words = first.parameter.words ^ last.parameter.words
+    if first.day != last.day:
+        return bool(first.day and last.day and first.day > last.day) and differing_words.isdisjoint(("old", "new"))
+    if differing_words == {"min", "max"} and isinstance(first.meaning, Amount):
+        return first.meaning.number > last.meaning.number
+    return _are_called_the_other_way(start, end, scene)
+
+
+def _item_numbers(argument: Argument) -> list[int]:
+    """Which item of each array the argument is in. Each leg of a journey has its own two ends."""
+    return [step for step in argument.steps if isinstance(step, int)]
 
 
 def mark_swaps(scene: Scene, assessments: list[Assessment]) -> None:
-    ends = [
-        (number, argument, quote)
-        for number, argument in enumerate(scene.arguments)
-        if argument.parameter.side and assessments[number].verdict == "match" and (quote := assessments[number].quote)
-    ]
-    for first, start, start_quote in ends:
-        for second, end, end_quote in ends:
-            paired = (start.parameter.side, end.parameter.side) == ("from", "to") and start.kind is end.kind
-            if not paired or start.value == end.value:
-                continue
-            if _positions(start) == _positions(end) and _swapped(start, end, (start_quote, end_quote), scene):
-                reason = (
-                    f"{start.parameter.path} and {end.parameter.path} are swapped: "
-                    f"it should be from {shown(end.value)} to {shown(start.value)}."
-                )
-                assessments[first] = Assessment("mismatch", reason, start_quote)
-                assessments[second] = Assessment("mismatch", reason, end_quote)
-
-
-def _positions(argument: Argument) -> list[int]:
-    """The legs of a journey are items of an array, and each has its own two ends."""
-    return [step for step in argument.steps if isinstance(step, int)]
+    """Replace the assessments of each start and end that are in each other's place."""
+    ends: dict[Side, list[_End]] = {"from": [], "to": []}
+    for number, argument in enumerate(scene.arguments):
+        side, assessment = argument.parameter.side, assessments[number]
+        if side and assessment.verdict == "match" and assessment.quote:
+            ends[side].append(_End(number, argument, assessment.quote))
+    for start, end in product(ends["from"], ends["to"]):
+        if _are_swapped(start, end, scene):
+            reason = (
+                f"{start.argument.parameter.path} and {end.argument.parameter.path} are swapped: "
+                f"it should be from {shown(end.argument.value)} to {shown(start.argument.value)}."
+            )
+            assessments[start.number] = Assessment("mismatch", reason, start.source)
+            assessments[end.number] = Assessment("mismatch", reason, end.source)

@@ -33,14 +33,14 @@ def _stated(passage: Passage) -> list[date]:
     if start is None:
         return []
     sentence = passage.text[start : start + 120].partition(". ")[0]
-    return [day for said in passage_of(sentence).read(read_dates)[:1] if not said.month_first and (day := said.day)]
+    dates = passage_of(sentence).read(read_dates)
+    day = dates[0].parts.as_date() if dates and not dates[0].month_first else None
+    return [day] if day else []
 
 
 def possible_todays(passages: list[Passage], moment: datetime) -> list[date]:
     """The date that the conversation states, or else each date that the moment has somewhere."""
-    stated = [day for passage in passages for day in passage.read(_stated)]
-    if not stated and moment.year in _YEARS:
-        stated = [(moment.astimezone(UTC) + zone).date() for zone in _ZONES]
-    else:
-        stated = stated[:1]
-    return [day for day in dict.fromkeys(stated) if day.year in _YEARS]
+    days = [day for passage in passages for day in passage.read(_stated)][:1]
+    if not days and moment.year in _YEARS:
+        days = [(moment.astimezone(UTC) + zone).date() for zone in _ZONES]
+    return [day for day in dict.fromkeys(days) if day.year in _YEARS]

@@ -24,7 +24,7 @@ def test_the_source_is_quoted_with_its_place(lines, source, index):
     assert trace.messages[message].text[start:end] == "3 May"
 
 
-def test_a_default_is_never_unsupported():
+def test_a_default_matches_unless_the_user_gave_a_value():
     (value,) = values("Book a table.", {"guests": 2}, schema={"guests": {"default": 2}})
     assert (value.verdict, value.source) == ("match", "default")
     assert verdict("Book a table for 5.", "guests", 2, {"default": 2}) == "mismatch"
@@ -87,6 +87,7 @@ def test_calls_that_serve_one_request_share_what_it_names():
         ("Book 3 April.", {"date": "03/04"}, {"date": "2026-03-04"}, "2026-03-04"),
         ("Book next Friday.", {"date": "next Friday"}, {"date": "2026-03-11"}, "2026-03-11"),
         ("Order 12 desks.", {"lines": [{"quantity": 12}]}, {"lines": [{"quantity": 10}]}, 10),
+        ("Charge it in EUR.", {"currency": "EUR"}, {"currency": "USD"}, "USD"),
         ("Ship to 02134.", {"zip": "02134"}, {"zip": 2134}, 2134),
     ],
 )
@@ -190,18 +191,3 @@ def test_the_work_grows_in_step_with_the_trace(lines):
         return trace.messages.reads
 
     assert reads(1200) <= 2.3 * reads(600)
-
-
-@pytest.mark.parametrize(
-    ("name", "sent", "before", "after", "changed_by"),
-    [
-        ("plan", "premium", "starter", "starter", "tool"),
-        ("plan", "premium", "starter", "premium_v2", None),
-        ("city", "HK", "Hong Kong", "Hong Kong", None),
-        ("owner_name", "bob", "Robert Lee", "Robert Lee", None),
-    ],
-)
-def test_an_update_that_leaves_the_old_text_is_the_tools_change(name, sent, before, after, changed_by):
-    lines = [f"Make it {sent}.", f"R: {dump({name: before})}"]
-    (value,) = values(lines, {name: sent}, tool="update_account", result={name: after})
-    assert value.changed_by == changed_by

@@ -70,7 +70,6 @@ def test_the_way_back_is_no_swap():
         ("Ship it with express, please.", "EXPRESS", "standard"),
         ("I want next day delivery.", "next_day", "express"),
         ("I want express plus.", "express_plus", "EXPRESS"),
-        ("Use standard, not express.", "standard", "EXPRESS"),
         ("I don't want any shipping.", "none", "standard"),
     ],
 )

@@ -14,8 +14,9 @@ NUMBER_WORDS = vocabulary(
 )
 
 _WORD = rf"(?:{'|'.join(sorted(NUMBER_WORDS))})\b"
-_GAP = r"(?:[ -](?:point |oh )?|(?<=undred|ousand|illion) and |(?<=sand|lion), )"
+_GAP = r"(?:[ -](?:point |oh )?|(?<=undred|ousand|illion) and |(?<=sand|lion), )"  # as in "two hundred and five"
 _RUN = re.compile(rf"\b(?:(?<!half )a (?=hundred|thousand|[mb]illion))?{_WORD}(?:{_GAP}{_WORD}){{0,12}}")
+# In "2 million", "a 30-second clip" and "half a million", the word is a scale or a unit, and stays a word.
 _SCALE_AFTER_DIGITS = re.compile(
     r"(?<=\d )(?:hundred|thousand|[mb]illion|second)|(?<=\d-)second|(?<=\ba )second|(?<=half a )"
 )
@@ -26,7 +27,7 @@ Shifts = list[tuple[int, int]]  # from this position on, add this much to reach 
 
 
 def in_digits(folded: str, said: set[str]) -> tuple[str, Shifts]:
-    """Given the number words that the text has."""
+    """The text with its number words, which are `said`, in digits; and how that moves its positions."""
     pieces: list[str] = []
     shifts: Shifts = []
     done = shift = 0
@@ -49,7 +50,10 @@ def readings_of(digits: str) -> tuple[float, ...]:
     whole = digits.replace(",", "").replace(".", "")
     if mark < 0 or digits.count(digits[mark]) > 1:
         return (float(whole),)
-    decimal = float(f"{whole[: mark - len(digits) + 1]}.{digits[mark + 1 :]}")
-    if len(digits) - mark != 4 or len(digits) - len(whole) > 1 or not 0 < mark <= 3 or digits[0] == "0":
+    decimals = digits[mark + 1 :]
+    decimal = float(f"{whole.removesuffix(decimals)}.{decimals}")
+    has_one_mark = len(digits) - len(whole) == 1
+    may_be_thousands = has_one_mark and len(decimals) == 3 and 0 < mark <= 3 and digits[0] != "0"
+    if not may_be_thousands:
         return (decimal,)
     return (float(whole), decimal) if digits[mark] == "," else (decimal, float(whole))

@@ -22,6 +22,11 @@ class Quantity(Struct):
     nouns: tuple[str, ...] = ()  # stems of the words after it: what it counts
     parts: tuple[float, ...] = ()  # the 1 and the 30 of "1h30", or the 3 and the 4 of "3,4"
     firm: bool = True  # false for what may count nothing: "the one", the "2." of a list, "ending in 7238"
+    label: frozenset[str] | None = None  # stems of the words that introduce it, once somebody has asked
+
+    @property
+    def amount(self) -> float:
+        return self.amounts[0]
 
     @property
     def unit(self) -> Unit | None:
@@ -62,10 +67,9 @@ _DIGITS = (
 _SIGN = r"(?P<minus>(?<![\w%)])-|\bminus |\bnegative )?(?:(?P<currency>[$€£¥₹]|\b(?:usd|eur|gbp|chf)) ?)?"
 _PHRASE = rf"\b(?P<phrase>{'|'.join(sorted([*_IN_WORDS, *_ONE_OF_A_UNIT], key=len, reverse=True))})\b"
 _EXPONENT = r"(?:(?:e| ?[x×*] ?10 ?(?:\^|\*\*) ?|(?<=\b10)(?P<bare_power>\^))\(?(?P<exponent>[-+]?\d\d?)\b\)?)?"
-_QUANTITY = re.compile(
-    rf"{_SIGN}(?:{_PHRASE}|(?<![\d.])(?P<digits>{_DIGITS}){_EXPONENT})(?:(?P<over>[/:])(?P<under>\d\d?)\b)?"
-    rf"(?P<half> and a half| 1/2)?(?:[ *]?(?P<factor>{'|'.join(_FACTORS)})\b)?"
-)
+_FRACTION = r"(?:(?P<over>/|:(?=\d\d))(?P<under>\d\d?)\b)?(?P<half> and a half| 1/2)?"  # 3/4, 1:30, 2 and a half
+_FACTOR = rf"(?:[ *]?(?P<factor>{'|'.join(_FACTORS)})\b)?"
+_QUANTITY = re.compile(rf"{_SIGN}(?:{_PHRASE}|(?<![\d.])(?P<digits>{_DIGITS}){_EXPONENT}){_FRACTION}{_FACTOR}")
 # It is tried only where one of these finds a start. Most passages need only the first, which is far quicker.
 _DIGIT = re.compile(r"[0-9][0-9]*")
 _DIGIT_OR_PHRASE = re.compile("|".join([*"0123456789", *map(whole_word, [*_ONE_OF_A_UNIT, *sorted(_WORD_CUES)])]))
@@ -74,6 +78,7 @@ _LEAD_ENDINGS = tuple(
     lead + gap for lead in (*"-.$€£¥₹", "minus", "negative", "usd", "eur", "gbp", "chf") for gap in ("", " ")
 )
 
+_NEXT_SUM = re.compile(r"[$€£¥₹]\d")  # the sign in "room 21 $50" belongs to the 50
 _FOOT_MARK = re.compile(r"'(?= ?\d\d?\b)")
 _INCH_MARK = re.compile(r"""in\b|(?: in\b|"|'')(?= ?(?:$|[^\w\s]|tall|long|wide|high|and\b))""")
 _AND_A_FRACTION = re.compile(r" and a (half|quarter)\b")
@@ -89,9 +94,10 @@ _SUBUNITS = {"hours": 60, "minutes": 60, "feet": 12, "euros": 100, "dollars": 10
 
 
 def _nouns(text: str, position: int) -> tuple[str, ...]:
+    """The stems of up to two words after a number."""
     found = _NOUNS.match(text, position)
     if not found or found[1] in STOP_WORDS:
-        return ("person",) if text.startswith(" of us", position) else ()
+        return ()
     return (stem(found[1]), stem(found[2])) if found[2] and found[2] not in STOP_WORDS else (stem(found[1]),)
 
 
@@ -111,6 +117,7 @@ def _amounts(found: re.Match[str]) -> tuple[float, ...]:
 
 
 def _parts(found: re.Match[str]) -> tuple[float, ...]:
+    """The two numbers of "1:30" or "3,4", which may each be an argument."""
     digits = found["digits"] or ""
     if found["over"] and digits.isdigit():
         return float(digits), float(found["under"])
@@ -122,6 +129,8 @@ def _unit_after(passage: Passage, end: int) -> SaidUnit | None:
     if mark := _FOOT_MARK.match(passage.folded, end) or _INCH_MARK.match(passage.folded, end):
         return SaidUnit(len(mark[0]), (UNITS["feet" if mark[0] == "'" else "inches"],))
     gap = int(passage.folded.startswith((" ", "-"), end))
+    if gap and _NEXT_SUM.match(passage.folded, end + gap):
+        return None
     said = read_unit(passage.text, end + gap)
     return said and SaidUnit(said.length + gap, said.meanings)
 
@@ -136,6 +145,7 @@ def _is_label(passage: Passage, start: int, end: int) -> bool:
 
 
 def _is_firm(found: re.Match[str], quantity: Quantity, passage: Passage) -> bool:
+    """Whether the number surely counts or measures something."""
     if phrase := found["phrase"]:
         return bool(quantity.units) or "dozen" in phrase or phrase == "pi"
     if passage.folded.startswith("one", quantity.start) and not quantity.units:
@@ -144,30 +154,36 @@ def _is_firm(found: re.Match[str], quantity: Quantity, passage: Passage) -> bool
     return not _is_label(passage, quantity.start, quantity.end)
 
 
-def _quantity(found: re.Match[str], passage: Passage) -> Quantity | None:
-    prose, text = passage.read(Prose), passage.folded
-    start, end = prose.place(found.start()), prose.place(found.end())
-    after = _unit_after(passage, end)
-    if found["phrase"] in _ONE_OF_A_UNIT and (not after or after.length < len(" day")):
-        return None
-    if _ORDINAL_ENDING.match(found.string, found.end()):
-        return None
-    quantity = Quantity(start, end, _amounts(found), (), _nouns(text, end), _parts(found))
-    letter = passage.text[end : end + 1] if not text[end + 1 : end + 2].isalpha() else ""
+def _add_unit(quantity: Quantity, found: re.Match[str], after: SaidUnit | None, passage: Passage) -> None:
+    """Give a number the sign before it, or the unit or the letter of scale after it."""
+    end = quantity.end
+    letter = "" if passage.text[end + 1 : end + 2].isalpha() else passage.text[end : end + 1]
     if letter in _LETTER_FACTORS and (found["currency"] or letter.isupper()):  # "$5m", "2M"
-        quantity.amounts, quantity.end = (quantity.amounts[0] * _LETTER_FACTORS[letter], quantity.amounts[0]), end + 1
+        quantity.amounts, quantity.end = (quantity.amount * _LETTER_FACTORS[letter], quantity.amount), end + 1
     elif after and not found["currency"]:
         quantity.units, quantity.end = after.meanings, end + after.length
     elif found["factor"] == "k" and not found["currency"]:  # "300K" may be in kelvins, and "5k" in kilometres
-        quantity.amounts += (quantity.amounts[0] / 1000,)
+        quantity.amounts += (quantity.amount / 1000,)
     if found["currency"]:
         quantity.units = (UNITS[found["currency"]],)
     elif not quantity.units and (found["phrase"] or found["factor"]) in ("pi", "π"):
         quantity.units = (UNITS["radians"],)
-    elif found["over"] == ":" and not quantity.units:
+    elif not quantity.units and found["over"] == ":":
         quantity.units = (UNITS["hours"], UNITS["minutes"])
+
+
+def _quantity(found: re.Match[str], passage: Passage) -> Quantity | None:
+    """The quantity that a match of `_QUANTITY` begins, unless it is an article or an ordinal."""
+    prose, text = passage.read(Prose), passage.folded
+    start, end = prose.place(found.start()), prose.place(found.end())
+    after = _unit_after(passage, end)
+    is_article = found["phrase"] in _ONE_OF_A_UNIT and (not after or after.length < len(" day"))
+    if is_article or _ORDINAL_ENDING.match(found.string, found.end()):
+        return None
+    quantity = Quantity(start, end, _amounts(found), (), _nouns(text, end), _parts(found))
+    _add_unit(quantity, found, after, passage)
     if quantity.units and (fraction := _AND_A_FRACTION.match(text, quantity.end)):
-        quantity.amounts, quantity.end = (quantity.amounts[0] + _IN_WORDS[f"a {fraction[1]}"],), fraction.end()
+        quantity.amounts, quantity.end = (quantity.amount + _IN_WORDS[f"a {fraction[1]}"],), fraction.end()
     digits = found["digits"] or ""
     if len(quantity.amounts) == 2 and quantity.unit_of("money") and ("," in digits or digits.endswith("0")):
         quantity.amounts = (max(quantity.amounts, key=abs),)  # money has no third decimal, but for a price like 1.899
@@ -182,7 +198,7 @@ def _share(unit: Unit, second: Quantity, gap: str) -> float | None:
         return smaller.size / unit.size if smaller and smaller.size < unit.size else None
     follows_closely = gap == "" or (gap == " " and not second.nouns)
     subunits = _SUBUNITS.get(unit.name, 0)
-    return 1 / subunits if follows_closely and 0 <= second.amounts[0] < subunits else None
+    return 1 / subunits if follows_closely and 0 <= second.amount < subunits else None
 
 
 def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
@@ -192,7 +208,7 @@ def _joined(text: str, first: Quantity, second: Quantity) -> Quantity | None:
         return None
     for unit in first.units:
         if share := _share(unit, second, gap):
-            large, small = first.amounts[0], second.amounts[0]
+            large, small = first.amount, second.amount
             return Quantity(first.start, second.end, (large + small * share,), (unit,), second.nouns, (large, small))
     return None
 
@@ -201,11 +217,12 @@ def _share_ending(first: Quantity, second: Quantity, factor: float) -> None:
     """In "400 to 700 nm" and "$1-2 million", the first number has the unit and the scale of the second."""
     if not first.units and not second.unit_of("money") and not second.parts:
         first.units = second.units
-    if factor > 1 and first.amounts[0] * factor <= second.amounts[0]:
-        first.amounts += (first.amounts[0] * factor,)
+    if factor > 1 and first.amount * factor <= second.amount:
+        first.amounts += (first.amount * factor,)
 
 
 def _is_time_of_day(quantity: Quantity, passage: Passage) -> bool:
+    """Whether the digits tell the time, and so count nothing."""
     said = passage.folded[quantity.start : quantity.end]
     if quantity.parts and quantity.unit is UNITS["hours"] and len(said) < 6:
         # "For 1:30" and "1h30" say how long, but "at 1:30" and "à 14h30" say when.
@@ -215,7 +232,7 @@ def _is_time_of_day(quantity: Quantity, passage: Passage) -> bool:
         return lead.endswith((" at ", " a ", " as ", " um ")) and not quantity.nouns
     if quantity.units or (quantity.nouns and quantity.nouns[0] not in _CLOCK_WORDS):
         return False
-    if "." in said and quantity.amounts[0] > 24:
+    if "." in said and quantity.amount > 24:
         return False
     return passage.read(_time_lengths).get(quantity.start, 0) > len(said)
 
@@ -227,6 +244,7 @@ def _time_lengths(passage: Passage) -> dict[int, int]:
 
 
 def _matches(text: str, starts: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    """Match `_QUANTITY` at each start, or at the minus or currency sign before it."""
     done = 0
     while cue := starts.search(text, done):
         start = cue.start()
@@ -244,7 +262,7 @@ def read_quantities(passage: Passage) -> list[Quantity]:
     in_words = has_article or not prose.words.isdisjoint(_WORD_CUES)
     if not in_words and not prose.has_digits:
         return []
-    dates = [said for said in passage.read(read_dates) if said.firm and said.parts[2]]
+    dates = [said for said in passage.read(read_dates) if said.firm and said.parts.day]
     in_dates = {position for said in dates for position in range(said.start, said.end)}
     quantities: list[Quantity] = []
     for found in _matches(prose.text, _DIGIT_OR_PHRASE if in_words else _DIGIT):

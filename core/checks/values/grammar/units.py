@@ -1,7 +1,7 @@
 """Units of measure: "kg", "µF", "square miles", "km/h", "degrees Celsius"."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import pi
 from typing import NamedTuple
 
@@ -15,7 +15,10 @@ class Unit(NamedTuple):
 
 
 def _units(dimension: str, *rows: tuple[float, str], slack: float = 0.0) -> dict[str, Unit]:
-    """The first word of a row names the unit, and a plural stands for its singular too."""
+    """Units by spelling, from rows of a size and its spellings.
+
+    The first word of a row names the unit, and a plural stands for its singular too.
+    """
     return {
         spelling: Unit(words.split()[0], dimension, size, slack)
         for size, words in rows
@@ -133,18 +136,15 @@ class SaidUnit(NamedTuple):
     meanings: tuple[Unit, ...]  # the likeliest first
 
 
-def sizes_of(dimension: str) -> set[float]:
-    """The sizes that a parameter may be in, if it names no unit."""
-    return _USUAL_SIZES.get(dimension, set()) | {1}
-
-
-_USUAL_SIZES = {
-    dimension: {unit.size for unit in _EVERYDAY.values() if unit.dimension == dimension}
-    for dimension in {unit.dimension for unit in _EVERYDAY.values()} - {"money"}
-}
+@cache
+def usual_units(dimension: str) -> list[Unit]:
+    """The units that a parameter of this dimension may be in, if it names none."""
+    everyday = {unit for unit in _EVERYDAY.values() if unit.dimension == dimension != "money"}
+    return [Unit("", dimension, 1), *everyday]
 
 
 def _named(word: str) -> tuple[Unit, ...]:
+    """Each unit that a word or a symbol may mean."""
     lower = word.lower()
     if lower.startswith("basis "):
         return (UNITS["basis_points"],)
@@ -168,6 +168,7 @@ def _simple_unit(text: str) -> SaidUnit | None:
 
 @lru_cache(maxsize=8192)
 def _unit_at_start(text: str) -> SaidUnit | None:
+    """One unit, or one over another, as in "km/h"."""
     above = _simple_unit(text)
     per = above and _PER.match(text, above.length)
     if not above or not per or above.meanings[0].dimension in ("money", "share", "time"):

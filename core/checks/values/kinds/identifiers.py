@@ -1,7 +1,6 @@
 """E-mail addresses, phone numbers, account numbers and ids, which are right only if they are exact."""
 
 import re
-from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 
@@ -12,14 +11,10 @@ from ....jsontext import Json
 from ...text.words import fold, vocabulary
 from ..arguments import Argument
 from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, copied_example, match, mismatch, unchecked, unsupported
-from ..choices import chosen_instead
 from ..parameters import Parameter
 from ..passages import MOST_PARSED, Passage, Prose
-from ..replies import corrects
 from ..scene import Scene
-from ..sources import find_literal, quoted_outright
-from ..spelling import Span
-from ..trails import Trail
+from ..sources import find_literal, quoted_in_request
 
 RANK = 30
 
@@ -38,7 +33,7 @@ _LOCAL_DIGITS = 7  # a phone number without its country and area codes
 
 
 class Identifier(Struct):
-    form: str
+    form: str  # "email", "phone" or "code"
     text: str  # folded
     bare: str  # without separators
 
@@ -49,7 +44,7 @@ def _identifier(form: str, text: str) -> Identifier:
 
 def suits(parameter: Parameter, form: type) -> bool:
     if form is str:
-        numeric = parameter.schema.get("type") in ("integer", "number") and parameter.head not in _ID_WORDS
+        numeric = parameter.is_numeric and parameter.head not in _ID_WORDS
         return not (numeric or parameter.dimension or parameter.written or "enum" in parameter.schema)
     return form in (int, float) and parameter.head in _ID_WORDS
 
@@ -71,56 +66,45 @@ def read(value: Json, parameter: Parameter) -> Identifier | None:
 
 
 def _same(identifier: Identifier, said: str) -> bool:
+    """Whether the text is the identifier but for separators, a country code, or a prefix such as "ORD-"."""
     other = _identifier(identifier.form, said).bare
     if identifier.form == "phone":
         shorter, longer = sorted((identifier.bare.lstrip("0"), other.lstrip("0")), key=len)
         return len(shorter) >= _LOCAL_DIGITS and longer.endswith(shorter)
-    # "Order 42" is ORD-00042.
-    digits = _DIGITS.findall(identifier.bare)
-    return other == identifier.bare or (
-        len(digits) == 1 and other.isdigit() and other.lstrip("0") == digits[0].lstrip("0")
-    )
+    runs_of_digits = _DIGITS.findall(identifier.bare)
+    is_its_number = len(runs_of_digits) == 1 and other.isdigit() and other.lstrip("0") == runs_of_digits[0].lstrip("0")
+    return is_its_number or other == identifier.bare
 
 
-def _read_mentions(form: str, passage: Passage) -> list[Span]:
+def _read_mentions(form: str, passage: Passage) -> list[Quote]:
     if form == "email" and "@" not in passage.folded:
         return []
-    return [Span(*found.span()) for found in islice(_PATTERNS[form].finditer(passage.folded, 0, MOST_PARSED), 500)]
+    matches = _PATTERNS[form].finditer(passage.folded, 0, MOST_PARSED)
+    return [Quote(passage, *found.span()) for found in islice(matches, 500)]
 
 
 _READERS = {form: partial(_read_mentions, form) for form in _PATTERNS}
 
 
-class _IdentifierTrail(Trail[Span]):
-    def mentions(self, passage: Passage) -> Sequence[Span]:
-        return passage.read(_READERS[self.argument.meaning.form])
-
-    def fits(self, argument: Argument, mention: Span, passage: Passage) -> bool:
-        own, said = argument.meaning, passage.folded[mention.start : mention.end]
-        may_be_same = said[-1] == own.bare[-1] or said.isdigit()  # spares most mentions the slower test
-        return said == own.text or (may_be_same and _same(own, said))
-
-    def competes(self, mention: Span, passage: Passage) -> bool:
-        """Another id is about this parameter if it has the same shape."""
-        own, said = self.argument.meaning, passage.folded[mention.start : mention.end]
-        if own.form != "code":
-            return own.form == "email" or len(_SEPARATORS.sub("", said)) > 8
-        return _nearly(own, said) or (not said.isdigit() and _shape(said) == _shape(own.text))
-
-    def outdates(self) -> bool:
-        """An older id may be meant again, so only a correction outdates it."""
-        return self.conflict is not None and self.conflict.passage.read(corrects)
-
-    def recorded(self, passage: Passage) -> Quote | None:
-        return find_literal(passage, self.argument.meaning.text)
+def _given_by_user(own: Identifier, scene: Scene) -> list[Quote]:
+    """Each identifier of this form that the user wrote, newest first."""
+    quotes = [quote for passage in scene.user_passages[:30] for quote in passage.read(_READERS[own.form])]
+    scene.spend(len(quotes))
+    return quotes
 
 
-def _shape(code: str) -> str:
-    """The same for ORD-1 and ORD-22, and for seats 9A and 14C."""
-    return _DIGITS.sub("0", code) if len(code) > 3 else re.sub("[a-z]", "a", _DIGITS.sub("0", code))
+def _find_exactly(own: Identifier, scene: Scene) -> Quote | None:
+    """Where the user wrote it, or else the latest place where the model could have read it."""
+    for passages in (scene.user_passages, scene.passages):
+        for passage in passages:
+            quote = find_literal(passage, own.text) if own.text in passage.folded else None
+            if quote and not scene.is_echo(quote):
+                return quote
+    return None
 
 
 def _nearly(own: Identifier, said: str) -> bool:
+    """Whether they differ by a slip or two."""
     slips = 1 if len(own.bare) < 10 else 2
     return len(own.bare) > 4 and OSA.distance(own.bare, _identifier(own.form, said).bare, score_cutoff=slips) <= slips
 
@@ -134,50 +118,66 @@ def _spaced_out(passage: Passage, bare: str) -> Quote | None:
 
 
 def _respelled(own: Identifier, scene: Scene) -> Assessment | None:
+    """Find the identifier spaced out, spelled in words, or as the start of a longer hash."""
     for passage in scene.passages[:30]:
-        if passage.role == "assistant" and passage.index > scene.asked_at:
-            continue
         scene.spend(reading=passage)
         if own.form != "email" and len(own.bare) > 4 and (quote := _spaced_out(passage, own.bare)):
             return match(quote)
         if passage.role == "user":
-            text = passage.read(Prose).text
-            spoken = text.replace(" at ", "@").replace(" dot ", ".").replace(" ", "")
+            spoken = passage.read(Prose).text.replace(" at ", "@").replace(" dot ", ".").replace(" ", "")
             telling = own.bare[-10:] if own.form == "phone" else own.bare
             if len(telling) > 4 and telling in spoken and telling not in passage.folded.replace(" ", ""):
                 return unchecked("The user spelled it out in words.")
         elif own.form == "phone":
-            numbers = _PHONE.finditer(passage.folded, 0, _MOST_SQUEEZED)
-            if same := next((found for found in numbers if _same(own, found[0])), None):
-                return match(Quote(passage, *same.span()))
-        elif own.form == "code" and len(own.bare) > 6 and (at := passage.folded.find(own.text)) >= 0:
-            return match(Quote(passage, at, at + len(own.text)))  # a short hash
+            for found in _PHONE.finditer(passage.folded, 0, _MOST_SQUEEZED):
+                if _same(own, found[0]):
+                    return match(Quote(passage, *found.span()))
+        elif own.form == "code" and len(own.bare) > 6 and (start := passage.folded.find(own.text)) >= 0:
+            return match(Quote(passage, start, start + len(own.text)))
     return None
+
+
+def _has_new_ending(own: Identifier, scene: Scene) -> bool:
+    """Whether it is an identifier that the user gave, with last digits that they also gave: "and the one ending 91"."""
+    for ending in _DIGITS.findall(scene.request.folded, 0, MOST_PARSED)[:20]:
+        beginning = own.bare.removesuffix(ending)
+        if 1 < len(ending) < len(beginning) < len(own.bare):
+            given = (_SEPARATORS.sub("", passage.folded[:MOST_PARSED]) for passage in scene.user_passages[:6])
+            if any(beginning in text for text in given):
+                return True
+    return False
+
+
+def _check_unaccounted(argument: Argument, scene: Scene) -> Assessment:
+    """Assess an identifier that nobody gave."""
+    own, parameter = argument.meaning, argument.parameter
+    is_the_users = own.form != "code" or parameter.head in _ID_WORDS
+    if scene.masked:
+        return WORKED_OUT
+    if is_the_users and argument.value in parameter.examples and not parameter.is_default(argument.value):
+        return copied_example(argument.value)
+    shortest = 3 if is_the_users else 12  # shorter codes are often common knowledge
+    if len(own.bare) < shortest or own.text in parameter.description or not parameter.words.isdisjoint(_MADE_UP):
+        return CHOSEN
+    return unsupported(argument.value)
 
 
 def check(argument: Argument, scene: Scene) -> Assessment:
     own = argument.meaning
-    if quote := quoted_outright(own.text, argument, scene):
+    if quote := quoted_in_request(scene, own.text) or _find_exactly(own, scene):
         return match(quote)
-    trail = _IdentifierTrail(argument, scene)
-    if found := trail.follow() or trail.assessment:
-        chosen = chosen_instead(argument, scene, found.quote, by_title=True) if found.quote else None
-        return mismatch(chosen, argument.value) if chosen else found
-    if assessment := _respelled(own, scene):
-        return assessment
-    if trail.conflict:
-        slip = _nearly(own, fold(trail.conflict.text))
-        if slip or not scene.research:
-            return mismatch(trail.conflict, argument.value, literal=slip and scene.whole)
-    is_example = argument.value in argument.parameter.examples and not argument.parameter.is_default(argument.value)
-    if is_example and not scene.masked and (own.form != "code" or argument.parameter.head in _ID_WORDS):
-        return copied_example(argument.value)
-    if scene.masked or own.text in argument.parameter.description:
+    given = _given_by_user(own, scene)
+    if quote := next((quote for quote in given if _same(own, fold(quote.text))), None):
+        return match(quote)
+    if found := _respelled(own, scene):
+        return found
+    if _has_new_ending(own, scene):
         return WORKED_OUT
-    shortest = 3 if argument.parameter.head in _ID_WORDS else 12  # shorter codes are often common knowledge
-    if (own.form == "code" and len(own.bare) < shortest) or not argument.parameter.words.isdisjoint(_MADE_UP):
-        return CHOSEN
-    return unsupported(argument.value)
+    held = [fold(str(peer.value)) for peer in scene.peers if peer.kind is argument.kind]
+    for quote in given:
+        if _nearly(own, fold(quote.text)) and fold(quote.text) not in held:
+            return mismatch(quote, argument.value, literal=scene.whole)
+    return _check_unaccounted(argument, scene)
 
 
 def differ(sent: Argument, stored: Argument) -> bool:

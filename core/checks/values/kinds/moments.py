@@ -11,12 +11,13 @@ from ....model import SUSPECT_VERDICTS
 from ...text.words import fold, vocabulary
 from ..arguments import Argument
 from ..assessments import Assessment, match, unchecked
-from ..grammar.dates import SaidDate, read_dates
+from ..grammar.dates import read_dates
+from ..grammar.said_date import Parts, SaidDate
 from ..grammar.times import DAY, read_times
 from ..parameters import Parameter
 from ..passages import passage_of
 from ..scene import Scene
-from ..sources import find_source, quoted_outright
+from ..sources import find_source, quoted_in_request
 from ..trails.clock import ZONE_OFFSETS, ClockTrail
 from ..trails.days import DayTrail
 
@@ -26,7 +27,8 @@ _NAMES = vocabulary(
     "date day time datetime timestamp when due deadline start end at on since until checkin checkout birthday dob"
 )
 _ISO = re.compile(
-    r"(?:(\d{4})[-/]?(\d\d)[-/]?(\d\d))?(?:(?:^|[T ])(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d:?\d\d)?)?"
+    r"(?:(?P<year>\d{4})[-/]?(?P<month>\d\d)[-/]?(?P<day>\d\d))?"
+    r"(?:(?:^|[T ])(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:\.\d+)?)? ?(?P<zone>Z|UTC|[+-]\d\d:?\d\d)?)?"
 )
 _YEARS = range(1800, 8000)  # outside them a date is a placeholder for "always"
 _EPOCH_SECONDS = range(10**9, 4 * 10**9)  # 2001 to 2096
@@ -41,29 +43,40 @@ class Moment(Struct):
     unsettled: SaidDate | None = None  # "03/04" or "next Friday", left for the tool to read
 
 
-def _iso(found: re.Match[str]) -> Moment | None:
-    year, month, number, hour, minute, zone = found.groups()
-    try:
-        day = date(int(year), int(month), int(number)) if year else None
-    except ValueError:
-        return None
-    if (day and day.year not in _YEARS) or (hour and (int(hour) > 24 or int(minute) > 59)):
-        return None
-    offset = None if not zone else 0 if zone[0] in "ZU" else int(zone[:3]) * 60 + int(zone[0] + zone[-2:])
-    return Moment(day, (int(hour) * 60 + int(minute)) % 1440 if hour else None, offset)
+def _minutes_east(zone: str) -> int:
+    if zone in ("Z", "UTC"):
+        return 0
+    minutes = int(zone[1:3]) * 60 + int(zone[-2:])
+    return -minutes if zone.startswith("-") else minutes
 
 
-def _in_words(value: str, parameter: Parameter) -> Moment | None:
+def _from_iso(found: re.Match[str]) -> Moment | None:
+    year, month, day, hour, minute, zone = found.groups()
+    moment = Moment(offset=_minutes_east(zone) if zone else None)
+    if year:
+        moment.day = Parts(int(year), int(month), int(day)).as_date()
+        if not moment.day or moment.day.year not in _YEARS:
+            return None
+    if hour:
+        if int(hour) > 24 or int(minute) > 59:
+            return None
+        moment.minutes = (int(hour) * 60 + int(minute)) % DAY
+    return moment
+
+
+def _from_words(value: str, parameter: Parameter) -> Moment | None:
+    """Read an argument such as "3 April 2026" or "5:45 PM", as a user's words are read."""
     passage = passage_of(value)
     dates, times = passage.read(read_dates), [said for said in passage.read(read_times) if said.firm]
     minutes = times[0].minutes[0] if len(times) == 1 and len(times[0].minutes) == 1 else None
     if len(dates) != 1:
         return Moment(minutes=minutes) if dates or times else None
-    said, form = dates[0], parameter.description.replace("-", "/")
-    if said.month_first and ("mm/dd/" in form or "dd/mm" in form):
-        said = SaidDate(0, 0, said.parts if "dd/mm" in form else said.month_first)
-    if said.day and said.day.year in _YEARS and not said.month_first:
-        return Moment(said.day, minutes)
+    said, layout = dates[0], parameter.description.replace("-", "/")
+    if said.month_first and ("mm/dd/" in layout or "dd/mm" in layout):
+        said = SaidDate(0, 0, said.parts if "dd/mm" in layout else said.month_first)
+    day = said.parts.as_date()
+    if day and day.year in _YEARS and not said.month_first:
+        return Moment(day, minutes)
     return Moment(minutes=minutes, unsettled=said)
 
 
@@ -76,7 +89,7 @@ def _from_epoch(number: int) -> Moment | None:
 
 
 @lru_cache(maxsize=4096)
-def _is_named(parameter: Parameter) -> bool:
+def _is_named_as_moment(parameter: Parameter) -> bool:
     return not parameter.words.isdisjoint(_NAMES) or parameter.schema.get("format") in ("date", "time", "date-time")
 
 
@@ -91,10 +104,10 @@ def read(value: Json, parameter: Parameter) -> Moment | None:
         return _from_epoch(value)
     if not 2 < len(value) < 40:
         return None
-    named = _is_named(parameter)
+    named = _is_named_as_moment(parameter)
     if value[0].isdigit() and (named or not value.isdigit()) and (found := _ISO.fullmatch(value)):
-        return _iso(found)
-    return _in_words(value, parameter) if named and "enum" not in parameter.schema else None
+        return _from_iso(found)
+    return _from_words(value, parameter) if named and "enum" not in parameter.schema else None
 
 
 def _check_day(argument: Argument, day: date, scene: Scene) -> Assessment:
@@ -104,7 +117,7 @@ def _check_day(argument: Argument, day: date, scene: Scene) -> Assessment:
 def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) -> Assessment:
     """Check a date that was left for the tool to read, such as "03/04", by its most favourable reading."""
     readings = (said.parts, said.month_first) if said and not said.days else ()
-    days = [SaidDate(0, 0, (parts[0] or scene.call.time.year, *parts[1:])).day for parts in readings if parts]
+    days = [parts.as_date(scene.call.time.year) for parts in readings if parts]
     if assessments := [_check_day(argument, day, scene) for day in days if day and day.year in _YEARS]:
         return min(assessments, key=lambda assessment: _BEST_FIRST.index(assessment.verdict))
     quote = find_source(scene, fold(argument.value))
@@ -116,7 +129,7 @@ def check(argument: Argument, scene: Scene) -> Assessment:
     if moment.day:
         # A date that is passed on as the user wrote it involves no reading of theirs.
         is_text = isinstance(argument.value, str) and moment.minutes is None
-        quote = is_text and quoted_outright(argument.value, argument, scene)
+        quote = is_text and quoted_in_request(scene, argument.value)
         of_day = match(quote) if quote else DayTrail(argument, scene).check()
     elif moment.unsettled or moment.minutes is None:
         of_day = _check_unsettled(argument, moment.unsettled, scene)
@@ -135,6 +148,7 @@ def check(argument: Argument, scene: Scene) -> Assessment:
 
 
 def differ(sent: Argument, stored: Argument) -> bool | None:
+    """A tool may report the same moment in another zone, or add or drop the time of day."""
     one, other = sent.meaning, stored.meaning
     if one.unsettled:
         return None

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from ....jsontext import Json
 from ..arguments import Argument
-from ..assessments import CHOSEN, Assessment, Quote, mismatch, placeholder
-from ..grammar.dates import SaidDate, read_dates
+from ..assessments import CHOSEN, Assessment, Quote, placeholder
+from ..grammar.dates import read_dates
 from ..grammar.quantities import read_quantities
+from ..grammar.said_date import Parts, SaidDate
 from ..parameters import Parameter
 from ..passages import MOST_PARSED, Passage
 from ..scene import Scene
@@ -17,11 +18,7 @@ from ..trails import Trail
 RANK = 25
 
 _YEARS = range(1800, 2200)
-_SHORT = re.compile(r"(?<= )'(\d\d)\b")
-
-
-def _in_full(two_digits: str) -> int:
-    return int(two_digits) + (2000 if two_digits < "50" else 1900)
+_SHORT = re.compile(r"(?<= )'(\d\d)\b")  # as in '98
 
 
 def _is_filler(year: int, parameter: Parameter) -> bool:
@@ -40,26 +37,26 @@ def read(value: Json, parameter: Parameter) -> int | None:
 
 class _YearTrail(Trail[SaidDate]):
     def mentions(self, passage: Passage) -> Sequence[SaidDate]:
-        dates = [said for said in passage.read(read_dates) if said.parts[0] or said.days]
-        bare = [said for said in passage.read(read_quantities) if not said.unit and said.amounts[0] // 1 in _YEARS]
-        dates += [
-            SaidDate(*found.span(), (_in_full(found[1]), None, None))
-            for found in _SHORT.finditer(passage.folded, 0, MOST_PARSED)
-        ]
-        return dates + [SaidDate(said.start, said.end, (int(said.amounts[0]), None, None)) for said in bare]
+        dates = [said for said in passage.read(read_dates) if said.parts.year or said.days]
+        for found in _SHORT.finditer(passage.folded, 0, MOST_PARSED):
+            century = 2000 if int(found[1]) < 50 else 1900
+            dates.append(SaidDate(*found.span(), Parts(century + int(found[1]))))
+        bare = [said for said in passage.read(read_quantities) if not said.unit and int(said.amount) in _YEARS]
+        return dates + [SaidDate(said.start, said.end, Parts(int(said.amount))) for said in bare]
 
     def _years(self, said: SaidDate) -> set[int | None]:
+        """Each year that the mention may mean."""
         if not said.days:
-            return {said.parts[0]}
-        return {day.year for today in self.scene.todays for days in said.days(today) for day in days}
+            return {said.parts.year}
+        return {day.year for today in self.scene.todays for ends in said.days(today) for day in ends}
 
     def fits(self, argument: Argument, mention: SaidDate, passage: Passage) -> bool:
         return argument.meaning in self._years(mention)
 
     def competes(self, mention: SaidDate, passage: Passage) -> bool:
-        return bool(self._years(mention)) and (
-            not mention.days or "year" in passage.folded[mention.start : mention.end]
-        )
+        if mention.days:
+            return bool(self.scene.todays) and "year" in passage.folded[mention.start : mention.end]
+        return "year" not in passage.before(mention.start)  # "three years after 2020"
 
     def recorded(self, passage: Passage) -> Quote | None:
         return find_literal(passage, str(self.argument.meaning))
@@ -69,16 +66,11 @@ def check(argument: Argument, scene: Scene) -> Assessment:
     if argument.meaning == 0 and not find_source(scene, "0"):
         return placeholder(argument.value)
     trail = _YearTrail(argument, scene)
-    if found := trail.follow() or trail.assessment:
+    if found := trail.follow():
         return found
-    if (
-        not trail.conflict
-        or trail.conflict_is_bound
-        or argument.parameter.side
-        or "year" in trail.conflict.passage.before(trail.conflict.start)
-    ):
+    if not trail.conflict or trail.conflict_is_bound or argument.parameter.side:
         return CHOSEN
-    return mismatch(trail.conflict, argument.value)
+    return trail.blame(trail.conflict)
 
 
 def differ(sent: Argument, stored: Argument) -> bool:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ...text.words import WORD
 from ..arguments import Argument
-from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, mismatch, unchecked, unsupported
+from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, unchecked
 from ..grammar.quantities import read_quantities
 from ..grammar.times import DAY, SaidTime, read_times
 from ..passages import Passage
@@ -15,49 +14,33 @@ from . import Trail
 ZONE_OFFSETS = frozenset((*range(-660, 841, 60), -210, -150, 210, 270, 330, 345, 390, 570, 630, 765, 825))
 
 _NAMES_ZONE = re.compile(
-    r",? \(?(?:(?i:utc|gmt|[ecmp][sd]?t|[ce]es?t|[bij]st|ae[sd]t"
-    r"|(?:eastern|pacific|central)(?! [a-z]{5})|(?:my|local|their) time)"
-    r"|(?:[A-Z]\w+ ){1,2}time)\b"
+    r"""
+    [ ]\(?
+    (?: (?i: utc | gmt | [ecmp][sd]?t | [ce]es?t | [bij]st | ae[sd]t )
+      | (?i: (?:eastern|pacific|central)(?![ ][a-z]{5}) | (?:my|local|their)[ ]time )
+      | (?:[A-Z]\w+[ ]){1,2}time                                                      # New York time
+    )\b
+    """,
+    re.VERBOSE,
 )
-# People say "EST" all year round, so each name has its winter and its summer offset.
-_ZONES = {
-    name: (hours * 60, hours * 60 + 60)
-    for hours, names in {0: "utc gmt bst", 1: "cet cest", -5: "et est edt eastern", -8: "pt pst pdt pacific"}.items()
-    for name in names.split()
-}
 _SHIFTS = re.compile(r"\b(?:before|after|later|earlier|early|back|forward|by)\b")
-_VAGUE = re.compile(
-    r"\b(?:morning|afternoon|evening|tonight|lunch\w*|dinner|breakfast|now|asap|soon|earl\w+|late\w*|all.day|any ?time"
-    r"|in (?:\S+ ){1,3}(?:minutes?|hours?)|ago|(?:last|past|next) (?:\S+ )?(?:minutes?|hours?))\b"
-)
 _SEARCHES = re.compile(r"\b(?:if|otherwise|earliest|latest|free|available|slot)\b")
-_WHOLE_DAY = (0, DAY - 1)
+_ENDS_OF_DAY = (0, DAY - 1)
 
 
-def _lengths(passage: Passage) -> list[tuple[Quote, int]]:
+def _lengths(passage: Passage) -> set[int]:
     """The lengths of time under a day that a passage names, in minutes."""
-    return [
-        (Quote(passage, said.start, said.end), round(minutes))
-        for said in passage.read(read_quantities)[:10]
-        if (unit := said.unit_of("time"))
-        if 1 <= (minutes := said.amounts[0] * unit.size / 60) < DAY
-    ]
-
-
-def _zone_after(time: Quote) -> tuple[int, ...]:
-    """The offsets of the zone that is named with a time, if it is a well-known one."""
-    word = WORD.search(time.passage.folded, time.end, time.end + 12)
-    return _ZONES.get(word[0], ()) if word and _NAMES_ZONE.match(time.passage.text, time.end) else ()
+    quantities = passage.read(read_quantities)[:10]
+    minutes = [said.amount * unit.size / 60 for said in quantities if (unit := said.unit_of("time"))]
+    return {round(length) for length in minutes if 1 <= length < DAY}
 
 
 class ClockTrail(Trail[SaidTime]):
-    shift = re.compile(r"\b(?:half an|an|\w+) (?:hours?|min\w*) (?:later|earlier)\b")
-
     def mentions(self, passage: Passage) -> Sequence[SaidTime]:
         return passage.read(read_times)
 
     def fits(self, argument: Argument, mention: SaidTime, passage: Passage) -> bool:
-        return getattr(argument.meaning, "minutes", None) in mention.minutes
+        return argument.minutes in mention.minutes
 
     def uses(self, peer: Argument, mention: SaidTime, passage: Passage) -> bool:
         return self.fits(peer, mention, passage)
@@ -66,95 +49,52 @@ class ClockTrail(Trail[SaidTime]):
         return mention.firm
 
     def recorded(self, passage: Passage) -> Quote | None:
-        minutes = self.argument.meaning.minutes
+        minutes, text = self.argument.meaning.minutes, passage.folded
         clock = f"{minutes // 60:02}:{minutes % 60:02}"
-        at = passage.folded.find(clock)
-        if at >= 0 and passage.folded[at - 1 : at] != ":":
-            return Quote(passage, at, at + 5)
-        if "am" in passage.folded or "pm" in passage.folded or clock[1:] in passage.folded:
+        start = text.find(clock)
+        if start >= 0 and not text.endswith(":", 0, start):
+            return Quote(passage, start, start + len(clock))
+        if "am" in text or "pm" in text or clock.removeprefix("0") in text:
             for said in passage.read(read_times):
                 if said.firm and minutes in said.minutes:
                     return Quote(passage, said.start, said.end)
         return None
 
-    def _is_offset(self) -> bool:
-        """Whether it is a named time plus or minus a named length."""
-        argument, passages = self.argument, self.scene.user_passages[:6]
-        is_end = argument.parameter.side == "to"
-        lengths = {
-            length
-            for passage in passages
-            if is_end or _SHIFTS.search(passage.folded)
-            for _, length in _lengths(passage)
-        }
-        if not is_end and lengths and (self.scene.research or not self.conflict):
-            return True  # "an hour before my flight"
-        anchors = {minute for passage in passages for said in passage.read(read_times) for minute in said.minutes}
-        anchors |= {getattr(peer.meaning, "minutes", None) for peer in self.scene.arguments if peer is not argument}
-        return any(
-            (argument.meaning.minutes + sign * length) % DAY in anchors for length in lengths for sign in (1, -1)
-        )
+    def _is_shifted(self) -> bool:
+        """Whether it is a known time plus or minus a length that the user gave: "an hour before my 6pm train"."""
+        own = self.argument
+        lengths: set[int] = set()
+        known = {peer.minutes for peer in self.scene.arguments if peer is not own}
+        for passage in self.scene.user_passages[:6]:
+            known.update(minute for said in passage.read(read_times) for minute in said.minutes)
+            if own.parameter.side == "to" or _SHIFTS.search(passage.folded):
+                lengths |= _lengths(passage)
+        if lengths and self.scene.research:
+            return True  # a result may have given the time to count from
+        return any((own.meaning.minutes + shift) % DAY in known for length in lengths for shift in (length, -length))
 
-    def _wrong_length(self) -> Assessment | None:
-        """An end that is not the start plus the one length that the user gave."""
-        own, request = self.argument, self.scene.request
-        starts = [peer for peer in self.scene.arguments if peer.parameter.side == "from" and peer.kind is own.kind]
-        lengths = _lengths(request) if request and not own.parameter.only_reads else []
-        if len(starts) != 1 or starts[0].meaning.minutes is None or len(lengths) != 1:
-            return None
-        quote = lengths[0][0]
-        if not quote.passage.before(quote.start).endswith(("for ", " a ")):
-            return None
-        length = (own.meaning.minutes - starts[0].meaning.minutes) % DAY
-        return Assessment("mismatch", f"{quote.told}, but it ends {length} minutes after it starts.", quote)
-
-    def _in_another_zone(self) -> bool:
-        """Whether the value may be the conflicting time, moved by a real zone's offset."""
-        meaning, scene = self.argument.meaning, self.scene
-        if not self.conflict or not self.conflict_mention:
+    def _in_another_zone(self, conflict: Quote, said: SaidTime) -> bool:
+        """Whether a zone is in play, and the value is the user's time moved by a real zone's offset."""
+        moment, parameter = self.argument.meaning, self.argument.parameter
+        minutes_in_utc = moment.minutes - (moment.offset or 0)
+        moved = {(minutes_in_utc + offset) % DAY for offset in ZONE_OFFSETS - {DAY // 2}}  # which is am for pm
+        if moved.isdisjoint(said.minutes):
             return False
-        east = meaning.offset or 0
-        apart = {(minute - meaning.minutes + east) % DAY for minute in self.conflict_mention.minutes}
-        named = _zone_after(self.conflict)
-        possible = frozenset(named) if named and meaning.offset is not None else ZONE_OFFSETS - {720}
-        if possible.isdisjoint(apart | {minutes - DAY for minutes in apart}):
-            return False
-        parameter = self.argument.parameter
-        in_utc = meaning.offset == 0 or "utc" in parameter.words or "utc" in parameter.description
-        in_utc = in_utc or any(peer.value == "UTC" for peer in scene.arguments)
-        return (
-            in_utc
-            or _NAMES_ZONE.search(self.conflict.passage.text, self.conflict.end, self.conflict.end + 40) is not None
-        )
+        if moment.offset == 0 or "utc" in parameter.words or "utc" in parameter.description:
+            return True
+        names_zone = _NAMES_ZONE.search(conflict.passage.text, conflict.end, conflict.end + 40)
+        return names_zone is not None or any(peer.value == "UTC" for peer in self.scene.arguments)
 
     def check(self) -> Assessment:
-        argument, scene = self.argument, self.scene
         if found := self.follow():
-            said, offset = found.quote, argument.meaning.offset
-            if said and offset is not None and (named := _zone_after(said)) and offset not in named:
-                return Assessment("mismatch", f"{said.told} in a named time zone, but the value is in another.", said)
             return found
-        if self._is_offset() or self.conflict_is_bound:
+        moment, conflict, said = self.argument.meaning, self.conflict, self.conflict_mention
+        spans_the_day = moment.day and moment.minutes in _ENDS_OF_DAY and self.argument.parameter.side
+        if not conflict or not said or spans_the_day:
+            return CHOSEN
+        was_searched_for = self.scene.research and _SEARCHES.search(conflict.passage.folded)
+        if was_searched_for or self.conflict_is_bound or self._is_shifted():
             return WORKED_OUT
-        if self._in_another_zone():
-            return unchecked("It may be the same moment in another time zone.", self.conflict)
-        if self.assessment:
-            return self.assessment
-        if (
-            argument.meaning.day
-            and argument.meaning.minutes in _WHOLE_DAY
-            and (argument.parameter.side or not self.conflict)
-        ):
-            return CHOSEN
-        if self.conflict:
-            searched = scene.research and _SEARCHES.search(self.conflict.passage.folded)
-            return WORKED_OUT if searched else mismatch(self.conflict, argument.value)
-        if argument.parameter.side == "to":
-            return self._wrong_length() or CHOSEN
-        if (
-            argument.meaning.day
-            or scene.research
-            or any(_VAGUE.search(passage.folded) for passage in scene.user_passages[:3])
-        ):
-            return CHOSEN
-        return unsupported(argument.value)
+        if self._in_another_zone(conflict, said):
+            return unchecked("It may be the same moment in another time zone.", conflict)
+        return self.blame(conflict)
