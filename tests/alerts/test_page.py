@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from threading import Barrier
 
 import httpx
 import pytest
@@ -6,6 +7,8 @@ from playwright.sync_api import expect
 
 from tests.support.access import PASSWORD, make_account
 from tests.support.alerts import HOUR, Timeline
+from tests.support.servers import wait_until
+from toolwatch.core.alerts import service
 
 expect.set_options(timeout=60_000)
 
@@ -57,20 +60,25 @@ def test_an_admin_signs_in_silences_an_alert_edits_a_rule_and_tests_a_channel(fi
     expect(page.get_by_role("heading")).to_have_text("Sign in")
 
 
-def test_a_double_click_saves_once(dashboard, page):
-    def send_twice(route):
-        if "alerts-action" in route.request.post_data:
-            route.fetch()  # as a second click does, where the first is still on its way
-        route.continue_()
+@pytest.mark.parametrize(
+    ("path", "button", "adding"), [("rules/new", "Save", "add_rule"), ("silence", "Silence", "add_silence")]
+)
+def test_a_double_click_saves_once(dashboard, page, monkeypatch, path, button, adding):
+    add, both_clicks, saved = getattr(service, adding), Barrier(2), []
 
-    page.route("**/_dash-update-component", send_twice)
-    for path, button, listed in (("rules/new", "Save", "Twice"), ("silence", "Silence", "Everything")):
-        page.goto(f"{dashboard}/alerts/{path}")
-        page.get_by_label("Name" if button == "Save" else "Reason").fill("Twice")
-        page.get_by_role("button", name=button, exact=True).dblclick()
-        expect(page.get_by_role("heading", name="Alerts", exact=True)).to_be_visible()
-        assert page.get_by_text(listed, exact=True).count() == 1
-    page.unroute_all(behavior="ignoreErrors")
+    def add_once_both_have_arrived(*arguments):
+        both_clicks.wait(30)
+        saved.append(add(*arguments))
+
+    monkeypatch.setattr(service, adding, add_once_both_have_arrived)
+    page.goto(f"{dashboard}/alerts/{path}")
+    page.get_by_label("Name" if button == "Save" else "Reason").fill("Twice")
+    page.get_by_role("button", name=button, exact=True).click()
+    wait_until(lambda: both_clicks.n_waiting)
+    page.get_by_role("button", name=button, exact=True).click()
+    wait_until(lambda: len(saved) == 2)
+    assert saved[0] == saved[1]
+    expect(page.get_by_role("row").filter(has_text="Twice")).to_have_count(1)
 
 
 def test_the_rule_form_keeps_what_was_typed_across_kinds_and_saves_on_enter(dashboard, page):
