@@ -23,7 +23,7 @@ from .assembly.draft import Draft
 from .batch import Batch
 from .catalogue import StoredDefinitions
 from .neighbours import join_neighbours
-from .stored_traces import tidy
+from .stored_traces import continue_if_full, merge_rows
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +45,8 @@ class Analyst:
         traces = [finish(draft, self._definitions) for draft in drafts.values()]
         crashes = self._check(traces)
         self._names.fold(traces)
+        for stored in batch.growing():  # first, so that conversations borrow from the blocks that stay
+            merge_rows(connection, stored)
         analysed = [self._to_store(trace, drafts[trace.id], batch) for trace in traces]
         # These have lost their facts to erasure, for now or for good.
         emptied = batch.rechecked - drafts.keys() - set(batch.erased)
@@ -82,7 +84,9 @@ class Analyst:
         if not self._settings.keep_content:
             trace.messages = []
             trace.calls = [without_content(call) for call in trace.calls]
-        return Analysed(trace, conversation, user, batch.arrivals(trace.id)[1])
+        stored = batch.traces.get(trace.id)
+        lender = stored.lender if stored and trace.calls else None
+        return Analysed(trace, conversation, user, batch.arrivals(trace.id)[1], lender)
 
 
 def _without_facts(trace_id: str, batch: Batch) -> Analysed:
@@ -110,6 +114,6 @@ def _update_states(connection: Connection, batch: Batch, drafts: Collection[Draf
             update_traces(connection, [trace_id], labels=labels)
         if state and state.expired:
             update_traces(connection, [trace_id], expired=False, settled_calls=packed_calls(batch.settled[trace_id]))
-        if trace_id in batch.traces and trace_id not in batch.undecided:
-            tidy(connection, batch.traces[trace_id], state)
+    for stored in batch.growing():
+        continue_if_full(connection, stored, batch.states.get(stored.id))
     update_traces(connection, batch.rechecked - batch.undecided, recheck_at=None)

@@ -83,6 +83,11 @@ class Batch:
             if bundle
         }
 
+    def growing(self) -> list[StoredTrace]:
+        """The traces that still take new facts, and in which erasure has nothing left to decide."""
+        full = {trace_id for trace_id, state in self.states.items() if state.continued_in}
+        return [trace for key, trace in self.traces.items() if key not in full and key not in self.undecided]
+
     def arrivals(self, trace_id: str) -> tuple[datetime, datetime]:
         """When a trace's first and last facts came."""
         if trace := self.traces.get(trace_id):

@@ -15,7 +15,8 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection, Engine
 
-from ..core.calls.facts import StoredFacts, append_facts, load_facts, move_facts
+from ..core.calls.blocks import sweep
+from ..core.calls.facts import Arrival, StoredFacts, append_facts, load_facts, move_facts
 from ..core.calls.queue import enqueue
 from ..core.calls.traces import states_of
 from ..core.db.locks import lock_traces
@@ -23,9 +24,10 @@ from ..core.privacy import masking_store as store
 from ..core.privacy.erasures import Subject
 from ..core.privacy.masking import Masker
 from ..core.privacy.masking.repeats import MOST_SECRETS, Repeats, can_spread, fingerprints_of
-from .bundles import Bundle, digest_of, from_bytes, to_bytes
+from .bundles import Bundle, pack_bundle, unpack_bundle
 from .facts import AnyFact
 from .scrubbing import Scrubber, scrub_traces
+from .stretches import Cutter
 
 MOST_TRACES = 1000  # a session id with more traces than this is a label on everybody's traffic, not a conversation
 
@@ -48,8 +50,12 @@ class Known:
         self.fingerprints |= other.fingerprints
 
 
+def _session_ids(bundle: Bundle) -> set[str]:
+    return {fact.labels.conversation for fact in bundle.facts if fact.labels.conversation}
+
+
 def _conversations_of(bundle: Bundle) -> set[Subject]:
-    return {("conversation", fact.labels.conversation) for fact in bundle.facts if fact.labels.conversation}
+    return {("conversation", name) for name in _session_ids(bundle)}
 
 
 def _fingerprints(stored: Stored, subjects: Iterable[Subject]) -> set[str]:
@@ -74,15 +80,15 @@ class MaskingWriter:
         shown = self._scrub(bundles, subjects)
 
         everything = set[Subject]().union(*subjects.values())
-        arrivals = [(each, trace_id) for trace_id, own in subjects.items() for each in own if each[0] == "conversation"]
         with self._autocommit.connect() as connection:
-            before = store.load_fingerprints(connection, everything, arrivals)
+            before = store.load_fingerprints(connection, everything)
         known = self._known(subjects, shown, before)
         for trace_id, bundle in bundles:
             if trace_id in known:
                 _mask_repeats(bundle, self._repeats(known[trace_id]))
-        bodies = [(trace_id, to_bytes(bundle)) for trace_id, bundle in bundles]
-        append_facts(self._engine, [(trace_id, digest_of(body), body) for trace_id, body in bodies])
+        cutter = Cutter()
+        arrivals = [Arrival(key, pack_bundle(bundle, cutter), _session_ids(bundle)) for key, bundle in bundles]
+        append_facts(self._engine, arrivals)
         with self._autocommit.connect() as connection:
             after = store.load_fingerprints(connection, everything)
 
@@ -151,6 +157,7 @@ class MaskingWriter:
                     if not known.fingerprints <= traces.get(trace_id, Known()).fingerprints:
                         others[trace_id].add(known)
         self._mask_traces(others, done)
+        sweep(self._engine)
         with self._autocommit.connect() as connection:
             applied = {subject: known.fingerprints for subject, known in done.items()}
             store.save_fingerprints(connection, applied, applied=True)
@@ -208,13 +215,14 @@ def _masked_rows(
     """Each stored row that holds a repeat, with its masked form. The conversations that the rows name are added."""
     changes: dict[StoredFacts, StoredFacts] = {}
     for row in load_facts(connection, [trace_id]).get(trace_id, []):
-        bundle = from_bytes([row.body])
+        bundle = unpack_bundle([row.packed])
         conversations |= _conversations_of(bundle)
-        unmasked = to_bytes(bundle)
+        unmasked = msgspec.msgpack.encode(bundle)
         _mask_repeats(bundle, repeats)
-        if (body := to_bytes(bundle)) != unmasked:
+        if msgspec.msgpack.encode(bundle) != unmasked:
+            packed = pack_bundle(bundle)
             # A guess could be tested against the old digest. That of a merged row is zero, and stays so.
-            changes[row] = row._replace(body=body, digest=row.digest and digest_of(body))
+            changes[row] = row._replace(packed=packed, digest=row.digest and packed.digest)
     return changes
 
 

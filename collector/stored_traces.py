@@ -9,6 +9,7 @@ from hashlib import blake2b
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from ..core.calls.bodies import Lender
 from ..core.calls.facts import (
     StoredFacts,
     digests_in,
@@ -16,13 +17,13 @@ from ..core.calls.facts import (
     load_facts,
     move_facts,
     span_digest,
-    unpacked_size,
     unpacked_sizes,
 )
 from ..core.calls.queue import enqueue
 from ..core.calls.traces import TraceState, states_of, update_traces
-from .bundles import Bundle, digest_of, from_bytes, to_bytes
+from .bundles import Bundle, pack_bundle, unpack_bundle
 from .facts import AnyFact
+from .stretches import lines_in
 
 MOST_FACTS = 20_000  # past this a trace is continued under another id, so that no assembly takes over a few seconds
 # The limits below count unpacked bytes. Assembled and checked, facts take several times as much memory.
@@ -46,7 +47,7 @@ class StoredTrace:
 
     @cached_property
     def bundle(self) -> Bundle:
-        return from_bytes(row.body for row in self.rows)
+        return unpack_bundle(row.packed for row in self.rows)
 
     @property
     def first_arrival(self) -> datetime:
@@ -55,12 +56,22 @@ class StoredTrace:
 
     @property
     def size(self) -> int:
-        return sum(unpacked_size(row.body) for row in self.rows)
+        return sum(row.packed.unpacked_size for row in self.rows)
+
+    @property
+    def lender(self) -> Lender:
+        """The blocks of its rows, from which its analysed conversation can borrow its texts."""
+        blocks = list({block.address: block for row in self.rows for block in row.packed.blocks}.values())
+        return Lender(blocks, [line.text for line in lines_in(blocks)])
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.bundle.facts) > MOST_FACTS or self.size > MOST_TRACE_BYTES
 
     def rewrite(self, connection: Connection, facts: list[AnyFact]) -> None:
         """Store these facts, as one row, in place of the loaded rows."""
         self.bundle = replace(self.bundle, facts=facts, first_arrival=self.first_arrival)
-        merged = [StoredFacts(_MERGED, self.rows[-1].received_at, to_bytes(self.bundle))] if facts else []
+        merged = [StoredFacts(_MERGED, self.rows[-1].received_at, pack_bundle(self.bundle))] if facts else []
         move_facts(connection, self.id, self.rows, self.id, merged)
         self.rows = merged
 
@@ -99,16 +110,16 @@ def unseen(facts: list[AnyFact], seen_spans: bytes | None) -> list[AnyFact]:
     return [fact for fact in facts if _digest(fact) not in seen]
 
 
-def tidy(connection: Connection, trace: StoredTrace, state: TraceState | None) -> None:
-    """Merge a long trace's rows, and send its further facts to a new trace once it has outgrown the limits."""
-    if not trace.rows or (state and state.continued_in):
-        return
-    too_many_facts = len(trace.bundle.facts) > MOST_FACTS
-    if len(trace.rows) <= _MOST_ROWS and not too_many_facts and trace.size <= MOST_TRACE_BYTES:
-        return
-    trace.bundle = from_bytes(row.body for row in trace.rows)  # assembly changes the facts that it is given
-    trace.rewrite(connection, trace.bundle.facts)
-    if too_many_facts or trace.size > MOST_TRACE_BYTES:
+def merge_rows(connection: Connection, trace: StoredTrace) -> None:
+    """Make one row of a long trace's many."""
+    if len(trace.rows) > _MOST_ROWS or trace.is_full:
+        trace.bundle = unpack_bundle(row.packed for row in trace.rows)  # assembly changes the facts that it is given
+        trace.rewrite(connection, trace.bundle.facts)
+
+
+def continue_if_full(connection: Connection, trace: StoredTrace, state: TraceState | None) -> None:
+    """Send a trace's further facts to a new trace, once it has outgrown the limits even with its rows merged."""
+    if trace.is_full:
         seen = joined_digests(state and state.seen_spans, map(_digest, trace.bundle.facts))
         successor = blake2b(trace.id.encode(), digest_size=16).hexdigest()
         update_traces(connection, [trace.id], continued_in=successor, seen_spans=seen)
@@ -119,7 +130,7 @@ def forward(connection: Connection, trace: StoredTrace, state: TraceState) -> No
     new_rows = [row for row in trace.rows if row.digest != _MERGED]
     if not new_rows:
         return
-    bundle = from_bytes(row.body for row in new_rows)
+    bundle = unpack_bundle(row.packed for row in new_rows)
     successor, full = trace.id, state
     while full and full.continued_in:
         bundle.facts = unseen(bundle.facts, full.seen_spans)
@@ -127,9 +138,9 @@ def forward(connection: Connection, trace: StoredTrace, state: TraceState) -> No
         full = states_of(connection, [successor]).get(successor)
     moved = []
     if bundle.facts:
-        body = to_bytes(bundle)
-        moved.append(StoredFacts(digest_of(body), new_rows[-1].received_at, body))
+        packed = pack_bundle(bundle)
+        moved.append(StoredFacts(packed.digest, new_rows[-1].received_at, packed))
         enqueue(connection, [successor], new_facts=True)
     move_facts(connection, trace.id, new_rows, successor, moved)
     trace.rows = [row for row in trace.rows if row.digest == _MERGED]
-    trace.bundle = from_bytes(row.body for row in trace.rows) if trace.rows else replace(bundle, facts=[])
+    trace.bundle = unpack_bundle(row.packed for row in trace.rows) if trace.rows else replace(bundle, facts=[])

@@ -13,6 +13,7 @@ from datetime import timedelta
 from sqlalchemy import Engine, text
 
 from ..core.calls import leases
+from ..core.calls.blocks import sweep
 from ..core.calls.counters import increment
 from ..core.calls.leases import Lease
 from ..core.db.engine import engine_for
@@ -78,6 +79,8 @@ class Worker:
                     self._forgive_interrupted()
             raise
         self._batch_size = min(2 * self._batch_size, BATCH)
+        if awake:
+            sweep(self._engine)
         return len(awake)
 
     def _forgive_interrupted(self, pause: timedelta = timedelta()) -> None:

@@ -4,27 +4,60 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from hashlib import blake2b
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
 import zstandard
 from msgspec import Struct
-from sqlalchemy import Connection, Engine, LargeBinary, delete, func, select, true
+from sqlalchemy import ColumnElement, Connection, Engine, LargeBinary, delete, func, select, true
 from sqlalchemy.dialects.postgresql import insert
 
-from ..db.bulk import among, by_column, insert_many
+from ..db.bulk import among, array_literal, by_column, insert_many, unnested
 from ..db.packing import unpack
+from .blocks import Block, load_blocks, release_blocks, store_blocks
+from .queue import conversation_key
 from .tables import facts, queue, traces
 
 _FRAME_HEADER_BYTES = 18  # the longest that Zstandard writes; it holds the unpacked size
 _ROWS_AT_ONCE = 20
+_LOADING_ATTEMPTS = 3
 _SPAN_DIGEST_BYTES = 8
+
+
+class Packed(NamedTuple):
+    """Facts as they are stored. Only the collector can read them."""
+
+    body: bytes
+    blocks: tuple[Block, ...] = ()
+
+    @property
+    def digest(self) -> int:
+        """The same for a request that is sent again."""
+        whole = b"".join([self.body, *(block.address for block in self.blocks)])
+        return int.from_bytes(blake2b(whole, digest_size=8).digest(), signed=True)
+
+    @property
+    def block_bytes(self) -> int:
+        return sum(len(block.content) for block in self.blocks)
+
+    @property
+    def unpacked_size(self) -> int:
+        return zstandard.frame_content_size(self.body) + self.block_bytes
+
+
+class Arrival(NamedTuple):
+    """What one request said about one trace."""
+
+    trace_id: str
+    packed: Packed
+    conversations: Collection[str] = ()
 
 
 class StoredFacts(NamedTuple):
     digest: int
     received_at: datetime
-    body: bytes
+    packed: Packed
 
 
 class HeadLabels(Struct, array_like=True, gc=False):
@@ -56,37 +89,54 @@ class Heads(Struct, array_like=True):
 
 
 _heads_decoder = msgspec.msgpack.Decoder(Heads)
-_inserted = (
-    insert_many([facts.c.trace_id, facts.c.digest, facts.c.body])
-    .on_conflict_do_nothing()
-    .returning(facts.c.trace_id)
-    .cte()
+_FACT_COLUMNS = facts.c.trace_id, facts.c.digest, facts.c.body, facts.c.blocks, facts.c.block_bytes
+_inserted = insert_many(_FACT_COLUMNS).on_conflict_do_nothing().returning(facts.c.trace_id).cte()
+_arrivals = select(
+    unnested(queue.c.trace_id, len(_FACT_COLUMNS)).label("trace_id"),
+    unnested(queue.c.conversations, len(_FACT_COLUMNS) + 1).label("conversations"),
+).subquery()
+_APPEND = insert(queue).from_select(
+    ["trace_id", "conversations", "new_facts"],
+    select(_arrivals, true()).where(_arrivals.c.trace_id.in_(select(_inserted.c.trace_id))),
 )
-_APPEND = insert(queue).from_select(["trace_id", "new_facts"], select(_inserted.c.trace_id, true()))
-_HEADERS = (
-    select(facts.c.trace_id, facts.c.digest, func.substr(facts.c.body, 1, _FRAME_HEADER_BYTES, type_=LargeBinary))
+_frame_header = func.substr(facts.c.body, 1, _FRAME_HEADER_BYTES, type_=LargeBinary)
+_SIZES = (
+    select(facts.c.trace_id, facts.c.digest, _frame_header, func.coalesce(facts.c.block_bytes, 0))
     .where(among(facts.c.trace_id, (), "ids"))
     .order_by(facts.c.received_at)
 )
 
 
-def append_facts(engine: Engine, rows: Sequence[tuple[str, int, bytes]]) -> None:
-    """Commit rows of trace id, digest and body, and queue the traces of those that are new."""
-    # One statement is its own transaction, which halves the round trips of a small request.
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.execute(_APPEND, by_column(sorted(rows)))  # in key order, or two copies of a request deadlock
+class MissingBlocks(Exception):
+    """A row of facts lists a block that is not stored."""
 
 
-def unpacked_size(body: bytes) -> int:
-    return zstandard.frame_content_size(body)
+def _row_of(arrival: Arrival) -> tuple[object, ...]:
+    """The values of `_FACT_COLUMNS`, and then those of `_arrivals`."""
+    trace_id, packed, conversations = arrival
+    addresses = array_literal(block.address for block in packed.blocks)
+    keys = array_literal(map(conversation_key, conversations))
+    return trace_id, packed.digest, packed.body, addresses, packed.block_bytes or None, trace_id, keys
+
+
+def append_facts(engine: Engine, arrivals: Sequence[Arrival]) -> None:
+    """Commit the facts, and queue the traces of those that are new."""
+    rows = sorted(map(_row_of, arrivals), key=itemgetter(0, 1))  # in key order, or two copies of a request deadlock
+    if blocks := [block for arrival in arrivals for block in arrival.packed.blocks]:
+        with engine.begin() as connection:
+            store_blocks(connection, blocks)
+            connection.execute(_APPEND, by_column(rows))
+    else:  # one statement is its own transaction, which halves the round trips of a small request
+        with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.execute(_APPEND, by_column(rows))
 
 
 def unpacked_sizes(connection: Connection, trace_ids: Collection[str]) -> dict[str, dict[int, int]]:
     """For each trace, the unpacked bytes of its rows by digest, oldest first. It loads no body."""
     found: dict[str, dict[int, int]] = {}
     if trace_ids:
-        for trace_id, digest, header in connection.execute(_HEADERS, {"ids": list(trace_ids)}):
-            found.setdefault(trace_id, {})[digest] = unpacked_size(header)
+        for trace_id, digest, header, block_bytes in connection.execute(_SIZES, {"ids": list(trace_ids)}):
+            found.setdefault(trace_id, {})[digest] = zstandard.frame_content_size(header) + block_bytes
     return found
 
 
@@ -94,14 +144,24 @@ def load_facts(
     connection: Connection, trace_ids: Collection[str], *, digests: Collection[int] | None = None
 ) -> dict[str, list[StoredFacts]]:
     """Each trace's rows, oldest first: all of them, or those with these digests."""
-    found: dict[str, list[StoredFacts]] = {}
-    if trace_ids:
-        query = select(facts).where(among(facts.c.trace_id, trace_ids)).order_by(facts.c.received_at)
-        if digests is not None:
-            query = query.where(among(facts.c.digest, digests))
-        for trace_id, digest, received_at, body in connection.execute(query):
-            found.setdefault(trace_id, []).append(StoredFacts(digest, received_at, body))
-    return found
+    if not trace_ids:
+        return {}
+    columns = facts.c.trace_id, facts.c.digest, facts.c.received_at, facts.c.body, facts.c.blocks
+    query = select(*columns).where(among(facts.c.trace_id, trace_ids)).order_by(facts.c.received_at)
+    if digests is not None:
+        query = query.where(among(facts.c.digest, digests))
+    # Without the trace's lock, a row may be replaced and its blocks swept between the two reads.
+    for _ in range(_LOADING_ATTEMPTS):
+        rows = connection.execute(query).all()
+        wanted = {address for *_, addresses in rows for address in addresses or ()}
+        blocks = load_blocks(connection, wanted)
+        if len(blocks) == len(wanted):
+            found: dict[str, list[StoredFacts]] = {}
+            for trace_id, digest, received_at, body, addresses in rows:
+                packed = Packed(body, tuple(blocks[address] for address in addresses or ()))
+                found.setdefault(trace_id, []).append(StoredFacts(digest, received_at, packed))
+            return found
+    raise MissingBlocks
 
 
 def load_heads(connection: Connection, trace_ids: Collection[str]) -> Iterator[tuple[str, Heads]]:
@@ -146,16 +206,30 @@ def unanalysed_traces(connection: Connection) -> dict[str, datetime]:
     return dict(connection.execute(query).all())
 
 
+def _delete_rows(connection: Connection, *conditions: ColumnElement[bool]) -> None:
+    listed = connection.scalars(delete(facts).where(*conditions).returning(facts.c.blocks))
+    release_blocks(connection, {address for addresses in listed for address in addresses or ()})
+
+
 def delete_facts(connection: Connection, trace_ids: Collection[str]) -> None:
+    """Their blocks go with the next `sweep`."""
     if trace_ids:
-        connection.execute(delete(facts).where(among(facts.c.trace_id, trace_ids)))
+        _delete_rows(connection, among(facts.c.trace_id, trace_ids))
 
 
 def move_facts(
     connection: Connection, trace_id: str, old: Sequence[StoredFacts], to: str, new: Sequence[StoredFacts]
 ) -> None:
     """Replace just these rows. Others may have arrived since they were read."""
-    old_digests = [row.digest for row in old]
-    connection.execute(delete(facts).where(facts.c.trace_id == trace_id, among(facts.c.digest, old_digests)))
-    if new:
-        connection.execute(insert(facts).on_conflict_do_nothing(), [{"trace_id": to, **row._asdict()} for row in new])
+    store_blocks(connection, (block for row in new for block in row.packed.blocks))
+    _delete_rows(connection, facts.c.trace_id == trace_id, among(facts.c.digest, [row.digest for row in old]))
+    for digest, received_at, packed in new:
+        row = insert(facts).values(
+            trace_id=to,
+            digest=digest,
+            received_at=received_at,
+            body=packed.body,
+            blocks=[block.address for block in packed.blocks] or None,
+            block_bytes=packed.block_bytes or None,
+        )
+        connection.execute(row.on_conflict_do_nothing())

@@ -1,6 +1,7 @@
 """The queue of traces that await analysis."""
 
 from collections.abc import Collection
+from hashlib import blake2b
 from typing import NamedTuple
 
 from sqlalchemy import Connection, extract, func, select
@@ -25,3 +26,14 @@ def backlog(connection: Connection) -> Backlog:
 def enqueue(connection: Connection, trace_ids: Collection[str], *, new_facts: bool = False) -> None:
     if trace_ids:
         connection.execute(_ENQUEUE, by_column((trace_id, new_facts) for trace_id in trace_ids))
+
+
+def conversation_key(conversation: str) -> bytes:
+    """What the queue keeps of a session id."""
+    return blake2b(conversation.encode(), digest_size=8).digest()
+
+
+def queued_in(connection: Connection, conversation: str, most: int) -> list[str]:
+    """Up to `most` of the traces whose queued facts name this conversation. It reads the whole queue."""
+    is_named = queue.c.conversations.contains([conversation_key(conversation)])
+    return list(connection.scalars(select(queue.c.trace_id).distinct().where(is_named).limit(most)))

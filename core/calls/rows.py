@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 import psycopg
-from sqlalchemy import Connection, Row, Text, cast, select, update
+from sqlalchemy import Connection, Row, Text, cast, select
 
 from ..db.bulk import among
 from ..db.packing import pack, unpack
 from ..jsontext import dump_strict
 from ..model import UNKNOWN_TOOL, ArgumentError, Call, Flag, Trace, Value, counted_name, trace_id_of
-from .tables import calls, traces
+from .bodies import load_bodies
+from .tables import calls
 
 _PLAIN_FIELDS = tuple(name for name in Call.__struct_fields__ if name not in ("errors", "values", "flags", "evidence"))
 _COPIED_COLUMNS = (*_PLAIN_FIELDS, "errors", "values", "flags", "tool_group", "faults", "flag_keys", "has_values")
@@ -25,7 +26,6 @@ _errors_decoder = msgspec.json.Decoder(list[ArgumentError])
 _values_decoder = msgspec.json.Decoder(list[Value])
 _flags_decoder = msgspec.json.Decoder(list[Flag])
 _calls_decoder = msgspec.msgpack.Decoder(list[Call])
-_trace_decoder = msgspec.msgpack.Decoder(Trace)
 
 # Select these to get rows for `call_from`.
 CALL_COLUMNS = (
@@ -108,11 +108,6 @@ def insert_calls(connection: Connection, new_calls: Iterable[Call]) -> None:
             copy.write_row(_row(call))
 
 
-def packed(trace: Trace) -> bytes:
-    """A trace as `traces.body` holds it."""
-    return pack(msgspec.structs.replace(trace, calls=[]))
-
-
 def packed_calls(some_calls: Sequence[Call]) -> bytes:
     """Calls without content, as `traces.settled_calls` holds them."""
     return pack(some_calls)
@@ -128,20 +123,6 @@ def load_calls(connection: Connection, trace_ids: Collection[str]) -> list[Call]
         return []
     query = select(*CALL_COLUMNS).where(among(calls.c.trace_id, trace_ids)).order_by(calls.c.position, calls.c.time)
     return [call_from(row) for row in connection.execute(query)]
-
-
-def load_bodies(connection: Connection, trace_ids: Collection[str]) -> dict[str, Trace]:
-    """Those of the traces that have a stored conversation, without their calls."""
-    query = select(traces.c.trace_id, traces.c.body).where(
-        among(traces.c.trace_id, trace_ids), traces.c.body.is_not(None)
-    )
-    return {trace_id: unpack(body, _trace_decoder) for trace_id, body in connection.execute(query)}
-
-
-def delete_bodies(connection: Connection, trace_ids: Collection[str]) -> None:
-    """Delete the stored conversations of these traces."""
-    if trace_ids:
-        connection.execute(update(traces).where(among(traces.c.trace_id, trace_ids)).values(body=None))
 
 
 def load_traces(connection: Connection, trace_ids: Sequence[str]) -> dict[str, Trace]:

@@ -30,7 +30,34 @@ facts = Table(
     Column("digest", BigInteger, primary_key=True, autoincrement=False),
     Column("received_at", Moment, nullable=False, server_default=func.now()),
     Column("body", LargeBinary, nullable=False),
+    Column("blocks", ARRAY(LargeBinary)),  # the addresses of the blocks that hold its histories, in order
+    Column("block_bytes", BigInteger),  # their size, unpacked
+    # Every sweep would have to read a list of pending entries whole.
+    Index(
+        "facts_by_block",
+        "blocks",
+        postgresql_using="gin",
+        postgresql_with={"fastupdate": "off"},
+        postgresql_where=text("blocks is not null"),
+    ),
     info=BY_TRACE,
+)
+
+# A stretch of conversation, under the digest of its content.
+blocks = Table(
+    "blocks",
+    metadata,
+    Column("address", LargeBinary, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+    info={"shard_key": "address"},
+)
+
+# The blocks of deleted facts, until a sweep has seen whether other facts use them.
+released_blocks = Table(
+    "released_blocks",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("address", LargeBinary, nullable=False),
 )
 
 # Traces that await analysis. A receiver only appends, so it never waits for a worker.
@@ -43,6 +70,7 @@ queue = Table(
     Column("due_at", Moment, nullable=False, server_default=func.now()),  # a worker's lease pushes it on
     Column("attempts", Integer, nullable=False, server_default="0"),
     Column("new_facts", Boolean, nullable=False),  # only then are linked traces queued in turn
+    Column("conversations", ARRAY(LargeBinary)),  # keys of those that the new facts name: `traces` does not know yet
 )
 
 # A row for every trace that has been analysed, with or without calls.

@@ -10,8 +10,9 @@ from sqlalchemy import Connection, case, delete, func, select, update
 from ..db.bulk import among, by_column, insert_many
 from ..model import Call, Trace
 from . import rollups
+from .bodies import Lender, packed
 from .counters import CounterKey, increment
-from .rows import FlagKey, faults, insert_calls, packed, tool_group
+from .rows import FlagKey, faults, insert_calls, tool_group
 from .tables import FLAGGED, calls, traces
 
 _IDS_AT_ONCE = 5000
@@ -22,6 +23,7 @@ class Analysed(NamedTuple):
     conversation: str | None
     user_id: str | None
     received_at: datetime
+    lender: Lender | None = None  # the blocks of its stored facts
 
 
 class TraceState(NamedTuple):
@@ -155,8 +157,8 @@ def _keep_withdrawn_flags(connection: Connection, call: Call, kinds: set[str]) -
 def _store_rows(connection: Connection, analysed: Sequence[Analysed]) -> None:
     columns = traces.c.trace_id, traces.c.conversation, traces.c.user_id, traces.c.received_at, traces.c.body
     rows = []
-    for trace, conversation, user_id, received_at in analysed:
-        body = packed(trace) if trace.calls or trace.aliases else None
+    for trace, conversation, user_id, received_at, lender in analysed:
+        body = packed(trace, lender) if trace.calls or trace.aliases else None
         rows.append((trace.id, conversation, user_id, received_at, body))
     statement = insert_many(columns)
     changes = {column.name: statement.excluded[column.name] for column in columns[1:]}

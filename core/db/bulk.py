@@ -38,10 +38,24 @@ def among(column: ColumnElement[Any], values: Iterable[Any], name: str | None = 
     return column == any_(_cast(bindparam(name, list(values), type_=_Array()), column))
 
 
+def unnested(column: Column[Any], place: int) -> ColumnElement[Any]:
+    """One column of the rows that `by_column` gives. A column of arrays takes each as an `array_literal`."""
+    parameter = bindparam(f"column_{place}", type_=_Array())
+    if isinstance(column.type, ARRAY):  # Postgres has no array of arrays
+        return cast(func.unnest(cast(parameter, ARRAY(Text))), column.type)
+    return func.unnest(_cast(parameter, column))
+
+
+def array_literal(items: Iterable[bytes]) -> str | None:
+    """An array of byte strings as Postgres spells it, or None for an empty one."""
+    spelled = ",".join(rf"\\x{item.hex()}" for item in items)
+    return f"{{{spelled}}}" if spelled else None
+
+
 def insert_many(columns: Sequence[Column[Any]]) -> Insert:
     """Build an insert of any number of rows, to be executed with `by_column(rows)`. It keeps their order."""
-    arrays = (_cast(bindparam(f"column_{at}", type_=_Array()), column) for at, column in enumerate(columns))
-    return insert(columns[0].table).from_select(columns, select(*map(func.unnest, arrays)))
+    values = (unnested(column, place) for place, column in enumerate(columns))
+    return insert(columns[0].table).from_select(columns, select(*values))
 
 
 def by_column(rows: Iterable[Sequence[Any]]) -> dict[str, Sequence[Any]]:

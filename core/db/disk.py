@@ -16,7 +16,7 @@ GROWTH_PERIOD = timedelta(days=7)  # whole weeks, so that a quiet weekend does n
 _SHORTEST_PERIOD = timedelta(minutes=50)
 
 _PARTS = {
-    "conversations": {"facts", "traces"},
+    "conversations": {"facts", "traces", "blocks"},
     "calls": {"calls", "links"},
     "rollups": {rollup.table.name for rollup in ROLLUPS},
 }

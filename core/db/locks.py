@@ -15,6 +15,11 @@ def take_turn(connection: Connection, name: str) -> None:
     connection.execute(text("select pg_advisory_xact_lock(hashtext(:name))"), {"name": f"toolwatch {name}"})
 
 
+def share_turn(connection: Connection, name: str) -> None:
+    """Hold this name beside other sharers until the transaction ends. `take_turn` waits for them all."""
+    connection.execute(text("select pg_advisory_xact_lock_shared(hashtext(:name))"), {"name": f"toolwatch {name}"})
+
+
 def try_lock_traces(connection: Connection, trace_ids: Collection[str]) -> list[str]:
     """Lock those traces that are free, until the transaction ends, and return them. It never waits."""
     query = text(f"select id from unnest(cast(:ids as text[])) as id where pg_try_advisory_xact_lock({_SLOT})")

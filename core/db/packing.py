@@ -20,9 +20,17 @@ class _Codecs(threading.local):
 _codecs = _Codecs()
 
 
+def compress(content: bytes) -> bytes:
+    return _codecs.compressor.compress(content)
+
+
+def decompress(body: bytes) -> bytes:
+    return _codecs.decompressor.decompress(body)
+
+
 def pack(value: object) -> bytes:
-    return _codecs.compressor.compress(msgspec.msgpack.encode(value))
+    return compress(msgspec.msgpack.encode(value))
 
 
 def unpack(body: bytes, decoder: msgspec.msgpack.Decoder[T]) -> T:
-    return decoder.decode(_codecs.decompressor.decompress(body))
+    return decoder.decode(decompress(body))

@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, Engine, delete, func, select
 
+from ..calls.blocks import sweep
 from ..calls.queue import backlog, enqueue
 from ..calls.rows import load_calls
 from ..calls.tables import calls, links, queue, traces
@@ -124,6 +125,7 @@ def _remove(engine: Engine, found: Found, subjects: set[Subject]) -> None:
     names = _remove_shares(engine, found.unlabelled, None)
     names |= _remove_shares(engine, found.shared, subjects)
     names |= _remove_shares(engine, found.labelled, subjects)
+    sweep(engine)
     key = mask_key(engine)
     with engine.begin() as connection:
         be_patient(connection)

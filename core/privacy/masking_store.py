@@ -5,20 +5,19 @@ from datetime import timedelta
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Text, delete, func, select, true, update
+from sqlalchemy import Connection, delete, func, select, update
 
-from ..calls.queue import backlog
-from ..calls.tables import queue, traces
+from ..calls.queue import queued_in
+from ..calls.tables import traces
 from ..db.bulk import among, by_column, insert_many
 from ..db.packing import pack, unpack
 from ..review.store.items import snapshot_from
 from ..review.tables import items
 from .erasures import Subject, digest_of
-from .masking_tables import recent_traces, secret_fingerprints
+from .masking_tables import secret_fingerprints
 from .tables import erasures
 
 FINGERPRINTS_LAST = timedelta(days=1)
-_RECENT = timedelta(minutes=10)  # beyond the age of the queue; longer than any worker's transaction
 
 _bytes_decoder = msgspec.msgpack.Decoder(bytes)
 _fingerprints = secret_fingerprints.c
@@ -26,9 +25,6 @@ _fingerprints = secret_fingerprints.c
 _LOAD = select(_fingerprints.subject, _fingerprints.fingerprint, _fingerprints.applied).where(
     among(_fingerprints.subject, [], "subjects")
 )
-_NOTE_TRACES = insert_many([recent_traces.c.subject, recent_traces.c.trace]).on_conflict_do_nothing()
-# The commit of the facts, which follows, takes this one to disk with it.
-_NOTE_AND_LOAD = _LOAD.add_cte(_NOTE_TRACES.returning(func.set_config("synchronous_commit", "off", true())).cte())
 _ADD = insert_many([_fingerprints.subject, _fingerprints.fingerprint])
 
 
@@ -37,20 +33,9 @@ class Fingerprint(NamedTuple):
     applied: bool
 
 
-def load_fingerprints(
-    connection: Connection, subjects: Collection[Subject], arrivals: Collection[tuple[Subject, str]] = ()
-) -> dict[Subject, list[Fingerprint]]:
-    """The subjects' fingerprints.
-
-    The same statement notes the `arrivals`, pairs of a conversation and a trace among them.
-    """
+def load_fingerprints(connection: Connection, subjects: Collection[Subject]) -> dict[Subject, list[Fingerprint]]:
     digests = {subject: digest_of(subject) for subject in subjects}
-    parameters = {"subjects": list(digests.values())}
-    if arrivals:
-        rows = sorted((digests[conversation], digests["trace", trace_id]) for conversation, trace_id in arrivals)
-        result = connection.execute(_NOTE_AND_LOAD, {**parameters, **by_column(rows)})
-    else:
-        result = connection.execute(_LOAD, parameters)
+    result = connection.execute(_LOAD, {"subjects": list(digests.values())})
     by_digest: dict[str, list[Fingerprint]] = {}
     for digest, text, applied in result:
         by_digest.setdefault(digest, []).append(Fingerprint(text, applied))
@@ -75,16 +60,10 @@ def delete_fingerprints(connection: Connection, subjects: Collection[Subject]) -
 
 def traces_of_conversation(connection: Connection, conversation: str, most: int) -> set[str] | None:
     """Analysed or not. None if there are more than `most`."""
-    subject = digest_of(("conversation", conversation))
-    recent = connection.scalars(select(recent_traces.c.trace).where(recent_traces.c.subject == subject).limit(most + 1))
-    digests = recent.all()
-    if len(digests) > most:
-        return None
     # The queue is read first: a worker moves a trace from there to `traces` in one transaction.
-    digest = func.encode(func.sha256(func.convert_to("trace:" + queue.c.trace_id, "utf8")), "hex", type_=Text)
-    queued = select(queue.c.trace_id).where(among(digest, digests))
+    queued = queued_in(connection, conversation, most + 1)
     analysed = select(traces.c.trace_id).where(traces.c.conversation == conversation).limit(most + 1)
-    found = {*connection.scalars(queued), *connection.scalars(analysed)}
+    found = {*queued, *connection.scalars(analysed)}
     return found if len(found) <= most else None
 
 
@@ -106,5 +85,3 @@ def forget_old(connection: Connection, content_lasts: timedelta | None) -> None:
     lasts = FINGERPRINTS_LAST if content_lasts is None else min(FINGERPRINTS_LAST, content_lasts)
     is_erased = _fingerprints.subject.in_(select(erasures.c.digest))
     connection.execute(delete(secret_fingerprints).where((_fingerprints.seen_at < func.now() - lasts) | is_erased))
-    awaited = _RECENT + timedelta(seconds=backlog(connection).age_seconds)
-    connection.execute(delete(recent_traces).where(recent_traces.c.seen_at < func.now() - awaited))

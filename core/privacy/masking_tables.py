@@ -14,13 +14,3 @@ secret_fingerprints = Table(
     Column("seen_at", Moment, nullable=False, server_default=func.now()),
     info={"shard_key": "subject"},
 )
-
-# A conversation's newest traces, which `traces` lacks until a worker has analysed them.
-recent_traces = Table(
-    "recent_traces",
-    metadata,
-    Column("subject", Name, primary_key=True),
-    Column("trace", Name, primary_key=True),  # a digest too; the id itself is found in the queue
-    Column("seen_at", Moment, nullable=False, server_default=func.now()),
-    info={"shard_key": "subject"},
-)

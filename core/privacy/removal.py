@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, delete
 from sqlalchemy.dialects.postgresql import insert
 
+from ..calls.bodies import delete_bodies, load_bodies
 from ..calls.facts import delete_facts
 from ..calls.queue import enqueue
-from ..calls.rows import delete_bodies, load_bodies, load_calls, packed_calls, unpacked_calls
+from ..calls.rows import load_calls, packed_calls, unpacked_calls
 from ..calls.tables import traces
 from ..calls.traces import replace_calls, states_of, update_traces
 from ..db.bulk import among

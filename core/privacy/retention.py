@@ -6,9 +6,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, Engine, bindparam, delete, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
+from ..calls.blocks import sweep
+from ..calls.bodies import delete_bodies
 from ..calls.facts import delete_facts, joined_digests, load_heads, span_digest, unanalysed_traces, unpacked_sizes
 from ..calls.queue import enqueue
-from ..calls.rows import delete_bodies, insert_calls, load_calls
+from ..calls.rows import insert_calls, load_calls
 from ..calls.tables import calls, links, queue, traces
 from ..calls.traces import states_of, update_traces
 from ..db.bulk import among
@@ -87,6 +89,12 @@ def _queue_rechecks(engine: Engine) -> None:
 def expire(engine: Engine, settings: Settings) -> int:
     """Do one batch, and return how many traces and review items it held."""
     _queue_rechecks(engine)
+    count = _expire_batch(engine, settings)
+    sweep(engine)
+    return count
+
+
+def _expire_batch(engine: Engine, settings: Settings) -> int:
     lasts = content_lasts(settings)
     items_last = _days(settings.review_retention_days) if settings.keep_content else timedelta()
     if lasts is None and items_last is None:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
+from ..calls.bodies import load_bodies
 from ..calls.facts import Heads, load_heads, unanalysed_traces
 from ..calls.links import links_at
-from ..calls.rows import load_bodies, load_calls
+from ..calls.rows import load_calls
 from ..calls.tables import calls, links, traces
 from ..calls.traces import TraceState, states_of
 from ..db.bulk import among

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, CompoundSelect, Connection, Table, select
 
-from ..calls.rows import load_bodies
+from ..calls.bodies import load_bodies
 from ..calls.tables import calls, traces
 from ..db.bulk import among
 from ..model import Trace

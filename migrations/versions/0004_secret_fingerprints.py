@@ -1,7 +1,8 @@
-"""Remember a conversation's secrets for a day, by their fingerprints, and its newest traces."""
+"""Remember a conversation's secrets for a day, by their fingerprints, and which queued traces are its own."""
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects.postgresql import ARRAY
 
 revision = "0004"
 down_revision = "0003"
@@ -18,10 +19,4 @@ def upgrade() -> None:
         sa.Column("seen_at", sa.DateTime(timezone=True), server_default=sa.func.now(), nullable=False),
         sa.PrimaryKeyConstraint("subject", "fingerprint", name=op.f("secret_fingerprints_pkey")),
     )
-    op.create_table(
-        "recent_traces",
-        sa.Column("subject", _NAME, nullable=False),
-        sa.Column("trace", _NAME, nullable=False),
-        sa.Column("seen_at", sa.DateTime(timezone=True), server_default=sa.func.now(), nullable=False),
-        sa.PrimaryKeyConstraint("subject", "trace", name=op.f("recent_traces_pkey")),
-    )
+    op.add_column("queue", sa.Column("conversations", ARRAY(sa.LargeBinary())))

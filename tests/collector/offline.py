@@ -5,7 +5,7 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from tests.support.telemetry import START
 from toolwatch.collector.assembly.calls import finish
 from toolwatch.collector.assembly.draft import Draft
-from toolwatch.collector.bundles import Bundle, from_bytes, to_bytes
+from toolwatch.collector.bundles import Bundle, pack_bundle, unpack_bundle
 from toolwatch.collector.facts import Labels, Scope, Tools
 from toolwatch.collector.readers.reading import read_log, read_span
 from toolwatch.core.checks.analysis import run_checks
@@ -46,7 +46,7 @@ def read_facts(spans, logs=()):
 
 def analysed(facts):
     facts = facts or [Scope("", "", 0, 0, LABELS, None, [])]
-    stored = from_bytes([to_bytes(Bundle("", False, facts))])
+    stored = unpack_bundle([pack_bundle(Bundle("", False, facts))])
     trace = finish(Draft("0" * 32, stored, START), InlineDefinitions())
     for _, crash in run_checks([trace], lambda service: None):
         raise crash

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.telemetry import execution, new_trace
 from toolwatch.collector import batch, stored_traces
-from toolwatch.core.calls.facts import load_facts, unpacked_size
+from toolwatch.core.calls.facts import load_facts
 
 RESULT = "the same words again " * 500  # packs to almost nothing
 LIMIT = 3 * len(RESULT)
@@ -15,7 +15,7 @@ def loaded(monkeypatch):
 
     def measured(*arguments, **options):
         found = load_facts(*arguments, **options)
-        sizes.append(sum(unpacked_size(row.body) for rows in found.values() for row in rows))
+        sizes.append(sum(row.packed.unpacked_size for rows in found.values() for row in rows))
         return found
 
     for module, limit in [

@@ -10,7 +10,7 @@ from tests.support.telemetry import answers, asks, chat, execution, new_trace, u
 from toolwatch.collector import analysis, stored_traces, worker
 from toolwatch.core.calls import leases
 from toolwatch.core.calls.queue import backlog
-from toolwatch.core.calls.tables import facts, queue
+from toolwatch.core.calls.tables import blocks, facts, queue
 from toolwatch.core.checks import analysis as checks
 
 
@@ -96,7 +96,8 @@ def test_a_long_loop_is_stored_once_and_keeps_all_its_calls(pipeline):
     assert [call.outcome for call in calls] == ["ok"] * (steps - 1) + ["unknown"]
     assert len(pipeline.find(calls[0].id)[1].messages) == 2 * steps
     with pipeline.engine.connect() as connection:
-        assert connection.scalar(select(func.sum(func.length(facts.c.body)))) < 150 * steps
+        sizes = [connection.scalar(select(func.sum(func.length(table.c.body)))) for table in (facts, blocks)]
+    assert sum(sizes) < 200 * steps
 
 
 def test_a_trace_that_never_ends_is_not_reread_whole(pipeline, monkeypatch):

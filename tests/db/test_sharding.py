@@ -18,7 +18,7 @@ from tests.support.product import Product
 from tests.support.servers import wait_until
 from tests.support.stored import assert_rollups_equal_a_recount
 from tests.support.telemetry import Pipeline
-from toolwatch.collector import receiver
+from toolwatch.collector import masking_writer
 from toolwatch.collector.worker import MOST_ATTEMPTS, Worker, drain
 from toolwatch.core.calls.listing import list_calls
 from toolwatch.core.calls.queue import enqueue
@@ -160,9 +160,10 @@ def test_a_later_migration_reaches_the_shards_and_shards_its_new_table(engine, s
 def test_a_trace_that_is_queued_before_its_facts_show_is_not_lost(databases, engine, settings, monkeypatch):
     """Citus's two-phase commit, held between its two steps."""
     pipeline, rows = Pipeline(engine, settings), []
-    monkeypatch.setattr(receiver, "append_facts", lambda _, new: rows.extend(new))
+    monkeypatch.setattr(masking_writer, "append_facts", lambda _, new: rows.extend(new))
     pipeline.send(*booking("in flight"))
-    [(trace_id, digest, body)] = rows
+    [(trace_id, packed, _)] = rows
+    digest, body = packed.digest, packed.body
     place = (
         "select shard_name, nodename, nodeport from citus_shards where shardid = get_shard_id_for_distribution_column"
     )

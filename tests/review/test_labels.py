@@ -7,7 +7,8 @@ from sqlalchemy import delete, func, select, update
 
 from tests.review.traffic import SAID, booking
 from tests.support.calls import store
-from toolwatch.core.calls.rows import insert_calls, packed
+from toolwatch.core.calls.bodies import packed
+from toolwatch.core.calls.rows import insert_calls
 from toolwatch.core.calls.tables import calls, traces
 from toolwatch.core.filters import Filter
 from toolwatch.core.review.sampling import draw_sample, send_to_review

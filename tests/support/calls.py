@@ -6,7 +6,8 @@ from uuid import uuid4
 from sqlalchemy import insert
 
 from toolwatch.core.calls import rollups
-from toolwatch.core.calls.rows import insert_calls, packed
+from toolwatch.core.calls.bodies import packed
+from toolwatch.core.calls.rows import insert_calls
 from toolwatch.core.calls.tables import traces
 from toolwatch.core.checks.value_flags import flag_suspect_values
 from toolwatch.core.model import Call, Message, Trace

@@ -1,10 +1,11 @@
 """Look at everything that a database holds."""
 
 import zstandard
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from toolwatch.core.calls.rollup_tables import ROLLUPS
 from toolwatch.core.calls.rollups import recount
+from toolwatch.core.calls.tables import blocks, facts, traces
 from toolwatch.core.db.metadata import all_tables
 from toolwatch.core.metrics.exposition import exposition
 
@@ -22,6 +23,13 @@ def tables_holding(engine, words):
             for name, table in all_tables().tables.items()
             if any(words in _readable(cell) for row in connection.execute(select(table)) for cell in row)
         }
+
+
+def content_bytes(engine):
+    """The size of the values that hold conversations, without the room that Postgres leaves around them."""
+    columns = facts.c.body, facts.c.blocks, blocks.c.address, blocks.c.body, traces.c.body
+    with engine.connect() as connection:
+        return sum(connection.scalar(select(func.sum(func.pg_column_size(column)))) or 0 for column in columns)
 
 
 def assert_rollups_equal_a_recount(engine):

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 
-from ...calls.rows import load_bodies, tool_group
+from ...calls.bodies import load_bodies
+from ...calls.rows import tool_group
 from ...calls.tables import traces
 from ...db.bulk import among
 from ...db.locks import lock_traces

@@ -8,19 +8,17 @@ from typing import NamedTuple
 import msgspec
 from sqlalchemy import Connection, Text, case, cast, func, select, union_all
 
+from ...calls.bodies import load_bodies
 from ...calls.conditions import conditions
-from ...calls.tables import FAILED, SUSPECT, calls, traces
-from ...db.bulk import among
-from ...db.packing import unpack
+from ...calls.tables import FAILED, SUSPECT, calls
 from ...filters import Filter
-from ...model import ArgumentError, Message, Trace
+from ...model import ArgumentError, Message
 
 _MOST_PASSED = 3000  # calls of other services or versions that are passed over in one day's search
 _LONGEST_ARGUMENTS = 20_000
 _LARGEST_TRACE = 50_000  # bytes, compressed: about 200 turns
 
 _errors_decoder = msgspec.json.Decoder(list[ArgumentError])
-_trace_decoder = msgspec.msgpack.Decoder(Trace)
 
 
 class Sampled(NamedTuple):
@@ -84,11 +82,8 @@ def sample_calls(
 
 def load_messages(connection: Connection, trace_ids: Collection[str]) -> dict[str, list[Message]]:
     """Those of the conversations that are still stored, and not very long."""
-    query = select(traces.c.trace_id, traces.c.body).where(
-        among(traces.c.trace_id, trace_ids), func.octet_length(traces.c.body) <= _LARGEST_TRACE
-    )
-    rows = connection.execute(query) if trace_ids else ()
-    return {trace_id: unpack(body, _trace_decoder).messages for trace_id, body in rows}
+    bodies = load_bodies(connection, trace_ids, largest=_LARGEST_TRACE)
+    return {trace_id: trace.messages for trace_id, trace in bodies.items()}
 
 
 def replayable_calls(connection: Connection, where: Filter, limit: int) -> Iterator[Replayable]:
