@@ -196,7 +196,7 @@ def _share(unit: Unit, second: Quantity, gap: str) -> float | None:
     if second.units:
         smaller = second.unit_of(unit.dimension)
         return smaller.size / unit.size if smaller and smaller.size < unit.size else None
-    follows_closely = gap == "" or (gap == " " and not second.nouns)
+    follows_closely = gap == "" or (not second.nouns and (gap == " " or (gap == " and " and unit is UNITS["hours"])))
     subunits = _SUBUNITS.get(unit.name, 0)
     return 1 / subunits if follows_closely and 0 <= second.amount < subunits else None
 

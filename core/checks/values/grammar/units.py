@@ -19,12 +19,14 @@ def _units(dimension: str, *rows: tuple[float, str], slack: float = 0.0) -> dict
 
     The first word of a row names the unit, and a plural stands for its singular too.
     """
-    return {
-        spelling: Unit(words.split()[0], dimension, size, slack)
-        for size, words in rows
-        for word in words.split()
-        for spelling in (word, word.removesuffix("s") if len(word) > 3 or word == "hrs" else word)
-    }
+    units: dict[str, Unit] = {}
+    for size, words in rows:
+        unit = Unit(words.split()[0], dimension, size, slack)
+        for word in words.split():
+            units[word] = unit
+            if len(word) > 3 or word == "hrs":
+                units[word.removesuffix("s")] = unit
+    return units
 
 
 _EVERYDAY = {

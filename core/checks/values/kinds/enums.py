@@ -31,7 +31,7 @@ _NEGATED = re.compile(r"(?:\b(?:not|no|non|without)|n't)\W(?:\w+ ){0,2}$")
 _REFUSAL = re.compile(r"\b(?:no|without(?: any)?|(?:not|don't) (?:want|need)(?: any)?) (?P<refused>\w+)")
 _BEFORE_VERB = re.compile(r"(?:^|[.!?,] |\b(?:please|and|then|you|to) )$")
 _AFTER_VERB = re.compile(r" (?:the|an?|my|it|this|that|them|all|me)\b")
-_NEXT_WORDS = re.compile(r"(?: [a-z]+){2}")
+_NEXT_WORDS = re.compile(r"(?: [a-z]+){1,2}")
 
 
 class _Wording(NamedTuple):
@@ -126,11 +126,12 @@ class _OptionTrail(Trail[_OptionMention]):
         return not self._describes_something_else(mention, passage)
 
     def _describes_something_else(self, mention: _OptionMention, passage: Passage) -> bool:
-        """Whether the option is an adjective before words that the definition lacks: "low disk space"."""
+        """Whether the option qualifies a noun that the definition lacks: "low disk space", "the buy rating"."""
         parameter = self.argument.parameter
         following = _NEXT_WORDS.match(passage.folded, mention.end)
         nouns = stems(following[0]) if following else frozenset()
-        return len(nouns) == 2 and nouns.isdisjoint(parameter.about | stems(" ".join(parameter.tool_words)))
+        is_adjective = len(nouns) == 2 or (len(nouns) == 1 and passage.before(mention.start).endswith(" the "))
+        return is_adjective and nouns.isdisjoint(parameter.about | stems(" ".join(parameter.tool_words)))
 
     def recorded(self, passage: Passage) -> Quote | None:
         return find_literal(passage, fold(self.argument.value))

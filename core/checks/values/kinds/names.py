@@ -135,12 +135,15 @@ def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | Non
 
 
 def _may_imply(name: Quote, value: str) -> bool:
-    """Whether the model may know the value from this name: "the Louvre" is in Paris, and "Munich" is München."""
-    if name.lead.endswith((" at the ", " near the ", " capital of ")):
+    """Whether the model may know the value from this name, which may be a landmark, a nickname or an acronym."""
+    said, meant = fold(name.text).removesuffix("'s"), fold(value)
+    if name.lead.endswith((" at the ", " near the ", " in the ", " capital of ")) or f", {said}" in meant:
+        return True  # "the Louvre" is in Paris, and "Japan's capital" is "Tokyo, Japan"
+    if name.text.isupper() and len(said) > 3 and said[0] == meant[0]:
         return True
-    if ", " + fold(name.text).removesuffix("'s") in fold(value):
-        return True  # "Tokyo, Japan" for "Japan's capital"
-    return name.text.isalpha() and value.isalpha() and fold(name.text[:3]) == fold(value[:3])
+    # "Munich" is München and "Man U" is Manchester United, but a whole word in common shows nothing.
+    first_word = said.split()[0]
+    return any(word[:3] == first_word[:3] and word != first_word for word in meant.split())
 
 
 def _is_invented(argument: Argument, scene: Scene) -> bool:
@@ -153,7 +156,7 @@ def _is_invented(argument: Argument, scene: Scene) -> bool:
         return False  # the description offers it, unless it only shows a layout such as "City, Country"
     names = [name for passage in scene.spoken[:6] if scene.binds(passage) for name in passage.read(proper_names)[:10]]
     unused = [name for name in names if not _is_used(name, argument, scene)]
-    if any(_may_imply(name, value) for name in unused):
+    if any(_may_imply(name, peer.value) for name in unused for peer in scene.arguments if peer.kind is argument.kind):
         return False
     if parameter.head in _CATEGORIES:
         # Sorting the user's words into a category is the model's job, unless the user seems to have named one.

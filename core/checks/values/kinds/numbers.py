@@ -135,7 +135,8 @@ def _asks_for_arithmetic(conflict: Quote, own: Amount, scene: Scene) -> bool:
 def _has_spare_number(said: Quantity, trail: AmountTrail, passage: Passage) -> bool:
     """Whether the passage has another number that no argument uses, and that may have gone into the value."""
     dimension = trail.argument.meaning.dimension
-    is_plain_count = said.nouns and trail.names(trail.argument, said, passage) and not _STEPS.search(passage.folded)
+    has_step = _STEPS.search(passage.folded, 0, MOST_PARSED)
+    is_plain_count = said.nouns and trail.names(trail.argument, said, passage) and not has_step
     for other in _numbers_in(passage):
         if is_plain_count and other.nouns and other.nouns[0] != said.nouns[0]:
             continue  # "3 rooms in a 4 star hotel"

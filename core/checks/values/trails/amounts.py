@@ -7,7 +7,7 @@ from rapidfuzz.distance import Prefix
 
 from ...text.words import STOP_WORDS, find_phrase, stem, stems, vocabulary
 from ..arguments import Argument
-from ..arithmetic import equals, is_slip
+from ..arithmetic import equals, in_own_unit, is_slip
 from ..assessments import Quote
 from ..grammar.quantities import Quantity, read_quantities
 from ..passages import Passage
@@ -192,11 +192,11 @@ class AmountTrail(Trail[Quantity]):
             amounts = [peer.meaning for peer in self.scene.peers if peer.kind is argument.kind]
             held = [amount.number for amount in amounts if amount.dimension == own.dimension]
             return len(held) > 1 and all(part in held for part in said.parts)
-        if "[]" not in argument.parameter.path or own.dimension != "money":
+        if not own.dimension or not said.unit_of(own.dimension):
             return False
-        items = [peer for peer in self.scene.arguments if peer.parameter is argument.parameter]
+        items = [peer for peer in self.scene.peers if peer.parameter is argument.parameter]
         shares = [item.meaning.number for item in items if item.kind is argument.kind]
-        return len(shares) > 1 and abs(sum(shares) - said.amount) < 0.005
+        return len(shares) > 1 and abs(sum(shares) - in_own_unit(own, said)) < 0.005
 
 
 def find_number(passage: Passage, number: float, topic: frozenset[str] | None = None) -> Quote | None:
