@@ -1,4 +1,4 @@
-"""What the commands for accounts and tokens share."""
+"""What the commands share: the actor that they run as, and a printed table."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
+    from ..core.access.actor import Actor
 
 
 @contextmanager
-def transaction(data_dir: Path | None, database_url: str | None) -> Iterator[tuple["Connection", str]]:
-    """A connection, and the user's name for the audit log."""
-    from ..core.access.requests import local_user
+def command_actor(data_dir: Path | None, database_url: str | None) -> Iterator["Actor"]:
+    """Open the database, and give the actor that a command passes to services."""
+    from ..core.access.actor import local_actor
     from ..core.db.engine import open_database
     from ..core.settings import load_settings
 
     settings = load_settings(data_dir=data_dir, database_url=database_url)
-    with open_database(settings) as engine, engine.begin() as connection:
-        yield connection, local_user()
+    with open_database(settings) as engine:
+        yield local_actor(engine, settings)
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str | datetime | None]], when_empty: str) -> None:

@@ -54,9 +54,8 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str | None = None
     trace: str | None = None
     call_id: str | None = None  # the model's
-    text: str | None = (
-        None  # in the tool's name, the arguments or the failure's message, whatever the case; or a span id
-    )
+    # In the tool's name, the arguments or the failure's message, whatever the case; or a span id.
+    text: str | None = None
 
 
 FIELD_TYPES: dict[str, Any] = {field.name: get_args(field.type)[0] for field in fields(Filter)}
@@ -87,7 +86,12 @@ def _period(text: str, now: datetime) -> dict[str, datetime]:
     if length is None:
         return {}
     # Rounded outwards by at most 2%, so that whole buckets of the rollups cover it.
-    grain = 3600 if length > timedelta(days=2) else 300 if length >= timedelta(hours=6) else 60
+    if length > timedelta(days=2):
+        grain = 3600
+    elif length >= timedelta(hours=6):
+        grain = 300
+    else:
+        grain = 60
     return {"start": floor_time(now - length, grain), "end": floor_time(now, grain) + timedelta(seconds=grain)}
 
 

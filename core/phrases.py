@@ -15,7 +15,10 @@ def plural(number: int, noun: str, nouns: str | None = None) -> str:
 
 
 def joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+    """List the parts as "a, b and c"."""
+    if len(parts) < 2:
+        return "".join(parts)
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
 def code(name: str) -> str:
@@ -29,7 +32,7 @@ def split_code(sentence: str) -> list[tuple[str, bool]]:
 
 
 def percent(rate: float) -> str:
-    """A rate that is not 0 or 1 never reads as either."""
+    """Write a rate as a percentage. Only exactly 0 and 1 read as 0% and 100%."""
     if 0 < rate < 0.001:
         return "<0.1%"
     if 0.999 < rate < 1:

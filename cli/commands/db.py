@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..admin import command_actor
 from ..options import DatabaseUrl, DataDir
 
 app = typer.Typer()
@@ -16,14 +17,11 @@ def size(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Show how much disk the database takes, and how fast that grows."""
     from rich.filesize import decimal
 
-    from ...core.db.disk import disk_use
-    from ...core.db.engine import open_database
-    from ...core.settings import load_settings
+    from ...core.setup import service
 
-    with open_database(load_settings(data_dir=data_dir, database_url=database_url)) as engine:
-        with engine.connect() as connection:
-            use = disk_use(connection)
-        lines = {"Database": decimal(use.bytes)} | {f"  {part}": decimal(size) for part, size in use.parts.items()}
+    with command_actor(data_dir, database_url) as actor:
+        use = service.disk(actor)
+    lines = {"Database": decimal(use.bytes)} | {f"  {part}": decimal(size) for part, size in use.parts.items()}
     if use.bytes_per_day is None:
         lines["Growth"] = "known once the dashboard has run for an hour"
     else:

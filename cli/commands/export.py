@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ...core.errors import UserError
+from ..admin import command_actor
 from ..options import DatabaseUrl, DataDir
 
 app = typer.Typer()
@@ -25,34 +26,38 @@ def export(
     service: Annotated[str | None, _narrow("Only this service.")] = None,
     tool: Annotated[str | None, _narrow("Only this tool.")] = None,
     outcome: Annotated[str | None, _narrow("ok, invalid, unknown_tool, error or unknown.")] = None,
+    flag: Annotated[str | None, _narrow("Only calls with this kind of flag, such as duplicate.")] = None,
     where: Annotated[list[str] | None, _narrow("Any filter of the API, such as suspect=true. Repeat for more.")] = None,
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,
 ) -> None:
     """Write calls or labels to standard output, oldest first."""
-    from ...core.access import audit
-    from ...core.access.requests import local_user
-    from ...core.calls.export import CALL_FIELDS, record_of, written
-    from ...core.calls.listing import stream_calls
-    from ...core.db.engine import open_database
-    from ...core.filters import FIELD_TYPES, filter_from, without_content
-    from ...core.review.store import LABEL_FIELDS, export_labels
-    from ...core.settings import load_settings
+    from ...core.calls.export import CALL_FIELDS, written
+    from ...core.calls.service import export_calls
+    from ...core.filters import FIELD_TYPES, filter_from
+    from ...core.review.service import export_labels
+    from ...core.review.store import LABEL_FIELDS
 
-    flags = {"range": range, "start": start, "end": end, "service": service, "tool": tool, "outcome": outcome}
-    query = {name: text for name, text in flags.items() if text is not None}
+    options = {
+        "range": range,
+        "start": start,
+        "end": end,
+        "service": service,
+        "tool": tool,
+        "outcome": outcome,
+        "flag": flag,
+    }
+    query = {name: text for name, text in options.items() if text is not None}
     for name, equals, text in (pair.partition("=") for pair in where or ()):
         if not equals or name not in FIELD_TYPES:
             raise UserError(f"--where takes NAME=VALUE, where NAME is one of: {', '.join(FIELD_TYPES)}")
         query[name] = text
     wanted = filter_from(query)
 
-    with open_database(load_settings(data_dir=data_dir, database_url=database_url)) as engine:
+    with command_actor(data_dir, database_url) as actor:
         if what == "calls":
-            chunks = written(map(record_of, stream_calls(engine, wanted)), form, CALL_FIELDS)
+            chunks = written(export_calls(actor, wanted), form, CALL_FIELDS)
         else:
-            chunks = written(export_labels(engine, wanted), form, LABEL_FIELDS)
-        with engine.begin() as connection:
-            audit.record(connection, local_user(), f"export {what}", without_content(wanted))
+            chunks = written(export_labels(actor, wanted), form, LABEL_FIELDS)
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.buffer.flush()

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..admin import print_table, transaction
+from ..admin import command_actor, print_table
 from ..options import DatabaseUrl, DataDir
 
 app = typer.Typer(name="tokens", help="Manage the tokens of exporters, Prometheus and scripts.", no_args_is_help=True)
@@ -19,29 +19,30 @@ Role = Annotated[
 @app.command()
 def create(name: str, role: Role = "ingest", data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Make a token and print it, alone, to standard output."""
-    from ...core.access import tokens
+    from ...core.access import service
+    from ...core.access.tokens import exporter_line
 
-    with transaction(data_dir, database_url) as (connection, user):
-        secret = tokens.create_token(connection, name, role, by=user)
+    with command_actor(data_dir, database_url) as actor:
+        secret = service.create_token(actor, name, role)
     print(secret, flush=True)
-    usage = tokens.exporter_line("TOKEN") if role == "ingest" else "Authorization: Bearer TOKEN"
+    usage = exporter_line("TOKEN") if role == "ingest" else "Authorization: Bearer TOKEN"
     print(f"This {role} token is not shown again. Use it as: {usage}", file=sys.stderr)
 
 
 @app.command("list")
 def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """List the tokens, without their secrets."""
-    from ...core.access import tokens
+    from ...core.access import service
 
-    with transaction(data_dir, database_url) as (connection, _):
-        print_table(("name", "role", "created", "revoked"), tokens.list_tokens(connection), "There are no tokens.")
+    with command_actor(data_dir, database_url) as actor:
+        print_table(("name", "role", "created", "revoked"), service.list_tokens(actor), "There are no tokens.")
 
 
 @app.command()
 def revoke(name: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Revoke a token. Collectors refuse it within five seconds, and the dashboard at once."""
-    from ...core.access import tokens
+    from ...core.access import service
 
-    with transaction(data_dir, database_url) as (connection, user):
-        tokens.revoke_token(connection, name, by=user)
+    with command_actor(data_dir, database_url) as actor:
+        service.revoke_token(actor, name)
     print(f"Revoked {name}.")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..admin import print_table, transaction
+from ..admin import command_actor, print_table
 from ..options import DatabaseUrl, DataDir
 
 app = typer.Typer(name="users", help="Manage the accounts that sign in to the dashboard.", no_args_is_help=True)
@@ -28,56 +28,54 @@ def add(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Add an account. Its password is asked for, or read from standard input."""
-    from ...core.access import accounts
+    from ...core.access import service
 
     password = _read_password()
-    with transaction(data_dir, database_url) as (connection, user):
-        first = not accounts.any_account(connection)
-        role = role or ("admin" if first else "viewer")
-        name = accounts.add_account(connection, name, role, password, by=user)
-    print(f"Added {name} as {role}.")
-    if first:
+    with command_actor(data_dir, database_url) as actor:
+        added = service.add_account(actor, name, role, password)
+    print(f"Added {added.name} as {added.role}.")
+    if added.is_first:
         print("The dashboard, the API and /metrics now need a sign-in or a token. Exporters are not affected.")
 
 
 @app.command("list")
 def list_(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """List the accounts."""
-    from ...core.access import accounts
+    from ...core.access import service
 
-    with transaction(data_dir, database_url) as (connection, _):
-        print_table(("name", "role", "created"), accounts.list_accounts(connection), "There are no accounts.")
+    with command_actor(data_dir, database_url) as actor:
+        print_table(("name", "role", "created"), service.list_accounts(actor), "There are no accounts.")
 
 
 @app.command("role")
 def change_role(name: str, role: Role, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Change an account's role, with effect at once."""
-    from ...core.access import accounts
+    from ...core.access import service
 
-    with transaction(data_dir, database_url) as (connection, user):
-        accounts.set_role(connection, name, role, by=user)
+    with command_actor(data_dir, database_url) as actor:
+        service.set_role(actor, name, role)
     print(f"{name} now has the {role} role.")
 
 
 @app.command("password")
 def change_password(name: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Set a new password, and sign the account out everywhere."""
-    from ...core.access import accounts
+    from ...core.access import service
 
     password = _read_password()
-    with transaction(data_dir, database_url) as (connection, user):
-        accounts.set_password(connection, name, password, by=user)
+    with command_actor(data_dir, database_url) as actor:
+        service.set_password(actor, name, password)
     print(f"Changed the password of {name}.")
 
 
 @app.command()
 def remove(name: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Remove an account. Its labels stay."""
-    from ...core.access import accounts
+    from ...core.access import service
 
-    with transaction(data_dir, database_url) as (connection, user):
-        accounts.remove_account(connection, name, by=user)
-        last = not accounts.any_account(connection)
+    with command_actor(data_dir, database_url) as actor:
+        service.remove_account(actor, name)
+        was_last = not service.list_accounts(actor)
     print(f"Removed {name}.")
-    if last:
+    if was_last:
         print("No account is left, so a dashboard on loopback is open to everyone on this machine.")

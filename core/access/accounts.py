@@ -1,4 +1,4 @@
-"""People's accounts, and how the first one comes to be."""
+"""People's accounts, and the one-time links that make the first admin."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 from ..db.locks import take_turn
 from ..errors import UserError
 from ..settings import Settings
-from . import audit, tokens
+from . import tokens
 from .names import checked_name, plain_name
 from .passwords import hash_password
 from .requests import is_exposed, needs_ingest_token
@@ -42,7 +42,7 @@ def list_accounts(connection: Connection) -> list[Account]:
     return [Account(*row) for row in connection.execute(ACCOUNTS.order_by(accounts.c.name))]
 
 
-def existing_name(connection: Connection, name: str) -> str:
+def _existing_name(connection: Connection, name: str) -> str:
     name = plain_name(name)
     if not connection.scalar(select(exists().where(accounts.c.name == name))):
         raise UserError(f"There is no account named {name}.")
@@ -55,8 +55,8 @@ def _keep_an_admin(connection: Connection) -> None:
         raise UserError("That would leave no admin. Give an account the admin role first.")
 
 
-def add_account(connection: Connection, name: str, role: AccessRole, password: str, *, by: str) -> str:
-    """Returns the name as it is stored."""
+def add_account(connection: Connection, name: str, role: AccessRole, password: str) -> str:
+    """Add an account, and return its name as it is stored."""
     name = checked_name(name)
     statement = insert(accounts).values(name=name, role=role, password_hash=hash_password(password))
     _lock(connection)
@@ -64,32 +64,28 @@ def add_account(connection: Connection, name: str, role: AccessRole, password: s
         raise UserError(f"There is already an account named {name}.")
     _keep_an_admin(connection)
     connection.execute(delete(invitations))
-    audit.record(connection, by, "add account", f"{name} ({role})")
     return name
 
 
-def set_role(connection: Connection, name: str, role: AccessRole, *, by: str) -> None:
+def set_role(connection: Connection, name: str, role: AccessRole) -> None:
     _lock(connection)
-    name = existing_name(connection, name)
+    name = _existing_name(connection, name)
     connection.execute(update(accounts).where(accounts.c.name == name).values(role=role))
     _keep_an_admin(connection)
-    audit.record(connection, by, "change role", f"{name} ({role})")
 
 
-def set_password(connection: Connection, name: str, password: str, *, by: str) -> None:
-    """This signs the account out everywhere."""
-    name = existing_name(connection, name)
+def set_password(connection: Connection, name: str, password: str) -> None:
+    """Replace the password, and sign the account out everywhere."""
+    name = _existing_name(connection, name)
     connection.execute(update(accounts).where(accounts.c.name == name).values(password_hash=hash_password(password)))
     connection.execute(delete(sign_ins).where(sign_ins.c.account == name))
-    audit.record(connection, by, "change password", name)
 
 
-def remove_account(connection: Connection, name: str, *, by: str) -> None:
+def remove_account(connection: Connection, name: str) -> None:
     _lock(connection)
-    name = existing_name(connection, name)
+    name = _existing_name(connection, name)
     connection.execute(delete(accounts).where(accounts.c.name == name))
     _keep_an_admin(connection)
-    audit.record(connection, by, "remove account", name)
 
 
 def is_invited(connection: Connection, key: str) -> bool:
@@ -101,7 +97,7 @@ def accept_invitation(connection: Connection, key: str, name: str, password: str
     _lock(connection)
     if not is_invited(connection, key):
         raise UserError("This link has been used or has expired.")
-    return add_account(connection, name, "admin", password, by=plain_name(name))
+    return add_account(connection, name, "admin", password)
 
 
 def first_run_lines(engine: Engine, settings: Settings) -> list[str]:

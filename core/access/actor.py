@@ -7,6 +7,7 @@ from sqlalchemy import Engine
 
 from ..errors import Forbidden
 from ..settings import Settings
+from .requests import local_user
 from .roles import AccessRole
 
 
@@ -33,3 +34,8 @@ class Actor:
     def sees_content(self) -> bool:
         """Viewers get figures only: no conversation text, values, quotes or error messages."""
         return self.has("reviewer")
+
+
+def local_actor(engine: Engine, settings: Settings) -> Actor:
+    """Whoever runs a command, or opens a dashboard without accounts: an admin, under their name on this machine."""
+    return Actor(engine, settings, local_user(), "admin")

@@ -14,7 +14,7 @@ _LONGEST_DETAIL = 2000
 
 
 @dataclass
-class Entry:
+class AuditEntry:
     id: int
     time: datetime
     user: str
@@ -28,9 +28,9 @@ def record(connection: Connection, user: str, action: str, detail: str | Mapping
     connection.execute(insert(audit_log).values(user=user, action=action, detail=storable(text[:_LONGEST_DETAIL])))
 
 
-def entries(connection: Connection, *, before: int | None = None, limit: int = 100) -> list[Entry]:
+def entries(connection: Connection, *, before: int | None = None, limit: int = 100) -> list[AuditEntry]:
     """Newest first. `before` is the id of the last entry of the previous page."""
     query = select(audit_log).order_by(audit_log.c.id.desc()).limit(limit)
     if before is not None:
         query = query.where(audit_log.c.id < before)
-    return [Entry(*row) for row in connection.execute(query)]
+    return [AuditEntry(*row) for row in connection.execute(query)]

@@ -2,14 +2,11 @@
 
 from datetime import timedelta
 
-from sqlalchemy import Connection, Engine, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from ..db.locks import take_turn
 from ..errors import UserError
-from ..jsontext import storable
-from . import audit, passwords
 from .accounts import ACCOUNTS, Account
-from .names import plain_name
 from .secrets import digest_of, new_secret
 from .tables import accounts, sign_in_attempts, sign_ins
 
@@ -20,44 +17,38 @@ PER_PAIR, PER_ADDRESS, PER_NAME = 5, 30, 100
 
 
 class Throttled(UserError):
-    pass
+    """There have been too many failed attempts to sign in."""
 
 
-def _count_attempt(connection: Connection, name: str, address: str) -> None:
+def count_attempt(connection: Connection, name: str, address: str) -> None:
+    """Count an attempt as failed until `forget_attempts` is called. Raise `Throttled` if it is one too many."""
     attempts = sign_in_attempts.c
     take_turn(connection, "sign-in")
     connection.execute(delete(sign_in_attempts).where(attempts.time < func.now() - THROTTLE_WINDOW))
-    same_name, same_address = attempts.name_digest == digest_of(name), attempts.address == address
+    same_name = attempts.name_digest == digest_of(name)
+    same_address = attempts.address == address
     limits = [(same_name & same_address, PER_PAIR), (same_address, PER_ADDRESS), (same_name, PER_NAME)]
-    if any(connection.execute(select(*(func.count().filter(same) >= limit for same, limit in limits))).one()):
+    reached = select(*(func.count().filter(same) >= limit for same, limit in limits))
+    if any(connection.execute(reached).one()):
         raise Throttled("Too many failed attempts. Try again in 15 minutes.")
     connection.execute(insert(sign_in_attempts).values(name_digest=digest_of(name), address=address))
 
 
-def check_password(engine: Engine, name: str, password: str, address: str) -> str:
-    """The account's name as it is stored. The attempt is counted first, so that guessing in parallel gains nothing."""
-    name = storable(plain_name(name))
-    with engine.begin() as connection:
-        _count_attempt(connection, name, address)
-        stored = connection.scalar(select(accounts.c.password_hash).where(accounts.c.name == name))
-    right = passwords.matches(password, stored)
-    with engine.begin() as connection:
-        if right:
-            own = (sign_in_attempts.c.name_digest == digest_of(name)) & (sign_in_attempts.c.address == address)
-            connection.execute(delete(sign_in_attempts).where(own))
-            return name
-        if stored:
-            audit.record(connection, name, "wrong password", f"from {address}")
-    raise UserError("The name or the password is wrong.")
+def forget_attempts(connection: Connection, name: str, address: str) -> None:
+    own = (sign_in_attempts.c.name_digest == digest_of(name)) & (sign_in_attempts.c.address == address)
+    connection.execute(delete(sign_in_attempts).where(own))
 
 
-def sign_in(connection: Connection, name: str, address: str) -> str:
-    """Returns the secret for the browser's cookie."""
+def password_hash_of(connection: Connection, name: str) -> str | None:
+    return connection.scalar(select(accounts.c.password_hash).where(accounts.c.name == name))
+
+
+def sign_in(connection: Connection, name: str) -> str:
+    """Sign a browser in, and return the secret for its cookie."""
     secret = new_secret()
     connection.execute(delete(sign_ins).where(sign_ins.c.expires_at <= func.now()))
     expires_at = func.now() + SIGN_IN_LASTS
     connection.execute(insert(sign_ins).values(digest=digest_of(secret), account=name, expires_at=expires_at))
-    audit.record(connection, name, "sign in", f"from {address}")
     return secret
 
 

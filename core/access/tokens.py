@@ -26,7 +26,9 @@ _LIVE = tokens.c.revoked_at.is_(None)
 
 
 def create_token(connection: Connection, name: str, role: TokenRole, *, by: str) -> str:
-    name, secret = checked_name(name), f"tw_{new_secret()}"
+    """Make a token, audit that under the name `by`, and return its secret."""
+    name = checked_name(name)
+    secret = f"tw_{new_secret()}"
     statement = insert(tokens).values(digest=digest_of(secret), name=name, role=role).on_conflict_do_nothing()
     if connection.scalar(statement.returning(tokens.c.name)) is None:
         raise UserError(f"There is already a token named {name}.")
@@ -34,13 +36,11 @@ def create_token(connection: Connection, name: str, role: TokenRole, *, by: str)
     return secret
 
 
-def revoke_token(connection: Connection, name: str, *, by: str) -> None:
+def revoke_token(connection: Connection, name: str) -> None:
     name = plain_name(name)
-    if not connection.execute(
-        update(tokens).where(tokens.c.name == name, _LIVE).values(revoked_at=func.now())
-    ).rowcount:
+    revoking = update(tokens).where(tokens.c.name == name, _LIVE).values(revoked_at=func.now())
+    if not connection.execute(revoking).rowcount:
         raise UserError(f"No token named {name} is in force.")
-    audit.record(connection, by, "revoke token", name)
 
 
 def find_token(connection: Connection, secret: str) -> Token | None:

@@ -15,7 +15,9 @@ from .tally import tally
 
 
 @dataclass
-class Missing:
+class GapCount:
+    """The calls whose telemetry lacks one thing, what that costs, and the setting that brings it."""
+
     gap: Gap
     calls: int
     cost: str
@@ -32,7 +34,7 @@ class Arrivals:
     records_ignored: int = 0
     last_received_at: datetime | None = None
     instrumentations: list[str] = field(default_factory=list)
-    missing: list[Missing] = field(default_factory=list)
+    missing: list[GapCount] = field(default_factory=list)
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Refused:
 
 
 def arrivals(connection: Connection, where: Filter) -> list[Arrivals]:
-    """The busiest service first."""
+    """What each service has sent, the busiest first."""
     found: dict[str, Arrivals] = {}
 
     def of(service: str) -> Arrivals:
@@ -59,13 +61,12 @@ def arrivals(connection: Connection, where: Filter) -> list[Arrivals]:
     for total in sorted(totals(connection, "instrumentations"), key=lambda total: -total.value):
         of(total.labels["service"]).instrumentations.append(total.labels["name"])
     gaps: tuple[Gap, ...] = get_args(Gap)
-    for row in tally(
-        connection, call_counts, where, by=["service"], measures=["calls", *(f"gap_{gap}" for gap in gaps)]
-    ):
+    measures = ["calls", *(f"gap_{gap}" for gap in gaps)]
+    for row in tally(connection, call_counts, where, by=["service"], measures=measures):
         service = of(row["service"])
         service.calls = row["calls"]
         service.missing = [
-            Missing(gap, row[f"gap_{gap}"], LACKS[gap].cost, fix_for(gap, service.service, service.instrumentations))
+            GapCount(gap, row[f"gap_{gap}"], LACKS[gap].cost, fix_for(gap, service.service, service.instrumentations))
             for gap in gaps
             if row[f"gap_{gap}"]
         ]
@@ -74,7 +75,7 @@ def arrivals(connection: Connection, where: Filter) -> list[Arrivals]:
 
 
 def refusals(connection: Connection) -> list[Refused]:
-    """The latest first."""
+    """What was refused, by service and reason, the latest first."""
     found = [
         Refused(labels["service"], labels["reason"], value, updated_at, REFUSALS.get(labels["reason"], ""))
         for labels, value, updated_at in totals(connection, "refusals")

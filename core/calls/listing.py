@@ -1,9 +1,9 @@
 """Lists of calls: a page at a time, all in a stream, or by any id."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from datetime import datetime, timedelta
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -18,95 +18,133 @@ from .rows import CALL_COLUMNS, call_from, find_call
 from .tables import calls, traces
 from .tally import Counting, counting_of, tally
 
-# Nothing finds a text, an agent or two kinds of problem at once, so a request reads at most this many calls: 100 ms.
-MOST_SEARCHED = 20_000
-_MOST_SPANS = 120
-_MOST_SORTED = 2000  # Postgres may read all the matches in the spans that it is given
-_IDS = frozenset({"id", "trace", "call_id", "conversation", "user"})
+# No index finds a text, an agent or two kinds of problem at once, so such a filter is tested call by call.
+# Each limit keeps that to about 100 ms a request.
+MOST_SEARCHED = 20_000  # of all calls, which lie side by side on disk
+_SPARSE_COST = 2  # times as slow among the calls of one tool or kind, since each lies on a page of its own
+_SECOND_KIND_COST = 10  # times as slow for a second kind of problem, whose index is walked through every tool's calls
 
-_Buckets = dict[datetime, set[str]]
+_MOST_PERIODS = 120  # in one query; more are merged into one
+_MOST_SORTED = 2000  # Postgres may read and sort all the matches in the periods that it is given
+_MARGIN = 10  # calls that a worker may change between the query on the rollups and that on the calls
+_ID_FIELDS = frozenset({"id", "trace", "call_id", "conversation", "user"})
+
 _ORDER = (calls.c.time, calls.c.trace_id, calls.c.position, calls.c.id)
+_NEWEST_FIRST = tuple(column.desc() for column in _ORDER)
+
+_ToolsByBucket = dict[datetime, set[str]]
 _Id = Annotated[str, msgspec.Meta(pattern=r"^[ -~]*$")]
-_Place = tuple[Annotated[datetime, msgspec.Meta(tz=True)], _Id, Annotated[int, msgspec.Meta(ge=0, lt=2**31)], _Id]
+
+
+class _SortKey(NamedTuple):
+    """A call's values of `_ORDER`. A cursor is one of these, encoded."""
+
+    time: Annotated[datetime, msgspec.Meta(tz=True)]
+    trace_id: _Id
+    position: Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+    id: _Id
 
 
 class Listing(NamedTuple):
     calls: list[Call]
-    next: str | None  # the cursor of the next page, if there may be one
+    next_cursor: str | None  # None if there is no further page
     searched_to: datetime | None = None  # where a search stopped before it had filled the page
 
 
-def _cursor(place: tuple[Any, ...]) -> str:
-    return urlsafe_b64encode(msgspec.json.encode(place)).decode().rstrip("=")
+def _cursor_of(key: _SortKey) -> str:
+    return urlsafe_b64encode(msgspec.json.encode(key)).decode().rstrip("=")
 
 
-def _place(cursor: str) -> _Place:
+def _key_of(cursor: str) -> _SortKey:
     try:
-        place = msgspec.json.decode(urlsafe_b64decode(cursor + "=="), type=_Place)
+        key = msgspec.json.decode(urlsafe_b64decode(cursor + "=="), type=_SortKey)
     except (ValueError, msgspec.DecodeError):
-        place = None
-    if place is None or not EARLIEST <= place[0] <= LATEST:
+        key = None
+    if key is None or not EARLIEST <= key.time <= LATEST:
         raise UserError("cursor is not one that Toolwatch gave out")
-    return place
+    return key
 
 
-def _newest_buckets(connection: Connection, counting: Counting, step: int, enough: int) -> tuple[_Buckets, int]:
-    """The tools with matches in each bucket, back to where there are enough, and how many those are."""
+def _newest_buckets(connection: Connection, counting: Counting, step: int, enough: int) -> tuple[_ToolsByBucket, int]:
+    """The tools with matches in each bucket, back to where there are enough matches, and the number of matches."""
     rows = tally(connection, counting.rollup, counting.where, by=["tool"], step=step, measures=[counting.measure])
-    buckets: _Buckets = {}
-    found = 0
+    buckets: _ToolsByBucket = {}
+    matches = 0
     for row in reversed(rows):
-        if counting.exact and found >= enough and row["bucket"] not in buckets:
+        if counting.exact and matches >= enough and row["bucket"] not in buckets:
             break
         if row[counting.measure]:
             buckets.setdefault(row["bucket"], set()).add(row["tool"])
-            found += row[counting.measure]
-    return buckets, found
+            matches += row[counting.measure]
+    return buckets, matches
 
 
 def _where_to_look(connection: Connection, where: Filter, until: datetime | None, enough: int) -> ColumnElement[bool]:
     """The tools and times that hold the next matches, by the rollups. Without it, a rare kind is a long scan."""
-    counting, step = counting_of(replace(where, end=min(where.end or LATEST, until or LATEST))), DAY
-    buckets, found = _newest_buckets(connection, counting, step, enough)
-    if counting.exact and found > _MOST_SORTED and max(buckets) - min(buckets) <= timedelta(days=1):
-        latest, step = replace(counting.where, start=max(min(buckets), where.start or EARLIEST)), HOUR
-        buckets, found = _newest_buckets(connection, counting._replace(where=latest), step, enough)
-    spans = [(start, start, tools) for start, tools in buckets.items()]
-    if spans and (not counting.exact or len(spans) > _MOST_SPANS):
-        spans = [(min(buckets), max(buckets), set[str]().union(*buckets.values()))]
-    places = [
-        calls.c.tool_group.in_(tools) & (calls.c.time >= first) & (calls.c.time < last + timedelta(seconds=step))
-        for first, last, tools in spans
+    counting = counting_of(replace(where, end=min(where.end or LATEST, until or LATEST)))
+    step = DAY
+    buckets, matches = _newest_buckets(connection, counting, step, enough)
+    if counting.exact and matches > _MOST_SORTED and max(buckets) - min(buckets) <= timedelta(days=1):
+        step = HOUR
+        last_days = replace(counting.where, start=max(min(buckets), where.start or EARLIEST))
+        buckets, _ = _newest_buckets(connection, counting._replace(where=last_days), step, enough)
+
+    length = timedelta(seconds=step)
+    periods = [(start, start + length, tools) for start, tools in buckets.items()]
+    if periods and (not counting.exact or len(periods) > _MOST_PERIODS):
+        periods = [(min(buckets), max(buckets) + length, set[str]().union(*buckets.values()))]
+    places: list[ColumnElement[bool]] = [
+        calls.c.tool_group.in_(tools) & (calls.c.time >= start) & (calls.c.time < end) for start, end, tools in periods
     ]
-    return or_(false(), *places, *([calls.c.time == until] if until else []))
+    if until:
+        places.append(calls.c.time == until)  # the count above left this moment out
+    return or_(false(), *places)
+
+
+def _most_searched(fields: Set[str], searched: Set[str]) -> int:
+    """How many calls one request may test, given the filter's fields and those of them that no index serves."""
+    if fields == searched:
+        return MOST_SEARCHED
+    if searched <= {"text", "agent"}:
+        return MOST_SEARCHED // _SPARSE_COST
+    return MOST_SEARCHED // _SECOND_KIND_COST
+
+
+def _key_at(connection: Connection, wanted: Sequence[ColumnElement[bool]], offset: int) -> _SortKey | None:
+    """The key of the call that has so many newer ones, or None if there are fewer."""
+    query = select(*_ORDER).where(*wanted).order_by(*_NEWEST_FIRST).offset(offset).limit(1)
+    row = connection.execute(query).first()
+    return _SortKey(*row) if row else None
 
 
 def list_calls(connection: Connection, where: Filter, cursor: str | None = None, limit: int = 50) -> Listing:
     """A page of calls, newest first. Calls that arrive meanwhile do not shift the later pages."""
-    place, fields = _place(cursor) if cursor else None, narrowing(where).keys() - {"start", "end"}
-    bounds = [calls.c.time <= place[0], tuple_(*_ORDER) < place] if place else []  # only the first can use an index
-    searched = set(counting_of(where).uncounted) - _IDS
-    unsearched = replace(where, **dict.fromkeys(searched))
-    # Calls of one kind lie a page apart, and a second kind's index is walked through every tool's.
-    most = MOST_SEARCHED // (1 if fields == searched else 2 if searched <= {"text", "agent"} else 10)
+    after = _key_of(cursor) if cursor else None
+    fields = narrowing(where).keys() - {"start", "end"}
+    searched = set(counting_of(where).uncounted) - _ID_FIELDS
+    indexed = replace(where, **dict.fromkeys(searched))
+    most_searched = _most_searched(fields, searched)
+
+    bounds: list[ColumnElement[bool]] = []
+    if after:
+        bounds += [calls.c.time <= after.time, tuple_(*_ORDER) < tuple(after)]  # only the first can use an index
     if where.user is not None:
         bounds.append(calls.c.trace_id.in_(select(traces.c.trace_id).where(traces.c.user_id == where.user)))
-    elif fields - searched - {"tool"} and not fields & _IDS:
-        # With a margin, for calls that a worker changes between the two queries.
-        enough = (most if searched else limit) + limit + 10
-        bounds.append(_where_to_look(connection, unsearched, place[0] if place else None, enough))
-    newest_first = [column.desc() for column in _ORDER]
-    horizon = None
-    if searched:
-        candidates = select(*_ORDER).where(*bounds, *conditions(unsearched))
-        if horizon := connection.execute(candidates.order_by(*newest_first).offset(most).limit(1)).first():
-            bounds += [calls.c.time >= horizon.time, tuple_(*_ORDER) >= tuple(horizon)]
-    query = select(*CALL_COLUMNS).where(*bounds, *conditions(where)).order_by(*newest_first).limit(limit + 1)
+    elif fields - searched - {"tool"} and not fields & _ID_FIELDS:
+        needed = most_searched if searched else limit
+        bounds.append(_where_to_look(connection, indexed, after.time if after else None, needed + limit + _MARGIN))
+    horizon = _key_at(connection, [*bounds, *conditions(indexed)], most_searched) if searched else None
+    if horizon:
+        bounds += [calls.c.time >= horizon.time, tuple_(*_ORDER) >= tuple(horizon)]
+
+    query = select(*CALL_COLUMNS).where(*bounds, *conditions(where)).order_by(*_NEWEST_FIRST).limit(limit + 1)
     found = [call_from(row) for row in connection.execute(query)]
     if len(found) > limit:
         last = found[limit - 1]
-        return Listing(found[:limit], _cursor((last.time, last.trace_id, last.position, last.id)))
-    return Listing(found, _cursor(tuple(horizon)), horizon.time) if horizon else Listing(found, None)
+        return Listing(found[:limit], _cursor_of(_SortKey(last.time, last.trace_id, last.position, last.id)))
+    if horizon:
+        return Listing(found, _cursor_of(horizon), searched_to=horizon.time)
+    return Listing(found, None)
 
 
 def filter_for_id(connection: Connection, text: str, *, users: bool) -> Filter | None:

@@ -18,7 +18,7 @@ from ..figures.versions import Version, current_definitions, current_of, version
 from ..filters import Filter
 from ..model import UNKNOWN_TOOL, Definition
 from ..phrases import joined, percent, plural
-from ..review.store import review_results
+from ..review.estimates import review_results
 from ..schemas.findings import findings_in
 from ..schemas.history import steps_to
 from ..schemas.inspection import counted_traffic, with_sample

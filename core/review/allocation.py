@@ -5,12 +5,9 @@ from math import floor, sqrt
 from random import Random
 from typing import NamedTuple
 
+from .model import Stratum
+
 FLAGGED_SHARE = 0.4  # the other calls are most of the traffic, and so most of the uncertainty
-
-
-class Stratum(NamedTuple):
-    tool: str
-    flagged: bool
 
 
 class Quota(NamedTuple):

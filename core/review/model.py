@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from ..errors import UserError
 from ..filters import Filter, narrowing
-from ..model import UNDECLARED, Call, Definition, Message
+from ..model import Call, Definition, Message, counted_name
 
 Queue = Literal["values", "retries"]
+Worklist = Literal["values", "retries", "disagreements"]  # what a desk works through
 Unit = Literal["calls", "conversations"]
 Origin = Literal["weekly", "requested", "automatic", "example"]
 Judgement = Literal["correct", "wrong", "unclear"]  # always of the model's call, never of the check
@@ -28,12 +29,19 @@ def scope_of(where: Filter) -> Filter:
 
 
 def is_flagged(queue: Queue, call: Call) -> bool:
-    return bool(call.suspect_parameters) if queue == "values" else call.replaced_by is not None
+    return bool(call.flags) if queue == "values" else call.replaced_by is not None
 
 
 def parameters_of(queue: Queue, call: Call) -> list[str]:
     """The name that each row of an item is counted under."""
-    return [value.parameter if value.declared else UNDECLARED for value in call.values] if queue == "values" else []
+    return [counted_name(value) for value in call.values] if queue == "values" else []
+
+
+class Stratum(NamedTuple):
+    """One tool's flagged calls, or its unflagged ones."""
+
+    tool: str
+    flagged: bool
 
 
 class Snapshot(Struct):
@@ -60,6 +68,7 @@ class Sample(Struct, kw_only=True):
     arrived_before: datetime  # calls received before this had been analysed, and so could be drawn
     chances: dict[str, tuple[float, float]] = {}  # by tool: of an unflagged call, and of a flagged one
     even_chance: float = 0  # of every call, in a sample of conversations
+    any_flag: bool = True  # false if it was drawn when only a suspect value made a call flagged
 
     def chance_of(self, tool: str, flagged: bool) -> float:
         return self.even_chance or self.chances.get(tool, (0, 0))[flagged]
@@ -73,6 +82,7 @@ class Draw(NamedTuple):
     position: int  # the order is random, and items are served in it
     cluster: int  # calls of one conversation share it
     served_under: Filter | None = None  # the filter of the queue that handed it out
+    chance: float | None = None  # that it had then; None for that of its stratum
 
 
 class Vote(NamedTuple):
@@ -104,4 +114,5 @@ class Case(NamedTuple):
     tool: str
     flagged: bool
     parameters: Sequence[str] = ()
+    flagged_without_suspects: bool = False  # such as a duplicate; see `Sample.any_flag`
     votes: Sequence[Vote] = ()

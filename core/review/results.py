@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from .agreement import Agreement
-from .allocation import Stratum
 from .estimator import Estimate, estimate, precision, recall
-from .model import NO_PARAMETER, Case, Vote, deciding
+from .model import NO_PARAMETER, Case, Stratum, Vote, deciding
 from .weights import Weighted
 
 

@@ -146,7 +146,7 @@ def send_to_review(engine: Engine, call_id: str, queue: Queue | None = None) -> 
         if found is None:
             raise UserError("there is no such call")
         call = found[0]
-        queue = queue or ("retries" if call.replaced_by and not call.suspect_parameters else "values")
+        queue = queue or ("retries" if call.replaced_by and not call.flags else "values")
         item_of, _ = add_items(connection, queue, list(candidates_for(connection, [call.id]).values()))
         if call.id not in item_of:
             raise UserError("this call's content has expired, so there is nothing to review")

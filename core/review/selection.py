@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from ..filters import Filter
 from ..model import trace_id_of
-from .allocation import Stratum, allocate
+from .allocation import allocate
+from .model import Stratum
 from .snapshots import candidates_for
 from .store.frame import Frame
 from .store.items import Candidate

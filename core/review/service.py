@@ -1,29 +1,189 @@
-"""What both a button and an API route can do."""
+"""Review, for pages, routes and commands. Viewers get the figures; items and labels take a reviewer."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
 
 from ..access import audit
 from ..access.actor import Actor
+from ..access.roles import AccessRole
+from ..access.service import record_export
+from ..calls.rollup_tables import call_counts
+from ..calls.tally import tally
 from ..errors import UserError
-from ..filters import Filter
-from .model import Queue, Unit
-from .sampling import draw_sample
-from .store.pairs import Pair, set_expected
+from ..filters import Filter, narrowing
+from ..jsontext import storable
+from ..model import Call
+from ..privacy.masking import Masker
+from . import estimates, sampling, turns
+from .model import Judgement, Queue, Unit, scope_of
+from .results import Results
+from .store import export, labels, reservations
+from .store.items import items_of_call
+from .store.labels import Item, Label, NoSuchItem
+from .store.pairs import Pair, PairVerdicts, pair_verdicts, set_expected
+from .store.reservations import Desk, Waiting
 from .store.samples import SampleSummary, summaries
+from .turns import DeskRequest, Standing
+
+
+@contextmanager
+def _as(actor: Actor, role: AccessRole) -> Iterator[Connection]:
+    actor.require(role)
+    with actor.engine.begin() as connection:
+        yield connection
+
+
+def results(actor: Actor, scope: Filter, queue: Queue) -> Results:
+    with _as(actor, "viewer") as connection:
+        return estimates.review_results(connection, scope, queue)
+
+
+def pairs(actor: Actor, scope: Filter) -> list[PairVerdicts]:
+    """How often reviewers confirmed and rejected each flagged pair of tools."""
+    with _as(actor, "viewer") as connection:
+        return pair_verdicts(connection, scope)
+
+
+def mark_pair(actor: Actor, pair: Pair, expected: bool) -> None:
+    """Mark a pair of tools as expected, or take the mark away."""
+    with _as(actor, "admin") as connection:
+        set_expected(connection, pair, expected)
+        detail = {"service": pair[0], "tool": pair[1], "replacement": pair[2]}
+        audit.record(connection, actor.user, "mark pair as expected" if expected else "unmark expected pair", detail)
+
+
+def waiting(actor: Actor, scope: Filter) -> Waiting:
+    """How many items await this actor."""
+    with _as(actor, "viewer") as connection:
+        return reservations.waiting(connection, actor.user, scope)
+
+
+def tools(actor: Actor, scope: Filter) -> list[str]:
+    """The tools that have calls within the scope, whichever tool it names."""
+    any_tool = Filter(**narrowing(scope_of(scope)) | {"tool": None})
+    with _as(actor, "viewer") as connection:
+        return [row["tool"] for row in tally(connection, call_counts, any_tool, by=["tool"], measures=["calls"])]
+
+
+def list_samples(actor: Actor, queue: Queue | None, cursor: int | None, limit: int) -> list[SampleSummary]:
+    """The samples before the one whose id is `cursor`, newest first."""
+    with _as(actor, "viewer") as connection:
+        return summaries(connection, queue=queue, before=cursor, limit=limit)
 
 
 def draw_on_request(
     actor: Actor, queue: Queue, scope: Filter, unit: Unit, size: int | None, seed: int | None
 ) -> SampleSummary:
     actor.require("reviewer")
-    sample = draw_sample(actor.engine, actor.settings, queue, scope, size=size, unit=unit, seed=seed)
+    sample = sampling.draw_sample(actor.engine, actor.settings, queue, scope, size=size, unit=unit, seed=seed)
     if sample is None:
         raise UserError("There is nothing to draw: these filters match no call that has its content and lacks a label.")
+    return list_samples(actor, queue, cursor=sample + 1, limit=1)[0]
+
+
+def _visible(actor: Actor, items: Sequence[Item]) -> list[Item]:
+    """Hide the others' labels on the items that await this actor's own."""
+    return [replace(item, history=item.history_for(actor.user)) for item in items]
+
+
+def get_item(actor: Actor, item_id: int) -> Item:
+    with _as(actor, "reviewer") as connection:
+        found = labels.load_items(connection, [item_id])
+    if not found:
+        raise NoSuchItem(item_id)
+    return _visible(actor, found)[0]
+
+
+def items_of(actor: Actor, call: Call) -> list[Item]:
+    """The items that were made of a call: at most one for each queue."""
+    with _as(actor, "reviewer") as connection:
+        return _visible(actor, labels.load_items(connection, items_of_call(connection, call)))
+
+
+class LabelledItems(NamedTuple):
+    items: list[Item]
+    next_cursor: int | None
+
+
+def labelled_items(
+    actor: Actor,
+    scope: Filter,
+    *,
+    queue: Queue | None,
+    judgement: Judgement | None,
+    disputed: bool,
+    cursor: int | None,
+    limit: int = 50,
+) -> LabelledItems:
+    """A page of the items that have a label, the latest first."""
+    with _as(actor, "reviewer") as connection:
+        found, next_cursor = labels.labelled_items(
+            connection,
+            actor.user,
+            scope,
+            queue=queue,
+            judgement=judgement,
+            disputed=disputed,
+            before=cursor,
+            limit=limit,
+        )
+    return LabelledItems(_visible(actor, found), next_cursor)
+
+
+def send_to_review(actor: Actor, call_id: str, queue: Queue | None = None) -> Item:
+    """Put a call at the head of a queue, by default the one that fits it."""
+    actor.require("reviewer")
+    item_id, _ = sampling.send_to_review(actor.engine, call_id, queue)
+    return get_item(actor, item_id)
+
+
+def _desk(actor: Actor, name: str) -> Desk:
+    # The reviewer's name is part of it, so nobody can release another person's items.
+    return Desk(f"{name} {actor.user}", actor.user, timedelta(minutes=actor.settings.review_reservation_minutes))
+
+
+class ReservedItem(NamedTuple):
+    item: Item
+    sample: int | None  # that it is served from
+
+
+def reserve(actor: Actor, desk_name: str, request: DeskRequest, scope: Filter) -> tuple[list[ReservedItem], Standing]:
+    """Reserve more items for one of the actor's desks, and return those."""
+    actor.require("reviewer")
+    taken, standing = turns.take_turns(actor.engine, actor.settings, _desk(actor, desk_name), request, scope)
+    sample_of = {turn.item: turn.sample for turn in taken}
     with actor.engine.connect() as connection:
-        return summaries(connection, before=sample + 1, limit=1)[0]
+        items = _visible(actor, labels.load_items(connection, list(sample_of)))
+    return [ReservedItem(item, sample_of[item.id]) for item in items if item.snapshot], standing
 
 
-def mark_pair(actor: Actor, pair: Pair, expected: bool) -> None:
-    actor.require("admin")
+def _masked(actor: Actor, label: Label) -> Label:
+    if not (label.note or label.right_values):
+        return label
+    mask = Masker.load(actor.engine, actor.settings).mask
+    right_values = {row: mask(storable(text)) for row, text in label.right_values.items()}
+    return replace(label, note=mask(storable(label.note)), right_values=right_values)
+
+
+def save_label(actor: Actor, item_id: int, label: Label, desk_name: str | None, token: str | None) -> None:
+    """Save a label with its secrets masked. The named desk releases the item, or after an undo takes it back."""
+    actor.require("reviewer")
+    label = _masked(actor, label)
+    desk = _desk(actor, desk_name or "")
     with actor.engine.begin() as connection:
-        set_expected(connection, pair, expected)
-        detail = {"service": pair[0], "tool": pair[1], "replacement": pair[2]}
-        audit.record(connection, actor.user, "mark pair as expected" if expected else "unmark expected pair", detail)
+        labels.save_label(connection, item_id, actor.user, label, desk=desk.id, token=token)
+        if label.action == "undo" and desk_name:
+            reservations.take_item(connection, desk, item_id)
+
+
+def export_labels(actor: Actor, scope: Filter) -> Iterator[dict[str, Any]]:
+    """Every label that stands, with its weight, oldest first. The export is audited before it begins."""
+    with _as(actor, "reviewer") as connection:
+        weights = estimates.item_weights(connection, scope)
+    record_export(actor, "labels", scope)
+    return export.export_labels(actor.engine, scope, weights)

@@ -23,7 +23,9 @@ def _successor(call: Call, traces: Mapping[str, Trace]) -> Call | None:
 
 def _candidate(call: Call, successor: Call | None, trace: Trace, definitions: Mapping[str, Definition]) -> Candidate:
     own_successor = successor if successor and successor.trace_id == trace.id else None
-    messages = trace.messages[: max(call.position, (own_successor or call).position) + _MESSAGES_AFTER]
+    last_call = max(call.position, (own_successor or call).position)
+    last_evidence = max((index for flag in call.flags for index, _, _ in flag.places), default=0)
+    messages = trace.messages[: max(last_call + _MESSAGES_AFTER, last_evidence + 1)]
     if not any(message.call == call.id for message in messages):
         messages = [*messages, Message("call", call.arguments or "", call.tool, call.id)]
     snapshot = Snapshot(

@@ -20,7 +20,16 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
+from ..calls.tables import calls
 from ..db.metadata import Moment, Name, metadata
+
+# The rollups count calls with values and flagged calls, but not those that are both. This index counts the difference.
+Index(
+    "flagged_calls_without_values",
+    calls.c.tool_group,
+    calls.c.time,
+    postgresql_where=text("flag_keys <> '[]' and not has_values"),
+)
 
 samples = Table(
     "review_samples",
@@ -36,6 +45,7 @@ samples = Table(
     Column("arrived_before", Moment, nullable=False),
     Column("chances", JSONB, nullable=False),
     Column("even_chance", Double, nullable=False),
+    Column("any_flag", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("queue", "week"),
 )
 
@@ -55,6 +65,7 @@ items = Table(
     Column("tool", Name, nullable=False),
     Column("conversation", Name),
     Column("flagged", Boolean, nullable=False),
+    Column("flagged_without_suspects", Boolean, nullable=False, server_default=false()),
     Column("replacement", Name),
     Column("parameters", ARRAY(Text), nullable=False),
     Column("snapshot", LargeBinary),  # a packed `Snapshot`; null once its text has expired

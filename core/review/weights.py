@@ -33,6 +33,8 @@ class _Columns:
         self.time = np.array([case.time.timestamp() for case in cases])
         self.received = np.array([case.received_at.timestamp() for case in cases])
         self.flagged = np.array([case.flagged for case in cases], dtype=np.intp)
+        self.without_suspects = np.array([case.flagged_without_suspects for case in cases])
+        self.has_values = np.array([bool(case.parameters) for case in cases])
         self.labelled = np.array([bool(case.votes) for case in cases])
         self.codes: dict[str, dict[str, int]] = {name: {} for name in ("service", "environment", "model", "tool")}
         self.coded = {
@@ -52,8 +54,14 @@ class _Columns:
         return inside
 
     def chances_in(self, sample: Sample) -> NDArray[np.float64]:
+        """The chance that each case had in the stratum that this sample would have put it in."""
         by_stratum = np.array([[sample.chance_of(tool, flag) for flag in (False, True)] for tool in self.codes["tool"]])
-        return by_stratum[self.coded["tool"], self.flagged].astype(np.float64)
+        chances = by_stratum[self.coded["tool"], self.flagged].astype(np.float64)
+        if sample.any_flag:
+            return chances
+        # To this sample, a call without a suspect value was unflagged, and one without any value was out of reach.
+        as_unflagged = by_stratum[self.coded["tool"], 0] * self.has_values
+        return np.where(self.without_suspects, as_unflagged, chances)
 
 
 def _reach(columns: _Columns, draws: Sequence[Draw], members: NDArray[np.intp]) -> tuple[NDArray[np.float64], Mask]:
@@ -100,6 +108,10 @@ def weigh(samples: Sequence[Sample], draws: Sequence[Draw], cases: Sequence[Case
         members = np.array([index[draw.item] for draw in own], dtype=np.intp)
         seen[members] = True
         chance = columns.chances_in(sample)
+        # An item keeps the flag that it was made with, so a later sample may have drawn it from the other stratum.
+        for draw, place in zip(own, members.tolist(), strict=True):
+            if draw.chance is not None:
+                chance[place] = draw.chance
         could_be_drawn = columns.within(sample.scope) & (columns.received < sample.arrived_before.timestamp())
         could_be_drawn &= seen | (chance < 1)  # a certain draw missed it, so it was not in that stratum then
         could_be_drawn[members] = True

@@ -6,7 +6,8 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Form, Request
 from starlette.responses import RedirectResponse, Response
 
-from ...core.access import accounts, passwords, sign_ins
+from ...core.access import passwords, service
+from ...core.access.sign_ins import SIGN_IN_LASTS, Throttled
 from ...core.errors import UserError
 from ...core.settings import Settings
 from ..web.context import current
@@ -17,17 +18,17 @@ router = APIRouter(include_in_schema=False)
 Typed = Annotated[str, Form()]
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     label: str
     name: str
     purpose: str
     hint: str = ""
 
 
-_NAME = Field("Name", "name", "username")
-_PASSWORD = Field("Password", "password", "current-password")
-_NEW_PASSWORD = Field("New password", "new", "new-password", f"At least {passwords.SHORTEST} characters.")
-_AGAIN = Field("New password again", "again", "new-password")
+_NAME = FormField("Name", "name", "username")
+_PASSWORD = FormField("Password", "password", "current-password")
+_NEW_PASSWORD = FormField("New password", "new", "new-password", f"At least {passwords.SHORTEST} characters.")
+_AGAIN = FormField("New password again", "again", "new-password")
 
 
 def _over_tls(request: Request, settings: Settings) -> bool:
@@ -48,16 +49,18 @@ def _address(request: Request) -> str:
 
 
 def _status(error: UserError | None) -> int:
-    return 200 if error is None else 429 if isinstance(error, sign_ins.Throttled) else 400
+    if error is None:
+        return 200
+    return 429 if isinstance(error, Throttled) else 400
 
 
-def _let_in(request: Request, name: str) -> Response:
-    with request.app.state.engine.begin() as connection:
-        secret = sign_ins.sign_in(connection, name, _address(request))
+def _let_in(request: Request, secret: str) -> Response:
+    """Set the cookie, and go on to the page that was asked for."""
     wanted = request.query_params.get("next", "")
     # Browsers read //host and /\host as another site, and skip tabs and line breaks while they do.
     answer = RedirectResponse(wanted if re.fullmatch(r"/(?![/\\])[ -~]*", wanted) else "/", 303)
-    tls, lasts = _over_tls(request, request.app.state.settings), int(sign_ins.SIGN_IN_LASTS.total_seconds())
+    tls = _over_tls(request, request.app.state.settings)
+    lasts = int(SIGN_IN_LASTS.total_seconds())
     answer.set_cookie(_cookie_name(tls=tls), secret, max_age=lasts, secure=tls, httponly=True, samesite="lax")
     return answer
 
@@ -75,9 +78,8 @@ def _sign_in_page(name: str = "", error: UserError | None = None) -> Response:
 
 @router.get("/sign-in")
 def sign_in_page(request: Request) -> Response:
-    with request.app.state.engine.connect() as connection:
-        if accounts.any_account(connection):
-            return _sign_in_page()
+    if service.has_accounts(request.app.state.engine):
+        return _sign_in_page()
     text = "Open the one-time link in the server's log, or run: toolwatch users add NAME --role admin"
     return plain_page("There is no account yet", text=text, back=True)
 
@@ -85,16 +87,15 @@ def sign_in_page(request: Request) -> Response:
 @router.post("/sign-in")
 def sign_in(request: Request, name: Typed = "", password: Typed = "") -> Response:
     try:
-        return _let_in(request, sign_ins.check_password(request.app.state.engine, name, password, _address(request)))
+        return _let_in(request, service.sign_in(request.app.state.engine, name, password, _address(request)))
     except UserError as error:
         return _sign_in_page(name, error)
 
 
 def _welcome_page(request: Request, key: str, name: str = "", error: UserError | None = None) -> Response:
-    with request.app.state.engine.connect() as connection:
-        if not accounts.is_invited(connection, key):
-            text = "While there is no account, Toolwatch prints a new link each time it starts."
-            return plain_page("This link has been used or has expired", status=403, text=text, back=True)
+    if not service.is_invited(request.app.state.engine, key):
+        text = "While there is no account, Toolwatch prints a new link each time it starts."
+        return plain_page("This link has been used or has expired", status=403, text=text, back=True)
     return plain_page(
         "Make the first admin",
         status=_status(error),
@@ -114,26 +115,26 @@ def welcome_page(request: Request, key: str = "") -> Response:
 @router.post("/welcome")
 def welcome(request: Request, key: str = "", name: Typed = "", new: Typed = "", again: Typed = "") -> Response:
     try:
-        with request.app.state.engine.begin() as connection:
-            name = accounts.accept_invitation(connection, key, name, _confirmed(new, again))
+        password = _confirmed(new, again)
+        secret = service.accept_invitation(request.app.state.engine, key, name, password, _address(request))
     except UserError as error:
         return _welcome_page(request, key, name, error)
-    return _let_in(request, name)
+    return _let_in(request, secret)
 
 
 def _account_page(error: UserError | None = None) -> Response:
-    context = current()
-    if not context.signed_in:
+    actor = current()
+    if not actor.signed_in:
         return plain_page("You are not signed in", text="Accounts are made with: toolwatch users add NAME", back=True)
     return plain_page(
-        context.user,
+        actor.user,
         status=_status(error),
         error=error,
-        text=f"You have the {context.role} role. A new password signs you out of every other browser.",
+        text=f"You have the {actor.role} role. A new password signs you out of every other browser.",
         fields=[_PASSWORD, _NEW_PASSWORD, _AGAIN],
         button="Change password",
         sign_out=True,
-        audit=context.has("admin"),
+        audit=actor.has("admin"),
         back=True,
     )
 
@@ -145,14 +146,11 @@ def account_page() -> Response:
 
 @router.post("/account")
 def change_password(request: Request, password: Typed = "", new: Typed = "", again: Typed = "") -> Response:
-    context = current()
     try:
-        name = sign_ins.check_password(context.engine, context.user, password, _address(request))
-        with context.engine.begin() as connection:
-            accounts.set_password(connection, name, _confirmed(new, again), by=name)
+        secret = service.change_own_password(current(), password, _confirmed(new, again), _address(request))
     except UserError as error:
         return _account_page(error)
-    return _let_in(request, name)
+    return _let_in(request, secret)
 
 
 @router.get("/sign-out")
@@ -163,8 +161,8 @@ def sign_out_page() -> Response:
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    with current().engine.begin() as connection:
-        sign_ins.sign_out(connection, cookie_of(request, current().settings) or "")
-    answer, tls = RedirectResponse("/sign-in", 303), _over_tls(request, current().settings)
+    service.sign_out(current(), cookie_of(request, current().settings) or "")
+    answer = RedirectResponse("/sign-in", 303)
+    tls = _over_tls(request, current().settings)
     answer.delete_cookie(_cookie_name(tls=tls), secure=tls, httponly=True)
     return answer

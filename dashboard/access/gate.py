@@ -3,20 +3,18 @@
 from urllib.parse import urlencode
 
 from sqlalchemy import Engine
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ...core.access.accounts import any_account
-from ...core.access.actor import Actor
-from ...core.access.requests import bearer_token, is_cross_origin, is_exposed, local_user, names_this_machine
-from ...core.access.sign_ins import signed_in_account
-from ...core.access.tokens import find_token
+from ...core.access import service
+from ...core.access.actor import Actor, local_actor
+from ...core.access.requests import bearer_token, came_through_proxy, is_cross_origin, names_this_machine
+from ...core.db.failures import DATABASE_ERRORS
 from ...core.settings import Settings
 from ..web.context import request_actor
-from .answers import DATABASE_DOWN, refusal, wants_page
+from .answers import database_refusal, refusal, wants_page
 from .forms import cookie_of
 
 PROBES = frozenset({"/healthz", "/readyz"})
@@ -28,7 +26,6 @@ _NOT_LOCAL = (
     "Set TOOLWATCH_PUBLIC_URL to serve it at another address, with sign-in."
 )
 _CROSS_ORIGIN = "This request came from another site. Behind a proxy, TOOLWATCH_PUBLIC_URL must be the address you use."
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
 def _follows_link(request: Request) -> bool:
@@ -36,8 +33,7 @@ def _follows_link(request: Request) -> bool:
 
 
 def _is_local(request: Request) -> bool:
-    proxied = any(name in request.headers for name in _PROXY_HEADERS)
-    return not proxied and names_this_machine(request.headers.get("host", "localhost"))
+    return not came_through_proxy(request.headers) and names_this_machine(request.headers.get("host", "localhost"))
 
 
 def _is_small(request: Request) -> bool:
@@ -54,8 +50,10 @@ def _ask_to_sign_in(request: Request) -> Response:
 
 class Gate:
     def __init__(self, app: ASGIApp, engine: Engine, settings: Settings) -> None:
-        self._app, self._engine, self._settings = app, engine, settings
-        self._local = Actor(engine, settings, local_user(), "admin")
+        self._app = app
+        self._engine = engine
+        self._settings = settings
+        self._local = local_actor(engine, settings)
         self._was_open = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -79,24 +77,21 @@ class Gate:
         if is_cross_origin(request.headers, self._settings.public_url) and not _follows_link(request):
             return refusal(request, 403, _CROSS_ORIGIN)
         try:
-            context = self._identify(request)
-        except SQLAlchemyError:
+            actor = self._identify(request)
+        except DATABASE_ERRORS as error:
             if not self._was_open:
-                return refusal(request, 503, DATABASE_DOWN)
-            context = self._local  # so that pages and /metrics can say what is wrong
-        if context is self._local and not _is_local(request):
+                return database_refusal(request, error)
+            actor = self._local  # so that pages and /metrics can say what is wrong
+        if actor is self._local and not _is_local(request):
             return refusal(request, 403, _NOT_LOCAL)
         if request.scope["path"] in ENTRANCES:
             return None if _is_small(request) else refusal(request, 413, "This form is too large.")
-        return context or _ask_to_sign_in(request)
+        return actor or _ask_to_sign_in(request)
 
     def _identify(self, request: Request) -> Actor | None:
-        with self._engine.connect() as connection:
-            self._was_open = not is_exposed(self._settings) and not any_account(connection)
-            if secret := bearer_token(request.headers):
-                token = find_token(connection, secret)
-                if token and token.role != "ingest":
-                    return Actor(self._engine, self._settings, f"token:{token.name}", token.role)
-            if (cookie := cookie_of(request, self._settings)) and (account := signed_in_account(connection, cookie)):
-                return Actor(self._engine, self._settings, account.name, account.role, signed_in=True)
-        return self._local if self._was_open else None
+        token = bearer_token(request.headers)
+        identity = service.identify(self._engine, self._settings, token, cookie_of(request, self._settings))
+        self._was_open = identity.dashboard_is_open
+        if identity.actor is None and identity.dashboard_is_open:
+            return self._local
+        return identity.actor

@@ -2,7 +2,9 @@
 
 from dash import html
 
-from ...core.access import accounts, audit, tokens
+from ...core.access import service
+from ...core.access.accounts import Account
+from ...core.access.tokens import Token
 from ..components import Column, card, empty, grid, heading, moment, name, shown, table
 from ..shell.view import Children, Page, View
 from ..web.by_id import cursor_of, paging_buttons
@@ -12,18 +14,17 @@ _PAGE = 50
 _HOLDER = ["Name", Column("Role", width="100px"), Column("Created", width="160px")]
 
 
-def _holders(title: str, command: str, found: list[accounts.Account] | list[tokens.Token]) -> Children:
+def _holders(title: str, command: str, found: list[Account] | list[Token]) -> Children:
     rows = [[name(holder.name), holder.role, moment(holder.created_at)] for holder in found]
     body = table(_HOLDER, rows, fold_after=8) if rows else empty(f"There are no {title.lower()}")
     return card(title, body, about=["Manage them with ", html.Code(command), "."])
 
 
 def layout(view: View) -> Children:
-    current().require("admin")
-    with current().engine.connect() as connection:
-        people = accounts.list_accounts(connection)
-        in_force = [token for token in tokens.list_tokens(connection) if token.revoked_at is None]
-        entries = audit.entries(connection, before=cursor_of(view), limit=_PAGE + 1)
+    actor = current()
+    people = service.list_accounts(actor)
+    in_force = [token for token in service.list_tokens(actor) if token.revoked_at is None]
+    entries = service.audit_entries(actor, cursor_of(view), _PAGE + 1)
     columns = [Column("Time", width="170px"), Column("Who", width="20%"), Column("Action", width="20%"), "Detail"]
     rows = [
         [

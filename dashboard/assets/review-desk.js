@@ -16,11 +16,11 @@
       return state("Paused while you were away", "Others may take your items now. Press any key to go on.");
     if (session.failure && !standing)
       return state("The queue could not be loaded", session.failure, "This page tries again by itself.");
-    const expecting = session.outbox.length > 0 || session.extra.draw || standing?.waiting[setup.line] > 0;
+    const expecting = session.outbox.length > 0 || session.extra.draw || standing?.waiting[setup.worklist] > 0;
     if (!standing || (session.fetching && expecting && !session.exhausted)) {
       return h("div", { className: "state loading", role: "progressbar" }, "Finding calls to review…");
     }
-    const settling = setup.line === "disagreements";
+    const settling = setup.worklist === "disagreements";
     const choices = h(
       "div",
       { className: "row" },
@@ -30,12 +30,12 @@
       setup.unfiltered && pageLink(setup.unfiltered, "Remove the filters", "button"),
       pageLink(setup.results, "See the results", "button"),
     );
-    if (standing.waiting[setup.line] > 0)
+    if (standing.waiting[setup.worklist] > 0)
       return state("The rest are open at other desks", "They come back here if nobody labels them.", choices);
     if (settling) return state("Nothing is left to settle", choices);
     if (!session.exhausted) return state("That was the last one", "Stop here, or go on with a new sample.", choices);
     const what =
-      setup.line === "values"
+      setup.worklist === "values"
         ? "A call comes up here once it has run"
         : "A call comes up here once another tool has followed it";
     const advice = `${what}, while its conversation is kept and it has no label. This page watches for more.`;
@@ -57,7 +57,7 @@
         ? progress.week
           ? `Week ${progress.week}`
           : kind
-        : setup.line === "disagreements"
+        : setup.worklist === "disagreements"
           ? "Settling"
           : current.picked
             ? "Hand-picked"
@@ -181,8 +181,8 @@
     }, []);
 
     useEffect(() => {
-      for (const [line, count] of Object.entries(session.standing?.waiting ?? {})) {
-        document.querySelector(`.review [data-line=${line}]`)?.setAttribute("data-waiting", Math.max(0, count));
+      for (const [worklist, count] of Object.entries(session.standing?.waiting ?? {})) {
+        document.querySelector(`.review [data-worklist=${worklist}]`)?.setAttribute("data-waiting", Math.max(0, count));
       }
     });
 

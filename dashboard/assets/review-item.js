@@ -21,7 +21,7 @@
     const call = pane.querySelector(".chosen") ?? pane.lastElementChild;
     const words =
       row === null
-        ? (pane.querySelector(".user mark") ?? pane.querySelector("mark"))
+        ? (pane.querySelector('mark[data-rows~="flag"]') ?? pane.querySelector(".user mark") ?? pane.querySelector("mark"))
         : pane.querySelector(`mark[data-rows~="${row}"]`);
     const asked = [...pane.querySelectorAll(".message.user")].findLast((node) => top(node) < top(call));
     const height = pane.clientHeight;
@@ -103,10 +103,10 @@
       select(row, draft.pinned.includes(row) ? draft.pinned.filter((own) => own !== row) : [...draft.pinned, row]);
     const ofValues = screen.queue === "values";
 
-    const judge = (label) => (event) => {
+    const judge = (label, blamed) => (event) => {
       if (!glance.allows(event.timeStamp)) return onEarly();
       glance.hide();
-      const rows = label === "wrong" ? draft.rows : [];
+      const rows = label === "wrong" ? blamed : [];
       const typed = Object.entries(draft.rightValues).filter(
         ([row, text]) => text && (!ofValues || rows.includes(Number(row))),
       );
@@ -114,7 +114,8 @@
       session.label({ label, rows, right_values, note: draft.note.trim() }, draft);
     };
     const own = {
-      ...Object.fromEntries(["correct", "wrong", "unclear", "skip"].map((label) => [label, judge(label)])),
+      ...Object.fromEntries(["correct", "wrong", "unclear", "skip"].map((label) => [label, judge(label, draft.rows)])),
+      wrongAsWhole: judge("wrong", []),
       down: () => move(1),
       up: () => move(-1),
       pin: () => draft.cursor !== null && pin(draft.cursor),
@@ -173,7 +174,8 @@
     });
 
     const words = WORDS[screen.queue];
-    const blamed = [...new Set(draft.rows.map((row) => screen.rows[row].parameter))].join(", ");
+    const parameters = [...new Set(draft.rows.map((row) => screen.rows[row].parameter))];
+    const blamed = parameters.join(", ") || screen.wholeCallFlags;
     const verdicts = ["correct", "wrong", "unclear"].map((label, index) =>
       h(
         "button",
@@ -196,6 +198,7 @@
           "div",
           { className: "scroller", ref: list },
           h(Tree, { tree: screen.history }),
+          h(Tree, { tree: screen.flags }),
           rows.length > 0 && h("ol", { className: "values" }, rows),
           h(Tree, { tree: screen.evidence }),
         ),
@@ -204,12 +207,13 @@
           null,
           !ofValues && rightValue(0, "Right tool"),
           field("note", "Note", draft.note, (note) => change({ note })),
-          h("p", null, session.setup.line === "disagreements" ? `Settle it. ${words.question}` : words.question),
+          h("p", null, session.setup.worklist === "disagreements" ? `Settle it. ${words.question}` : words.question),
           h("div", { className: "verdicts" }, verdicts),
           h(
             "div",
             { className: "hints" },
             rows.length > 1 && hint("j", "Next value", own.down),
+            draft.rows.length > 0 && hint("w", "Wrong as a whole", own.wrongAsWhole),
             hint("v", ofValues ? "Right value" : "Right tool", own.rightValue),
             hint("n", "Note", own.note),
             hint("s", "Skip", own.skip),

@@ -5,6 +5,7 @@
   const KEYS = [
     { keys: ["1"], action: "correct", help: "Correct" },
     { keys: ["2"], action: "wrong", help: "Wrong: the selected values, or else the whole call" },
+    { keys: ["w"], action: "wrongAsWhole", help: "Wrong as a whole, whatever is selected" },
     { keys: ["3"], action: "unclear", help: "Unclear: the conversation does not tell" },
     { keys: ["j", "ArrowDown"], action: "down", help: "Select the next value" },
     { keys: ["k", "ArrowUp"], action: "up", help: "Select the previous value" },

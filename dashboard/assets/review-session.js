@@ -66,11 +66,11 @@
       const sample = this.standing?.samples.find(({ id }) => id === entry.sample);
       const step = entry.body.label === "undo" ? -1 : 1;
       if (sample) sample.done += step;
-      if (this.standing) this.standing.waiting[this.setup.line] -= step;
+      if (this.standing) this.standing.waiting[this.setup.worklist] -= step;
     }
 
     #send(screen, label) {
-      const body = { ...label, settles: this.setup.line === "disagreements", desk: this.desk, token: token() };
+      const body = { ...label, settles: this.setup.worklist === "disagreements", desk: this.desk, token: token() };
       const at = Math.max(Date.now(), (this.outbox.at(-1)?.at ?? 0) + 1);
       const entry = {
         item: screen.id,
@@ -137,7 +137,7 @@
 
     #ask(wanted, options) {
       const query = new URLSearchParams(this.setup.query);
-      return post(`screens?${query}`, { desk: this.desk, queue: this.setup.line, draw: false, ...wanted }, options);
+      return post(`screens?${query}`, { desk: this.desk, queue: this.setup.worklist, draw: false, ...wanted }, options);
     }
 
     async #refill() {

@@ -4,8 +4,8 @@ import msgspec
 from dash import Input, Output, callback, html
 
 from ...core import jsontext
-from ...core.addresses import href, trace_link
-from ...core.calls.rows import find_call, tool_group
+from ...core.addresses import href
+from ...core.calls.service import OpenedCall, open_call
 from ...core.model import SUSPECT_VERDICTS, Call, Gap, Trace, Value
 from ..components import (
     COLOURS,
@@ -32,13 +32,13 @@ from ..components import (
     verdict_badge,
 )
 from ..components.conversation import indented
+from ..components.flags import advice_on, evidence_at, flag_badges, flag_note
 from ..review import send_to_review_button
 from ..shell.actions import ADDRESS
 from ..shell.states import trouble_of
 from ..shell.view import Children, View, view_at
 from ..tools.listing import parameter_name
 from ..web.context import current
-from ..web.redaction import visible
 
 FRAME = html.Aside(id="drawer")
 
@@ -64,7 +64,12 @@ def _note(meaning: str, title: Children, text: str | None = None) -> Children:
     return html.Div([html.Div(title), words], className="note", style={"--tone": COLOURS[meaning]})
 
 
-def _problems(call: Call) -> Children:
+def _flags(call: Call, trace: Trace) -> Children:
+    notes = [flag_note(flag, evidence_at(flag.places, trace.messages), advice_on(flag)) for flag in call.flags]
+    return html.Section(notes, className="stack") if notes else None
+
+
+def _failures(call: Call) -> Children:
     notes = [
         _note(
             "invalid",
@@ -82,41 +87,33 @@ def _problems(call: Call) -> Children:
     if call.outcome == "error":
         notes.append(_note("error", f"Failed: {(call.failure or 'other').replace('_', ' ')}", call.message))
     if call.outcome == "unknown_tool":
-        notes.append(
-            _note(
-                "unknown_tool", ["No such tool.", call.suggestion and [" The nearest is ", name(call.suggestion), "."]]
-            )
-        )
+        nearest = call.suggestion and [" The nearest is ", name(call.suggestion), "."]
+        notes.append(_note("unknown_tool", ["No such tool.", nearest]))
     if call.replaced_by:
-        notes.append(
-            _note(
-                "replaced",
-                ["Given up for ", call_link(name(call.replacement or ""), call.replaced_by)],
-                call.retry_reason,
-            )
-        )
+        successor = call_link(name(call.replacement or ""), call.replaced_by)
+        notes.append(_note("replaced", ["Given up for ", successor], call.retry_reason))
     if call.recovery:
         tries = f" after {plural(call.attempts, 'more call')}" if call.attempts else ""
         notes.append(html.P(f"{_RECOVERIES[call.recovery]}{tries}.", className="muted"))
     return html.Section(notes, className="stack") if notes else None
 
 
-def _value(value: Value) -> Children:
-    stored = html.Span(shown(jsontext.dump(value.stored), 400), className="mono") if current().sees_content else None
+def _value(value: Value, opened: OpenedCall) -> Children:
+    stored = None if opened.redacted else html.Span(shown(jsontext.dump(value.stored), 400), className="mono")
     sent = value.sent is not None and html.Small(f" stored for {shown(jsontext.dump(value.sent), 100)}")
-    why = (
-        html.Div(shown(value.reason), className="muted", dir="auto")
-        if value.reason and value.verdict != "unchecked"
-        else None
-    )
+    told_above = any(flag.reason == value.reason for flag in opened.call.flags)
+    why = None
+    if value.reason and value.verdict != "unchecked" and not told_above:
+        why = html.Div(shown(value.reason), className="muted", dir="auto")
     return html.Div([html.Div([stored, sent, why]), verdict_badge(value.verdict)], className="value")
 
 
-def _arguments(call: Call) -> Children:
+def _arguments(opened: OpenedCall) -> Children:
+    call = opened.call
     sent = call.arguments and code_block(shown(indented(call.arguments), _LONGEST_ARGUMENTS))
     if call.values:
         values = sorted(call.values, key=lambda value: value.verdict not in SUSPECT_VERDICTS)
-        rows = properties((parameter_name(value.parameter), _value(value)) for value in values[:_MOST_VALUES])
+        rows = properties((parameter_name(value.parameter), _value(value, opened)) for value in values[:_MOST_VALUES])
         return _section(
             "Values", rows, sent and html.Details([html.Summary("Arguments as sent", className="muted"), sent])
         )
@@ -169,42 +166,45 @@ def _calls_in_order(view: View, trace: Trace) -> Children:
     return table(["Tool", "Outcome", "Time"], rows, sortable=False, fold_after=12)
 
 
-def _call(view: View, call: Call, trace: Trace) -> tuple[Children, Children]:
-    tool = link(name(call.tool), view.link("/tools", service=call.service, tool=tool_group(call)))
-    flags = [
-        outcome_badge(call),
-        call.replaced_by and badge(LABELS["replaced"], "replaced"),
-        badge(LABELS["suspect"], "suspect") if call.suspect_parameters else None,
-    ]
+def _head(view: View, opened: OpenedCall) -> Children:
+    call = opened.call
+    tool = link(name(call.tool), view.link("/tools", service=call.service, tool=opened.tool_group))
+    badges = [outcome_badge(call), call.replaced_by and badge(LABELS["replaced"], "replaced"), *flag_badges(call.flags)]
     facts = [
         moment(call.time, view.zone, seconds=True),
         call.service,
         call.model,
         call.duration_ms and duration(call.duration_ms),
     ]
-    outside = trace_link(current().settings.trace_url, call, trace)
-    buttons = [
-        send_to_review_button(call),
-        outside
-        and html.A(
-            [icon("outside"), "Open trace"], href=outside, target="_blank", rel="noreferrer", className="button"
-        ),
-    ]
-    head = [
-        html.Div([html.H2(tool), *flags], className="row"),
+    return [
+        html.Div([html.H2(tool), *badges], className="row"),
         html.Div(" · ".join(str(fact) for fact in facts if fact), className="muted clip"),
     ]
-    if current().sees_content and trace.messages:
-        context = _section("Conversation", conversation(trace, call))
-    else:
-        why = "Its text was not recorded, or has expired." if current().sees_content else "Its text is for reviewers."
-        context = _section("Conversation", html.P(why, className="muted"), _calls_in_order(view, trace))
-    return head, [
-        html.Div(buttons, className="row") if any(buttons) else None,
-        _problems(call),
-        _arguments(call),
-        context,
-        _details(view, call),
+
+
+def _buttons(opened: OpenedCall) -> Children:
+    buttons = [send_to_review_button(opened.call)]
+    if opened.trace_url:
+        title = [icon("outside"), "Open trace"]
+        buttons.append(html.A(title, href=opened.trace_url, target="_blank", rel="noreferrer", className="button"))
+    return html.Div(buttons, className="row") if any(buttons) else None
+
+
+def _conversation(view: View, opened: OpenedCall) -> Children:
+    if opened.trace.messages:
+        return _section("Conversation", conversation(opened.trace, opened.call))
+    why = "Its text is for reviewers." if opened.redacted else "Its text was not recorded, or has expired."
+    return _section("Conversation", html.P(why, className="muted"), _calls_in_order(view, opened.trace))
+
+
+def _body(view: View, opened: OpenedCall) -> Children:
+    return [
+        _buttons(opened),
+        _flags(opened.call, opened.trace),
+        _failures(opened.call),
+        _arguments(opened),
+        _conversation(view, opened),
+        _details(view, opened.call),
     ]
 
 
@@ -214,10 +214,9 @@ def draw_call(call_id: str | None, address: str | None) -> Children:
         return None
     head, body = html.H2("Call"), empty("There is no such call", "It may have been erased, or the link is incomplete.")
     try:
-        with current().engine.connect() as connection:
-            found = find_call(connection, call_id)
-        if found:
-            head, body = _call(view_at(address or "/"), visible(found[0]), found[1])
+        if opened := open_call(current(), call_id):
+            view = view_at(address or "/")
+            head, body = _head(view, opened), _body(view, opened)
     except Exception as error:
         body = failed(trouble_of(error)._replace(retry_seconds=None))
     close = element("button", {"className": "button", "data-action": "close", "title": "Close (Esc)"}, icon("close"))

@@ -2,13 +2,14 @@
 
 from dash import html
 from msgspec.structs import replace
-from sqlalchemy import Connection
 
 from ...core.addresses import href
-from ...core.calls.extent import axis_for, tools_in
-from ...core.calls.listing import Listing, filter_for_id, list_calls
-from ...core.figures.trends import matching_over_time
+from ...core.calls import service
+from ...core.calls.listing import Listing
+from ...core.checks.registry import flag_kinds
+from ...core.figures.service import histogram
 from ...core.filters import FIELD_TYPES, Filter, checked_text
+from ...core.periods import Axis
 from ..components import (
     COLOURS,
     Series,
@@ -26,16 +27,17 @@ from ..components import (
 from ..overview.headline import HEADLINE_RATES
 from ..setup.no_calls import no_calls
 from ..shell.view import Children, Page, View
+from ..web.by_id import cursor_buttons
 from ..web.context import current
-from ..web.redaction import check_filter
 from .table import call_table
 
-_KINDS = {
+# Each tab's title, with the meaning of its colour and the filter that it sets.
+_TABS = {
     "All": ("neutral", {}),
     **{kind.title: (meaning, kind.filter) for meaning, kind in HEADLINE_RATES.items()},
     "Unknown tools": ("unknown_tool", {"outcome": "unknown_tool"}),
 }
-_KIND_FIELDS = (
+_TAB_FIELDS = (
     "outcome",
     "accepted",
     "replaced",
@@ -49,7 +51,7 @@ _KIND_FIELDS = (
     "failure",
     "recovery",
 )
-_IMPLIED = {
+_TAB_OF_FIELD = {
     "parameter": "Invalid",
     "rule": "Invalid",
     "flag": "Flagged",
@@ -67,24 +69,49 @@ _ID_NAMES = {
 }
 
 
-def _kind(where: Filter) -> str:
-    for title, (_, wanted) in reversed(_KINDS.items()):
+def _current_tab(where: Filter) -> str:
+    """The title of the tab that the filter lies within, or "" for an outcome that has no tab."""
+    for title, (_, wanted) in reversed(_TABS.items()):
         if wanted and all(getattr(where, field) == value for field, value in wanted.items()):
             return title
-    return next(
-        (title for field, title in _IMPLIED.items() if getattr(where, field) is not None),
-        "" if where.outcome else "All",
-    )
+    for field, title in _TAB_OF_FIELD.items():
+        if getattr(where, field) is not None:
+            return title
+    return "" if where.outcome else "All"
 
 
-def _search(connection: Connection, view: View) -> tuple[Filter, str | None]:
+def _tabs(view: View, where: Filter) -> Children:
+    cleared = dict.fromkeys(_TAB_FIELDS)
+    addresses = {title: view.here(**cleared | wanted) for title, (_, wanted) in _TABS.items()}
+    return tabs(addresses, _current_tab(where))
+
+
+def _search(view: View) -> tuple[Filter, str | None]:
     """The filter with what is in the search box, and the kind of id if that is one."""
     text = checked_text("The search", view.query.get("q", "").strip())
     if not text:
         return view.where, None
-    if found := filter_for_id(connection, text, users=current().sees_content):
+    if found := service.filter_for_id(current(), text):
         return found, next(title for field, title in _ID_NAMES.items() if getattr(found, field))
-    return check_filter(replace(view.where, text=text)), None
+    return replace(view.where, text=text), None
+
+
+def _actions(view: View, where: Filter) -> Children:
+    tools = service.tools_in(current(), view.where)
+    kinds = sorted(flag_kinds().values(), key=lambda kind: kind.title)
+    prompt = "Search the text, or paste any id" if current().sees_content else "Paste any id"
+    return [
+        url_select(view, "tool", {tool: tool for tool in tools}, "All tools", 180),
+        url_select(view, "flag", {kind.name: kind.title for kind in kinds}, "Kind of flag", 160),
+        url_input(view, "q", prompt, 250),
+        button_link("CSV", href("/api/v1/calls/export", where, format="csv"), download=True),
+    ]
+
+
+def _chart(view: View, where: Filter, axis: Axis, counts: list[int]) -> Children:
+    meaning, _ = _TABS.get(_current_tab(where), _TABS["All"])
+    series = Series("Calls", COLOURS[meaning], counts, view.calls())
+    return card(None, time_chart(view, "calls", axis, [series], height=110, legend=False))
 
 
 def _pager(view: View, listing: Listing) -> Children:
@@ -92,48 +119,38 @@ def _pager(view: View, listing: Listing) -> Children:
         words = f"Searched back to {moment(listing.searched_to, view.zone)}. Choose a tool to reach further at a time."
     else:
         words = [html.Kbd("j"), " ", html.Kbd("k"), " move between calls"]
-    buttons = [
-        "cursor" in view.query and button_link("Newest", view.here()),
-        listing.next
-        and button_link("Search older calls" if listing.searched_to else "Older", view.here(cursor=listing.next)),
-    ]
+    buttons = cursor_buttons(view, listing.next_cursor, "Search older calls" if listing.searched_to else "Older")
     return html.Div([html.Span(words, className="muted"), html.Div(buttons, className="row")], className="pager")
 
 
-def layout(view: View) -> Children:
-    with current().engine.connect() as connection:
-        where, id_name = _search(connection, view)
-        listing = list_calls(connection, where, view.query.get("cursor"))
-        axis = axis_for(connection, where)
-        counts = matching_over_time(connection, where, axis) if listing.calls else None
-        tools = tools_in(connection, view.where)
-        nothing = None if listing.calls or listing.next else no_calls(connection, view)
-
-    kind = _kind(where)
+def _about(id_name: str | None, total: int | None) -> str:
     if id_name:
-        about = f"Every call of this {id_name}, whatever the filters and the period."
-    elif counts is not None:
-        about = f"{plural(sum(counts), 'call')}, the newest first."
-    else:
-        about = (
-            "The newest first."
-            if listing.next or "cursor" in view.query
-            else f"{plural(len(listing.calls), 'call')}, the newest first."
-        )
-    prompt = "Search the text, or paste any id" if current().sees_content else "Paste any id"
-    actions = [
-        url_select(view, "tool", {tool: tool for tool in tools}, "All tools", 200),
-        url_input(view, "q", prompt, 250),
-        button_link("CSV", href("/api/v1/calls/export", where, format="csv"), download=True),
-    ]
-    kinds = {title: view.here(**dict.fromkeys(_KIND_FIELDS) | wanted) for title, (_, wanted) in _KINDS.items()}
+        return f"Every call of this {id_name}, whatever the filters and the period."
+    return "The newest first." if total is None else f"{plural(total, 'call')}, the newest first."
+
+
+def layout(view: View) -> Children:
+    where, id_name = _search(view)
+    cursor = view.query.get("cursor")
+    listing = service.list_calls(current(), where, cursor)
+    total = None if cursor or listing.next_cursor else len(listing.calls)
+
     chart = None
-    if counts is not None:
-        series = Series("Calls", COLOURS[_KINDS.get(kind, _KINDS["All"])[0]], counts, view.calls())
-        chart = card(None, time_chart(view, "calls", axis, [series], height=110, legend=False))
-    rows = call_table(view, where, listing.calls) if listing.calls else empty("Nothing so far")
-    body = nothing or [chart, card(None, rows), _pager(view, listing)]
-    return [heading("Calls", about, actions), None if id_name else tabs(kinds, kind), body]
+    if listing.calls and (axis := service.chart_axis(current(), where)):
+        by_bucket = histogram(current(), where)
+        total = sum(by_bucket.values())
+        chart = _chart(view, where, axis, [by_bucket.get(bucket, 0) for bucket in axis.buckets])
+
+    if listing.calls or listing.next_cursor:
+        rows = call_table(view, where, listing.calls) if listing.calls else empty("Nothing so far")
+        body = [chart, card(None, rows), _pager(view, listing)]
+    else:
+        body = no_calls(view)
+    return [
+        heading("Calls", _about(id_name, total), _actions(view, where)),
+        None if id_name else _tabs(view, where),
+        body,
+    ]
 
 
 PAGE = Page("/calls", "Calls", layout, filters=("range", *FIELD_TYPES), refresh=True)

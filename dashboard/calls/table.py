@@ -7,24 +7,42 @@ from dash import html
 from ...core import jsontext
 from ...core.figures.failures import gist_of
 from ...core.filters import Filter
-from ...core.model import SUSPECT_VERDICTS, Call
+from ...core.model import SUSPECT_VERDICTS, Call, Flag, counted_name
 from ..components import Column, Row, badge, call_link, duration, moment, name, outcome_badge, shown, table
+from ..components.flags import flag_badges, reason_of
 from ..shell.view import Children, View
-from ..web.redaction import visible
 
 _LONGEST = 220
+
+
+def _is_about_flags(wanted: Filter) -> bool:
+    return bool(wanted.flagged or wanted.flag or wanted.suspect) or wanted.suspect_parameter is not None
+
+
+def _leading_flag(call: Call, wanted: Filter) -> Flag | None:
+    """The flag that the list was asked for, or else the call's first."""
+
+    def distance(flag: Flag) -> tuple[bool, bool]:
+        return flag.kind != wanted.flag, counted_name(flag) != wanted.suspect_parameter
+
+    return min(call.flags, key=distance, default=None)
+
+
+def _flag_subject(call: Call, flag: Flag) -> str:
+    """The flag's parameter, with its suspect value if it has one."""
+    for value in call.values:
+        if value.parameter == flag.parameter and value.verdict in SUSPECT_VERDICTS and value.stored is not None:
+            return f"{flag.parameter} = {jsontext.dump(value.stored)[:60]}"
+    return flag.parameter
 
 
 def _gist(call: Call, wanted: Filter) -> tuple[str, str]:
     """A name and some words about a call: on what the list was asked for, or else on what went wrong."""
     for_retries = wanted.replaced or wanted.replacement is not None
-    suspects = [value for value in call.values if value.verdict in SUSPECT_VERDICTS]
-    if suspects and (
-        wanted.suspect or wanted.suspect_parameter is not None or (call.outcome == "ok" and not for_retries)
-    ):
-        value = min(suspects, key=lambda value: value.parameter != wanted.suspect_parameter)
-        stored = f" = {jsontext.dump(value.stored)[:60]}" if value.stored is not None else ""
-        return value.parameter + stored, value.reason or value.verdict
+    failed = call.outcome not in ("ok", "unknown")
+    flag = _leading_flag(call, wanted)
+    if flag and (_is_about_flags(wanted) or not (failed or for_retries)):
+        return _flag_subject(call, flag), reason_of(flag)
     if call.replacement and (for_retries or call.outcome == "ok"):
         return ("", call.retry_reason) if call.retry_reason else (f"→ {call.replacement}", "")
     if call.errors:
@@ -33,13 +51,19 @@ def _gist(call: Call, wanted: Filter) -> tuple[str, str]:
     return "", gist_of(call.message) if call.message else call.arguments or ""
 
 
+def _badges(call: Call, wanted: Filter) -> list[Children]:
+    badges = []
+    if call.outcome != "ok" or not (call.replaced_by or call.flags):
+        badges.append(outcome_badge(call))
+    if call.replaced_by:
+        badges.append(badge("Retry", "replaced"))
+    if leading := _leading_flag(call, wanted):
+        badges += flag_badges([leading, *call.flags])
+    return badges
+
+
 def _row(call: Call, wanted: Filter, view: View) -> Row:
     subject, words = _gist(call, wanted)
-    flags = [
-        outcome_badge(call) if call.outcome != "ok" or not (call.replaced_by or call.suspect_parameters) else None,
-        call.replaced_by and badge("Retry", "replaced"),
-        badge("Suspect", "suspect") if call.suspect_parameters else None,
-    ]
     gist = [
         subject and html.Bdi(shown(subject, 100), className="mono clip"),
         html.Bdi(shown(words, _LONGEST), className="muted clip"),
@@ -47,7 +71,7 @@ def _row(call: Call, wanted: Filter, view: View) -> Row:
     cells = [
         call_link(moment(call.time, view.zone, seconds=True), call.id, className="when"),
         name(call.tool),
-        html.Div(flags, className="flags"),
+        html.Div(_badges(call, wanted), className="flags", style={"flexWrap": "wrap"}),
         html.Div(gist, className="gist", title=shown(words, 2 * _LONGEST)),
         html.Div(call.service, className="clip muted", title=call.service),
         html.Div(call.model, className="clip muted", title=call.model),
@@ -67,4 +91,4 @@ def call_table(view: View, wanted: Filter, calls: Sequence[Call]) -> Children:
         Column("Model", width="10%", optional=True),
         Column("Took", True, "80px", optional=True),
     ]
-    return table(columns, [_row(visible(call), wanted, view) for call in calls], sortable=False)
+    return table(columns, [_row(call, wanted, view) for call in calls], sortable=False)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ...core.figures.flags import flag_kind
 from ...core.model import SUSPECT_VERDICTS, Call, Message, Trace
 from ...core.phrases import plural
 from ..shell.view import Children
@@ -17,6 +18,8 @@ from .text import call_link, name, shown
 
 _LONGEST_TEXT = 20_000  # of one message; beyond it only the start and the highlights are sent to the browser
 _FOLDED_BEYOND = 700
+_RESULT_FOLDED_BEYOND = 233
+_EXCERPT_BEYOND = 1000  # a longer result or prompt is cut down to its highlights, which it would otherwise bury
 _CONTEXT = 200  # characters kept on each side of a highlight in a text that is cut
 _BESIDE, _NEARBY = 4, 100  # messages on each side of the call that are shown, and that can be unfolded
 _SPEAKERS = {"system": "System prompt", "user": "User", "assistant": "Assistant", "result": "Result"}
@@ -31,17 +34,25 @@ class Highlight(NamedTuple):
     meaning: str = "ok"
 
 
+def _overlap(one: Highlight, other: Highlight) -> bool:
+    return one.message == other.message and one.start < other.end and other.start < one.end
+
+
 def highlights_of(call: Call) -> list[Highlight]:
-    """Where each of a call's values came from."""
-    return [
+    """The evidence for a call's flags, and where each of its values came from. Evidence wins where they overlap."""
+    evidence = [
+        Highlight(*place, flag_kind(flag.kind).title, "flagged") for flag in call.flags for place in flag.places
+    ]
+    sources = [
         Highlight(*value.place, value.parameter, "suspect" if value.verdict in SUSPECT_VERDICTS else "ok")
         for value in call.values
         if value.place
     ]
+    return evidence + [source for source in sources if not any(_overlap(source, mark) for mark in evidence)]
 
 
-def _unescaped(text: str) -> str:
-    """Many clients escape all but ASCII, which nobody can read. What would be invisible stays escaped."""
+def unescaped(text: str) -> str:
+    """Turn JSON's escapes of letters beyond ASCII back into letters. What would be invisible stays escaped."""
 
     def letters(found: re.Match[str]) -> str:
         read = json.loads(f'"{found[0]}"')
@@ -60,7 +71,7 @@ def _laid_out(text: str) -> str | None:
 def indented(text: str) -> str:
     """JSON laid out for reading, digit for digit. Other text is left alone."""
     laid_out = _laid_out(text)
-    return text if laid_out is None else _unescaped(laid_out if len(text) > 70 else text)
+    return text if laid_out is None else unescaped(laid_out if len(text) > 70 else text)
 
 
 def _readable(text: str, highlights: Sequence[Highlight]) -> tuple[str, Sequence[Highlight]]:
@@ -70,10 +81,10 @@ def _readable(text: str, highlights: Sequence[Highlight]) -> tuple[str, Sequence
     if "\\u" not in text or len(text) > _LONGEST_TEXT or _laid_out(text) is None:
         return text, highlights
     moved = [
-        mark._replace(start=len(_unescaped(text[: mark.start])), end=len(_unescaped(text[: mark.end])))
+        mark._replace(start=len(unescaped(text[: mark.start])), end=len(unescaped(text[: mark.end])))
         for mark in highlights
     ]
-    return _unescaped(text), moved
+    return unescaped(text), moved
 
 
 def _stretch(text: str, limit: int) -> Children:
@@ -83,8 +94,14 @@ def _stretch(text: str, limit: int) -> Children:
     return [shown(text[: limit - _CONTEXT]), gap, shown(text[-_CONTEXT:])]
 
 
-def highlighted(text: str, highlights: Sequence[Highlight]) -> Children:
-    limit = max(2 * _CONTEXT, _LONGEST_TEXT // (len(highlights) + 1)) if len(text) > _LONGEST_TEXT else len(text)
+def _highlighted(text: str, highlights: Sequence[Highlight], *, excerpt: bool) -> Children:
+    """The text with its marks. An excerpt, or a text that is too long, is cut between the marks, never in them."""
+    if excerpt:
+        limit = 2 * _CONTEXT
+    elif len(text) > _LONGEST_TEXT:
+        limit = max(2 * _CONTEXT, _LONGEST_TEXT // (len(highlights) + 1))
+    else:
+        limit = len(text)
     parts, done = [], 0
     for mark in sorted(highlights, key=lambda mark: (mark.start, mark.meaning == "ok")):
         start = max(mark.start, done)
@@ -102,28 +119,43 @@ def _call_title(message: Message, call: Call | None, chosen: bool) -> Children:
     return [tool, outcome_badge(call), call.replaced_by and badge(LABELS["replaced"], "replaced")]
 
 
-def _message(message: Message, highlights: Sequence[Highlight], call: Call | None, chosen: bool) -> Children:
-    is_data = message.role in ("call", "result")
-    text = highlighted(*_readable(message.text, highlights)) if is_data else highlighted(message.text, highlights)
-    body = element(
-        "div", {"className": "text", "dir": "ltr" if is_data else "auto"}, text if message.text else "(empty)"
-    )
-    title = _call_title(message, call, chosen) if message.role == "call" else _SPEAKERS[message.role]
+def speaker_of(message: Message) -> Children:
+    if message.role == "call":
+        return ["Call of ", name(message.tool)]
     if message.role == "result" and message.tool:
-        title = ["Result of ", name(message.tool)]
+        return ["Result of ", name(message.tool)]
+    return _SPEAKERS[message.role]
+
+
+def _body(message: Message, highlights: Sequence[Highlight], *, excerpt: bool = False) -> Children:
+    is_data = message.role in ("call", "result")
+    text, marks = _readable(message.text, highlights) if is_data else (message.text, highlights)
+    content = _highlighted(text, marks, excerpt=excerpt) if text else "(empty)"
+    return element("div", {"className": "text", "dir": "ltr" if is_data else "auto"}, content)
+
+
+def _starts_folded(message: Message) -> bool:
+    if message.role == "result":
+        return len(message.text) > _RESULT_FOLDED_BEYOND
+    return message.role == "system" or (message.role != "user" and len(message.text) > _FOLDED_BEYOND)
+
+
+def _message(message: Message, highlights: Sequence[Highlight], call: Call | None, chosen: bool) -> Children:
+    title = _call_title(message, call, chosen) if message.role == "call" else speaker_of(message)
     properties = {"className": f"message {message.role}{' chosen' if chosen else ''}"}
-    long = len(message.text) > (_FOLDED_BEYOND if message.role != "result" else _FOLDED_BEYOND // 3)
-    if (message.role == "system" or (long and message.role != "user")) and not (highlights or chosen):
+    if _starts_folded(message) and not (highlights or chosen):
         preview = element("bdi", {"className": "preview"}, shown(message.text, 140))
-        return element("details", properties, element("summary", {}, title, preview), body)
-    return element("div", properties, element("header", {}, title), body)
+        return element("details", properties, element("summary", {}, title, preview), _body(message, ()))
+    header = element("header", {}, title)
+    if highlights and message.role in ("result", "system") and len(message.text) > _EXCERPT_BEYOND:
+        summary = element("summary", {}, "More of this text")
+        rest = element("details", {"className": "whole"}, summary, _body(message, ()))
+        return element("div", properties, header, _body(message, highlights, excerpt=True), rest)
+    return element("div", properties, header, _body(message, highlights))
 
 
 def conversation(trace: Trace, chosen: Call | None = None, highlights: Sequence[Highlight] | None = None) -> Children:
-    """The messages around a call, with its quotes highlighted unless other highlights are given.
-
-    This is content: the caller checks `sees_content`.
-    """
+    """The messages around a call, with its quotes highlighted unless other highlights are given."""
     if not trace.messages:
         return element("p", {"className": "muted"}, "The text of this conversation was not recorded, or has expired.")
     if highlights is None:

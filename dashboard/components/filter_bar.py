@@ -4,7 +4,7 @@ from datetime import datetime
 
 from dash import html
 
-from ...core.calls.extent import names_in
+from ...core.calls.service import names_in
 from ...core.filters import FIELD_TYPES, range_length
 from ...core.phrases import plural
 from ..shell.view import SCOPE, Children, View
@@ -28,7 +28,9 @@ def period_label(view: View) -> str:
     if view.range:
         return _range_label(view.range)
     start, end = (time and moment(time, view.zone) for time in (view.where.start, view.where.end))
-    return f"{start} – {end}" if start and end else f"Since {start}" if start else f"Before {end}"
+    if start and end:
+        return f"{start} – {end}"
+    return f"Since {start}" if start else f"Before {end}"
 
 
 def _time_field(view: View, title: str, parameter: str, time: datetime | None) -> Children:
@@ -69,8 +71,7 @@ def _chip(view: View, parameter: str) -> Children:
 def filter_bar(view: View) -> Children:
     where, parts = view.where, []
     if selects := [parameter for parameter in _SELECTS if parameter in view.filters]:
-        with current().engine.connect() as connection:
-            names = names_in(connection, where)
+        names = names_in(current(), where)
         for parameter in selects:
             choices = {found: found or "(not recorded)" for found in names[parameter]}
             parts.append(url_select(view, parameter, choices, *_SELECTS[parameter]))

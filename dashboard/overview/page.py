@@ -2,11 +2,11 @@
 
 from ...core.figures import service
 from ..components import button_link, card, grid, heading
+from ..setup.no_calls import no_calls
 from ..shell.view import Children, Page, View
 from ..tools.listing import ToolLinks, heat_map_card, tool_table
 from ..web.context import current
 from .attention import attention_card
-from .empty import nothing_matches
 from .headline import headline_tiles, outcomes_card
 
 _MOST_PROBLEMS, _MOST_TOOLS = 6, 10
@@ -15,7 +15,7 @@ _MOST_PROBLEMS, _MOST_TOOLS = 6, 10
 def layout(view: View) -> Children:
     found = service.overview(current(), view.where, _MOST_PROBLEMS)
     if found is None:
-        return [heading("Overview"), nothing_matches(view)]
+        return [heading("Overview"), no_calls(view)]
     tools, headline = found.tools, found.headline
     tool_link = ToolLinks(view, (tool.key for tool in tools))
     causes = [entry.rise.rollout for entry in found.attention if entry.rise and entry.rise.rollout]

@@ -34,7 +34,7 @@ from ..components import (
     tiles,
     time_chart,
 )
-from ..overview.empty import nothing_matches
+from ..setup.no_calls import no_calls
 from ..shell.view import SCOPE, Children, Page, View
 from ..tools.listing import ToolLinks, rate_cell
 from ..web.context import current
@@ -146,7 +146,7 @@ def layout(view: View) -> Children:
     top = heading("Wrong-tool retries", _ABOUT, button_link("CSV", view.api("/retries", format="csv"), download=True))
     found = service.retries(current(), view.where, _MOST_PAIRS)
     if found is None:
-        return [top, nothing_matches(view)]
+        return [top, no_calls(view)]
     pairs, calls, tool_link = found.pairs, sum(found.calls_by_tool.values()), ToolLinks(view, found.calls_by_tool)
     notes = _fallback_notes(view, found.fallbacks, tool_link)
     if found.worst is None:

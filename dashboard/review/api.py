@@ -5,34 +5,35 @@ from datetime import datetime
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from fastapi import APIRouter, HTTPException, Path, Query, Response
+from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...core.calls.export import CallRecord, Format, record_of
 from ...core.filters import Filter
-from ...core.jsontext import storable
-from ...core.privacy.masking import Masker
-from ...core.review.model import SCOPE_FIELDS, Action, Judgement, Queue, Unit
+from ...core.review import service
+from ...core.review.model import SCOPE_FIELDS, Action, Judgement, Queue, Unit, Worklist
 from ...core.review.results import Results
-from ...core.review.sampling import LARGEST_SAMPLE, LARGEST_SEED, send_to_review
-from ...core.review.service import draw_on_request, mark_pair
-from ...core.review.store import LABEL_FIELDS, export_labels, review_results
+from ...core.review.sampling import LARGEST_SAMPLE, LARGEST_SEED
+from ...core.review.service import ReservedItem
+from ...core.review.store import LABEL_FIELDS
 from ...core.review.store.export import messages_of, schema_of
-from ...core.review.store.labels import Item, Label, NoSuchItem, PastLabel, labelled_items, load_items, save_label
-from ...core.review.store.pairs import PairVerdicts, pair_verdicts
-from ...core.review.store.reservations import Waiting, take_item, waiting
-from ...core.review.store.samples import SampleSummary, summaries
+from ...core.review.store.labels import Item, Label, PastLabel
+from ...core.review.store.pairs import PairVerdicts
+from ...core.review.store.reservations import Waiting
+from ...core.review.store.samples import SampleSummary
+from ...core.review.turns import DeskRequest, Standing
+from ..web.by_id import Cursor, next_cursor
 from ..web.context import current
-from ..web.routes import download, exact_json, filter_of
+from ..web.routes import as_file, exact_json, filter_of
 from .screen import screen_of
-from .turns import Standing, Token, Wanted, desk_named, take_turns
 
 router = APIRouter(prefix="/review", tags=["review"])
 
 Scope = Annotated[Filter, filter_of("range", *SCOPE_FIELDS)]
 ItemInPath = Annotated[int, Path(ge=1, lt=2**53)]
-Cursor = Annotated[int | None, Query(ge=1, lt=2**53, description="The `next` of the previous page.")]
-Limit = Annotated[int, Query(ge=1, le=200)]
+ItemId = Annotated[int, Field(ge=1, lt=2**53)]
+Limit = Annotated[int, Query(ge=1, le=200)]  # lower than elsewhere, since each item brings a conversation
+Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 Text = Annotated[str, Field(max_length=10_000)]
 
 
@@ -51,6 +52,21 @@ class NewSample(_Body):
 class Pick(_Body):
     call: str
     queue: Queue | None = None
+
+
+class Wanted(_Body):
+    desk: Token
+    """Any random name for this tab or program. Items are reserved in it."""
+    queue: Worklist = "values"
+    count: int = Field(default=1, ge=0, le=20)
+    """How many more items to reserve."""
+    holding: list[ItemId] = Field(default=[], max_length=200)
+    """Items to stay reserved. The desk's others are released."""
+    item: ItemId | None = None
+    """One to take first, out of turn."""
+    draw: bool = True
+    """Draw a sample if the queue is empty."""
+    restore_skipped: bool = False
 
 
 class NewLabel(_Body):
@@ -97,13 +113,15 @@ class ItemRecord:
 @dataclass
 class ItemPage:
     items: list[ItemRecord]
-    next: int | None
+    next_cursor: str | None
+    next: int | None  # the same, under its first name
 
 
 @dataclass
 class SamplePage:
     samples: list[SampleSummary]
-    next: int | None
+    next_cursor: str | None
+    next: int | None  # the same, under its first name
 
 
 @dataclass
@@ -119,7 +137,7 @@ def _record(item: Item) -> dict[str, Any]:
             for name in ("id", "queue", "time", "service", "tool", "flagged", "open", "disputed")
         },
         "hand_picked": item.picked,
-        "labels": item.history_for(current().user),
+        "labels": item.history,
         "call": snapshot and record_of(snapshot.call),
         "messages": snapshot and messages_of(snapshot),
         "schema": snapshot and schema_of(snapshot),
@@ -132,55 +150,57 @@ def results(where: Scope, queue: Queue = "values") -> Results:
 
     A `rate` is null where there are too few labels.
     """
-    with current().engine.connect() as connection:
-        return review_results(connection, where, queue)
+    return service.results(current(), where, queue)
 
 
 @router.get("/pairs")
 def pairs(where: Scope) -> list[PairVerdicts]:
     """How often reviewers confirmed and rejected each flagged pair of tools."""
-    with current().engine.connect() as connection:
-        return pair_verdicts(connection, where)
+    return service.pairs(current(), where)
 
 
 @router.put("/pairs", status_code=204)
 def mark(pair: PairMark) -> None:
     """Mark a pair as expected, which takes it out of the rankings, or take the mark away."""
-    mark_pair(current(), (pair.service, pair.tool, pair.replacement), pair.expected)
+    service.mark_pair(current(), (pair.service, pair.tool, pair.replacement), pair.expected)
 
 
 @router.get("/samples")
 def samples(queue: Queue | None = None, cursor: Cursor = None, limit: Limit = 50) -> SamplePage:
     """Newest first."""
-    with current().engine.connect() as connection:
-        found = summaries(connection, queue=queue, before=cursor, limit=limit + 1)
-    return SamplePage(found[:limit], found[limit - 1].id if len(found) > limit else None)
+    found = service.list_samples(current(), queue, cursor, limit + 1)
+    older = next_cursor(found, limit)
+    return SamplePage(found[:limit], older, int(older) if older else None)
 
 
 @router.post("/samples", status_code=201)
 def draw(where: Scope, wanted: NewSample) -> SampleSummary:
     """Draw a sample from the calls within the filter."""
-    return draw_on_request(current(), wanted.queue, where, wanted.unit, wanted.size, wanted.seed)
+    return service.draw_on_request(current(), wanted.queue, where, wanted.unit, wanted.size, wanted.seed)
 
 
 @router.get("/queues")
 def queues(where: Scope) -> Waiting:
     """How many items await you."""
-    with current().engine.connect() as connection:
-        return waiting(connection, current().user, where)
+    return service.waiting(current(), where)
+
+
+def _reserve(wanted: Wanted, where: Filter) -> tuple[list[ReservedItem], Standing]:
+    request = DeskRequest(wanted.queue, wanted.count, wanted.holding, wanted.item, wanted.draw, wanted.restore_skipped)
+    return service.reserve(current(), wanted.desk, request, where)
 
 
 @router.post("/next", response_model=Reserved)
 def reserve(where: Scope, wanted: Wanted) -> Response:
     """Reserve the next items. Only labels given to items from here count towards the estimates."""
-    items, standing = take_turns(wanted, where)
+    items, standing = _reserve(wanted, where)
     return exact_json({**vars(standing), "items": [_record(item) for item, _ in items]})
 
 
 @router.post("/screens", include_in_schema=False)
 def screens(where: Scope, wanted: Wanted, zone: Annotated[ZoneInfo, Query()]) -> Response:
     """As /next, with each item ready for the desk to draw."""
-    items, standing = take_turns(wanted, where)
+    items, standing = _reserve(wanted, where)
     drawn = [screen_of(item, sample, current().user, zone) for item, sample in items]
     return exact_json({**vars(standing), "screens": drawn})
 
@@ -195,53 +215,33 @@ def items(
     limit: Limit = 50,
 ) -> Response:
     """Items that have a label, the latest first. With `disputed`, the disagreements."""
-    context = current()
-    context.require("reviewer")
-    with context.engine.connect() as connection:
-        found, more = labelled_items(
-            connection, context.user, where, queue=queue, judgement=label, disputed=disputed, before=cursor, limit=limit
-        )
-    return exact_json({"items": [_record(item) for item in found], "next": more})
+    page = service.labelled_items(
+        current(), where, queue=queue, judgement=label, disputed=disputed, cursor=cursor, limit=limit
+    )
+    older = None if page.next_cursor is None else str(page.next_cursor)
+    return exact_json({"items": [_record(item) for item in page.items], "next_cursor": older, "next": page.next_cursor})
 
 
 @router.get("/items/{item}", response_model=ItemRecord)
 def item(item: ItemInPath) -> Response:
     """With every label that it has had. While it awaits yours, the others' are hidden."""
-    current().require("reviewer")
-    with current().engine.connect() as connection:
-        found = load_items(connection, [item])
-    if not found:
-        raise HTTPException(404, str(NoSuchItem(item)))
-    return exact_json(_record(found[0]))
+    return exact_json(_record(service.get_item(current(), item)))
 
 
 @router.post("/items", response_model=ItemRecord)
 def pick(wanted: Pick) -> Response:
     """Send a call to the head of a queue. Hand-picked items stay out of the estimates."""
-    current().require("reviewer")
-    return item(send_to_review(current().engine, wanted.call, wanted.queue)[0])
+    return exact_json(_record(service.send_to_review(current(), wanted.call, wanted.queue)))
 
 
 @router.post("/items/{item}/labels", status_code=204)
 def label(item: ItemInPath, given: NewLabel) -> None:
     """Judge an item, skip it, or undo your label. What it replaces stays in the history."""
-    context, desk = current(), desk_named(given.desk or "")
-    note, right_values = storable(given.note), {row: storable(text) for row, text in given.right_values.items()}
-    if note or right_values:
-        mask = Masker.load(context.engine, context.settings).mask
-        note, right_values = mask(note), {row: mask(text) for row, text in right_values.items()}
-    made = Label(given.label, given.rows, right_values, note, given.settles)
-    try:
-        with context.engine.begin() as connection:
-            save_label(connection, item, context.user, made, desk=desk.id, token=given.token)
-            if given.label == "undo" and given.desk:
-                take_item(connection, desk, item)
-    except NoSuchItem as error:
-        raise HTTPException(404, str(error)) from None
+    made = Label(given.label, given.rows, given.right_values, given.note, given.settles)
+    service.save_label(current(), item, made, given.desk, given.token)
 
 
 @router.get("/labels/export", response_class=Response)
 def export(where: Scope, format: Format = "jsonl") -> Response:
     """Every label that stands, with its conversation, schema and right values."""
-    current().require("reviewer")
-    return download("labels", export_labels(current().engine, where), format, where, LABEL_FIELDS)
+    return as_file("labels", service.export_labels(current(), where), format, LABEL_FIELDS)

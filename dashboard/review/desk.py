@@ -2,7 +2,7 @@
 
 from ...core.errors import UserError
 from ...core.filters import query_of
-from ...core.review.store.reservations import Line
+from ...core.review.model import Worklist
 from ..components.elements import ScriptComponent, element
 from ..shell.view import Children, View
 from ..web.context import current
@@ -16,19 +16,19 @@ def number_in(view: View, parameter: str) -> int | None:
     return int(text or 0) or None
 
 
-def desk(view: View, line: Line) -> Children:
-    context = current()
-    context.require("reviewer")
+def desk(view: View, worklist: Worklist) -> Children:
+    actor = current()
+    actor.require("reviewer")  # or the desk would be drawn, only to have each of its requests refused
     query = query_of(view.where)
     filtered = bool(query)
     if view.range:  # so that calls keep coming in while the desk is open
         query = {name: text for name, text in query.items() if name not in ("start", "end")} | {"range": view.range}
     setup = {
-        "line": line,
+        "worklist": worklist,
         "query": query | {"zone": str(view.zone)},
         "item": number_in(view, "item"),
-        "reviewer": context.user,
-        "results": address(view, "results", queue="retries" if line == "retries" else None),
+        "reviewer": actor.user,
+        "results": address(view, "results", queue="retries" if worklist == "retries" else None),
         "unfiltered": view.path if filtered else None,
     }
     return element("div", {"className": "desk-place"}, ScriptComponent("ReviewDesk", setup=setup))

@@ -3,12 +3,9 @@
 from dataclasses import replace
 
 from dash import html
-from msgspec import structs
 
-from ...core.calls.rollup_tables import call_counts
-from ...core.calls.tally import tally
+from ...core.review import service
 from ...core.review.model import SCOPE_FIELDS, Queue
-from ...core.review.store.reservations import waiting
 from ..components import element, link, tabs, url_select
 from ..components.filter_bar import filter_bar
 from ..shell.view import PERIOD, SCOPE, Children, View
@@ -47,19 +44,13 @@ def queue_switch(view: View) -> Children:
 
 
 def framed(view: View, section: str, body: Children) -> Children:
-    context = current()
-    with context.engine.connect() as connection:
-        counts = vars(waiting(connection, context.user, view.where))
-        tools = tally(connection, call_counts, structs.replace(view.where, tool=None), by=["tool"], measures=["calls"])
-    entries = [
-        link(
-            title,
-            address(view, path),
-            className="current" if path == section else None,
-            **({"data-line": line, "data-waiting": counts[line]} if (line := path or "values") in counts else {}),
-        )
-        for path, title in ((_FOR_REVIEWERS if context.sees_content else {}) | _FOR_ALL).items()
-    ]
-    tool = url_select(view, "tool", {row["tool"]: row["tool"] for row in tools}, "All tools", 190)
+    waiting = vars(service.waiting(current(), view.where))
+    sections = _FOR_REVIEWERS | _FOR_ALL if current().has("reviewer") else _FOR_ALL
+    entries = []
+    for path, title in sections.items():
+        worklist = path or "values"
+        count = {"data-worklist": worklist, "data-waiting": waiting[worklist]} if worklist in waiting else {}
+        entries.append(link(title, address(view, path), className="current" if path == section else None, **count))
+    tool = url_select(view, "tool", {tool: tool for tool in service.tools(current(), view.where)}, "All tools", 190)
     bar = filter_bar(replace(view, filters=SCOPE))
     return element("div", {"className": "review"}, bar, html.Nav([html.Div(entries), tool]), body)

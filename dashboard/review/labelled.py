@@ -4,12 +4,13 @@ from typing import get_args
 
 from dash import html
 
+from ...core.review import service
 from ...core.review.model import Judgement
-from ...core.review.store.labels import Item, labelled_items
-from ..components import Column, Row, badge, button_link, card, empty, link, moment, name, shown, table, tabs
+from ...core.review.store.labels import Item
+from ..components import Column, Row, badge, card, empty, link, moment, name, shown, table, tabs
 from ..shell.view import Children, View
+from ..web.by_id import cursor_buttons, cursor_of
 from ..web.context import current
-from .desk import number_in
 from .frame import address
 from .history import history, item_address
 
@@ -17,9 +18,9 @@ _COLUMNS = (Column("Call", width="24%"), Column("The user said", optional=True),
 
 
 def _row(item: Item) -> Row:
-    lines = item.snapshot.messages[: item.snapshot.call.position] if item.snapshot else []
-    asked = [line.text for line in lines if line.role == "user"]
-    flag = badge("Flagged", "suspect" if item.queue == "values" else "replaced") if item.flagged else None
+    earlier = item.snapshot.messages[: item.snapshot.call.position] if item.snapshot else []
+    asked = [message.text for message in earlier if message.role == "user"]
+    flag = badge("Flagged", "flagged" if item.queue == "values" else "replaced") if item.flagged else None
     about = html.Small(
         [moment(item.time), " · ", html.Bdi(shown(item.service, 40)), " · retry" * (item.queue == "retries")]
     )
@@ -35,21 +36,20 @@ def _row(item: Item) -> Row:
 
 
 def _items(view: View, nothing: Children, *, judgement: Judgement | None = None, disputed: bool = False) -> Children:
-    context = current()
-    context.require("reviewer")
     queue = view.query.get("queue")
-    with context.engine.connect() as connection:
-        items, more = labelled_items(
-            connection,
-            context.user,
-            view.where,
-            queue=queue if queue in ("values", "retries") else None,
-            judgement=judgement,
-            disputed=disputed,
-            before=number_in(view, "cursor"),
-        )
-    older = more and html.Div(button_link("Older", view.here(cursor=more)), className="row")
-    return [table(_COLUMNS, map(_row, items), sortable=False), older] if items else nothing
+    page = service.labelled_items(
+        current(),
+        view.where,
+        queue=queue if queue in ("values", "retries") else None,
+        judgement=judgement,
+        disputed=disputed,
+        cursor=cursor_of(view),
+    )
+    if not page.items:
+        return nothing
+    buttons = cursor_buttons(view, None if page.next_cursor is None else str(page.next_cursor))
+    rows = table(_COLUMNS, map(_row, page.items), sortable=False)
+    return [rows, html.Div(buttons, className="row") if any(buttons) else None]
 
 
 def disagreements(view: View) -> Children:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dash import html
 
 from ...core.errors import UserError
-from ...core.review.store.reservations import Line
+from ...core.review.model import Worklist
 from ..shell.view import Children, Page, View
 from ..web.context import current
 from .desk import desk
@@ -14,7 +14,7 @@ from .labelled import disagreements, labels
 from .results import results
 from .samples import samples
 
-_DESKS: dict[str, Line] = {"": "values", "retries": "retries", "settle": "disagreements"}
+_DESKS: dict[str, Worklist] = {"": "values", "retries": "retries", "settle": "disagreements"}
 _LISTS: dict[str, Callable[[View], Children]] = {
     "disagreements": disagreements,
     "labels": labels,

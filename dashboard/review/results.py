@@ -5,13 +5,12 @@ from math import ceil
 
 from dash import ALL, Input, callback, ctx, html
 
+from ...core.review import service
 from ...core.review.agreement import Agreement
 from ...core.review.estimator import FEWEST_LABELS, Estimate
 from ...core.review.model import Queue
 from ...core.review.results import Results
-from ...core.review.service import mark_pair
-from ...core.review.store import review_results
-from ...core.review.store.pairs import PairVerdicts, pair_verdicts
+from ...core.review.store.pairs import PairVerdicts
 from ..components import (
     COLOURS,
     Column,
@@ -36,11 +35,11 @@ from ..web.context import current
 from .frame import address, queue_of, queue_switch
 
 _TOO_FEW = "Too few labels"
-_MEANINGS: dict[Queue, str] = {"values": "suspect", "retries": "replaced"}
+_MEANINGS: dict[Queue, str] = {"values": "flagged", "retries": "replaced"}
 _TITLES: dict[Queue, tuple[str, str]] = {
     "values": (
-        "Calls with a wrong value",
-        "Of the calls that ran, how many stored something that the user never meant.",
+        "Wrong calls",
+        "Of the calls with a value or a flag, how many did something that the user never meant.",
     ),
     "retries": ("Calls to the wrong tool", "Of the calls that another tool followed, how many went to the wrong one."),
 }
@@ -151,11 +150,10 @@ def _footnote(results: Results) -> str:
 
 
 def results(view: View) -> Children:
-    context, queue = current(), queue_of(view)
-    with context.engine.connect() as connection:
-        found = review_results(connection, view.where, queue)
-        pairs = pair_verdicts(connection, view.where) if queue == "retries" else []
-    reads = context.sees_content
+    queue = queue_of(view)
+    found = service.results(current(), view.where, queue)
+    pairs = service.pairs(current(), view.where) if queue == "retries" else []
+    reads = current().has("reviewer")
     files = [
         button_link(title, view.api("/review/labels/export", format=form), download=True)
         for form, title in (("csv", "CSV"), ("jsonl", "JSON Lines"))
@@ -190,9 +188,8 @@ def results(view: View) -> Children:
 
 @callback(Input({"review-pair": ALL}, "n_clicks"), prevent_initial_call=True)
 def mark(_clicks: list[int | None]) -> None:
-    current().require("admin")
     if ctx.triggered_id and ctx.triggered[0]["value"]:
-        service, tool, replacement, expected = json.loads(bytes.fromhex(ctx.triggered_id["review-pair"]))
-        mark_pair(current(), (service, tool, replacement), expected)
+        service_name, tool, replacement, expected = json.loads(bytes.fromhex(ctx.triggered_id["review-pair"]))
+        service.mark_pair(current(), (service_name, tool, replacement), expected)
         notify("The pair has left the rankings." if expected else "The pair is ranked again.")
         redraw()

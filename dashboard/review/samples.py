@@ -7,13 +7,13 @@ from ...core.errors import UserError
 from ...core.filters import filter_from
 from ...core.review.model import Queue, Unit
 from ...core.review.sampling import LARGEST_SAMPLE, LARGEST_SEED
-from ...core.review.service import draw_on_request
-from ...core.review.store.samples import SampleSummary, summaries
-from ..components import Column, button_link, card, element, empty, moment, name, plural, table
+from ...core.review.service import draw_on_request, list_samples
+from ...core.review.store.samples import SampleSummary
+from ..components import Column, card, element, empty, moment, name, plural, table
 from ..shell.actions import ADDRESS, go_to, notify
 from ..shell.view import Children, View, view_at
+from ..web.by_id import cursor_of, paging_buttons
 from ..web.context import current
-from .desk import number_in
 from .frame import QUEUE_TITLES, address, scoped
 
 _ORIGINS = {"weekly": "Weekly", "requested": "On request", "automatic": "Queue was empty", "example": "Example"}
@@ -31,9 +31,12 @@ _COLUMNS = (
 def _source(sample: SampleSummary) -> Children:
     where = filter_from(sample.filter)
     start, end = (time and moment(time) for time in (where.start, where.end))
-    period = (
-        f"{start} – {end}" if start and end else f"since {start}" if start else f"before {end}" if end else "all time"
-    )
+    if start and end:
+        period = f"{start} – {end}"
+    elif start or end:
+        period = f"since {start}" if start else f"before {end}"
+    else:
+        period = "all time"
     names = [[" · ", name(text)] for key, text in sample.filter.items() if key not in ("start", "end")]
     return [f"{sample.unit.capitalize()}, {sample.week or period}", names]
 
@@ -76,15 +79,13 @@ def _form() -> Children:
 
 
 def samples(view: View) -> Children:
-    context = current()
-    with context.engine.connect() as connection:
-        found = summaries(connection, before=number_in(view, "cursor"), limit=_PAGE + 1)
-    older = len(found) > _PAGE and html.Div(
-        button_link("Older", view.here(cursor=found[_PAGE - 1].id)), className="row"
-    )
-    body = [table(_COLUMNS, map(_row, found[:_PAGE]), sortable=False), older] if found else empty("No samples yet")
+    found = list_samples(current(), None, cursor_of(view), _PAGE + 1)
+    body = table(_COLUMNS, map(_row, found[:_PAGE]), sortable=False) if found else empty("No samples yet")
     about = "One is drawn for each queue when a week ends, and whenever a reviewer finds a queue empty."
-    return [context.has("reviewer") and _form(), card("Samples", body, about=about)]
+    return [
+        current().has("reviewer") and _form(),
+        card("Samples", body, about=about, actions=paging_buttons(view, found, _PAGE)),
+    ]
 
 
 def _whole(title: str, value: object, least: int, most: int) -> int | None:
@@ -103,7 +104,6 @@ def _whole(title: str, value: object, least: int, most: int) -> int | None:
     prevent_initial_call=True,
 )
 def draw(clicks: int | None, queue: str, unit: str, size: object, seed: object, at: str) -> None:
-    current().require("reviewer")
     if not clicks:
         return
     view = scoped(view_at(at))

@@ -1,19 +1,31 @@
 """One item as the desk draws it. It is sent ahead of its turn, so the browser has only to show it."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from dash import html
 
 from ...core.checks.schema_paths import schema_at
-from ...core.model import SUSPECT_VERDICTS, Call, Definition, Trace, Value
+from ...core.figures.flags import flag_kind
+from ...core.model import SUSPECT_VERDICTS, Call, Definition, Flag, Place, Trace, Value
 from ...core.review.model import Snapshot
 from ...core.review.store.labels import Item
-from ..components import Highlight, badge, call_link, conversation, markup, name, outcome_badge, shown, verdict_badge
+from ..components import (
+    COLOURS,
+    Highlight,
+    badge,
+    call_link,
+    conversation,
+    markup,
+    name,
+    outcome_badge,
+    shown,
+    verdict_badge,
+)
 from ..components.conversation import indented
+from ..components.flags import evidence_at, flag_note
 from ..shell.view import Children
 from .history import history
 from .readable import as_written, readable
@@ -36,18 +48,40 @@ def _inks(call: Call) -> dict[int, str]:
     return {row: f"var(--ink-{order[value.place] % _INKS})" for row, value in enumerate(call.values) if value.place}
 
 
-def _stretches(call: Call) -> list[tuple[int, int, int, list[int]]]:
-    """The quoted words, cut where quotes overlap: message, start, end and the rows that quote them."""
-    by_message = defaultdict(list)
+class _Quote(NamedTuple):
+    """Words in the conversation that a value came from, or that are evidence for a flag."""
+
+    place: Place
+    row: int | None  # of the value; None for evidence that belongs to no row
+    title: str
+
+
+def _row_of(flag: Flag, call: Call) -> int | None:
+    """The row of the suspect value that a flag is about, if there is one."""
     for row, value in enumerate(call.values):
-        if value.place:
-            by_message[value.place[0]].append((*value.place[1:], row))
-    return [
-        (message, start, end, rows)
-        for message, quotes in sorted(by_message.items())
-        for start, end in pairwise(sorted({edge for *edges, _ in quotes for edge in edges}))
-        if (rows := [row for first, last, row in quotes if first <= start and end <= last])
+        if value.parameter == flag.parameter and value.verdict in SUSPECT_VERDICTS:
+            return row
+    return None
+
+
+def _quotes(call: Call) -> list[_Quote]:
+    sources = [_Quote(value.place, row, value.parameter) for row, value in enumerate(call.values) if value.place]
+    evidence = [
+        _Quote(place, _row_of(flag, call), flag_kind(flag.kind).title) for flag in call.flags for place in flag.places
     ]
+    return sources + evidence
+
+
+def _stretches(quotes: Sequence[_Quote]) -> list[tuple[Place, list[_Quote]]]:
+    """Cut the quoted words where quotes overlap, and give each piece with the quotes that cover it."""
+    stretches = []
+    for message in sorted({quote.place[0] for quote in quotes}):
+        own = [quote for quote in quotes if quote.place[0] == message]
+        edges = sorted({edge for quote in own for edge in quote.place[1:]})
+        for start, end in pairwise(edges):
+            if covering := [quote for quote in own if quote.place[1] <= start and end <= quote.place[2]]:
+                stretches.append(((message, start, end), covering))
+    return stretches
 
 
 def _marks(node: Any) -> Iterator[dict[str, Any]]:
@@ -60,14 +94,19 @@ def _marks(node: Any) -> Iterator[dict[str, Any]]:
 
 def _conversation(snapshot: Snapshot, with_quotes: bool) -> list[Any]:
     call = snapshot.call
-    stretches, inks = _stretches(call) if with_quotes else [], _inks(call)
-    highlights = [Highlight(*place, title=str(index)) for index, (*place, _) in enumerate(stretches)]
+    stretches = _stretches(_quotes(call)) if with_quotes else []
+    inks = _inks(call)
+    # The title carries each mark's index through the drawing, and is replaced below.
+    highlights = [Highlight(*place, title=str(index)) for index, (place, _) in enumerate(stretches)]
     trace = Trace(id=call.trace_id, messages=snapshot.messages, calls=[call, *filter(None, [snapshot.successor])])
     tree = markup(conversation(trace, call, highlights)).tree
     for mark in _marks(tree[0]):
-        rows = stretches[int(mark["title"])][3]
-        mark["title"] = ", ".join(dict.fromkeys(shown(call.values[row].parameter, 60) for row in rows))
-        mark |= {"data-rows": " ".join(map(str, rows)), "style": {"--tone": inks[rows[0]]}}
+        _, quotes = stretches[int(mark["title"])]
+        rows = ["flag" if quote.row is None else quote.row for quote in quotes]
+        tone = COLOURS["flagged"] if "flag" in rows else inks.get(quotes[0].row or 0, COLOURS["flagged"])
+        mark["title"] = ", ".join(dict.fromkeys(shown(quote.title, 60) for quote in quotes))
+        mark["data-rows"] = " ".join(map(str, dict.fromkeys(rows)))
+        mark["style"] = {"--tone": tone}
     return tree
 
 
@@ -108,11 +147,13 @@ def _row(value: Value, snapshot: Snapshot) -> Children:
     ):
         # Word for word, so it is written once.
         stored, quote = html.Div([html.Strong(quote), html.Small(source)], className="value"), None
+    told_above = any(flag.reason == value.reason for flag in snapshot.call.flags)
+    explained = value.reason and value.verdict != "match" and not told_above
     return [
         html.Header([name(value.parameter), about, verdict_badge(value.verdict)]),
         stored,
         _said(source, quote) if quote else None,
-        html.P(shown(value.reason, 400), className="reason") if value.reason and value.verdict != "match" else None,
+        html.P(shown(value.reason, 400), className="reason") if explained else None,
     ]
 
 
@@ -128,7 +169,8 @@ def _arguments(call: Call) -> Children:
 
 def _step(title: str, call: Call, definition: Definition | None, snapshot: Snapshot) -> Children:
     answer = next(
-        (line.text for line in snapshot.messages if line.role == "result" and line.call == call.id), call.message
+        (message.text for message in snapshot.messages if message.role == "result" and message.call == call.id),
+        call.message,
     )
     head = html.Header([html.Small(title), name(call.tool), outcome_badge(call)])
     told = answer is not None and _said("Answer", html.Bdi(shown(answer, 300) or "(empty)", className="answer"))
@@ -163,20 +205,39 @@ def _heading(item: Item, snapshot: Snapshot, zone: tzinfo) -> Children:
     ]
 
 
+def _flag_notes(snapshot: Snapshot) -> Children:
+    """Each flag, with the evidence that no row below shows."""
+    call = snapshot.call
+    in_rows = {value.place for value in call.values}
+    return [
+        flag_note(flag, evidence_at([place for place in flag.places if place not in in_rows], snapshot.messages))
+        for flag in call.flags
+    ]
+
+
+def _whole_call_flags(call: Call) -> str:
+    """The titles of the flags that belong to no row."""
+    titles = [flag_kind(flag.kind).title for flag in call.flags if _row_of(flag, call) is None]
+    return ", ".join(dict.fromkeys(titles))
+
+
 def _preselected(call: Call) -> list[int]:
-    """The values that contradict the user, or else the first suspect, or the only value that there is."""
+    """The rows that "wrong" blames to begin with. None of them stands for the whole call."""
     contradicting = [row for row, value in enumerate(call.values) if value.verdict == "mismatch"]
     suspect = [row for row, value in enumerate(call.values) if value.verdict in SUSPECT_VERDICTS]
-    return contradicting or suspect[:1] or ([0] if len(call.values) == 1 else [])
+    if suspect:
+        return contradicting or suspect[:1]
+    return [0] if len(call.values) == 1 and not call.flags else []
 
 
 def screen_of(item: Item, sample: int | None, reviewer: str, zone: tzinfo) -> dict[str, Any]:
     snapshot = item.snapshot
     assert snapshot is not None
     call, of_values = snapshot.call, item.queue == "values"
-    inks, past = _inks(call), item.history_for(reviewer)
+    inks, past = _inks(call), item.history
+    preselected = _preselected(call) if of_values else []
     own = next((label for label in reversed(past) if label.stands and label.reviewer == reviewer), None)
-    asked = [line.text for line in snapshot.messages[: call.position] if line.role == "user"]
+    asked = [message.text for message in snapshot.messages[: call.position] if message.role == "user"]
     rows = [
         {"parameter": shown(value.parameter, 60), "ink": inks.get(row), "tree": markup(_row(value, snapshot)).tree}
         for row, value in enumerate(call.values if of_values else ())
@@ -191,11 +252,13 @@ def screen_of(item: Item, sample: int | None, reviewer: str, zone: tzinfo) -> di
         "asked": shown(asked[-1], 400) if asked else "",
         "conversation": _conversation(snapshot, of_values),
         "heading": markup(_heading(item, snapshot, zone)).tree,
+        "flags": markup(_flag_notes(snapshot) if of_values else None).tree,
+        "wholeCallFlags": _whole_call_flags(call) if of_values else "",
         "rows": rows,
         "evidence": markup(_evidence(item, snapshot)).tree,
         "history": markup(history(past) if any(label.stands for label in past) else None).tree,
         "draft": {
-            "rows": own.rows if own and own.rows else _preselected(call) if of_values else [],
+            "rows": own.rows if own and own.action == "wrong" else preselected,
             "rightValues": own.right_values if own else {},
             "note": own.note if own else "",
         },

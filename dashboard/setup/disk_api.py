@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter
 
-from ...core.db.disk import DiskUse, disk_use
+from ...core.db.disk import DiskUse
+from ...core.setup import service
 from ..web.context import current
 
 router = APIRouter(tags=["status"])
@@ -11,5 +12,4 @@ router = APIRouter(tags=["status"])
 @router.get("/disk")
 def disk() -> DiskUse:
     """The database's size in bytes, by part, and its growth over the last week."""
-    with current().engine.connect() as connection:
-        return disk_use(connection)
+    return service.disk(current())

@@ -4,12 +4,10 @@ from datetime import timedelta
 from urllib.parse import urlsplit
 
 from dash import html
-from sqlalchemy import Connection
 
 from ...core.access.requests import needs_ingest_token
 from ...core.access.tokens import exporter_line
-from ...core.calls.extent import first_and_last
-from ...core.calls.queue import backlog
+from ...core.calls import service
 from ...core.filters import ceil_time, floor_time, narrowing
 from ..components import button_link, card, code_block, empty, link, moment, plural
 from ..shell.view import PERIOD, Children, View
@@ -46,16 +44,14 @@ def _first_steps(pending: int) -> Children:
     return html.Div(card([html.Span(className="beacon"), waiting], *sections), className="first-steps")
 
 
-def no_calls(connection: Connection, view: View) -> Children:
-    extent = first_and_last(connection)
-    if extent is None:
-        return _first_steps(backlog(connection).pending)
-    where, (first, last) = view.where, extent
-    if (
-        (where.start and last < where.start)
-        or (where.end and first >= where.end)
-        or narrowing(where).keys() <= set(PERIOD)
-    ):
+def no_calls(view: View) -> Children:
+    period, pending = service.stored(current())
+    if period is None:
+        return _first_steps(pending)
+    first, last = period
+    where = view.where
+    misses_all_calls = (where.start and last < where.start) or (where.end and first >= where.end)
+    if misses_all_calls or narrowing(where).keys() <= set(PERIOD):
         end = ceil_time(last + timedelta(seconds=1), 3600)
         latest = view.here(start=max(floor_time(first, 3600), end - timedelta(days=7)), end=end)
         buttons = [button_link("Show the latest calls", latest), button_link("Show all time", view.here(range="all"))]

@@ -3,9 +3,10 @@
 from dash import html
 from rich.filesize import decimal
 
-from ...core.calls.arrivals import Arrivals, Refused, arrivals, refusals
+from ...core.calls.arrivals import Arrivals, Refused
 from ...core.calls.coverage import LACKS
-from ...core.db.disk import DiskUse, disk_use
+from ...core.db.disk import DiskUse
+from ...core.setup import service as setup_service
 from ..components import (
     Cell,
     Column,
@@ -106,15 +107,15 @@ def _disk(use: DiskUse) -> Children:
 
 
 def layout(view: View) -> Children:
-    with current().engine.connect() as connection:
-        services, refused, disk = arrivals(connection, view.where), refusals(connection), disk_use(connection)
+    found = setup_service.setup(current(), view.where)
+    services = found.services
     more = len(services) - _MOST_SERVICES
     return [
         heading("Setup", "What each service sends, what is missing, and the setting that brings it."),
-        grid(_connecting(), _disk(disk)),
+        grid(_connecting(), _disk(setup_service.disk(current()))),
         *map(_service, services[:_MOST_SERVICES]),
         html.P(f"And {plural(more, 'quieter service')}: choose one above.", className="muted") if more > 0 else None,
-        _refused(refused),
+        _refused(found.refusals),
     ]
 
 

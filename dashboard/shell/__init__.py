@@ -1,8 +1,7 @@
 """The shell around every page. A page is a feature's `page.py`, which defines `PAGE`:
 
     def layout(view: View) -> Children:
-        with current().engine.connect() as connection:
-            rows = tally(connection, call_counts, view.where, by=["model"])
+        groups = figures.breakdown(current(), view.where, "model")
         return [heading("Models", "Who calls most."), card("Calls", table(...))]
 
     PAGE = Page("/models", "Models", layout)
@@ -21,7 +20,8 @@ A path below the page's, such as /models/abc, reaches the same `layout`; see `vi
   `notify(text)` shows a notice. The errors named above become notices by themselves.
 - Scripts and styles are files in `dashboard/assets/`; a client-side callback names its function with
   `ClientsideFunction`. `base.css` lists the colours and the utility classes.
-- Pass each call through `redaction.visible`. API routes take their filter from `routes.Where` or `routes.FigureFilter`.
+- Get all data from a feature's `service`, with `current()` as the actor. It checks the role and redacts.
+- API routes take their filter from `routes.Where` or `routes.FigureFilter`, and page as `by_id` describes.
 """
 
 import os

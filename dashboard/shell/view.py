@@ -13,7 +13,6 @@ from flask import has_request_context, request
 from ...core.addresses import href
 from ...core.discovery import feature_modules
 from ...core.filters import Filter, filter_from
-from ..web.redaction import check_filter
 
 Children = Any  # a Dash component, text, None, or a list of them
 
@@ -48,9 +47,8 @@ class View:
     @cached_property
     def where(self) -> Filter:
         query = {**self.query, "range": self.range or ""}
-        return check_filter(
-            filter_from({name: query[name] for name in self.filters if name in query}, zone=self.zone, now=self.now)
-        )
+        given = {name: query[name] for name in self.filters if name in query}
+        return filter_from(given, zone=self.zone, now=self.now)
 
     def link(self, path: str, **changes: object) -> str:
         """Another page, with this one's period, service, environment and model. None removes a parameter."""

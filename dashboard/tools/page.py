@@ -2,7 +2,7 @@
 
 from ...core.figures import service
 from ..components import button_link, card, empty, heading, plural, url_input
-from ..overview.empty import nothing_matches
+from ..setup.no_calls import no_calls
 from ..shell.view import SCOPE, Children, Page, View
 from ..web.context import current
 from .listing import ToolLinks, tool_table
@@ -15,7 +15,7 @@ def layout(view: View) -> Children:
     where = view.where
     tools = service.tools(current(), where)
     if not tools:
-        return [heading("Tools"), nothing_matches(view)]
+        return [heading("Tools"), no_calls(view)]
     if where.tool is not None and len(tools) == 1:
         return tool_page(view, tools[0])
     words = view.query.get("find", "").casefold().split()

@@ -1,4 +1,7 @@
-"""Paging through a list that runs from the newest id down."""
+"""Paging. Every list takes `cursor` and `limit`, and answers `next_cursor`, which is null on its last page.
+
+Most lists run from the newest id down, and their cursor is the last id of the page before.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, Protocol
@@ -16,24 +19,29 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
 class Numbered(Protocol):
-    id: int
+    @property
+    def id(self) -> int: ...
 
 
 def next_cursor(found: Sequence[Numbered], limit: int) -> str | None:
-    """Ask for one row more than the limit, to learn whether there is another page."""
+    """The cursor of the next page, if there is one. `found` must have been fetched with a limit of one more."""
     return str(found[limit - 1].id) if len(found) > limit else None
 
 
 def cursor_of(view: View) -> int | None:
     cursor = view.query.get("cursor")
-    if cursor and not (cursor.isdecimal() and len(cursor) < len(str(LARGEST_ID))):
+    if cursor and not (cursor.isascii() and cursor.isdecimal() and len(cursor) < len(str(LARGEST_ID))):
         raise UserError("cursor should be a number")
     return int(cursor) if cursor else None
 
 
-def paging_buttons(view: View, found: Sequence[Numbered], limit: int) -> Children:
-    older = next_cursor(found, limit)
+def cursor_buttons(view: View, older: str | None, title: str = "Older") -> Children:
+    """Buttons to the first page, and to the page that has the cursor `older`."""
     return [
         button_link("Newest", view.here()) if view.query.get("cursor") else None,
-        button_link("Older", view.here(cursor=older)) if older else None,
+        button_link(title, view.here(cursor=older)) if older else None,
     ]
+
+
+def paging_buttons(view: View, found: Sequence[Numbered], limit: int) -> Children:
+    return cursor_buttons(view, next_cursor(found, limit))

@@ -8,12 +8,11 @@ from typing import Annotated, Any, get_args
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from ...core.access import audit
+from ...core.access.service import record_export
 from ...core.calls.export import Format, encode, written
 from ...core.errors import UserError
-from ...core.filters import FIELD_TYPES, Filter, filter_from, without_content
+from ...core.filters import FIELD_TYPES, Filter, filter_from
 from .context import current
-from .redaction import check_filter
 
 _ABOUT = {
     "range": "A period up to now, such as 15m, 24h, 7d or 4w. With no period, everything counts.",
@@ -60,7 +59,7 @@ def filter_of(*names: str) -> Any:
                 raise UserError(f"{name[:40]!r} is not a parameter here; these are: {', '.join(sorted(known))}")
             if name in query and len(request.query_params.getlist(name)) > 1:
                 raise UserError(f"{name} can be given only once")
-        return check_filter(filter_from({name: text for name, text in query.items() if text is not None}))
+        return filter_from({name: text for name, text in query.items() if text is not None})
 
     first = Parameter("request", Parameter.KEYWORD_ONLY, annotation=Request)
     read.__dict__["__signature__"] = Signature([first, *map(_described, names)])
@@ -79,10 +78,13 @@ def exact_json(value: object) -> Response:
 def download(
     name: str, rows: Iterable[Mapping[str, Any]], form: Format, where: Filter, columns: Sequence[str] = ()
 ) -> Response:
-    """Rows as a file, with an entry in the audit log."""
-    context = current()
-    with context.engine.begin() as connection:
-        audit.record(connection, context.user, f"export {name}", without_content(where))
+    """Figures as a file, with an entry in the audit log."""
+    record_export(current(), name, where)
+    return as_file(name, rows, form, columns)
+
+
+def as_file(name: str, rows: Iterable[Mapping[str, Any]], form: Format, columns: Sequence[str]) -> Response:
+    """Stream rows that a service has exported."""
     chunks: Iterator[bytes] = written(rows, form, columns)
     mark = "\ufeff".encode() if form == "csv" else b""  # without it, Excel does not read UTF-8
     first = mark + next(chunks)  # so that a failing query is an error, not an empty file

@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from tests.support.access import PASSWORD, bearer, make_account
-from toolwatch.core.access import accounts, audit, sign_ins, tokens
+from toolwatch.core.access import accounts, audit, passwords, sign_ins, tokens
 from toolwatch.core.access import tables as access
 
 STATUS = "/api/v1/status"
@@ -60,7 +60,7 @@ def test_the_first_account_closes_it_and_signing_in_leads_back_to_the_page(clien
 
 
 def test_signing_in_never_leads_to_another_site(client, engine, monkeypatch):
-    monkeypatch.setattr(sign_ins.passwords, "matches", lambda *_: True)
+    monkeypatch.setattr(passwords, "matches", lambda *_: True)
     make_account(engine, "ada", "admin")
     for wanted in ("https://example.com", "//example.com", "/\\example.com", "/\t/example.com"):
         assert sign_in(client, params={"next": wanted}).headers["location"] == "/"
@@ -103,7 +103,7 @@ def test_changes_to_an_account_reach_its_browsers_at_once(client, engine):
 
     assert client.get("/api/v1/audit").status_code == 200
     with engine.begin() as connection:
-        accounts.set_role(connection, "ada", "reviewer", by="root")
+        accounts.set_role(connection, "ada", "reviewer")
     assert client.get("/api/v1/audit").status_code == 403
     with engine.begin() as connection:
         connection.execute(update(access.sign_ins).values(expires_at=func.now()))
@@ -119,7 +119,7 @@ def test_tokens_have_a_role_can_be_revoked_and_are_stored_only_as_hashes(client,
     assert client.post(**SILENCE, headers=admin).status_code == 201
 
     with engine.begin() as connection:
-        tokens.revoke_token(connection, "grafana", by="ada")
+        tokens.revoke_token(connection, "grafana")
         stored = str([*connection.execute(select(access.tokens)), *audit.entries(connection)])
     assert viewer["authorization"][-40:] not in stored
     assert client.get("/metrics", headers=viewer).status_code == 401

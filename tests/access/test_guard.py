@@ -45,7 +45,7 @@ def test_elsewhere_they_need_an_ingest_token_that_is_in_force(engine, settings, 
         assert [status(strict, LOCAL | token, grpc=over_grpc) for token in (ingest, viewer, {})] == [200, 401, 401]
     assert [status(strict, LOCAL | token, scrape=True) for token in (viewer, {})] == [200, 401]
     with engine.begin() as connection:
-        revoke_token(connection, "agent", by="ada")
+        revoke_token(connection, "agent")
     assert status(strict, LOCAL | ingest) == 401
 
 

@@ -31,7 +31,7 @@ def test_a_page_asks_for_a_sign_in_once_one_is_needed(engine, dashboard, page):
     expect(page.locator(".tile strong").first).to_have_text("1", timeout=60_000)
 
     with engine.begin() as connection:
-        add_account(connection, "ann", "admin", "an example passphrase", by="test")
+        add_account(connection, "ann", "admin", "an example passphrase")
     page.evaluate(A_MINUTE_PASSES)
     expect(page.get_by_role("button", name="Sign in")).to_be_visible(timeout=60_000)
     page.errors.clear()

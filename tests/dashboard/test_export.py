@@ -11,6 +11,7 @@ from toolwatch.cli.main import build_app
 from toolwatch.core.access import audit
 from toolwatch.core.calls.export import CALL_FIELDS, record_of, written
 from toolwatch.core.errors import UserError
+from toolwatch.core.model import Flag
 from toolwatch.core.review.store import LABEL_FIELDS
 
 
@@ -68,3 +69,15 @@ def test_the_command_writes_oldest_first_and_is_audited(engine, settings):
         entries = audit.entries(connection)
     assert [entry.action for entry in entries] == ["export labels", "export calls", "export calls"]
     assert "THIR" not in entries[1].detail
+
+
+def test_the_command_filters_by_a_kind_of_flag(engine, settings):
+    def export(kind):
+        arguments = ["export", "calls", "--flag", kind, "--database-url", settings.database_url]
+        return CliRunner().invoke(build_app(), arguments, catch_exceptions=False).stdout
+
+    store(engine, [make_trace(tool="pay", flags=[Flag("duplicate", "", "model", "Paid before.")]), make_trace()])
+    assert [json.loads(line)["tool"] for line in export("duplicate").splitlines()] == ["pay"]
+    assert export("no_effect") == ""
+    with pytest.raises(UserError, match="flag should be one of"):
+        export("duplicat")

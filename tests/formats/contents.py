@@ -17,6 +17,7 @@ from toolwatch.core.masks import write_mask
 from toolwatch.core.privacy.masking import Masker
 from toolwatch.core.reports import store as reports
 from toolwatch.core.reports.archive import Report
+from toolwatch.core.review.estimates import item_weights
 from toolwatch.core.review.store import export_labels
 from toolwatch.core.review.store.labels import load_items
 from toolwatch.core.settings import Settings
@@ -36,7 +37,7 @@ def contents(engine):
                 trace_id: [[m.role, m.text] for m in trace.messages] for trace_id, trace in traces.items()
             },
             "definitions": load_definitions(connection, {call.version for call in calls}),
-            "labels": list(export_labels(engine, Filter())),
+            "labels": list(export_labels(engine, Filter(), item_weights(connection, Filter()))),
             "review_items": {str(item.id): item.snapshot and item.snapshot.call.arguments for item in items},
             "reports": {
                 week: msgspec.json.decode(reports.load_report(connection, week, ""), type=Report) for week in weeks

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from tests.formats.contents import PASSWORD, contents
 from tests.support.stored import assert_rollups_equal_a_recount
 from toolwatch.collector.worker import drain
-from toolwatch.core.access.sign_ins import check_password
+from toolwatch.core.access.service import sign_in
 from toolwatch.core.calls.listing import stream_calls
 from toolwatch.core.calls.queue import enqueue
 from toolwatch.core.calls.rows import driver
@@ -53,7 +53,7 @@ def test_it_opens_whole_and_can_be_analysed_again(revision, new_database):
         for call in stream_calls(engine, Filter()):
             assert sorted({flag.parameter for flag in call.flags}) == call.suspect_parameters
         assert list(stream_calls(engine, Filter(flagged=True)))
-        assert check_password(engine, "ann", PASSWORD, "127.0.0.1") == "ann"
+        assert sign_in(engine, "ann", PASSWORD, "127.0.0.1")
         assert_rollups_equal_a_recount(engine)
 
         with engine.begin() as connection:

@@ -45,7 +45,7 @@ def fill(engine, settings):
     pipeline.receiver.save_counts()
     review_all(engine, settings)
     with engine.begin() as connection:
-        accounts.add_account(connection, "ann", "admin", PASSWORD, by="ann")
+        accounts.add_account(connection, "ann", "admin", PASSWORD)
         tokens.create_token(connection, "agents", "ingest", by="ann")
         rule = Rule(name="Any failures", kind="burn", window_minutes=180, min_count=1, burn_rate=1, times_usual=0)
         alert_rules.save_rule(connection, "own", rule)

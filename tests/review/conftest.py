@@ -14,9 +14,9 @@ class Reviewer:
     def __init__(self, engine, name, desk=None, hold_for=timedelta(minutes=10)):
         self.engine, self.name, self.desk = engine, name, Desk(desk or name, name, hold_for)
 
-    def take(self, count=1, line="values", **where):
+    def take(self, count=1, worklist="values", **where):
         with self.engine.begin() as connection:
-            turns = take(connection, self.desk, line, Filter(**where), count)
+            turns = take(connection, self.desk, worklist, Filter(**where), count)
             return load_items(connection, [turn.item for turn in turns])
 
     def label(self, item, action, *rest, **more):
@@ -24,13 +24,13 @@ class Reviewer:
             save_label(connection, item.id, self.name, Label(action, *rest, **more), desk=self.desk.id)
             return load_items(connection, [item.id])[0]
 
-    def work(self, count=1000, line="values", **where):
+    def work(self, count=1000, worklist="values", **where):
         """Label truthfully: a call is wrong if its user id says so."""
-        items = self.take(count, line, **where)
+        items = self.take(count, worklist, **where)
         with self.engine.begin() as connection:
             for item in items:
                 wrong = item.snapshot.call.user_id == "wrong"
-                label = Label("wrong", [0] if line == "values" else []) if wrong else Label("correct")
+                label = Label("wrong", [0] if worklist == "values" else []) if wrong else Label("correct")
                 save_label(connection, item.id, self.name, label, desk=self.desk.id)
         return items
 

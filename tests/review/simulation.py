@@ -8,9 +8,9 @@ from random import Random
 from statistics import fmean, stdev
 
 from toolwatch.core.filters import Filter, narrowing
-from toolwatch.core.review.allocation import Stratum, allocate
+from toolwatch.core.review.allocation import allocate
 from toolwatch.core.review.estimator import estimate, precision, recall
-from toolwatch.core.review.model import Case, Draw, Sample, Vote
+from toolwatch.core.review.model import Case, Draw, Sample, Stratum, Vote
 from toolwatch.core.review.weights import weigh
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)

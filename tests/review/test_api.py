@@ -68,7 +68,7 @@ def test_lists_are_paged_and_bad_requests_name_their_cause(engine, api):
 def test_roles_and_expected_pairs(engine, api, reviewer):
     store(engine, [followed(booking(), "reserve", replaced=True) for _ in range(3)])
     api.post("/samples", json={"queue": "retries"})
-    item = reviewer().work(line="retries")[0]
+    item = reviewer().work(worklist="retries")[0]
     viewer, labeller = bearer(engine, "viewer"), bearer(engine, "reviewer")
     for path in ("/results?queue=retries", "/pairs", "/samples", "/queues"):
         assert SAID[2:12] not in api.get(path, headers=viewer).raise_for_status().text

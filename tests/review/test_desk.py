@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from tests.review.traffic import booking, followed
+from tests.review.traffic import booking, duplicate, followed
 from tests.support.calls import store
 from tests.support.servers import wait_until
 from toolwatch.core.filters import Filter
@@ -101,7 +101,7 @@ def test_settling_picking_drawing_and_marking_a_pair(engine, settings, dashboard
     store(engine, [followed(booking(), "reserve", replaced=True)])
     draw_sample(engine, settings.model_copy(update={"review_double_share": 1}), "retries", Filter())
     for name, action in (("ann", "wrong"), ("bob", "correct")):
-        reviewer(name).label(reviewer(name).take(line="retries")[0], action, note=f"<b>{name}</b>")
+        reviewer(name).label(reviewer(name).take(worklist="retries")[0], action, note=f"<b>{name}</b>")
 
     page.goto(f"{dashboard}/review/disagreements")
     page.get_by_text("<b>bob</b>").click()
@@ -128,3 +128,28 @@ def test_settling_picking_drawing_and_marking_a_pair(engine, settings, dashboard
     expect(page.locator("#notice")).to_contain_text("first in the review queue")
     page.goto(f"{dashboard}/review")
     expect(page.locator(".sheet h2")).to_have_text("picked")
+
+
+def test_one_key_labels_a_flag_on_the_whole_call(engine, dashboard, page):
+    store(engine, [duplicate() for _ in range(3)])
+    page.goto(f"{dashboard}/review")
+    expect(page.locator(".sheet .flag-note")).to_contain_text("The room had already been booked.")
+    expect(page.locator(".talk mark[data-rows=flag]")).to_have_text("Book")
+    expect(page.locator(".verdict.wrong")).to_contain_text("Duplicate")
+    given = {press(page, "2"): "wrong", press(page, "1"): "correct"}
+    press(page, "j")
+    expect(page.locator(".verdict.wrong")).to_contain_text("room")
+    given[press(page, "w")] = "wrong"
+    rows = saved(engine, 3)
+    assert {row["item"]: row["label"] for row in rows} == given
+    assert [row["parameters"] for row in rows] == [[], [], []]
+
+
+def test_an_item_whose_snapshot_has_no_flags_opens(engine, dashboard, page):
+    trace = booking(flagged=True)
+    trace.calls[0].flags = []
+    store(engine, [trace])
+    page.goto(f"{dashboard}/review")
+    expect(page.locator(".sheet li.selected")).to_contain_text("minutes")
+    press(page, "2")
+    assert [(row["parameters"], row["flags"]) for row in saved(engine, 1)] == [(["minutes"], [])]

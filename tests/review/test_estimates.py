@@ -4,9 +4,9 @@ import pytest
 
 from tests.review.simulation import MONDAY, SCENARIOS, simulate
 from toolwatch.core.review.agreement import agreement, krippendorff_alpha
-from toolwatch.core.review.allocation import Stratum, allocate
+from toolwatch.core.review.allocation import allocate
 from toolwatch.core.review.estimator import estimate
-from toolwatch.core.review.model import Case, Vote
+from toolwatch.core.review.model import Case, Stratum, Vote
 from toolwatch.core.review.weights import Weighted
 
 CORRECT, WRONG, UNCLEAR = Vote("correct"), Vote("wrong"), Vote("unclear")

@@ -6,13 +6,16 @@ from msgspec.structs import replace
 from sqlalchemy import delete, func, select, update
 
 from tests.review.traffic import SAID, booking
+from tests.support.actors import actor_of
 from tests.support.calls import store
 from toolwatch.core.calls.bodies import packed
 from toolwatch.core.calls.rows import insert_calls
 from toolwatch.core.calls.tables import calls, traces
 from toolwatch.core.filters import Filter
+from toolwatch.core.review.estimates import review_results
 from toolwatch.core.review.sampling import draw_sample, send_to_review
-from toolwatch.core.review.store import erase_items, expire_items, export_labels, review_results
+from toolwatch.core.review.service import export_labels
+from toolwatch.core.review.store import erase_items, expire_items
 from toolwatch.core.review.store.reservations import keep
 from toolwatch.core.review.tables import draws, labels
 
@@ -73,8 +76,8 @@ def test_two_reviewers_are_blind_to_each_other_and_a_third_settles(engine, sampl
     assert [label.parameters for label in item.history_for("bob")] == [["date"], ["room"]]
 
     assert cyd.take() == []
-    assert not cyd.label(cyd.take(line="disagreements")[0], "correct", settles=True).disputed
-    exported = [(row["reviewer"], row["final"], row["weight"]) for row in export_labels(engine, Filter())]
+    assert not cyd.label(cyd.take(worklist="disagreements")[0], "correct", settles=True).disputed
+    exported = [(row["reviewer"], row["final"], row["weight"]) for row in export_labels(actor_of(engine), Filter())]
     assert exported == [("ann", False, 0), ("bob", False, 0), ("cyd", True, 1)]
     with engine.connect() as connection:
         found = review_results(connection, Filter())
@@ -90,13 +93,13 @@ def test_a_label_follows_its_call_to_a_new_id_and_outlives_it(engine, sampled, r
         insert_calls(connection, [renamed])
         connection.execute(update(traces).values(body=packed(replace(trace, aliases={item.call: renamed.id}))))
     assert send_to_review(engine, renamed.id)[0] == send_to_review(engine, item.call)[0] == item.id
-    (followed,) = export_labels(engine, Filter())
+    (followed,) = export_labels(actor_of(engine), Filter())
     assert (followed["call"], followed["values"][2].stored) == (renamed.id, 90)
 
     with engine.begin() as connection:
         connection.execute(delete(calls))
         connection.execute(delete(traces))
-    assert list(export_labels(engine, Filter())) == [followed | {"call": item.call}]
+    assert list(export_labels(actor_of(engine), Filter())) == [followed | {"call": item.call}]
     assert followed["messages"][0]["text"] == SAID
 
 
@@ -108,7 +111,7 @@ def test_expiry_takes_the_text_and_erasure_takes_everything(engine, sampled, rev
         assert expire_items(connection, datetime.now(UTC) - timedelta(hours=1)) == 0
         assert expire_items(connection, datetime.now(UTC) + timedelta(hours=1)) == 3
         assert review_results(connection, Filter()).wrong.wrong == 2
-    exported = list(export_labels(engine, Filter()))
+    exported = list(export_labels(actor_of(engine), Filter()))
     assert [row["parameters"] for row in exported] == [["room"], ["room"]]
     assert "Orion" not in repr(exported)
     assert reviewer().take() == []

@@ -10,8 +10,9 @@ from tests.review.traffic import booking, followed
 from tests.support.calls import store
 from toolwatch.core.errors import UserError
 from toolwatch.core.filters import Filter
+from toolwatch.core.review.estimates import review_results
 from toolwatch.core.review.sampling import draw_sample, draw_weekly, send_to_review, top_up
-from toolwatch.core.review.store import frame, review_results
+from toolwatch.core.review.store import frame
 from toolwatch.core.review.store.samples import summaries
 from toolwatch.core.review.tables import draws, items, samples
 
@@ -127,7 +128,7 @@ def test_the_retry_queue_asks_only_about_calls_that_another_tool_followed(engine
     retries = [followed(booking(wrong=number < 9), "reserve", replaced=True) for number in range(12)]
     store(engine, [*retries, *(followed(booking(), "pay") for _ in range(12)), *(booking() for _ in range(12))])
     draw_sample(engine, settings, "retries", Filter(), seed=1)
-    assert Counter(item.snapshot.successor.tool for item in reviewer().work(line="retries")) == {
+    assert Counter(item.snapshot.successor.tool for item in reviewer().work(worklist="retries")) == {
         "reserve": 12,
         "pay": 12,
     }

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from tests.support.calls import make_trace
-from toolwatch.core.model import Message, Value
+from toolwatch.core.model import Flag, Message, Value
 
 SAID = "😀 Book Orion on 4 March for 1h30 <img src=x onerror=alert(1)>"
 
@@ -35,3 +35,10 @@ def followed(trace, *tools, replaced=False):
     if replaced:
         first.replaced_by, first.replacement = trace.calls[1].id, tools[0]
     return trace
+
+
+def duplicate(with_values=True, **fields):
+    """A call whose only flag is on the whole call, with the user's first words as its evidence."""
+    flag = Flag("duplicate", "", "model", "The room had already been booked.", [quoting("Book")["place"]])
+    values = [Value("room", "Orion", "match", **quoting("Orion"))] if with_values else []
+    return booking(values=values, flags=[flag], **fields)

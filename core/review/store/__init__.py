@@ -3,7 +3,6 @@
 from .export import LABEL_FIELDS, export_labels
 from .items import count_items, erase_items, expire_items
 from .pairs import expected_pairs
-from .results import review_results
 
 __all__ = [
     "LABEL_FIELDS",
@@ -12,5 +11,4 @@ __all__ = [
     "expected_pairs",
     "expire_items",
     "export_labels",
-    "review_results",
 ]

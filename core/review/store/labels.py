@@ -8,14 +8,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, func, insert, select, update
 
-from ...errors import UserError
+from ...errors import Missing, UserError
 from ...filters import Filter
 from ..model import Action, Judgement, Queue, Snapshot, Vote, is_disputed
 from ..tables import items, labels
 from .items import item_conditions, snapshot_from
 
 
-class NoSuchItem(UserError):
+class NoSuchItem(Missing):
     def __init__(self, item: int) -> None:
         super().__init__(f"there is no review item {item}; it may have been erased")
 
@@ -118,17 +118,21 @@ def labelled_items(
 ) -> tuple[list[Item], int | None]:
     """The most recently labelled first, without those that await this reviewer's opinion; and the next `before`."""
     latest = func.max(labels.c.id)
-    query = (
-        select(labels.c.item, latest)
-        .join_from(labels, items)
-        .where(labels.c.stands, ~items.c.open | items.c.labelled_by.contains([reviewer]), *item_conditions(scope))
-        .where(*([items.c.queue == queue] if queue else []), *([items.c.disputed] if disputed else []))
-        .where(*([labels.c.action == judgement] if judgement else []))
-        .group_by(labels.c.item)
-        .having(*([latest < before] if before else []))
+    query = select(labels.c.item, latest).join_from(labels, items).group_by(labels.c.item)
+    query = query.where(
+        labels.c.stands, ~items.c.open | items.c.labelled_by.contains([reviewer]), *item_conditions(scope)
     )
+    if queue:
+        query = query.where(items.c.queue == queue)
+    if disputed:
+        query = query.where(items.c.disputed)
+    if judgement:
+        query = query.where(labels.c.action == judgement)
+    if before is not None:
+        query = query.having(latest < before)
     rows = connection.execute(query.order_by(latest.desc()).limit(limit + 1)).all()
-    return load_items(connection, [row[0] for row in rows[:limit]]), rows[limit - 1][1] if len(rows) > limit else None
+    page = load_items(connection, [item for item, _ in rows[:limit]])
+    return page, rows[limit - 1][1] if len(rows) > limit else None
 
 
 def _check(label: Label, item: Row[Any]) -> None:
@@ -147,9 +151,10 @@ def _refresh(connection: Connection, item: Row[Any], reviewer: str, skipped: boo
     votes = load_votes(connection, items.c.id == item.id)[item.id]
     standing = select(labels.c.reviewer).where(labels.c.item == item.id, labels.c.stands, ~labels.c.settles)
     reviewers = list(connection.scalars(standing))
+    other_skippers = [name for name in item.skipped_by if name != reviewer]
     state = {
         "labelled_by": reviewers,
-        "skipped_by": [name for name in item.skipped_by if name != reviewer] + [reviewer] * skipped,
+        "skipped_by": [*other_skippers, reviewer] if skipped else other_skippers,
         "open": item.has_text and len(reviewers) < item.wanted,
         "disputed": item.has_text and is_disputed(votes),
     }

@@ -3,17 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Select, and_, exists, func, null, or_, select, tuple_, update
 
 from ...filters import Filter
-from ..model import Origin, Unit
+from ..model import Origin, Unit, Worklist
 from ..tables import draws, items, samples
 from .items import item_conditions
-
-Line = Literal["values", "retries", "disagreements"]
 
 
 class Desk(NamedTuple):
@@ -52,14 +50,14 @@ def _is_free() -> ColumnElement[bool]:
     return or_(items.c.held_by.is_(None), items.c.held_until <= func.now())
 
 
-def _needs(line: Line, reviewer: str) -> ColumnElement[bool]:
-    if line == "disagreements":
+def _needs(worklist: Worklist, reviewer: str) -> ColumnElement[bool]:
+    if worklist == "disagreements":
         return items.c.disputed.is_(True)
-    return and_(items.c.open, items.c.queue == line, ~items.c.labelled_by.contains([reviewer]))
+    return and_(items.c.open, items.c.queue == worklist, ~items.c.labelled_by.contains([reviewer]))
 
 
-def _awaits(line: Line, reviewer: str) -> ColumnElement[bool]:
-    return _needs(line, reviewer) & ~items.c.skipped_by.contains([reviewer])
+def _awaits(worklist: Worklist, reviewer: str) -> ColumnElement[bool]:
+    return _needs(worklist, reviewer) & ~items.c.skipped_by.contains([reviewer])
 
 
 def _hold(connection: Connection, desk: Desk, *conditions: ColumnElement[bool]) -> list[int]:
@@ -95,17 +93,17 @@ def _sampled(desk: Desk) -> Select[Any, Any]:
     )
 
 
-def take(connection: Connection, desk: Desk, line: Line, scope: Filter, count: int) -> list[Turn]:
+def take(connection: Connection, desk: Desk, worklist: Worklist, scope: Filter, count: int) -> list[Turn]:
     """Hold up to `count` more items: hand-picked ones first, then each sample in its order."""
     within = item_conditions(scope)
-    if line == "disagreements":
+    if worklist == "disagreements":
         sources = [select(items.c.id, null()).where(*within).order_by(items.c.id)]
     else:
         picked = select(items.c.id, null()).where(items.c.picked_at.is_not(None), *within)
         sources = [picked.order_by(items.c.picked_at.desc()), _sampled(desk).where(*within)]
     turns: dict[int, Turn] = {}
     for source in sources:
-        query = source.where(_awaits(line, desk.reviewer), _is_free(), items.c.id.not_in(list(turns)))
+        query = source.where(_awaits(worklist, desk.reviewer), _is_free(), items.c.id.not_in(list(turns)))
         for item, sample in connection.execute(
             query.limit(count - len(turns)).with_for_update(of=items, skip_locked=True, key_share=True)
         ):
@@ -118,12 +116,12 @@ def take(connection: Connection, desk: Desk, line: Line, scope: Filter, count: i
     return list(turns.values())
 
 
-def progress(connection: Connection, desk: Desk, line: Line, scope: Filter) -> list[SampleProgress]:
+def progress(connection: Connection, desk: Desk, worklist: Worklist, scope: Filter) -> list[SampleProgress]:
     """For each sample that the desk is at: how much of it, within the filter, no longer waits for this reviewer."""
     held = connection.scalars(select(draws.c.sample).join(items).where(items.c.held_by == desk.id).distinct()).all()
     about = (samples.c.id, samples.c.origin, samples.c.unit, samples.c.week)
     query = (
-        select(*about, func.count().filter(~_awaits(line, desk.reviewer)), func.count())
+        select(*about, func.count().filter(~_awaits(worklist, desk.reviewer)), func.count())
         .select_from(samples.join(draws).join(items))
         .where(samples.c.id.in_(held), *item_conditions(scope))
         .group_by(samples.c.id)
@@ -132,19 +130,19 @@ def progress(connection: Connection, desk: Desk, line: Line, scope: Filter) -> l
 
 
 def waiting(connection: Connection, reviewer: str, scope: Filter) -> Waiting:
-    counts = [func.count().filter(_awaits(line, reviewer)) for line in ("values", "retries", "disagreements")]
+    counts = [func.count().filter(_awaits(worklist, reviewer)) for worklist in ("values", "retries", "disagreements")]
     query = select(*counts).where(items.c.open | items.c.disputed, *item_conditions(scope))
     return Waiting(*connection.execute(query).one())
 
 
-def _skipped(line: Line, reviewer: str, scope: Filter) -> list[ColumnElement[bool]]:
-    return [_needs(line, reviewer), items.c.skipped_by.contains([reviewer]), *item_conditions(scope)]
+def _skipped(worklist: Worklist, reviewer: str, scope: Filter) -> list[ColumnElement[bool]]:
+    return [_needs(worklist, reviewer), items.c.skipped_by.contains([reviewer]), *item_conditions(scope)]
 
 
-def count_skipped(connection: Connection, reviewer: str, line: Line, scope: Filter) -> int:
-    return connection.execute(select(func.count()).where(*_skipped(line, reviewer, scope))).scalar_one()
+def count_skipped(connection: Connection, reviewer: str, worklist: Worklist, scope: Filter) -> int:
+    return connection.execute(select(func.count()).where(*_skipped(worklist, reviewer, scope))).scalar_one()
 
 
-def restore_skipped(connection: Connection, reviewer: str, line: Line, scope: Filter) -> None:
+def restore_skipped(connection: Connection, reviewer: str, worklist: Worklist, scope: Filter) -> None:
     others = func.array_remove(items.c.skipped_by, reviewer)
-    connection.execute(update(items).where(*_skipped(line, reviewer, scope)).values(skipped_by=others))
+    connection.execute(update(items).where(*_skipped(worklist, reviewer, scope)).values(skipped_by=others))

@@ -9,8 +9,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 
 from ...db.locks import take_turn
 from ...filters import Filter, query_of
-from ..allocation import Stratum
-from ..model import Draw, Origin, Queue, Sample, Unit
+from ..model import Draw, Origin, Queue, Sample, Stratum, Unit
 from ..tables import draws, items, samples
 from .items import item_conditions
 
@@ -87,10 +86,13 @@ def store_sample(connection: Connection, sample: Sample, clusters: Sequence[Mapp
 
 def load_draws(connection: Connection, sample_ids: Sequence[int]) -> list[Draw]:
     served_under = draws.c.served_under.cast(items.c.call.type)
-    query = select(draws.c.sample, draws.c.item, draws.c.position, draws.c.cluster, served_under)
+    query = select(draws.c.sample, draws.c.item, draws.c.position, draws.c.cluster, served_under, draws.c.chance)
     rows = connection.execute(query.where(draws.c.sample.in_(sample_ids))).all()
     filters = {text: msgspec.json.decode(text, type=Filter) for text in {row[4] for row in rows} if text}
-    return [Draw(sample, item, position, cluster, filters.get(text)) for sample, item, position, cluster, text in rows]
+    return [
+        Draw(sample, item, position, cluster, filters.get(text), chance)
+        for sample, item, position, cluster, text, chance in rows
+    ]
 
 
 def summaries(

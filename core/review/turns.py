@@ -1,0 +1,66 @@
+"""Give a desk its next items, drawing a sample when its queue has run dry."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Engine
+
+from ..filters import Filter
+from ..settings import Settings
+from .model import Worklist
+from .sampling import top_up
+from .store import reservations
+from .store.reservations import Desk, SampleProgress, Turn, Waiting
+
+
+@dataclass(frozen=True)
+class DeskRequest:
+    """What a desk asks for between labels."""
+
+    worklist: Worklist
+    count: int  # more items to reserve
+    holding: Sequence[int]  # items to stay reserved; the desk's others are released
+    item: int | None  # one to take first, out of turn
+    draw: bool  # a sample, if the queue is empty
+    restore_skipped: bool
+
+
+@dataclass
+class Standing:
+    """Where a desk stands after its request."""
+
+    kept: list[int]  # those of `holding` that no other desk has taken
+    samples: list[SampleProgress]
+    waiting: Waiting
+    skipped: int
+    reserved_for_seconds: float
+
+
+def take_turns(
+    engine: Engine, settings: Settings, desk: Desk, request: DeskRequest, scope: Filter
+) -> tuple[list[Turn], Standing]:
+    """Reserve items for the desk, and return the new ones."""
+    worklist = request.worklist
+    turns: list[Turn] = []
+    with engine.begin() as connection:
+        kept = reservations.keep(connection, desk, request.holding)
+        if request.restore_skipped:
+            reservations.restore_skipped(connection, desk.reviewer, worklist, scope)
+        if request.item and reservations.take_item(connection, desk, request.item):
+            turns.append(Turn(request.item, None))
+        turns += reservations.take(connection, desk, worklist, scope, max(0, request.count - len(turns)))
+
+    has_work = bool(kept or request.item) or any(turn.sample for turn in turns)
+    if request.draw and len(turns) < request.count and not has_work and worklist != "disagreements":
+        top_up(engine, settings, worklist, scope)
+        with engine.begin() as connection:
+            turns += reservations.take(connection, desk, worklist, scope, request.count - len(turns))
+
+    with engine.connect() as connection:
+        return turns, Standing(
+            kept,
+            reservations.progress(connection, desk, worklist, scope),
+            reservations.waiting(connection, desk.reviewer, scope),
+            reservations.count_skipped(connection, desk.reviewer, worklist, scope),
+            desk.hold_for.total_seconds(),
+        )

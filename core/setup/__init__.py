@@ -1,0 +1,1 @@
+"""Setup: what arrives, what is stored, and the definitions that telemetry lacks."""

@@ -1,0 +1,57 @@
+"""A call's flags. All words about a kind come from the registry of checks, so that a new kind needs no edit here."""
+
+from collections.abc import Sequence
+
+from dash import html
+
+from ...core.figures.flags import flag_kind
+from ...core.model import Flag, Message, Place
+from ...core.phrases import split_code
+from ..shell.view import Children
+from .colours import COLOURS, badge
+from .conversation import speaker_of, unescaped
+from .text import name, shown
+
+_BLAMES = {"model": "The model’s mistake", "tool": "The tool’s mistake"}
+_MOST_QUOTES = 3
+_LONGEST_QUOTE = 200
+
+
+def flag_badge(flag: Flag) -> Children:
+    kind = flag_kind(flag.kind)
+    return badge(kind.title, "flagged", title=kind.meaning)
+
+
+def flag_badges(flags: Sequence[Flag]) -> list[Children]:
+    """One badge for each kind."""
+    by_kind = {flag.kind: flag for flag in flags}
+    return [flag_badge(flag) for flag in by_kind.values()]
+
+
+def reason_of(flag: Flag) -> str:
+    """The flag's own reason, or what its kind means where the reason was redacted or has expired."""
+    return flag.reason or flag_kind(flag.kind).meaning
+
+
+def advice_on(flag: Flag) -> Children:
+    pieces = [html.Code(text) if is_code else text for text, is_code in split_code(flag_kind(flag.kind).advice)]
+    return html.P([html.Strong("What to do: "), *pieces], className="muted")
+
+
+def evidence_at(places: Sequence[Place], messages: Sequence[Message]) -> list[Children]:
+    """The words at the first few places, each with who said them."""
+    lines = []
+    for index, start, end in places[:_MOST_QUOTES]:
+        if index < len(messages) and (words := messages[index].text[start:end]):
+            message = messages[index]
+            readable = unescaped(words) if message.role in ("call", "result") else words
+            quote = html.Mark(html.Bdi(shown(readable, _LONGEST_QUOTE)))
+            lines.append(html.Div([html.Small(speaker_of(message)), " ", quote], className="evidence"))
+    return lines
+
+
+def flag_note(flag: Flag, *more: Children) -> Children:
+    """A flag's kind, parameter, blame and reason, and then whatever else the page has to say of it."""
+    head = html.Header([flag_badge(flag), flag.parameter and name(flag.parameter), html.Small(_BLAMES[flag.by])])
+    reason = html.P(shown(reason_of(flag), 1000), dir="auto")
+    return html.Div([head, reason, *more], className="flag-note", style={"--tone": COLOURS["flagged"]})
