@@ -21,7 +21,9 @@
     const call = pane.querySelector(".chosen") ?? pane.lastElementChild;
     const words =
       row === null
-        ? (pane.querySelector('mark[data-rows~="flag"]') ?? pane.querySelector(".user mark") ?? pane.querySelector("mark"))
+        ? (pane.querySelector('mark[data-rows~="flag"]') ??
+          pane.querySelector(".user mark") ??
+          pane.querySelector("mark"))
         : pane.querySelector(`mark[data-rows~="${row}"]`);
     const asked = [...pane.querySelectorAll(".message.user")].findLast((node) => top(node) < top(call));
     const height = pane.clientHeight;

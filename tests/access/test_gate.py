@@ -2,7 +2,8 @@ import pytest
 from sqlalchemy import func, select, update
 
 from tests.support.access import PASSWORD, bearer, make_account
-from toolwatch.core.access import accounts, audit, passwords, sign_ins, tokens
+from tests.support.actors import actor_of
+from toolwatch.core.access import accounts, audit, passwords, service, sign_ins
 from toolwatch.core.access import tables as access
 
 STATUS = "/api/v1/status"
@@ -20,7 +21,8 @@ def test_loopback_without_accounts_is_open_to_this_machine_only(client):
         assert client.get(STATUS, headers={"host": host}).status_code == 200
     for host in ("example.com", "localhost.example.com", "127.0.0.1.example.com", "localhost@example.com", ""):
         assert client.get(STATUS, headers={"host": host}).status_code == 403
-    assert "TOOLWATCH_PUBLIC_URL" in client.get(STATUS, headers={"x-forwarded-for": "192.0.2.1"}).text
+    for header in ("x-forwarded-for", "via", "cf-connecting-ip"):
+        assert "TOOLWATCH_PUBLIC_URL" in client.get(STATUS, headers={header: "192.0.2.1"}).text
     assert client.get("/healthz", headers={"host": "example.com"}).status_code == 200
 
 
@@ -118,8 +120,8 @@ def test_tokens_have_a_role_can_be_revoked_and_are_stored_only_as_hashes(client,
     assert client.post(**SILENCE, headers=viewer).status_code == 403
     assert client.post(**SILENCE, headers=admin).status_code == 201
 
-    with engine.begin() as connection:
-        tokens.revoke_token(connection, "grafana")
+    service.revoke_token(actor_of(engine), "grafana")
+    with engine.connect() as connection:
         stored = str([*connection.execute(select(access.tokens)), *audit.entries(connection)])
     assert viewer["authorization"][-40:] not in stored
     assert client.get("/metrics", headers=viewer).status_code == 401
