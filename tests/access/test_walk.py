@@ -59,7 +59,7 @@ PRESSES = {
     "review-draw": ("reviewer", "review-draw", 1, ["values", "calls", 5, 1, "/review/samples"]),
     "replay-request": ("reviewer", "replay-request", {"text": json.dumps(TOOLS), "service": "shop"}, ["/schemas"]),
 }
-DRAWINGS = {"address", "open-call"}
+DRAWINGS = {"address", "open-call", "alerts-field"}  # the last draws only what was typed into a form
 BELOW = {"viewer": [], "reviewer": ["viewer"], "admin": ["viewer", "reviewer"]}
 
 
