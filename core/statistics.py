@@ -1,5 +1,6 @@
 """Intervals for rates, and the one test of whether a rate has got better or worse."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import hypot, log, sqrt
 from typing import Literal, NamedTuple
@@ -25,6 +26,20 @@ class Share(NamedTuple):
     def rate(self) -> float:
         return min(1.0, self.hits / self.total) if self.total > 0 else 0.0
 
+    def without(self, part: "Share") -> "Share":
+        """The rest of the calls. The part may have been counted a moment later, and so be the larger."""
+        return Share(max(0, self.hits - part.hits), max(0, self.total - part.total))
+
+    def divided_by(self, factor: float) -> "Share":
+        """The same rate, as that much less evidence."""
+        return Share(self.hits / factor, self.total / factor)
+
+
+def total_share(parts: Iterable[Share]) -> Share:
+    """Separate groups of calls together."""
+    parts = list(parts)
+    return Share(sum(part.hits for part in parts), sum(part.total for part in parts))
+
 
 class Strictness(NamedTuple):
     """How much evidence a verdict needs. The more often a question is asked, the more often chance says yes."""
@@ -36,6 +51,7 @@ class Strictness(NamedTuple):
 ASKED_ONCE = Strictness(Z_95**2 / 2, 20)  # chance passes once in 20 comparisons
 ASKED_OF_EVERY_PROBLEM = Strictness(3.3**2 / 2, 1)  # once in a thousand
 ASKED_EVERY_MINUTE = Strictness(12, 1)  # once in a million
+ASKED_FOR_WEEKS = Strictness(14.5, 1)  # once in ten million, for a question whose one wrong answer stays
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,13 @@ from ..periods import Axis
 from ..phrases import percent, time_in
 from ..statistics import ASKED_OF_EVERY_PROBLEM, Share, compare
 from .counter import CallCounter
+from .issue_links import IssueLink, is_quiet, issue_links
 from .model import HANDFUL
 from .problems import Problem, count_problem, problems_of
 from .rollouts import Rollout, rollouts_of
 from .wording import describe, rollout_words
 
+_MOST_FOR_A_TOOL = 2
 _MOST_RISES = 3
 _MOST_RISES_CHECKED = 6
 _SAMPLED_CALLS = 100  # read to tell a looping conversation from a rise
@@ -41,6 +43,7 @@ class Rise:
 class RankedProblem:
     problem: Problem  # over the whole period
     rise: Rise | None = None
+    issue: IssueLink | None = None
 
     @property
     def share(self) -> Share:
@@ -70,22 +73,20 @@ def _last_part(counter: CallCounter, axis: Axis) -> tuple[datetime, datetime]:
     return floor_time(end - timedelta(hours=hours), 3600), end
 
 
-def _calls_per_episode(counter: CallCounter, problem: Problem, where: Filter) -> float:
-    """How many of the problem's calls make one piece of evidence. Those of one trace in one minute come together."""
-    calls = list_calls(counter.connection, problem.calls_within(where), limit=_SAMPLED_CALLS).calls
-    sizes = Counter((call.trace_id, floor_time(call.time, 60)) for call in calls).values()
+def calls_per_episode(calls: Sequence[tuple[str, datetime]]) -> float:
+    """How many calls, given by trace and time, make one piece of evidence. A trace's in one minute come together."""
+    sizes = Counter((trace_id, floor_time(time, 60)) for trace_id, time in calls).values()
     return sum(size * size for size in sizes) / len(calls) if calls else 1
 
 
-def _before(whole: Problem, recent: Share) -> Share:
-    return Share(max(0, whole.calls - recent.hits), max(0, whole.tool_calls - recent.total))
+def _episode_size(counter: CallCounter, problem: Problem, where: Filter) -> float:
+    calls = list_calls(counter.connection, problem.calls_within(where), limit=_SAMPLED_CALLS).calls
+    return calls_per_episode([(call.trace_id, call.time) for call in calls])
 
 
 def _excess_calls(whole: Problem, recent: Share, per_episode: float = 1) -> float:
     """By how many calls, at least, the last part of the period is worse than the rest; 0 if it is not clearly so."""
-    before, after = (
-        Share(side.hits / per_episode, side.total / per_episode) for side in (_before(whole, recent), recent)
-    )
+    before, after = whole.share.without(recent).divided_by(per_episode), recent.divided_by(per_episode)
     if after.hits < HANDFUL or after.rate < _LEAST_FACTOR * before.rate:
         return 0
     change = compare(before, after, ASKED_OF_EVERY_PROBLEM)
@@ -101,7 +102,7 @@ def _rise(counter: CallCounter, where: Filter, whole: Problem, recent: Share, si
         after = count_problem(counter, whole, replace(where, start=rollouts[-1].time))
         if _excess_calls(whole, after) >= _ABOUT_AS_SHARP * _excess_calls(whole, recent):
             cause, since, recent = rollouts[-1], rollouts[-1].time, after
-    return Rise(since, recent, _before(whole, recent).rate, cause)
+    return Rise(since, recent, whole.share.without(recent).rate, cause)
 
 
 def _rises(counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[Problem]) -> list[RankedProblem]:
@@ -119,7 +120,7 @@ def _rises(counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[P
     candidates.sort(key=lambda candidate: _excess_calls(*candidate), reverse=True)
     rises = []
     for whole, recent in candidates[:_MOST_RISES_CHECKED]:
-        if _excess_calls(whole, recent, _calls_per_episode(counter, whole, lately)):
+        if _excess_calls(whole, recent, _episode_size(counter, whole, lately)):
             rises.append(RankedProblem(whole, _rise(counter, where, whole, recent, since, end)))
         if len(rises) == _MOST_RISES:
             break
@@ -127,16 +128,26 @@ def _rises(counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[P
 
 
 def needs_attention(
-    counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[Problem], limit: int, most_for_a_tool: int = 2
+    counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[Problem], limit: int
 ) -> list[RankedProblem]:
-    """Choose among the filter's problems, which come worst first."""
+    """Choose among the filter's problems, which come worst first. Those that are muted or dismissed are left out."""
+    links = issue_links(counter.connection, where.service, where.tool)
+    problems = [problem for problem in problems if not is_quiet(links, problem.key)]
     chosen = _rises(counter, where, axis, problems)
     rising = {entry.problem.key for entry in chosen}
     listed_by_tool = Counter(entry.problem.tool_key for entry in chosen)
     for problem in problems:
         if len(chosen) >= limit:
             break
-        if problem.key not in rising and listed_by_tool[problem.tool_key] < most_for_a_tool:
+        if problem.key not in rising and listed_by_tool[problem.tool_key] < _MOST_FOR_A_TOOL:
             listed_by_tool[problem.tool_key] += 1
             chosen.append(RankedProblem(problem))
-    return chosen[:limit]
+    return [RankedProblem(entry.problem, entry.rise, links.get(entry.problem.key)) for entry in chosen[:limit]]
+
+
+def every_problem(counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[Problem]) -> list[RankedProblem]:
+    """All of them: the rising ones, then the worst, and last those that are muted or dismissed."""
+    links = issue_links(counter.connection, where.service, where.tool)
+    rises = {entry.problem.key: entry.rise for entry in _rises(counter, where, axis, problems)}
+    in_order = sorted(problems, key=lambda problem: (is_quiet(links, problem.key), problem.key not in rises))
+    return [RankedProblem(problem, rises.get(problem.key), links.get(problem.key)) for problem in in_order]

@@ -7,13 +7,23 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from ..calls.rollup_tables import error_counts, flag_counts
+from ..calls.rollup_tables import call_counts, error_counts, flag_counts
 from ..calls.tally import counting_of, tally
 from ..filters import Filter
 from ..model import UNKNOWN_TOOL
 from ..statistics import Share
 from .counter import CallCounter, base_calls
-from .model import FAILED_COST, FAILED_OUTCOMES, RECOVERED_COST, SILENT_COST, Rank, ToolFigures, ToolKey, rank
+from .model import (
+    FAILED_COST,
+    FAILED_OUTCOMES,
+    RECOVERED_COST,
+    SILENT_COST,
+    Dimension,
+    Rank,
+    ToolFigures,
+    ToolKey,
+    rank,
+)
 from .retries import pairs_of
 
 FEWEST_CALLS = 3
@@ -97,6 +107,10 @@ class Problem:
         """The filter for this problem's calls, in the period and scope of another."""
         return replace(where, service=self.service, tool=self.tool, **self.narrowing)
 
+    def base_within(self, where: Filter) -> Filter:
+        """The filter for the calls that this problem's are a share of: its tool's, or its service's."""
+        return replace(where, service=self.service, tool=None if self.tool == UNKNOWN_TOOL else self.tool)
+
 
 def is_often(hits: int, calls: int) -> bool:
     """Whether something happens often enough to be worth a change."""
@@ -154,6 +168,22 @@ def count_problem(counter: CallCounter, problem: Problem, where: Filter) -> Shar
     """How many of the tool's calls have a known problem, in another period or scope."""
     counting = counting_of(problem.calls_within(where))
     [row] = tally(counter.connection, counting.rollup, counting.where, measures=[counting.measure])
-    tool = None if problem.tool == UNKNOWN_TOOL else problem.tool
-    calls = counter.calls_by_tool(replace(where, service=problem.service, tool=tool))
+    calls = counter.calls_by_tool(problem.base_within(where))
     return Share(row[counting.measure], sum(calls.values()))
+
+
+def shares_by(
+    connection: Connection,
+    problem: Problem,
+    where: Filter,
+    *,
+    dimension: Dimension | None = None,
+    step: int | None = None,
+) -> dict[Any, Share]:
+    """A known problem's share for each value of a dimension, or else for each bucket of `step` seconds with calls."""
+    by, group = ([dimension], dimension) if dimension else ([], "bucket")
+    counting = counting_of(problem.calls_within(where))
+    rows = tally(connection, counting.rollup, counting.where, by=by, step=step, measures=[counting.measure])
+    hits = {row[group]: row[counting.measure] for row in rows}
+    bases = tally(connection, call_counts, problem.base_within(where), by=by, step=step, measures=["calls"])
+    return {row[group]: Share(hits.get(row[group], 0), row["calls"]) for row in bases}

@@ -18,7 +18,7 @@ from ..model import UNKNOWN_TOOL, Call, Definition, Failure
 from ..periods import Axis, axis_of, coarser, steadier
 from ..privacy.content import without_content
 from . import trends
-from .attention import RankedProblem, needs_attention
+from .attention import RankedProblem, every_problem, needs_attention
 from .counter import CallCounter, base_calls
 from .failures import Failures, errors_by_kind, failures_of
 from .flags import SuspectParameter, flag_kinds_by_tool, suspect_parameters
@@ -248,7 +248,7 @@ def tool_in_full(actor: Actor, focus: Filter, tool: ToolFigures, compared: Dimen
         return ToolInFull(
             _headline(counter, where, tool, axis),
             facts,
-            needs_attention(counter, scope, axis, own, _MOST_PROBLEMS_OF_A_TOOL, _MOST_PROBLEMS_OF_A_TOOL),
+            every_problem(counter, scope, axis, own)[:_MOST_PROBLEMS_OF_A_TOOL],
             counter.by_dimension(where, compared),
             trends.invalid_trends(connection, focus, axis) if tool.invalid else {},
             _last_schema_rollout(counter, facts.rollouts),

@@ -97,10 +97,15 @@ def what_happens(problem: Problem) -> str:
     return "fails" if problem.kind == "error" else "is asked for a tool that does not exist"
 
 
+def statement_of(problem: Problem) -> str:
+    """The tool and what happens to it, without a rate."""
+    subject = problem.service if problem.kind == "unknown_tool" else problem.tool
+    return f"{code(subject)} {what_happens(problem)}"
+
+
 def describe(problem: Problem, share: Share | None = None) -> str:
     """The problem and its rate, or its `share` of some other period, as a sentence without its full stop."""
-    subject = problem.service if problem.kind == "unknown_tool" else problem.tool
-    return f"{code(subject)} {what_happens(problem)} in {percent((share or problem.share).rate)} of calls"
+    return f"{statement_of(problem)} in {percent((share or problem.share).rate)} of calls"
 
 
 def rollout_words(rollout: Rollout) -> str:

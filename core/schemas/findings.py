@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..figures.problems import Problem, ProblemKey
 from .answer_findings import flawed_errors, seldom_recovered, slow_calls
 from .model import Finding
 from .problem_findings import (
@@ -41,6 +42,15 @@ def findings_in(traffic: Traffic) -> list[Finding]:
                 found.append(finding)
     found += [finding for find in _OTHERS for finding in find(traffic)]
     return sorted(found, key=lambda finding: finding.rank_among(traffic.figures.calls), reverse=True)
+
+
+def is_about(finding: Finding, key: ProblemKey) -> bool:
+    """Whether a finding of the problem's tool describes that problem, or its cause."""
+    problem = Problem(**key._asdict(), calls=0, tool_calls=0)
+    if finding.kind in _EXPLAINS:
+        symptom = problem.kind if problem.is_flag else problem.rule
+        return finding.parameter == problem.parameter and symptom in _EXPLAINS[finding.kind]
+    return not finding.is_about_error_messages and problem.narrowing.items() <= finding.filter.items()
 
 
 def principal(findings: Sequence[Finding]) -> list[Finding]:

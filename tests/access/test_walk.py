@@ -19,6 +19,7 @@ from tests.support.servers import serving
 from toolwatch.core.db.engine import engine_for
 from toolwatch.core.db.metadata import metadata
 from toolwatch.core.discovery import feature_modules
+from toolwatch.core.issues.jobs import refresh_issues
 from toolwatch.core.settings import Settings
 from toolwatch.dashboard.access import forms
 from toolwatch.dashboard.server import create_app
@@ -41,6 +42,11 @@ ACTIONS = {
     "POST /alerts/channels/{channel_id}/test": ("admin", None),
     "POST /definitions": ("admin", TOOLS),
     "POST /erase": ("admin", {"user": "zqperson"}),
+    "PATCH /issues/{issue_id}": ("reviewer", {"state": "resolved", "owner": "ada"}),
+    "POST /issues/{issue_id}/comments": ("reviewer", {"text": "Mine."}),
+    "POST /issues/{issue_id}/send": ("reviewer", {}),
+    "PUT /teams/{name:path}": ("admin", {"rules": [{"service": "shop"}]}),
+    "DELETE /teams/{name:path}": ("admin", None),
     "POST /lint": ("viewer", TOOLS),
     "POST /replay": ("reviewer", TOOLS),
     "PUT /review/pairs": ("admin", PAIR),
@@ -68,6 +74,7 @@ def site(new_database):
     settings = Settings(database_url=new_database())
     engine = engine_for(settings.database_url)
     plant(engine, settings)
+    refresh_issues(engine, settings, datetime.now(UTC))
     make_account(engine, "ada", "admin")
     with ExitStack() as stack:
         url = stack.enter_context(serving(create_app(settings, engine)))
@@ -81,6 +88,7 @@ def site(new_database):
         item = next(item["id"] for item in items if item["call"]["values"])
         note = {"label": "wrong", "rows": [0], "right_values": {"0": "zqnote"}, "note": "zqnote"}
         admin.post(f"/api/v1/review/items/{item}/labels", json=note).raise_for_status()
+        admin.post("/api/v1/issues/1/comments", json={"text": "zqnote"}).raise_for_status()
         calls = admin.get("/api/v1/calls?limit=1000").json()["calls"]
         kinds = {(call["tool"], call["outcome"], str(call["arguments"])): call["id"] for call in calls}
         callbacks = [each for each in admin.get("/_dash-dependencies").json() if not each["clientside_function"]]
@@ -171,6 +179,7 @@ def readings(site):
     weeks = [f"{datetime.now(UTC) - timedelta(weeks=back):%G-W%V}" for back in (0, 1)]
     tools = [each["name"] for each in TOOLS[:2]]
     values = {"tool": tools, "service": ["shop"], "week": weeks, "item": [site.item], "id": site.calls}
+    values["issue_id"] = [issue["id"] for issue in site.admin.get("/api/v1/issues").json()["issues"]]
     for path, methods in site.admin.get("/api/v1/openapi.json").json()["paths"].items():
         if "get" not in methods:
             continue

@@ -1,0 +1,1 @@
+"""The rows of issues, their history, teams and the outbox."""

@@ -1,0 +1,1 @@
+"""The inbox of issues, one issue, and the teams that own them."""
