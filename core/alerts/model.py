@@ -117,10 +117,9 @@ class Alert(Struct, kw_only=True):
 
     @property
     def flag_problem(self) -> Problem:
-        """What an alert on a flag is about. It has a parameter only if all the flagged calls share one."""
+        """What an alert on a flag is about, on all of the tool's parameters together."""
         count = self.described.count
-        parameter = self.cause.parameter if self.cause.calls >= count.hits else None
-        return Problem(self.flag, self.location.service, self.location.tool, count.hits, count.calls, parameter)
+        return Problem(self.flag, self.location.service, self.location.tool, count.hits, count.calls)
 
 
 def live_calls(location: Location, start: datetime, end: datetime, segment: Segment = ALL_FAILURES) -> Filter:

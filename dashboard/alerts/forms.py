@@ -99,10 +99,10 @@ def _fields_of_kind(rule: Rule) -> Children:
 
 
 def _blank_rule(kind: str) -> Rule:
-    """A rule without a name, with the numbers of the default rule of that kind."""
+    """A warning without a name, with the numbers of the default rule of that kind."""
     for rule in DEFAULT_RULES.values():
         if rule.kind == kind:
-            return rule.model_copy(update={"name": ""})
+            return rule.model_copy(update={"name": "", "severity": "warning"})
     raise Missing("There is no such kind of rule.")
 
 

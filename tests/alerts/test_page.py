@@ -84,13 +84,17 @@ def test_a_double_click_saves_once(dashboard, page, monkeypatch, path, button, a
 def test_the_rule_form_keeps_what_was_typed_across_kinds_and_saves_on_enter(dashboard, page):
     page.goto(f"{dashboard}/alerts/rules/new")
     page.get_by_label("Name").fill("Mine")
-    page.get_by_text("Failing parameter", exact=True).click()
+    expect(page.get_by_text("A tool with no history must reach 25.0%")).to_be_visible()
+    page.get_by_text("Flagged calls", exact=True).click()
     expect(page.get_by_label("Lowest rate (%)")).to_be_visible()
     assert page.get_by_label("Name").input_value() == "Mine"
-    expect(page.get_by_text("A tool with no history")).to_be_visible()
+    page.get_by_label("Flags").first.click()
+    page.get_by_role("option", name="Wrong record").click()
     page.get_by_label("Lowest rate (%)").fill("7")
     page.get_by_label("Lowest rate (%)").press("Enter")
-    expect(page.get_by_role("row").filter(has_text="Mine")).to_contain_text("7% of a tool's calls fail on one")
+    expect(page.get_by_role("row").filter(has_text="Mine")).to_contain_text(
+        "7% of a tool's calls have the flag \"Wrong"
+    )
 
 
 def test_the_api_lists_alerts_and_manages_rules_silences_and_channels(firing, dashboard, webhook):
