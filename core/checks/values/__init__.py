@@ -20,6 +20,7 @@ _NOT_WHOLE = unchecked("Part of the conversation is missing, or too long to read
 _NOT_ENGLISH = unchecked("The conversation is not in English, and the value is not in it literally.")
 _MASKED = unchecked("The value is masked.")
 _MADE_UP = unchecked("The user asked for made-up data.")
+_IN_PARALLEL_RESULT = unchecked("A call that is recorded in the same step returned it.")
 _DEFAULT = Assessment("match", "It is the parameter's default.")
 
 
@@ -70,6 +71,8 @@ def _assess(argument: Argument, scene: Scene) -> Assessment:
         return assessment
     if assessment.verdict == "unsupported" and wants_made_up_data(scene):
         return _MADE_UP
+    if assessment.verdict == "unsupported" and scene.is_in_parallel_result(str(argument.value)):
+        return _IN_PARALLEL_RESULT
     if not assessment.literal and not scene.english:
         return _NOT_ENGLISH
     if assessment.literal or scene.whole or _rests_on_request(assessment, scene):

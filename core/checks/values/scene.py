@@ -159,6 +159,25 @@ class Scene:
             for argument in self.conversation.arguments(number)[:_MOST_NEIGHBOURS]
         ]
 
+    @lazy
+    def has_twin(self) -> bool:
+        """Whether another call of the same tool serves the same request."""
+        own = self.arguments[0].parameter.tool_words
+        return any(peer.parameter.tool_words == own for peer in self.peers[len(self.arguments) :])
+
+    def is_in_parallel_result(self, text: str) -> bool:
+        """Whether another call of this step returned the text without being sent it.
+
+        The model cannot have made up such a value: the recording has merged calls that were made one after another.
+        """
+        near = self._messages[max(0, self._position - _MOST_NEIGHBOURS) : self._position + 2 * _MOST_NEIGHBOURS]
+        calls = self.conversation.trace.calls[max(0, self._number - _MOST_NEIGHBOURS) : self._number]
+        earlier = {call.id for call in calls if call.step == self.call.step and text not in (call.arguments or "")}
+        return any(
+            message.role == "result" and message.call in earlier and text in message.text[:MOST_SEARCHED]
+            for message in near
+        )
+
     def binds(self, passage: Passage) -> bool:
         """Whether the passage says what the user wants: their own words, or a proposal that they agreed to."""
         if passage.role != "assistant":

@@ -102,6 +102,8 @@ def check(argument: Argument, scene: Scene) -> Assessment:
     switches = [peer for peer in scene.peers if peer.kind is argument.kind and topic & peer.parameter.topic]
     if len(switches) > 1 or _WEIGHS_BOTH.search(stance.quote.passage.folded, 0, MOST_PARSED):
         return CHOSEN
+    if scene.has_twin:
+        return CHOSEN  # the words may be about the other call
     return mismatch(stance.quote, argument.meaning)
 
 

@@ -28,8 +28,9 @@ _ACCUMULATES = vocabulary("add increment increase adjust restock")  # such a too
 
 _STEPS = re.compile(
     r"\b(?:(?:more|less|fewer)(?! than| \w+ly\b)|extra|another|additional|by|plus|minus|away|double|triple|twice"
-    r"|halve|half of|times|(?:me|myself) and|with my|my \w+ and (?:i|me|myself))\b"
+    r"|halve|half of|in total|times|(?:me|myself) and|with my|my \w+ and (?:i|me|myself))\b"
 )
+_REFERS_BACK = re.compile(r"\b(?:half|double|twice|triple|a third|a quarter) (?:of )?(?:that|it|this|as m\w+)\b")
 _ADDS = re.compile(r"\b(?:add|remove)\b")
 _SHARES = re.compile(r"%|\b(?:percent|half(?! a)|split|tenth|convert)\b")
 _SUMS = re.compile(r"\b(?:each|per|total|sum|rest|remaining|difference|back|off|monthly|annual\w*|a (?:month|year))\b")
@@ -40,6 +41,8 @@ _ISO_DURATION = re.compile(
     r"(?:T(?:(?P<hours>\d{1,9})H)?(?:(?P<minutes>\d{1,9})M)?(?:(?P<seconds>\d{1,9})S)?)?"
 )
 _PLAIN = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
+_IMPERIAL = vocabulary("imperial us customary")
+_OWN_UNIT = unchecked("The call chooses its own system of units.")
 _SETTING = unchecked("It is a setting that the model is meant to choose.")
 
 
@@ -126,6 +129,8 @@ def _asks_for_arithmetic(conflict: Quote, own: Amount, scene: Scene) -> bool:
     near = passage.folded[max(0, conflict.start - 25) : conflict.end + 15]
     if passage.role == "user" and (_STEPS.search(near) or (has_history and _ADDS.search(near))):
         return True
+    if passage is not scene.request and _REFERS_BACK.search(scene.request.folded, 0, MOST_PARSED):
+        return True
     # In a request that lists many figures, a rate is another argument and no share of this one.
     if own.dimension != "money" or (not has_history and len(_numbers_in(passage)) > 2):
         return False
@@ -168,6 +173,14 @@ def _may_be_worked_out(conflict: Quote, said: Quantity, trail: AmountTrail) -> b
     return own.dimension == "money" and any(find_number(result, gap) for result in trail.scene.research[:5])
 
 
+def _chooses_own_unit(scene: Scene) -> bool:
+    """Whether the call asks for imperial units, so that the metric ones in its descriptions do not hold."""
+    return any(
+        argument.parameter.head in ("unit", "units", "system") and str(argument.value).lower() in _IMPERIAL
+        for argument in scene.arguments
+    )
+
+
 def _check_conflict(conflict: Quote, said: Quantity, trail: AmountTrail) -> Assessment:
     """Assess a value where the user gave another number for its parameter."""
     own, parameter, passage = trail.argument.meaning, trail.argument.parameter, conflict.passage
@@ -176,6 +189,8 @@ def _check_conflict(conflict: Quote, said: Quantity, trail: AmountTrail) -> Asse
     may_be_cents = own.dimension == "money" and not own.unit and parameter.schema.get("type") != "number"
     if may_be_cents and isclose(said.amount * 100, own.number):
         return unchecked("It is right if the parameter is in cents, which its definition does not say.", conflict)
+    if said.units and own.dimension != "share" and _chooses_own_unit(trail.scene):
+        return _OWN_UNIT
     if is_misreading(own, said):
         return _blame(conflict, said, trail, literal=True)
     if own.number == said.amount and not is_other_currency(own, said):
