@@ -15,6 +15,7 @@ from ..filters import EARLIEST, Filter
 from ..model import UNKNOWN_TOOL
 from ..periods import Axis
 from .fallbacks import FallbackBasis, PairKey, find_fallbacks
+from .lookups import find_lookups
 from .model import MEASURES, Bucket, Dimension, Figures, Group, Rank, ToolFigures, ToolKey, rank
 
 GroupKey = tuple[Any, ...]  # the bucket, if there are steps, and then the value of each dimension
@@ -30,10 +31,17 @@ def base_calls(calls_by_tool: Iterable[tuple[ToolKey, int]]) -> dict[ToolKey, in
 
 
 class CallCounter:
-    """Reads figures on one connection. It finds out once which pairs of tools are fallbacks."""
+    """Reads figures on one connection. It finds out once which pairs are fallbacks, and which tools are look-ups."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
+        self._is_lookup: dict[ToolKey, bool] = {}
+
+    def lookups_among(self, tools: Collection[ToolKey]) -> set[ToolKey]:
+        if unseen := set(tools) - self._is_lookup.keys():
+            found = find_lookups(self.connection, unseen)
+            self._is_lookup |= {key: key in found for key in unseen}
+        return {key for key in tools if self._is_lookup[key]}
 
     @cached_property
     def fallbacks(self) -> dict[PairKey, FallbackBasis]:
@@ -57,6 +65,18 @@ class CallCounter:
             for row in tally(self.connection, call_counts, unknown, by=by, step=step, measures=measures):
                 if group := groups.get(key_of(row)):
                     group["unknown_tool_fixed"] = min(row["fixed"], row["unknown_tool"], group["fixed"])
+
+        if any(row["failure_not_found"] for row in rows):
+            by_tool = list(dict.fromkeys([*by, *ToolKey._fields]))
+            tool_rows = rows
+            if len(by_tool) > len(by):
+                measures = ["failure_not_found"]
+                tool_rows = tally(self.connection, call_counts, where, by=by_tool, step=step, measures=measures)
+            misses = [(ToolKey(row["service"], row["tool"]), row) for row in tool_rows if row["failure_not_found"]]
+            lookups = self.lookups_among({tool for tool, _ in misses})
+            for tool, row in misses:
+                if tool in lookups and (group := groups.get(key_of(row))):
+                    group["nothing_found"] = min(group["nothing_found"] + row["failure_not_found"], group["error"])
 
         if any(row["replaced"] for row in rows) and self.fallbacks:
             by_pair = list(dict.fromkeys([*by, *PairKey._fields]))
@@ -88,7 +108,8 @@ class CallCounter:
         bases = base_calls((tool.key, tool.calls) for tool in tools)
 
         def worst_last(tool: ToolFigures) -> tuple[Rank, int]:
-            bad_calls = min(tool.calls, tool.silent + tool.rejected + tool.error + tool.unknown_tool + tool.wrong_tool)
+            failed = tool.rejected + tool.harmful_errors + tool.unknown_tool
+            bad_calls = min(tool.calls, tool.silent + failed + tool.wrong_tool)
             return rank(bad_calls, bases[tool.key], tool.cost / max(1, bad_calls)), tool.calls
 
         return sorted(tools, key=worst_last, reverse=True)

@@ -49,17 +49,18 @@ class Figures:
     silent: int = 0  # accepted, or flagged without having failed
     harmed: int = 0  # ended badly: silent, unrecovered, another error, or an unknown tool that was not put right
     slow: int = 0
+    nothing_found: int = 0  # errors that are a look-up's "not found": they cost nothing, and did not end badly
     other_errors: int = 0  # `error`, by the name that reports and schemas give it in JSON
 
     @classmethod
     def of(cls, measures: Mapping[str, int]) -> Self:
-        """From the `MEASURES` of `call_counts`, with `fallbacks` and `unknown_tool_fixed` where there are any."""
+        """From the `MEASURES` of `call_counts`, with `fallbacks`, `nothing_found` and `unknown_tool_fixed`."""
         count = Counter(measures)
         rejected = count["invalid"] - count["accepted"]
         recovered = count["fixed"] - count["unknown_tool_fixed"]
-        failed_for_good = rejected + count["unknown_tool"] + count["error"] - count["fixed"]
+        failed_for_good = rejected + count["unknown_tool"] + count["error"] - count["nothing_found"] - count["fixed"]
         return cls(
-            **{name: count[name] for name in (*_COUNTED_AS_THEY_ARE, "fallbacks")},
+            **{name: count[name] for name in (*_COUNTED_AS_THEY_ARE, "fallbacks", "nothing_found")},
             rejected=rejected,
             recovered=recovered,
             unrecovered=rejected - recovered,
@@ -73,15 +74,20 @@ class Figures:
         return self.replaced - self.fallbacks
 
     @property
+    def harmful_errors(self) -> int:
+        """The other errors that count against the tool."""
+        return self.error - self.nothing_found
+
+    @property
     def unknown_tool_fixed(self) -> int:
         """The calls to unknown tools that the model put right."""
-        not_fixed = self.harmed - self.silent - self.unrecovered - self.error
+        not_fixed = self.harmed - self.silent - self.unrecovered - self.harmful_errors
         return self.unknown_tool - not_fixed
 
     @property
     def cost(self) -> float:
         """The bad calls, each weighed by what it costs."""
-        failed = self.unrecovered + self.other_errors + self.unknown_tool + self.wrong_tool
+        failed = self.unrecovered + self.harmful_errors + self.unknown_tool + self.wrong_tool
         return SILENT_COST * self.silent + FAILED_COST * failed + RECOVERED_COST * self.recovered
 
     def share(self, figure: str) -> Share:
@@ -93,7 +99,7 @@ _COUNTED_AS_THEY_ARE = (
     *("calls", "ok", "invalid", "unknown_tool", "error", "unknown"),
     *("accepted", "replaced", "suspect", "flagged", "silent", "slow"),
 )
-MEASURES = (*_COUNTED_AS_THEY_ARE, "fixed")
+MEASURES = (*_COUNTED_AS_THEY_ARE, "fixed", "failure_not_found")
 
 
 @dataclass

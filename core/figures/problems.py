@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from msgspec.structs import replace
 from sqlalchemy import Connection
@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 from ..calls.rollup_tables import call_counts, error_counts, flag_counts
 from ..calls.tally import counting_of, tally
 from ..filters import Filter
-from ..model import UNKNOWN_TOOL
-from ..statistics import Share
+from ..model import UNKNOWN_TOOL, Failure
+from ..statistics import Share, wilson
 from .counter import CallCounter, base_calls
 from .model import (
     FAILED_COST,
@@ -28,6 +28,7 @@ from .retries import pairs_of
 
 FEWEST_CALLS = 3
 SMALLEST_SHARE = 0.005
+_FINDS_NEXT_TO_NOTHING = 0.8  # a look-up that answers "not found" so often is broken, or is misused
 
 
 class ProblemKey(NamedTuple):
@@ -51,7 +52,7 @@ class Problem:
     calls: int  # those that have it
     tool_calls: int  # what they are out of
     parameter: str | None = None  # for "invalid" and for flags; "" for the whole call
-    rule: str | None = None  # for "invalid"
+    rule: str | None = None  # for "invalid"; for "error", the kind of failure
     replacement: str | None = None  # for "replaced"
     # What became of its calls, for "invalid". Unknown tools have `fixed` too.
     accepted: int = 0
@@ -85,7 +86,9 @@ class Problem:
         if self.is_flag:
             return SILENT_COST
         failed = self.calls - self.accepted - self.fixed
-        cost = SILENT_COST * self.accepted + RECOVERED_COST * self.fixed + FAILED_COST * failed
+        # A tool that ran on text that is not quite JSON was able to read it, so nothing wrong was stored.
+        accepted_cost = RECOVERED_COST if self.rule == "json" else SILENT_COST
+        cost = accepted_cost * self.accepted + RECOVERED_COST * self.fixed + FAILED_COST * failed
         return cost / max(1, self.calls)
 
     @property
@@ -101,6 +104,8 @@ class Problem:
             return {"parameter": self.parameter or "", "rule": self.rule or ""}
         if self.kind == "replaced":
             return {"replacement": self.replacement or ""}
+        if self.kind == "error" and self.rule:
+            return {"failure": self.rule}
         return {"outcome": self.kind}
 
     def calls_within(self, where: Filter) -> Filter:
@@ -138,6 +143,25 @@ def flag_problems(connection: Connection, where: Filter, bases: Mapping[ToolKey,
     return worst_first(Problem(**_with_base(row, bases)) for row in rows)
 
 
+def _error_problems(counter: CallCounter, where: Filter, tools: Sequence[ToolFigures]) -> list[Problem]:
+    """One for each tool and kind of failure, except a look-up's ordinary "not found"."""
+    failing = {tool.key: tool for tool in tools if tool.error}
+    bases = base_calls((tool.key, tool.calls) for tool in tools)
+    measures = {f"failure_{failure}": failure for failure in get_args(Failure)}
+    names = {key.tool for key in failing}
+    found = []
+    for row in tally(counter.connection, call_counts, where, by=ToolKey._fields, measures=list(measures), tools=names):
+        key = ToolKey(row["service"], row["tool"])
+        for measure, failure in measures.items():
+            if key not in failing or not row[measure]:
+                continue
+            problem = Problem("error", *key, row[measure], max(bases[key], row[measure]), rule=failure)
+            is_answer = failure == "not_found" and failing[key].nothing_found
+            if not is_answer or wilson(*problem.share).low >= _FINDS_NEXT_TO_NOTHING:
+                found.append(problem)
+    return found
+
+
 def problems_of(counter: CallCounter, where: Filter, tools: Sequence[ToolFigures]) -> list[Problem]:
     """Every problem among the filter's calls, the worst first. `tools` are the figures of those calls."""
     bases = base_calls((tool.key, tool.calls) for tool in tools)
@@ -146,9 +170,9 @@ def problems_of(counter: CallCounter, where: Filter, tools: Sequence[ToolFigures
         found += invalid_problems(counter.connection, where, bases)
     if any(tool.flagged for tool in tools):
         found += flag_problems(counter.connection, where, bases)
+    if any(tool.error for tool in tools):
+        found += _error_problems(counter, where, tools)
     for tool in tools:
-        if tool.error:
-            found.append(Problem("error", *tool.key, tool.error, bases[tool.key]))
         if tool.unknown_tool:
             fixed = tool.unknown_tool_fixed
             found.append(Problem("unknown_tool", *tool.key, tool.unknown_tool, bases[tool.key], fixed=fixed))

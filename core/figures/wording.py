@@ -16,9 +16,15 @@ _TITLES = {
     "unknown_tool": "Unknown tool",
     "replaced": "Wrong-tool retry",
 }
+_MEANINGS = {
+    "invalid": "The model sends arguments that break the tool's schema, or a rule that only the tool knows.",
+    "error": "The tool, or something behind it, fails on arguments that were not found to be invalid.",
+    "unknown_tool": "The model calls a name that is not among the tools on offer.",
+    "replaced": "The model tries this tool first, and then does the same job with the other.",
+}
 _ADVICE = {
     "invalid": "State the limit in the description, or relax it if the tool can take more.",
-    "error": "See by its commonest messages whether the tool is broken, or is asked for what does not exist.",
+    "error": "See by its commonest messages whether the tool is broken, or refuses what the model should not ask.",
     "unknown_tool": "Look for the name in the prompt and in other tools' descriptions, or offer such a tool.",
     "replaced": "Say in each description when to use the other, or merge the two.",
 }
@@ -27,7 +33,7 @@ _ADVICE_FOR_RULE = {
     "enum": "Name the choices in the description, and say which one each usual wording means.",
     "format": "Show the format in the description, with an example.",
     "pattern": "Check that the pattern allows every real value, and show an example in the description.",
-    "type": "Turn on the provider's strict mode, or name the type in the description.",
+    "type": "Turn on the provider's strict mode, or show a value of the right type in the description.",
     "json": "Turn on the provider's strict mode, and leave the model enough output tokens to finish.",
     "semantic": (
         "Tell the model the rule before it calls, and have the error say what would be accepted. "
@@ -35,6 +41,25 @@ _ADVICE_FOR_RULE = {
     ),
     **dict.fromkeys(UNDECLARED_RULES, "Add the parameter if the tool should have it. If not, say that there is none."),
 }
+_ADVICE_FOR_FAILURE = {
+    "timeout": "Find what is slow behind the tool. Retry in its code, or have long work return a handle to poll.",
+    "rate_limit": "Back off and retry in the tool's code, cache its answers, or raise the quota.",
+    "permission": "Check the tool's credentials and scopes. Offer it only to users who may use it.",
+    "not_found": (
+        "Check that the tool reads the right data. If it does, the model sends ids that do not exist: "
+        "say which tool gives them, and have the error list the valid ones."
+    ),
+}
+_FAILURE_WORDS = {
+    "timeout": "times out",
+    "rate_limit": "is rate-limited",
+    "permission": "is denied permission",
+    "not_found": "answers “not found”",
+}
+_LENIENT_JSON_ADVICE = (
+    "The tool can read these, but a stricter parser will not. Turn on the provider's strict mode, "
+    "or, if your instrumentation rewrites the arguments, have it record them as JSON."
+)
 
 
 def title_of(problem: Problem) -> str:
@@ -44,6 +69,11 @@ def title_of(problem: Problem) -> str:
     if problem.is_mostly_accepted:
         return "Invalid but accepted"
     return "Business rule" if problem.rule == "semantic" else _TITLES[problem.kind]
+
+
+def meaning_of(problem: Problem) -> str:
+    """What this kind of problem is, in a sentence."""
+    return flag_kind(problem.kind).meaning if problem.is_flag else _MEANINGS[problem.kind]
 
 
 def blamed_side(problem: Problem) -> Side:
@@ -56,8 +86,9 @@ def advice_for(problem: Problem) -> str:
     if problem.is_flag:
         return flag_kind(problem.kind).advice
     if problem.is_mostly_accepted:
-        return ACCEPTED_ADVICE
-    return _ADVICE_FOR_RULE.get(problem.rule or "", _ADVICE[problem.kind])
+        return _LENIENT_JSON_ADVICE if problem.rule == "json" else ACCEPTED_ADVICE
+    by_rule = _ADVICE_FOR_FAILURE if problem.kind == "error" else _ADVICE_FOR_RULE
+    return by_rule.get(problem.rule or "", _ADVICE[problem.kind])
 
 
 def parameter_words(parameter: str | None) -> str:
@@ -94,7 +125,9 @@ def what_happens(problem: Problem) -> str:
         return f"{words} and runs anyway" if problem.accepted == problem.calls else words
     if problem.kind == "replaced":
         return f"is given up for {code(problem.replacement or '')}"
-    return "fails" if problem.kind == "error" else "is asked for a tool that does not exist"
+    if problem.kind == "error":
+        return _FAILURE_WORDS.get(problem.rule or "", "fails")
+    return "is asked for a tool that does not exist"
 
 
 def statement_of(problem: Problem) -> str:

@@ -12,6 +12,7 @@ from ..calls.rollup_tables import call_counts
 from ..calls.tally import tally
 from ..figures.counter import CallCounter
 from ..figures.flags import flag_kinds_by_tool, suspect_parameters
+from ..figures.issue_links import issue_links
 from ..figures.model import HANDFUL, Figures, ToolKey, total_of
 from ..figures.problems import problems_of
 from ..figures.versions import Version, current_definitions, current_of, versions_of
@@ -19,13 +20,14 @@ from ..filters import Filter
 from ..model import UNKNOWN_TOOL, Definition
 from ..phrases import joined, percent, plural
 from ..review.estimates import review_results
-from ..schemas.findings import findings_in
+from ..schemas.findings import findings_in, with_issues
 from ..schemas.history import steps_to
 from ..schemas.inspection import counted_traffic, with_sample
 from ..schemas.overview import lint_tools
 from ..schemas.traffic import Traffic
 from ..settings import Settings
 from . import rankings
+from .issue_news import issue_news
 from .model import Coverage, LocalDay, Report, ReviewedTool, SchemaChange, WeakParameter
 from .rankings import WeekFigures
 from .recommendations import ToolFindings, recommendations
@@ -77,12 +79,13 @@ def _findings(counter: CallCounter, period: _Period) -> dict[ToolKey, ToolFindin
         figures = period.known.tools[key]
         return figures.invalid + figures.flagged + figures.error, figures.calls
 
-    found = {}
+    found, links = {}, issue_links(counter.connection, period.where.service)
     for place, key in enumerate(sorted(period.known.tools, key=trouble, reverse=True)):
         where, traffic = _current_traffic(counter, period, key)
         if place < _MOST_SAMPLED_TOOLS:
             traffic = with_sample(counter, where, traffic)
-        found[key] = ToolFindings(traffic.figures.calls, findings_in(traffic), period.known.lint.get(key, []))
+        findings = with_issues(findings_in(traffic), key, links)
+        found[key] = ToolFindings(traffic.figures.calls, findings, period.known.lint.get(key, []))
     return found
 
 
@@ -174,6 +177,7 @@ def build_report(engine: Engine, settings: Settings, week: Week, service: str | 
         days = _days(counter, week, service)
         reviewed = _reviewed(connection, week, service)
         schema_changes = _schema_changes(counter, week, this.versions)
+        issues = issue_news(connection, week, service)
     had_calls_before = any(version.calls for versions in last.versions.values() for version in versions)
     coverage, notice = _coverage(week, days, had_calls_before, now)
     return Report(
@@ -199,4 +203,5 @@ def build_report(engine: Engine, settings: Settings, week: Week, service: str | 
         reviewed=reviewed,
         schema_changes=schema_changes,
         flags=rankings.flag_summaries(this.known, this.flags, last.flags),
+        issues=issues,
     )

@@ -35,6 +35,7 @@ class Recommendation:
     advice: str
     flag: str | None = None  # the kind of flag, where that is what it is about
     filter: dict[str, str] = field(default_factory=dict)  # what narrows the tool's calls to those behind it
+    issue: int | None = None
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,36 @@ class SchemaChange:
 
 
 @dataclass(frozen=True)
+class ReportedIssue:
+    id: int
+    service: str
+    tool: str
+    problem: str
+    owner: str | None
+
+
+@dataclass(frozen=True)
+class IssueList:
+    count: int
+    worst: list[ReportedIssue]
+
+
+@dataclass(frozen=True)
+class IssueNews:
+    new: IssueList
+    regressed: IssueList
+    fixed: IssueList
+    unowned: IssueList  # when the report was made
+
+    def by_title(self) -> dict[str, IssueList]:
+        return {"New": self.new, "Regressed": self.regressed, "Fixed": self.fixed, "Unowned": self.unowned}
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(listed.count for listed in self.by_title().values())
+
+
+@dataclass(frozen=True)
 class Report:
     week: str
     service: str | None  # None for all
@@ -134,3 +165,4 @@ class Report:
     reviewed: list[ReviewedTool]
     schema_changes: list[SchemaChange]
     flags: list[FlagSummary] | None = None  # None in reports that were stored without them
+    issues: IssueNews | None = None  # likewise

@@ -52,7 +52,16 @@ def _candidates(key: ToolKey, tool: ToolFindings) -> Iterator[_Candidate]:
     for one in principal(tool.findings):
         urgency = _Urgency.HARMFUL_FINDING if one.calls else _Urgency.HARMLESS_FINDING
         entry = Recommendation(
-            *key, one.parameter, one.kind, one.calls, one.estimated, one.summary, one.advice, one.flag, one.filter
+            *key,
+            one.parameter,
+            one.kind,
+            one.calls,
+            one.estimated,
+            one.summary,
+            one.advice,
+            one.flag,
+            one.filter,
+            one.issue,
         )
         yield _Candidate(key, _topic(one), urgency, one.rank_among(tool.calls), tool.calls, entry)
     for problem in tool.lint:

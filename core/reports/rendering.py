@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from .. import phrases
 from ..addresses import href
+from ..figures.issue_links import issue_path
 from ..schemas import grades
 from ..schemas.effects import FEWEST_COMPARED_CALLS
 from ..statistics import compare
@@ -104,6 +105,8 @@ def _rendered(template: str, report: Report, url: str) -> str:
             days={day.day: day.figures for day in report.days},
             days_of=lambda step: {day.day.date(): day.figures for day in step.days},
             link=link,
+            issue_link=lambda issue_id: url + issue_path(issue_id),
+            has_issue_news=report.issues is not None and not report.issues.is_empty,
         )
     )
 

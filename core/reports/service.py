@@ -7,11 +7,14 @@ import msgspec
 
 from ..access import audit
 from ..access.actor import Actor
+from ..addresses import href
+from ..alerts.channels import Notice
 from ..calls.extent import first_and_last, require_calls_of
+from ..issues.service import send_to_team
 from .archive import RECENT_WEEKS, kept_body
 from .build import build_report
 from .model import Report
-from .rendering import Form, render
+from .rendering import Form, message_of, render, title_of
 from .store import ALL_SERVICES, Listed, list_reports
 from .week import Week
 
@@ -79,3 +82,15 @@ def open_report(
         report = build_report(actor.engine, actor.settings, week, service, now)
     is_in_dashboard = form == "html" and not download
     return render(report, form, "" if is_in_dashboard else actor.settings.url)
+
+
+def send_report_to_team(actor: Actor, week: Week, service: str | None, team: str, now: datetime) -> None:
+    """Queue the report's first screen for a team's channel."""
+    actor.require("reviewer")
+    with actor.engine.connect() as connection:
+        body = kept_body(connection, week, service)
+    report = msgspec.json.decode(body, type=Report) if body else make_report(actor, week, service, now)
+    link = actor.settings.url + href("/reports", week=week.name, service=service)
+    text = f"[Open the report]({link})\n\n{message_of(report)}"
+    notice = Notice(title_of(report), text, "info", markdown=True, link=link)
+    send_to_team(actor, team, notice, "send report", {"week": week.name, "service": service})

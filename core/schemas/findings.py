@@ -1,8 +1,12 @@
 """Everything that one version's traffic shows, the worst first."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from ..figures.issue_links import IssueLink
+from ..figures.model import ToolKey
 from ..figures.problems import Problem, ProblemKey
+from ..figures.wording import broken_rule_words
 from .answer_findings import flawed_errors, seldom_recovered, slow_calls
 from .model import Finding
 from .problem_findings import (
@@ -50,15 +54,29 @@ def is_about(finding: Finding, key: ProblemKey) -> bool:
     if finding.kind in _EXPLAINS:
         symptom = problem.kind if problem.is_flag else problem.rule
         return finding.parameter == problem.parameter and symptom in _EXPLAINS[finding.kind]
+    if finding.kind == "accepts-forbidden":
+        return problem.kind == "invalid" and finding.summary.endswith(f" {broken_rule_words(problem)}.")
     return not finding.is_about_error_messages and problem.narrowing.items() <= finding.filter.items()
 
 
+def with_issues(findings: Sequence[Finding], tool: ToolKey, links: Mapping[ProblemKey, IssueLink]) -> list[Finding]:
+    """Each finding with its issue. One that explains several is quiet only if all of them are."""
+    own = {key: link for key, link in links.items() if (key.service, key.tool) == tool} if findings else {}
+    linked = []
+    for finding in findings:
+        explained = [link for key, link in own.items() if is_about(finding, key)]
+        link = min(explained, key=lambda link: (link.is_quiet, link.id), default=None)
+        linked.append(replace(finding, issue=link.id, is_quiet=link.is_quiet) if link else finding)
+    return linked
+
+
 def principal(findings: Sequence[Finding]) -> list[Finding]:
-    """For lists of many tools: all that is wrong with a tool's error messages is one change, so one finding stays."""
+    """For lists of many tools: none that is muted or dismissed, and only one about the tool's error messages."""
 
     def sharpness(finding: Finding) -> tuple[bool, int]:
         is_specific = finding.kind != "error-lacks-guidance"
         return is_specific and finding.calls > 0, finding.calls
 
+    findings = [finding for finding in findings if not finding.is_quiet]
     sharpest = max((finding for finding in findings if finding.is_about_error_messages), key=sharpness, default=None)
     return [finding for finding in findings if finding is sharpest or not finding.is_about_error_messages]

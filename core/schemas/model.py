@@ -41,6 +41,8 @@ class Finding:
     fix: Fix | None = None
     flag: str | None = None  # the kind of flag, where that is what it is about
     cost_per_call: float = FAILED_COST
+    issue: int | None = None  # the id of its problem's issue, looked up when it is read
+    is_quiet: bool = False  # that issue is muted or dismissed
 
     def rank_among(self, tool_calls: int) -> Rank:
         return rank(self.calls, tool_calls, self.cost_per_call)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from sqlalchemy import Connection
@@ -11,13 +11,16 @@ from ..calls.definitions import ALL_SERVICES, load_definitions
 from ..checks.lint import Problem as LintProblem
 from ..checks.lint import Provider, lint_each
 from ..figures.counter import CallCounter
+from ..figures.issue_links import IssueLink, issue_links
 from ..figures.model import ToolKey
+from ..figures.problems import ProblemKey
 from ..figures.rollbacks import Rollback, rollbacks_of
 from ..figures.versions import Version, current_definitions, current_of, versions_of
 from ..filters import Filter
 from ..jsontext import Json
 from ..model import Definition
 from .edits import as_json, diff_of
+from .findings import with_issues
 from .grades import UNGRADED_SCORE, Grade, grade_of
 from .history import Step, steps_to
 from .inspection import Inspection, inspect, kept_inspections
@@ -81,6 +84,7 @@ def _summaries(
     tools: Mapping[ToolKey, list[Version]],
     definitions: Mapping[ToolKey, Definition],
     inspections: Mapping[tuple[ToolKey, str], Inspection | None],
+    links: Mapping[ProblemKey, IssueLink],
     provider: Provider | None,
     ignore: Collection[str],
 ) -> Iterator[Summary]:
@@ -89,6 +93,8 @@ def _summaries(
     for key, versions in tools.items():
         definition, current = definitions.get(key), current_of(versions)
         inspection = inspections.get((key, current.id))
+        if inspection:
+            inspection = replace(inspection, findings=with_issues(inspection.findings, key, links))
         yield Summary(
             *key,
             version=definition.version if definition and definition.parameters is not None else "",
@@ -115,7 +121,8 @@ def summaries(
     """Every tool, worst first. Findings are the ones that the job kept."""
     tools = versions_of(connection, Filter(service=service))
     definitions, kept = current_definitions(connection, tools), kept_inspections(connection, service)
-    return sorted(_summaries(tools, definitions, kept, provider, ignore), key=_worst_first)
+    links = issue_links(connection, service)
+    return sorted(_summaries(tools, definitions, kept, links, provider, ignore), key=_worst_first)
 
 
 def detail(
@@ -136,7 +143,7 @@ def detail(
     definitions = current_definitions(connection, offered_together)
     definition, current = definitions.get(key), current_of(versions)
     inspections = {(key, current.id): inspect(counter, key, current, definition)}
-    [summary] = _summaries({key: versions}, definitions, inspections, provider, ignore)
+    [summary] = _summaries({key: versions}, definitions, inspections, issue_links(connection, *key), provider, ignore)
 
     stored = [version for version in versions if version.received_at]
     steps = steps_to(counter, key, versions, stored[-MOST_STEPS:])

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from .. import jsontext
 from ..checks.lint.subject import list_at, properties_of
-from ..figures.model import SILENT_COST
 from ..figures.problems import Problem
 from ..figures.wording import ACCEPTED_ADVICE, UNDECLARED_RULES, advice_for, broken_rule_words, describe
 from ..phrases import percent
@@ -30,7 +29,7 @@ _STATED_LIMITS = {
     "format": "Write it in the {} format.",
 }
 _PATH_STEP = re.compile(r"[^.\[]+|\[\]")
-_LEAST_FAILING_SHARE = 0.2  # below it, errors such as "not found" may be the tool's honest answers
+_LEAST_FAILING_SHARE = 0.2  # below it, failures are a matter of running the tool, not of its definition
 
 
 def _finding(kind: str, problem: Problem) -> Finding:
@@ -142,10 +141,10 @@ def accepts_forbidden(traffic: Traffic) -> Iterator[Finding]:
         "",
         traffic.figures.accepted,
         f"The tool ran on arguments that its schema forbids. Most often it {broken_rule_words(commonest)}.",
-        ACCEPTED_ADVICE,
+        advice_for(commonest) if commonest.is_mostly_accepted else ACCEPTED_ADVICE,
         filter={"accepted": "true"},
         examples=examples_of((f"{error.parameter}: {error.value or error.rule}", call) for error, call in seen),
-        cost_per_call=SILENT_COST,
+        cost_per_call=dataclasses.replace(commonest, calls=commonest.accepted, fixed=0).cost_per_call,
     )
 
 

@@ -65,6 +65,7 @@ class AttentionRow:
     by: Side
     advice: str
     filter: dict[str, str]  # with the service, the tool and the period, it finds the calls
+    issue: int | None
 
 
 @dataclass
@@ -123,6 +124,7 @@ def _attention_row(entry: RankedProblem) -> AttentionRow:
         change=rise.rollout if rise else None,
         sentence=entry.sentence(UTC).replace("`", ""),
         filter=problem.narrowing,
+        issue=entry.issue.id if entry.issue else None,
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dash import html
 
 from ...core.figures.attention import RankedProblem
+from ...core.figures.issue_links import IssueLink
 from ...core.figures.problems import Problem
 from ...core.figures.wording import advice_for, blamed_side
 from ...core.phrases import split_code
@@ -13,8 +14,13 @@ from ..shell.view import Children, View
 from ..tools.listing import ToolLinks
 
 
-def _with_names(sentence: str) -> list[Children]:
+def with_names(sentence: str) -> list[Children]:
     return [name(piece) if is_name else shown(piece) for piece, is_name in split_code(sentence)]
+
+
+def issue_link(issue: IssueLink) -> Children:
+    state = "" if issue.state == "open" else f", {issue.state}"
+    return link(f"Issue #{issue.id}{state}", issue.path)
 
 
 def _calls_address(view: View, entry: RankedProblem, tool_link: ToolLinks) -> str:
@@ -33,6 +39,8 @@ def _explanation_address(problem: Problem, tool_link: ToolLinks) -> str | None:
         return None
     if problem.kind == "replaced":
         return tool_link(problem.service, problem.tool, "/retries", replacement=problem.replacement)
+    if problem.kind == "error":
+        return tool_link(problem.service, problem.tool)
     return tool_link(problem.service, problem.tool, parameter=problem.parameter, rule=problem.rule)
 
 
@@ -43,13 +51,15 @@ def _facts(view: View, entry: RankedProblem, calls: str) -> Children:
     if rise:
         facts.insert(0, html.Span("Rising", className="rising"))
         facts.append(f" from {moment(rise.since, view.zone)} · {percent(problem.share.rate)} over the whole period")
+    if entry.issue:
+        facts += [" · ", issue_link(entry.issue)]
     if problem.is_flag and blamed_side(problem) == "tool":
         facts.append(" · the tool’s mistake")
     facts.append(f" · {shown(problem.service, 32)}")
     return html.Small(facts, className="clip")
 
 
-def _colour(problem: Problem) -> str:
+def problem_colour(problem: Problem) -> str:
     if problem.is_flag:
         return COLOURS["flagged"]
     return COLOURS["accepted" if problem.is_mostly_accepted else problem.kind]
@@ -60,12 +70,12 @@ def _item(view: View, entry: RankedProblem, tool_link: ToolLinks) -> Children:
     advice = advice_for(problem).replace("`", "")
     parts = [
         link(
-            _with_names(entry.sentence(view.zone)), _explanation_address(problem, tool_link) or calls, className="what"
+            with_names(entry.sentence(view.zone)), _explanation_address(problem, tool_link) or calls, className="what"
         ),
         html.Small(advice, className="advice clip", title=advice),
         _facts(view, entry, calls),
     ]
-    return element("li", {"key": repr(problem.key), "style": {"--tone": _colour(problem)}}, parts)
+    return element("li", {"key": repr(problem.key), "style": {"--tone": problem_colour(problem)}}, parts)
 
 
 def problem_list(view: View, entries: Sequence[RankedProblem], tool_link: ToolLinks) -> Children:
@@ -74,5 +84,7 @@ def problem_list(view: View, entries: Sequence[RankedProblem], tool_link: ToolLi
 
 def attention_card(view: View, entries: Sequence[RankedProblem], tool_link: ToolLinks) -> Children:
     if not entries:
-        return card("Needs attention", empty("Nothing does", "No call failed or was flagged in this period."))
+        return card(
+            "Needs attention", empty("Nothing does", "This period has no problem, or only muted and dismissed ones.")
+        )
     return card("Needs attention", problem_list(view, entries, tool_link))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Body, Query, Response
 
 from ...core.filters import Filter
 from ...core.reports.model import Report
 from ...core.reports.rendering import MEDIA_TYPES, SUFFIXES, Form
-from ...core.reports.service import kept_reports, open_report
+from ...core.reports.service import kept_reports, open_report, send_report_to_team
 from ...core.reports.week import Week
 from ..web.context import current
 from ..web.routes import filter_of
@@ -75,3 +75,12 @@ def report(
     text = open_report(actor, wanted, service, format, datetime.now(UTC), fresh=fresh, download=download)
     headers = {"Content-Disposition": f'attachment; filename="{_file_name(wanted, service, format)}"'}
     return Response(text, media_type=MEDIA_TYPES[format], headers=headers if download else None)
+
+
+@router.post("/reports/{week}/send", status_code=202)
+def send_report(week: str, where: Service, team: Annotated[str, Body(embed=True)]) -> None:
+    """Queue the report's first screen for a team's channel."""
+    actor = current()
+    actor.require("reviewer")
+    wanted = Week.named(week, actor.settings.time_zone)
+    send_report_to_team(actor, wanted, where.service or None, team, datetime.now(UTC))

@@ -8,6 +8,7 @@ from ...core.reports.service import shelf
 from ...core.reports.store import Listed
 from ...core.reports.week import Week
 from ..components import button_link, card, empty, heading, link, plural
+from ..issues.forms import send_form
 from ..shell.view import Children, Page, View
 from ..web.context import current
 
@@ -47,6 +48,7 @@ def layout(view: View) -> Children:
         for week in sorted({*found.weeks, shown}, key=lambda week: week.monday, reverse=True)
     ]
     actions = [
+        send_form(href(f"/reports/{shown.name}/send", service=service)),
         html.A("Open to print", href=address(format="html"), target="_blank", className="button"),
         *(
             button_link(title, address(format=title.lower(), download=True), download=True)

@@ -12,7 +12,7 @@ from ...core.schemas.service import list_schemas
 from ..components import Cell, Column, Row, card, count, empty, heading, link, name, plural, rate, table
 from ..shell.view import Children, View
 from ..web.context import current
-from .parts import affected, calls_link, chosen, grade_mark, lint_counts, provider_select, sentence
+from .parts import affected, calls_link, chosen, grade_mark, issue_of, lint_counts, provider_select, sentence
 
 _MOST_FINDINGS = 100
 _MOST_TOOLS = 500
@@ -37,7 +37,9 @@ def _findings(view: View, tools: list[Summary], several_services: bool) -> Child
         Row(
             [
                 _tool(view, tool, several_services),
-                html.Div([html.Div(sentence(finding.summary)), html.Small(sentence(finding.advice))]),
+                html.Div(
+                    [html.Div(sentence(finding.summary)), html.Small([sentence(finding.advice), issue_of(finding)])]
+                ),
                 affected(tool, traffic, finding),
             ],
             to=_address(view, tool),

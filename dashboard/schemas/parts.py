@@ -9,6 +9,7 @@ from ...core.addresses import href
 from ...core.checks.lint import SEVERITIES
 from ...core.checks.lint import Problem as LintProblem
 from ...core.errors import UserError
+from ...core.figures.issue_links import issue_path
 from ...core.phrases import split_code
 from ...core.schemas.changes import DefinitionChange
 from ...core.schemas.grades import FEWEST_GRADED_CALLS, Grade
@@ -68,6 +69,12 @@ def change_list(changes: list[DefinitionChange]) -> Children:
 def calls_link(tool: Summary, traffic: Inspection, **narrowing: object) -> str:
     place = {"service": tool.service, "tool": tool.tool, "version": traffic.version}
     return href("/calls", start=traffic.start, end=traffic.end, **place, **narrowing)
+
+
+def issue_of(finding: Finding) -> Children:
+    if finding.issue is None:
+        return None
+    return [" ", link(f"Issue #{finding.issue}", issue_path(finding.issue))]
 
 
 def affected(tool: Summary, traffic: Inspection, finding: Finding) -> Children:

@@ -39,7 +39,7 @@ from ..components import (
 )
 from ..shell.view import Children, View
 from ..web.context import current
-from .parts import affected, change_list, chosen, grade_mark, lint_words, provider_select, sentence
+from .parts import affected, change_list, chosen, grade_mark, issue_of, lint_words, provider_select, sentence
 from .replaying import replay_card
 
 _FORMS: dict[Form, str] = {
@@ -54,7 +54,7 @@ _MOST_FINDINGS = 30
 _MOST_LINES = 400
 
 
-def _diff(unified: str) -> Children:
+def unified_diff(unified: str) -> Children:
     lines = [
         element("span", {"className": "faint"}, "⋯")
         if line.startswith("@@")
@@ -73,7 +73,7 @@ def _fix(fix: Fix, form: Form, position: int, is_open: bool) -> Children:
     whole = code_block(pretty(in_form(fix.definition, form)))
     try_it = html.Button("Replay this fix", id={"replay-fix": position}, className="button")
     parts = [
-        _diff(fix.diff),
+        unified_diff(fix.diff),
         html.Div([_folded("The whole new definition", whole), try_it], className="schema-actions"),
     ]
     summary = html.Summary([html.B("Fix: "), fix.summary])
@@ -91,7 +91,7 @@ def _finding(found: Detail, traffic: Inspection, finding: Finding, fix: Children
     ]
     body = [
         html.P(sentence(finding.summary), className="summary"),
-        html.P(sentence(finding.advice), className="muted"),
+        html.P([sentence(finding.advice), issue_of(finding)], className="muted"),
         html.Div(examples, className="schema-examples") if examples else None,
         fix,
     ]
@@ -166,7 +166,13 @@ def _step(step: Step, diff: str) -> Children:
     has_rates = effect.before.calls and effect.after.calls
     listed = change_list(step.changes) or html.P("Nothing changed that a validator would notice.", className="muted")
     rates = _effect(effect) if has_rates else None
-    parts = [html.Div(title, className="row"), html.P(effect.summary), rates, listed, _folded("Diff", _diff(diff))]
+    parts = [
+        html.Div(title, className="row"),
+        html.P(effect.summary),
+        rates,
+        listed,
+        _folded("Diff", unified_diff(diff)),
+    ]
     return html.Div(parts, className="schema-step")
 
 

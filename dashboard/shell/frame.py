@@ -12,7 +12,7 @@ from ..web.context import current
 from .states import trouble_of
 from .view import Children, Page, View, all_pages, page_at, view_at
 
-_NAVIGATION = ("/", "/tools", "/calls", "/retries", "/review", "/schemas", "/reports", "/alerts", "/setup")
+_NAVIGATION = ("/", "/issues", "/tools", "/calls", "/retries", "/review", "/schemas", "/reports", "/alerts", "/setup")
 _THEME: Any = {
     "primaryColor": "indigo",
     "defaultRadius": 6,

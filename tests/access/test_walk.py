@@ -45,6 +45,7 @@ ACTIONS = {
     "PATCH /issues/{issue_id}": ("reviewer", {"state": "resolved", "owner": "ada"}),
     "POST /issues/{issue_id}/comments": ("reviewer", {"text": "Mine."}),
     "POST /issues/{issue_id}/send": ("reviewer", {}),
+    "POST /reports/{week}/send": ("reviewer", {"team": "Parcels"}),
     "PUT /teams/{name:path}": ("admin", {"rules": [{"service": "shop"}]}),
     "DELETE /teams/{name:path}": ("admin", None),
     "POST /lint": ("viewer", TOOLS),

@@ -1,0 +1,37 @@
+"""What happened to issues in a week."""
+
+from sqlalchemy import Connection
+
+from ..figures.wording import what_happens
+from ..issues.model import ACTIVE_STATES, Action, Issue
+from ..issues.store.events import events_between
+from ..issues.store.issues import load_issues
+from .model import IssueList, IssueNews, ReportedIssue
+from .week import Week
+
+_MOST_LISTED = 5
+
+
+def _listed(issues: list[Issue]) -> IssueList:
+    worst = [
+        ReportedIssue(issue.id, issue.key.service, issue.key.tool, f"It {what_happens(issue.problem)}", issue.owner)
+        for issue in issues[:_MOST_LISTED]
+    ]
+    return IssueList(len(issues), worst)
+
+
+def issue_news(connection: Connection, week: Week, service: str | None) -> IssueNews:
+    """Issues that are now muted or dismissed are left out, and so is a fix that has not held."""
+    issues = [issue for issue in load_issues(connection, service) if issue.state not in ("muted", "dismissed")]
+    happened = {(event.issue_id, event.action) for event in events_between(connection, week.start, week.end)}
+
+    def those_that(action: Action) -> list[Issue]:
+        return [issue for issue in issues if (issue.id, action) in happened]
+
+    active = [issue for issue in issues if issue.state in ACTIVE_STATES and issue.opened_at < week.end]
+    return IssueNews(
+        new=_listed(those_that("opened")),
+        regressed=_listed(those_that("regressed")),
+        fixed=_listed([issue for issue in those_that("resolved") if issue.state == "resolved"]),
+        unowned=_listed([issue for issue in active if issue.owner is None]),
+    )

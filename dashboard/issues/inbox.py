@@ -1,0 +1,144 @@
+"""The inbox: issues, the worst first."""
+
+from dataclasses import replace
+
+from dash import html
+
+from ...core.figures import wording as problem_wording
+from ...core.figures.issue_links import IssueState
+from ...core.issues import service
+from ...core.issues.model import ACTIVE_STATES, Issue
+from ...core.issues.service import IssueFilter
+from ...core.issues.wording import title_of
+from ..components import (
+    Cell,
+    Column,
+    Row,
+    button_link,
+    card,
+    empty,
+    heading,
+    link,
+    moment,
+    rate,
+    shown,
+    sparkline,
+    table,
+    tabs,
+    url_input,
+    url_select,
+)
+from ..overview.attention import problem_colour, with_names
+from ..schemas.parts import chosen
+from ..shell.view import Children, View
+from ..web.context import current
+from .parts import affected, calls_address, releases, state_mark
+
+_MOST_ROWS = 200
+_TABS: dict[str, tuple[IssueState, ...] | None] = {
+    "open": ACTIVE_STATES,
+    "regressed": ("regressed",),
+    "resolved": ("resolved",),
+    "muted": ("muted",),
+    "dismissed": ("dismissed",),
+    "all": None,
+}
+_COLUMNS = [
+    Column("Issue"),
+    Column("Trend", width="104px", about="The rate over the period that was counted"),
+    Column("Rate", numeric=True, width="104px", about="In the service's latest week, or among the imported calls"),
+    Column("Affected", numeric=True, width="132px"),
+    Column("Releases", width="140px", about="The first and the last that had it", optional=True),
+    Column("Owner", width="112px"),
+    Column("State", width="104px"),
+]
+
+
+def _kind_label(issue: Issue) -> str:
+    plain = replace(issue.problem, rule=None, accepted=0)
+    return problem_wording.title_of(plain)
+
+
+def _row(view: View, issue: Issue) -> Row:
+    problem, reach = issue.problem, issue.reach
+    facts = [f"#{issue.id}", shown(problem.service, 40)]
+    if issue.counts.imported:
+        facts.append("imported calls")
+    elif reach and reach.last_seen:
+        facts.append(f"last seen {moment(reach.last_seen, view.zone)}")
+    title = link(with_names(title_of(issue)), issue.path, className="issue-title", **{"data-issue": issue.id})
+    nothing = html.Span("–", className="faint")
+    cells = [
+        Cell([title, html.Small(" · ".join(facts), className="clip")], issue.id),
+        sparkline(reach.trend, problem_colour(problem)) if reach and len(reach.trend) > 1 else nothing,
+        Cell(rate(problem.calls, problem.tool_calls, calls_address(issue)), problem.share.rate),
+        Cell(affected(reach) or nothing, (reach.users or reach.conversations) if reach else 0),
+        releases(reach) or nothing,
+        html.Bdi(shown(issue.owner), className="clip issue-owner") if issue.owner else nothing,
+        state_mark(issue),
+    ]
+    return Row(cells, to=issue.path)
+
+
+def _controls(view: View, issues: list[Issue]) -> Children:
+    owners = sorted({issue.owner for issue in issues if issue.owner})
+    services = sorted({issue.key.service for issue in issues})
+    tools = sorted({issue.key.tool for issue in issues})
+    return html.Div(
+        [
+            url_input(view, "search", "Search issues", 220),
+            url_select(view, "service", {one: one for one in services}, "All services", 140),
+            url_select(view, "tool", {one: one for one in tools}, "All tools", 140),
+            url_select(view, "kind", {issue.key.kind: _kind_label(issue) for issue in issues}, "All kinds", 140),
+            url_select(view, "owner", {"": "Nobody", **{one: one for one in owners}}, "Any owner", 140),
+        ],
+        className="row issue-filters",
+    )
+
+
+def _keys() -> Children:
+    keys = {"j": "next", "k": "previous", "Enter": "open", "/": "search"}
+    if current().has("reviewer"):
+        keys |= {"r": "resolve", "m": "mute until worse", "d": "dismiss", "u": "reopen"}
+    return html.Small(
+        [html.Span([html.Kbd(key), f" {meaning}"]) for key, meaning in keys.items()], className="issue-keys"
+    )
+
+
+def inbox(view: View) -> Children:
+    title = heading(
+        "Issues", "Problems with an owner and a state, the worst first.", button_link("Teams", "/issues/teams")
+    )
+    issues = service.list_issues(current(), IssueFilter())
+    if not issues:
+        advice = "One opens by itself, within a minute or two, when the same thing goes wrong in three calls to a tool."
+        return [title, card(None, empty("No issues yet", advice, link("Setup shows what is arriving.", "/setup")))]
+
+    wanted = IssueFilter(
+        **{field: view.query.get(field) for field in ("service", "tool", "kind", "owner", "search")}, states=None
+    )
+    matching = [issue for issue in issues if wanted.matches(issue)]
+    by_tab = {
+        tab: [issue for issue in matching if not states or issue.state in states] for tab, states in _TABS.items()
+    }
+    labels = {tab: f"{tab.capitalize()} {len(listed):,}" for tab, listed in by_tab.items()}
+    current_tab = chosen(view, "state", _TABS) or "open"
+    listed = by_tab[current_tab]
+    if listed:
+        body = table(_COLUMNS, [_row(view, issue) for issue in listed[:_MOST_ROWS]])
+    else:
+        body = empty("No issue matches", link("Show all issues", "/issues?state=all"))
+    cut = html.P(f"These are the worst {_MOST_ROWS}. Filter to see the others.", className="muted")
+    return [
+        title,
+        html.Div(
+            [
+                tabs({label: view.here(state=tab) for tab, label in labels.items()}, labels[current_tab]),
+                _controls(view, issues),
+            ],
+            className="row issue-bar",
+        ),
+        html.Div(card(None, body), className="issue-inbox"),
+        cut if len(listed) > _MOST_ROWS else None,
+        _keys(),
+    ]
