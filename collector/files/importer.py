@@ -18,6 +18,7 @@ from ..otlp.json_form import decode_json
 from ..otlp.refusals import BadData
 from ..receiver import Receiver
 from ..rejections import Rejections
+from ..scores import FoundScores
 from ..scrubbing import name
 from .documents import Problem, documents_in
 from .transcripts import read_transcript
@@ -30,10 +31,12 @@ _OTLP_JSON = re.compile(r'\{\s*"resource_?(?:spans|logs|metrics)"', re.IGNORECAS
 class Importer:
     def __init__(self, engine: Engine, settings: Settings, service: str | None) -> None:
         self.trace_ids: set[str] = set()
+        self._engine = engine
         self._settings = settings
         self._service = name(service or DEFAULT_SERVICE)
         self._receiver = Receiver(engine, settings, imported=True, service=service)
         self._unsaved: list[tuple[str, Bundle]] = []
+        self._unsaved_scores = FoundScores()
         self._unsaved_size = 0
 
     def read(self, file: io.BufferedReader) -> Iterator[Problem | None]:
@@ -49,33 +52,46 @@ class Importer:
             except (BadData, ValueError, RecursionError) as error:
                 causes = [_cause(error)]
             yield from [Problem(document.place, cause) for cause in causes] or [None]
-        self._flush()
+            if self._unsaved_size > _BATCH_SIZE:
+                yield from (Problem("", cause) for cause in self._flush())
+        yield from (Problem("", cause) for cause in self._flush())
         if empty:
             yield Problem("", "there is nothing in it")
 
     def _take(self, content: str | bytes) -> list[str]:
         """Read one document, and return why any of its records were rejected."""
-        requests: list[tuple[Signal, Request]] = []
         if isinstance(content, bytes):
-            requests = [_protobuf_request(content)]
+            causes = self._take_request(*_protobuf_request(content))
         elif _OTLP_JSON.match(content):
             request = decode_json(content.encode())
-            requests = [("traces", request), ("logs", request)]
+            causes = self._take_request("traces", request) + self._take_request("logs", request)
         else:
-            document = jsontext.parse(content)
-            trace_id, bundle = read_transcript(document, self._service, self._settings, self._receiver.catalogue)
-            self._unsaved.append(_with_safe_ids(self._receiver.masker, trace_id, bundle))
-        receipts = [self._receiver.read(*request) for request in requests]
-        self._unsaved += (bundle for receipt in receipts for bundle in receipt.bundles)
+            causes = self._take_transcript(jsontext.parse(content))
         self._unsaved_size += len(content)
-        if self._unsaved_size > _BATCH_SIZE:
-            self._flush()
-        return [_summary(receipt.rejected) for receipt in receipts if receipt.rejected.count]
+        return causes
 
-    def _flush(self) -> None:
+    def _take_request(self, signal: Signal, request: Request) -> list[str]:
+        receipt = self._receiver.read(signal, request)
+        self._unsaved += receipt.bundles
+        return [_summary(receipt.rejected)] if receipt.rejected.count else []
+
+    def _take_transcript(self, document: jsontext.Json) -> list[str]:
+        trace_id, bundle = read_transcript(document, self._service, self._settings, self._receiver.catalogue)
+        trace_id, bundle = _with_safe_ids(self._receiver.masker, trace_id, bundle)
+        self._unsaved.append((trace_id, bundle))
+        assert isinstance(document, dict)  # it was read as a transcript
+        rejected = Rejections()
+        self._unsaved_scores.read_transcript(document.get("scores"), trace_id, bundle.facts[0].labels, rejected)
+        return [_summary(rejected)] if rejected.count else []
+
+    def _flush(self) -> list[str]:
+        """Store what has been read, and return why any scores were rejected."""
+        rejected = Rejections()
         self._receiver.store(self._unsaved)
+        self._unsaved_scores.store(self._engine, rejected)
         self.trace_ids.update(trace_id for trace_id, _ in self._unsaved)
-        self._unsaved, self._unsaved_size = [], 0
+        self._unsaved, self._unsaved_scores, self._unsaved_size = [], FoundScores(), 0
+        return [_summary(rejected)] if rejected.count else []
 
 
 def _with_safe_ids(masker: Masker, trace_id: str, bundle: Bundle) -> tuple[str, Bundle]:

@@ -1,0 +1,1 @@
+"""Scores: how conversations ended, as the user's own system reports it."""
