@@ -7,6 +7,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from ..db.bulk import among, by_column, insert_many
+from ..model import Trace
 from .tables import erasures
 
 SubjectKind = Literal[
@@ -32,6 +33,11 @@ def is_erased(spelled: ColumnElement[str]) -> ColumnElement[bool]:
     """The SQL condition that a subject, spelled as "kind:name", is remembered."""
     digest = func.encode(func.sha256(func.convert_to(spelled, "utf8")), "hex")
     return digest.in_(select(erasures.c.digest))
+
+
+def opening_of(trace: Trace) -> str | None:
+    """The first words that the user said."""
+    return next((message.text for message in trace.messages if message.role == "user"), None)
 
 
 def call_subjects(call_ids: Collection[str | None], opening: str | None) -> list[Subject]:

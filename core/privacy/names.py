@@ -5,7 +5,8 @@ has it, it is folded until enough different people have sent it.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from sqlalchemy import Engine
@@ -13,11 +14,13 @@ from sqlalchemy import Engine
 from ..checks.schema_paths import schema_at
 from ..checks.validation import is_declared
 from ..model import UNDECLARED, UNKNOWN_TOOL, ArgumentError, Call, Definition, Flag, Trace, Value
+from .erasures import opening_of
 from .mask_key import mask_key
 from .name_store import Name, Sighting, common_among, record_sightings
 
 _DEEPEST = 4  # keys of a path, past its declared part, that can become common
 _MOST_NAMES = 64  # counted for one call, so that a map with thousands of keys adds no more rows
+_OPENING_LENGTH = 2000  # characters of the first message that tell one conversation from another
 
 _KEY = re.compile(r"[^.\[\]]+(?:\[\])*")
 _IDENTIFIER = re.compile(r"[^\W\d]{1,40}(?:-[^\W\d]{1,20}){0,3}\d{0,2}(?:\[\])*")
@@ -71,13 +74,13 @@ def _split(part: Part, definition: Definition | None) -> _Undeclared:
     return _Undeclared(part, declared, [start for start in starts if len(start) > len(declared)][:_DEEPEST])
 
 
-def _undeclared_parts(call: Call) -> Iterator[_Undeclared]:
+def _undeclared_parts(call: Call, is_in_schema: Callable[[Definition | None, str], bool]) -> Iterator[_Undeclared]:
     """Mark the parts that the schema declares, and yield the others."""
     definition = call.evidence.definition
     for part in (*call.errors, *call.values, *call.flags):
         if not part.parameter:
             continue
-        part.declared = _is_in_schema(definition, part.parameter)
+        part.declared = is_in_schema(definition, part.parameter)
         if not part.declared:
             yield _split(part, definition)
 
@@ -93,17 +96,16 @@ def _fold(undeclared: _Undeclared, call: Call, common: set[Name]) -> None:
         part.folded = f"{shown}.{UNDECLARED}"
 
 
-def _sighting(name: Name, call: Call, trace: Trace) -> Sighting:
+def _sighting(name: Name, call: Call, trace: Trace, opening: str | None) -> Sighting:
     """Say who sent a name. Without a user id, only a plain name counts, and a conversation stands in for a person."""
     if call.user_id:
         return Sighting(name, trace.id, call.user_id, is_user=True)
     if not is_plain(name.path or name.tool):
         return Sighting(name, trace.id, None)
     # A session id may be shared by all traffic, so it takes the opening words to tell conversations apart.
-    opening = next((message.text for message in trace.messages if message.role == "user"), None)
     is_key_in_a_map = "." in name.path
     if call.conversation and (opening is not None or is_key_in_a_map):
-        return Sighting(name, trace.id, f"{call.conversation}\n{opening}")
+        return Sighting(name, trace.id, f"{call.conversation}\n{opening and opening[:_OPENING_LENGTH]}")
     return Sighting(name, trace.id, trace.id)
 
 
@@ -116,6 +118,7 @@ def _fold_replacements(trace: Trace) -> None:
 
 class _Pending(NamedTuple):
     trace: Trace
+    opening: str | None
     call: Call
     parts: list[_Undeclared]
     names: list[Name]  # those that it needs to be common
@@ -132,9 +135,11 @@ class NameFolder:
         """A batch whose names are all in schemas or common costs one query."""
         real_tools: set[Name] = set()
         pending: list[_Pending] = []
+        is_in_schema = cache(_is_in_schema)
         for trace in traces:
+            opening = opening_of(trace)
             for call in trace.calls:
-                parts = list(_undeclared_parts(call))
+                parts = list(_undeclared_parts(call, is_in_schema))
                 paths = dict.fromkeys(start for each in parts for start in each.longer_starts)
                 names = [Name(call.service, call.tool, path) for path in paths]
                 call.rare_tool = not _is_real(call)
@@ -143,11 +148,11 @@ class NameFolder:
                 else:
                     real_tools.add(Name(call.service, call.tool))
                 if parts or names:
-                    pending.append(_Pending(trace, call, parts, names))
+                    pending.append(_Pending(trace, opening, call, parts, names))
         if not (real_tools or pending):
             return
         common = self._common_names(pending, real_tools, {trace.id for trace in traces})
-        for _, call, parts, _ in pending:
+        for _, _, call, parts, _ in pending:
             call.rare_tool = call.rare_tool and Name(call.service, call.tool) not in common
             for undeclared in parts:
                 _fold(undeclared, call, common)
@@ -159,9 +164,9 @@ class NameFolder:
         with self._engine.connect() as connection:
             common = common_among(connection, self._key, real_tools.union(*(each.names for each in pending)))
             sightings: set[Sighting] = set()
-            for trace, call, _, names in pending:
+            for trace, opening, call, _, names in pending:
                 rare = [name for name in names if name not in common and name not in real_tools]
-                sightings.update(_sighting(name, call, trace) for name in rare[:_MOST_NAMES])
+                sightings.update(_sighting(name, call, trace, opening) for name in rare[:_MOST_NAMES])
             if sightings or real_tools - common:
                 common |= record_sightings(connection, self._key, sightings, real_tools - common, batch)
         return common

@@ -16,7 +16,7 @@ from ..db.bulk import among
 from ..model import Call
 from ..review.store import erase_items
 from .content import without_quotes
-from .erasures import Subject, call_subjects
+from .erasures import Subject, call_subjects, opening_of
 from .review_items import cut_items_down
 from .search import Share
 
@@ -26,12 +26,8 @@ RECHECK_AFTER = timedelta(minutes=10)  # how long a span may wait for the parent
 def marks_of_calls(connection: Connection, calls: Sequence[Call]) -> list[Subject]:
     """What recognises these calls in the history of a later turn."""
     bodies = load_bodies(connection, {call.trace_id for call in calls})
-    marks: list[Subject] = []
-    for call in calls:
-        messages = bodies[call.trace_id].messages if call.trace_id in bodies else []
-        opening = next((message.text for message in messages if message.role == "user"), None)
-        marks += call_subjects([call.call_id], opening)
-    return marks
+    openings = {trace_id: opening_of(trace) for trace_id, trace in bodies.items()}
+    return [mark for call in calls for mark in call_subjects([call.call_id], openings.get(call.trace_id))]
 
 
 def delete_traces(connection: Connection, trace_ids: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ from sqlalchemy import insert, select
 
 from tests.support.alerts import Timeline, inbox
 from tests.support.bookings import expire, let_pass
+from tests.support.calls import make_trace
 from tests.support.stored import assert_rollups_equal_a_recount, places_holding
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, tool, user
 from toolwatch.core.calls.rollup_tables import DAY, call_counts, error_counts
@@ -15,6 +16,7 @@ from toolwatch.core.db.engine import open_database, reach_database
 from toolwatch.core.metrics.tables import metric_series
 from toolwatch.core.privacy.content import without_content
 from toolwatch.core.privacy.name_store import FEWEST_SENDERS, FEWEST_USERS
+from toolwatch.core.privacy.names import NameFolder
 from toolwatch.core.reports.build import build_report
 from toolwatch.core.reports.week import Week
 from toolwatch.core.settings import Settings
@@ -158,3 +160,18 @@ def test_notifications_and_reports_get_the_folded_name(pipeline):
     for told in (str(webhook.taken), repr(report)):
         assert "roles.(undeclared)" in told
         assert "quince" not in told
+
+
+def test_a_traces_messages_are_not_read_again_for_each_of_its_calls(engine):
+    class Messages(list):
+        readings = 0
+
+        def __iter__(self):
+            self.readings += 1
+            return super().__iter__()
+
+    trace = make_trace(tool="poll", outcome="unknown")
+    trace.calls, trace.messages = trace.calls * 50, Messages(trace.messages)
+    NameFolder(engine).fold([trace])
+    assert trace.calls[0].rare_tool
+    assert trace.messages.readings == 1
