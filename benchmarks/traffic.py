@@ -130,7 +130,7 @@ def _batched(bodies: list[Body], batch: int) -> list[Body]:
     return batches
 
 
-def _prose(characters: int) -> str:
+def prose(characters: int) -> str:
     return " ".join(random.choices(_WORDS, k=characters // 5))
 
 
@@ -139,7 +139,7 @@ def conversations(
 ) -> Traffic:
     """Each turn has two model requests, which repeat the whole history, and one tool span."""
     offered = json.dumps(
-        [made_up.tool(f"find_{n}", ["order"], _prose(200), order={"type": "integer"}) for n in range(tools)]
+        [made_up.tool(f"find_{n}", ["order"], prose(200), order={"type": "integer"}) for n in range(tools)]
     )
     bodies: list[Body] = []
     for _ in range(count):
@@ -151,8 +151,8 @@ def conversations(
                 random.randrange(10**6),
                 f"call_{os.urandom(12).hex()}",
             )
-            name, result = f"find_{random.randrange(tools)}", json.dumps({"order": order, "notes": _prose(result_size)})
-            asked, said = made_up.asks((call_id, name, {"order": order})), made_up.says(_prose(80))
+            name, result = f"find_{random.randrange(tools)}", json.dumps({"order": order, "notes": prose(result_size)})
+            asked, said = made_up.asks((call_id, name, {"order": order})), made_up.says(prose(80))
             history.append(json.dumps(made_up.user(f"Where is order {order}?")))
             spans = [
                 made_up.chat(trace, f"[{','.join(history)}]", asked, offered),
@@ -169,10 +169,10 @@ def conversations(
 def transcripts(count: int) -> str:
     def transcript(order: int) -> dict[str, Any]:
         messages = [
-            made_up.user(f"Where is order {order}? {_prose(100)}"),
+            made_up.user(f"Where is order {order}? {prose(100)}"),
             made_up.asks(("1", "find", {"order": order})),
         ]
-        messages += made_up.answers(("1", _prose(400))), made_up.says(_prose(100))
+        messages += made_up.answers(("1", prose(400))), made_up.says(prose(100))
         return {
             "id": os.urandom(8).hex(),
             "tools": [made_up.tool("find", ["order"], order={"type": "integer"})],
