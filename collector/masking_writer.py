@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -27,9 +27,11 @@ from ..core.privacy.masking.repeats import MOST_SECRETS, Repeats, can_spread, fi
 from .bundles import Bundle, pack_bundle, unpack_bundle
 from .facts import AnyFact
 from .scrubbing import Scrubber, scrub_traces
+from .sharing import SharedCommits
 from .stretches import Cutter
 
 MOST_TRACES = 1000  # a session id with more traces than this is a label on everybody's traffic, not a conversation
+_MOST_FACTS_IN_SMALL = 8  # a request with more spends longer on its own work than on its commit
 
 FactType = TypeVar("FactType", bound=AnyFact)
 Stored = Mapping[Subject, list[store.Fingerprint]]
@@ -48,6 +50,15 @@ class Known:
     def add(self, other: "Known") -> None:
         self.secrets |= other.secrets
         self.fingerprints |= other.fingerprints
+
+
+class _Part(NamedTuple):
+    """What one request holds of one trace."""
+
+    trace_id: str
+    bundle: Bundle
+    subjects: set[Subject]  # the trace, and the conversations that these facts name
+    secrets: set[str]  # those that these facts showed
 
 
 def _session_ids(bundle: Bundle) -> set[str]:
@@ -71,25 +82,48 @@ class MaskingWriter:
         self._engine = engine
         self._autocommit = engine.execution_options(isolation_level="AUTOCOMMIT")
         self._masker = masker
+        self._shared_commits = SharedCommits(self._commit)
 
     def write(self, bundles: Sequence[tuple[str, Bundle]]) -> None:
         """Mask and commit the facts of these traces, and mask their new secrets in what was stored before."""
-        subjects: dict[str, set[Subject]] = {trace_id: {("trace", trace_id)} for trace_id, _ in bundles}
-        for trace_id, bundle in bundles:
-            subjects[trace_id] |= _conversations_of(bundle)
-        shown = self._scrub(bundles, subjects)
+        parts = self._scrub(bundles)
+        is_small = sum(len(bundle.facts) for _, bundle in bundles) <= _MOST_FACTS_IN_SMALL
+        if is_small and not any(part.secrets for part in parts):  # a search for repeats would hold the others up
+            due = self._shared_commits.commit(parts)
+            due = {subject: due[subject] for part in parts for subject in part.subjects if subject in due}
+        else:
+            due = self._commit(parts)
+        if due:
+            self._mask_stored(due)
 
+    def _scrub(self, bundles: Sequence[tuple[str, Bundle]]) -> list[_Part]:
+        """Mask each text by itself."""
+        found = scrub_traces(self._masker, (bundle.facts for _, bundle in bundles))
+        return [
+            _Part(trace_id, bundle, {("trace", trace_id), *_conversations_of(bundle)}, set(filter(can_spread, secrets)))
+            for (trace_id, bundle), secrets in zip(bundles, found, strict=True)
+        ]
+
+    def _commit(self, parts: Sequence[_Part]) -> dict[Subject, Known]:
+        """Store the facts without the secrets known so far, and return what stored facts must still be masked for."""
+        subjects: defaultdict[str, set[Subject]] = defaultdict(set)
+        for part in parts:
+            subjects[part.trace_id] |= part.subjects
+        shown: defaultdict[Subject, set[str]] = defaultdict(set)
+        for part in parts:
+            for subject in subjects[part.trace_id] if part.secrets else ():
+                shown[subject] |= part.secrets
         everything = set[Subject]().union(*subjects.values())
+
         with self._autocommit.connect() as connection:
-            before = store.load_fingerprints(connection, everything)
-        known = self._known(subjects, shown, before)
-        for trace_id, bundle in bundles:
-            if trace_id in known:
-                _mask_repeats(bundle, self._repeats(known[trace_id]))
-        cutter = Cutter()
-        arrivals = [Arrival(key, pack_bundle(bundle, cutter), _session_ids(bundle)) for key, bundle in bundles]
-        append_facts(self._engine, arrivals)
-        with self._autocommit.connect() as connection:
+            known = self._known(subjects, shown, store.load_fingerprints(connection, everything))
+            arrivals: list[Arrival] = []
+            cutter = Cutter()
+            for trace_id, bundle, _, _ in parts:
+                if trace_id in known:
+                    _mask_repeats(bundle, self._repeats(known[trace_id]))
+                arrivals.append(Arrival(trace_id, pack_bundle(bundle, cutter), _session_ids(bundle)))
+            append_facts(connection, arrivals)
             after = store.load_fingerprints(connection, everything)
 
         due: defaultdict[Subject, Known] = defaultdict(Known)
@@ -98,20 +132,7 @@ class MaskingWriter:
             for subject in subjects[trace_id]:
                 if own.fingerprints - _applied(after, subject) or (came_meanwhile and subject[0] == "trace"):
                     due[subject].add(own)
-        if due:
-            self._mask_stored(due)
-
-    def _scrub(
-        self, bundles: Sequence[tuple[str, Bundle]], subjects: Mapping[str, set[Subject]]
-    ) -> dict[Subject, set[str]]:
-        """Mask each text by itself, and return the secrets that each subject showed."""
-        shown: dict[Subject, set[str]] = {}
-        found = scrub_traces(self._masker, (bundle.facts for _, bundle in bundles))
-        for (trace_id, _), candidates in zip(bundles, found, strict=True):
-            if secrets := set(filter(can_spread, candidates)):
-                for subject in subjects[trace_id]:
-                    shown.setdefault(subject, set()).update(secrets)
-        return shown
+        return due
 
     def _known(
         self, subjects: Mapping[str, set[Subject]], shown: Mapping[Subject, set[str]], stored: Stored

@@ -1,6 +1,7 @@
 """The stored facts of traces."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from datetime import datetime
 from hashlib import blake2b
 from itertools import groupby
@@ -10,11 +11,12 @@ from typing import NamedTuple
 import msgspec
 import zstandard
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Engine, LargeBinary, delete, func, select, true
+from sqlalchemy import ColumnElement, Connection, LargeBinary, delete, func, select, true
 from sqlalchemy.dialects.postgresql import insert
 
 from ..db.bulk import among, array_literal, by_column, insert_many, unnested
 from ..db.packing import unpack
+from ..db.transactions import transaction_on
 from .blocks import Block, load_blocks, release_blocks, store_blocks
 from .queue import conversation_key
 from .tables import facts, queue, traces
@@ -119,16 +121,14 @@ def _row_of(arrival: Arrival) -> tuple[object, ...]:
     return trace_id, packed.digest, packed.body, addresses, packed.block_bytes or None, trace_id, keys
 
 
-def append_facts(engine: Engine, arrivals: Sequence[Arrival]) -> None:
-    """Commit the facts, and queue the traces of those that are new."""
+def append_facts(connection: Connection, arrivals: Sequence[Arrival]) -> None:
+    """Commit the facts, and queue the traces of those that are new. The connection is in autocommit mode."""
     rows = sorted(map(_row_of, arrivals), key=itemgetter(0, 1))  # in key order, or two copies of a request deadlock
-    if blocks := [block for arrival in arrivals for block in arrival.packed.blocks]:
-        with engine.begin() as connection:
-            store_blocks(connection, blocks)
-            connection.execute(_APPEND, by_column(rows))
-    else:  # one statement is its own transaction, which halves the round trips of a small request
-        with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.execute(_APPEND, by_column(rows))
+    blocks = [block for arrival in arrivals for block in arrival.packed.blocks]
+    # One statement is its own transaction, which saves a small request two round trips.
+    with transaction_on(connection) if blocks else nullcontext():
+        store_blocks(connection, blocks)
+        connection.execute(_APPEND, by_column(rows))
 
 
 def unpacked_sizes(connection: Connection, trace_ids: Collection[str]) -> dict[str, dict[int, int]]:
