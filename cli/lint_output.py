@@ -6,7 +6,7 @@ from textwrap import fill
 
 from typer import style
 
-from ..core.checks.lint import RULES, SEVERITIES, Problem, Severity
+from ..core.checks.lint import RULES, SEVERITIES, Severity, Violation
 from ..core.phrases import plural, printable
 
 _COLOURS: dict[Severity, str] = {"error": "red", "warning": "yellow", "note": "blue"}
@@ -24,7 +24,7 @@ def rule_lines(names: set[str]) -> Iterator[str]:
             yield fill(text, 110, initial_indent=" " * 9, subsequent_indent=" " * 9)
 
 
-def problem_lines(by_file: Mapping[str, list[Problem]], tools: int, every_note: bool) -> Iterator[str]:
+def problem_lines(by_file: Mapping[str, list[Violation]], tools: int, every_note: bool) -> Iterator[str]:
     counts = Counter(problem.severity for problems in by_file.values() for problem in problems)
     hide_notes = counts["note"] > _MOST_NOTES and not every_note
     shown: set[str] = set()

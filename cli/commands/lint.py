@@ -49,7 +49,7 @@ def lint(
     ignored = re.findall(r"[^,\s]+", ",".join([*(ignore or ()), os.environ.get("TOOLWATCH_LINT_IGNORE", "")]))
     linter.check_rule_names(ignored)
 
-    tools, by_file, unread = 0, dict[str, list[linter.Problem]](), list[str]()
+    tools, by_file, unread = 0, dict[str, list[linter.Violation]](), list[str]()
     for file in dict.fromkeys(files):
         try:
             definitions = read_definition_file(file)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..checks.lint import Problem as LintProblem
+from ..checks.lint import Violation
 from ..figures.flags import SuspectParameter, flag_kind
 from ..figures.model import Figures, ToolKey, rank
 from ..figures.problems import Problem, ProblemKey, is_often
@@ -29,7 +29,7 @@ class WeekFigures(NamedTuple):
 
     tools: dict[ToolKey, Figures]
     problems: list[Problem]  # the worst first
-    lint: dict[ToolKey, list[LintProblem]]
+    lint: dict[ToolKey, list[Violation]]
 
 
 def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:

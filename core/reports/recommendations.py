@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..checks.lint import Problem as LintProblem
+from ..checks.lint import Violation
 from ..figures.flags import flag_kind
 from ..figures.model import Rank, ToolKey
 from ..phrases import code
@@ -28,7 +28,7 @@ class _Urgency(IntEnum):
 class ToolFindings(NamedTuple):
     calls: int  # to the version that the findings are about
     findings: Sequence[Finding]
-    lint: Sequence[LintProblem]
+    lint: Sequence[Violation]
 
 
 class _Candidate(NamedTuple):

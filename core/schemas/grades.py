@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..checks.lint import Problem as LintProblem
+from ..checks.lint import Violation
 from ..figures.model import Figures
 
 FEWEST_GRADED_CALLS = 20
@@ -21,7 +21,7 @@ class Grade:
     letter: str
 
 
-def grade_of(figures: Figures, lint: Iterable[LintProblem]) -> Grade | None:
+def grade_of(figures: Figures, lint: Iterable[Violation]) -> Grade | None:
     """None for too few calls."""
     if figures.calls < FEWEST_GRADED_CALLS:
         return None

@@ -8,8 +8,7 @@ from functools import lru_cache
 from sqlalchemy import Connection
 
 from ..calls.definitions import ALL_SERVICES, load_definitions
-from ..checks.lint import Problem as LintProblem
-from ..checks.lint import Provider, lint_each
+from ..checks.lint import Provider, Violation, lint_each
 from ..figures.counter import CallCounter
 from ..figures.issue_links import IssueLink, issue_links
 from ..figures.model import ToolKey
@@ -42,7 +41,7 @@ class Summary:
     tool: str
     version: str  # the current one; "" where no schema is known
     versions: int
-    problems: list[LintProblem]
+    problems: list[Violation]
     traffic: Inspection | None  # None until it has been called, and inspected
     called: bool
     grade: Grade | None
@@ -59,7 +58,7 @@ class Detail(Summary):
 
 
 @lru_cache(maxsize=256)
-def _linted(toolset: _Toolset, provider: Provider | None, ignore: frozenset[str]) -> list[list[LintProblem]]:
+def _linted(toolset: _Toolset, provider: Provider | None, ignore: frozenset[str]) -> list[list[Violation]]:
     found = lint_each(toolset.tools, provider, ignore)
     # A span that carries only a tool's name says nothing about what the model saw.
     return [[] if tool.parameters is None else own for tool, own in zip(toolset.tools, found, strict=True)]
@@ -67,7 +66,7 @@ def _linted(toolset: _Toolset, provider: Provider | None, ignore: frozenset[str]
 
 def lint_tools(
     definitions: Mapping[ToolKey, Definition], provider: Provider | None, ignore: Collection[str]
-) -> dict[ToolKey, list[LintProblem]]:
+) -> dict[ToolKey, list[Violation]]:
     """Lint each tool. Those of one service count as offered together."""
     by_service: dict[str, list[ToolKey]] = defaultdict(list)
     for key in definitions:

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from ..access.actor import Actor
 from ..calls.extent import first_and_last, require_calls_of
-from ..checks.lint import Problem as LintProblem
-from ..checks.lint import Provider, lint
+from ..checks.lint import Provider, Violation, lint
 from ..errors import Missing, UserError
 from ..filters import Filter, checked_text
 from ..model import Definition
@@ -43,7 +42,7 @@ def schema_of(actor: Actor, tool: str, service: str | None, provider: Provider |
     return replace(found, traffic=replace(found.traffic, findings=findings))
 
 
-def lint_text(actor: Actor, text: str, provider: Provider | None) -> list[LintProblem]:
+def lint_text(actor: Actor, text: str, provider: Provider | None) -> list[Violation]:
     """Lint definitions in any provider's form. Nothing is read or stored."""
     return lint(read_definition_text(text), provider, actor.settings.lint_ignore)
 

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
-from ...core.checks.lint import RULES, Provider, Severity
-from ...core.checks.lint import Problem as LintProblem
+from ...core.checks.lint import RULES, Provider, Severity, Violation
 from ...core.errors import UserError
 from ...core.filters import Filter
 from ...core.schemas import service
@@ -40,7 +39,7 @@ class LintRule:
 
 @dataclass
 class Linted:
-    problems: list[LintProblem]
+    problems: list[Violation]
 
 
 @dataclass

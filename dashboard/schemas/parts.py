@@ -6,8 +6,7 @@ from typing import TypeVar
 from dash import html
 
 from ...core.addresses import href
-from ...core.checks.lint import SEVERITIES
-from ...core.checks.lint import Problem as LintProblem
+from ...core.checks.lint import SEVERITIES, Violation
 from ...core.errors import UserError
 from ...core.figures.issue_links import issue_path
 from ...core.phrases import split_code
@@ -47,11 +46,11 @@ def grade_mark(grade: Grade | None) -> Children:
     return html.Span(grade.letter, className=f"schema-grade {grade.letter}", title=f"{grade.score} of 100")
 
 
-def lint_words(problem: LintProblem) -> Children:
+def lint_words(problem: Violation) -> Children:
     return [problem.parameter and [html.Code(shown(problem.parameter, 200)), ": "], sentence(problem.message)]
 
 
-def lint_counts(problems: list[LintProblem]) -> Children:
+def lint_counts(problems: list[Violation]) -> Children:
     """How many lint problems there are of the two worst severities present."""
     counts = {severity: sum(problem.severity == severity for problem in problems) for severity in SEVERITIES}
     present = [(severity, number) for severity, number in counts.items() if number][:2]

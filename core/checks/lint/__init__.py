@@ -11,14 +11,14 @@ from . import parameters, providers, structure, tools
 from .rule import RULES, Severity
 from .subject import LintedTool, Provider, Toolset
 
-__all__ = ["RULES", "SEVERITIES", "Problem", "Provider", "Severity", "check_rule_names", "lint", "lint_each"]
+__all__ = ["RULES", "SEVERITIES", "Provider", "Severity", "Violation", "check_rule_names", "lint", "lint_each"]
 __all__ += ["parameters", "providers", "structure", "tools"]  # importing them registers their rules
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
 @dataclass(frozen=True)
-class Problem:
+class Violation:
     tool: str
     parameter: str  # "" for the whole tool
     rule: str
@@ -37,7 +37,7 @@ def check_rule_names(names: Collection[str]) -> None:
 
 def lint_each(
     definitions: Sequence[Definition], provider: Provider | None = None, ignore: Collection[str] = ()
-) -> list[list[Problem]]:
+) -> list[list[Violation]]:
     """The problems of each of some tools that are offered together, worst first."""
     toolset = Toolset(definitions, provider)
     rules = sorted(
@@ -45,7 +45,7 @@ def lint_each(
     )
     return [
         [
-            Problem(tool.definition.name, parameter, rule.id, rule.severity, message, rule.reason, rule.fix)
+            Violation(tool.definition.name, parameter, rule.id, rule.severity, message, rule.reason, rule.fix)
             for rule in rules
             for parameter, message in dict.fromkeys(rule.check(tool))
         ]
@@ -55,5 +55,5 @@ def lint_each(
 
 def lint(
     definitions: Sequence[Definition], provider: Provider | None = None, ignore: Collection[str] = ()
-) -> list[Problem]:
+) -> list[Violation]:
     return [problem for problems in lint_each(definitions, provider, ignore) for problem in problems]
