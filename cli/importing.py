@@ -43,13 +43,14 @@ def _problems_in(path: Path, importer: Importer, progress: Progress) -> Iterator
 
 
 def import_files(engine: Engine, settings: Settings, paths: Sequence[Path], service: str | None) -> bool:
-    """True if everything was read."""
+    """Import and analyse the files, print what came of it, and return whether everything could be read."""
     importer, problems = Importer(engine, settings, service), 0
     collect_seldom()
     with progress_bars() as progress:
         for path in paths:
             for place, cause in _problems_in(path, importer, progress):
-                if (problems := problems + 1) <= _MOST_PROBLEMS_SHOWN:
+                problems += 1
+                if problems <= _MOST_PROBLEMS_SHOWN:
                     progress.console.out(f"{path}{place and ', '}{place}: {cause}", highlight=False)
         total = len(importer.trace_ids)
         task = progress.add_task("Analysing", total=total)

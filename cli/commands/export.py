@@ -35,8 +35,8 @@ def export(
     from ...core.calls.export import CALL_FIELDS, written
     from ...core.calls.service import export_calls
     from ...core.filters import FIELD_TYPES, filter_from
+    from ...core.review.records import LABEL_FIELDS
     from ...core.review.service import export_labels
-    from ...core.review.store import LABEL_FIELDS
 
     options = {
         "range": range,

@@ -15,7 +15,8 @@ from .tables import calls, definitions, queue, toolsets
 
 ALL_SERVICES = ""
 # More than people edit a tool by hand. Past it, the schema is taken to differ for every user.
-MOST_VERSIONS, VERSION_WINDOW = 50, timedelta(days=7)
+MOST_VERSIONS = 50
+VERSION_WINDOW = timedelta(days=7)
 
 
 def definition_from(body: str) -> Definition:
@@ -68,7 +69,7 @@ def load_definitions(connection: Connection, versions: Collection[str]) -> dict[
 
 
 def within_limit(connection: Connection, service: str, tools: Collection[Definition]) -> list[Definition]:
-    """Those that are stored already, or whose tool still has room for another version."""
+    """Keep the definitions that are stored already, or whose tool still has room for another version."""
     mine = definitions.c.service == service
     known = select(definitions.c.version).where(mine, among(definitions.c.version, (tool.version for tool in tools)))
     stored = set(connection.scalars(known))
@@ -85,7 +86,7 @@ def within_limit(connection: Connection, service: str, tools: Collection[Definit
 
 
 def store_toolset(connection: Connection, tools: Iterable[Definition]) -> str:
-    """The id of this set of stored definitions."""
+    """Store this set of stored definitions if it is new, and return its id."""
     versions = sorted({tool.version for tool in tools})
     toolset_id = blake2b("".join(versions).encode(), digest_size=8).hexdigest()
     connection.execute(insert(toolsets).values(id=toolset_id, versions=versions).on_conflict_do_nothing())

@@ -10,10 +10,11 @@ from ..calls.listing import list_calls
 from ..filters import Filter
 from ..model import Call
 from ..settings import Settings
+from .labels import Label
 from .model import Queue
 from .sampling import LARGEST_SAMPLE, draw_sample, send_to_review
 from .store.items import items_of_call
-from .store.labels import Label, load_items, save_label
+from .store.labels import load_items, save_label
 from .store.reservations import Desk, keep, take
 
 _DOUBT = "An example of a second opinion that differs."

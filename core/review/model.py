@@ -71,7 +71,11 @@ class Sample(Struct, kw_only=True):
     any_flag: bool = True  # false if it was drawn when only a suspect value made a call flagged
 
     def chance_of(self, tool: str, flagged: bool) -> float:
-        return self.even_chance or self.chances.get(tool, (0, 0))[flagged]
+        """The chance that the sample gave each call of a stratum."""
+        if self.even_chance:
+            return self.even_chance
+        of_unflagged, of_flagged = self.chances.get(tool, (0, 0))
+        return of_flagged if flagged else of_unflagged
 
 
 class Draw(NamedTuple):
@@ -95,7 +99,8 @@ class Vote(NamedTuple):
 
 def deciding(votes: Sequence[Vote]) -> Sequence[Vote]:
     """The votes that count, given all of an item's in the order that they were cast."""
-    return [vote for vote in votes if vote.settles][-1:] or votes
+    settlements = [vote for vote in votes if vote.settles]
+    return settlements[-1:] if settlements else votes
 
 
 def is_disputed(votes: Sequence[Vote]) -> bool:

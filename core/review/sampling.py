@@ -48,12 +48,10 @@ def _store(
 ) -> int | None:
     # Evenly spaced in the random order, so that a half-finished sample has its share of double items too.
     offset = random.random()
-    doubled = [floor(offset + place * double_share) for place in range(len(chosen.clusters) + 1)]
-    candidates = [
-        each._replace(wanted=1 + doubled[place + 1] - doubled[place])
-        for place, cluster in enumerate(chosen.clusters)
-        for each in cluster
-    ]
+    candidates = []
+    for place, cluster in enumerate(chosen.clusters):
+        is_double = floor(offset + (place + 1) * double_share) > floor(offset + place * double_share)
+        candidates += [each._replace(wanted=2 if is_double else 1) for each in cluster]
     item_of, made = add_items(connection, sample.queue, candidates)
     if not item_of or (sample.origin == "automatic" and not made):
         return None

@@ -34,10 +34,12 @@ def _reviewable(frame: Frame, call_ids: list[str]) -> list[Candidate]:
 
 
 def _thinned(chosen: list[Candidate], room: int, random: Random) -> tuple[list[Candidate], float]:
-    """With at most so many calls that the retry check did not flag, and the share of those that was kept."""
+    """Keep every flagged retry and at most `room` other calls. Also return the share of those that was kept."""
     others = [each for each in chosen if not each.snapshot.call.replaced_by]
     flagged = [each for each in chosen if each.snapshot.call.replaced_by]
-    return (flagged + random.sample(others, room), room / len(others)) if len(others) > room else (chosen, 1)
+    if len(others) <= room:
+        return chosen, 1
+    return flagged + random.sample(others, room), room / len(others)
 
 
 def select_calls(

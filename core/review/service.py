@@ -20,14 +20,15 @@ from ..jsontext import storable
 from ..model import Call
 from ..privacy.masking import Masker
 from . import estimates, sampling, turns
+from .labels import Item, Label, NoSuchItem, Pair, PairVerdicts
 from .model import Judgement, Queue, Unit, scope_of
+from .progress import SampleSummary, Waiting
 from .results import Results
 from .store import export, labels, reservations
 from .store.items import items_of_call
-from .store.labels import Item, Label, NoSuchItem
-from .store.pairs import Pair, PairVerdicts, pair_verdicts, set_expected
-from .store.reservations import Desk, Waiting
-from .store.samples import SampleSummary, summaries
+from .store.pairs import pair_verdicts, set_expected
+from .store.reservations import Desk
+from .store.samples import summaries
 from .turns import DeskRequest, Standing
 
 

@@ -41,7 +41,7 @@ def _candidate(call: Call, successor: Call | None, trace: Trace, definitions: Ma
 
 
 def candidates_for(connection: Connection, call_ids: Collection[str]) -> dict[str, Candidate]:
-    """Those of the calls that still have something to show."""
+    """A candidate for each of these calls whose conversation is still stored."""
     wanted = set(call_ids)
     traces = load_traces(connection, list({trace_id_of(call_id) for call_id in wanted}))
     calls = [call for trace in traces.values() if trace.messages for call in trace.calls if call.id in wanted]

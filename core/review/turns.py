@@ -8,9 +8,10 @@ from sqlalchemy import Engine
 from ..filters import Filter
 from ..settings import Settings
 from .model import Worklist
+from .progress import SampleProgress, Waiting
 from .sampling import top_up
 from .store import reservations
-from .store.reservations import Desk, SampleProgress, Turn, Waiting
+from .store.reservations import Desk, Turn
 
 
 @dataclass(frozen=True)

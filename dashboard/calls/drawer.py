@@ -43,6 +43,7 @@ from ..web.context import current
 FRAME = html.Aside(id="drawer")
 
 _MOST_VALUES = 60
+_VALUES_UNFOLDED = 8  # so that the conversation is not pushed out of sight
 _LONGEST_ARGUMENTS = 50_000
 _RECOVERIES = {"fixed": "The model fixed it", "gave_up": "The model gave up", "looped": "The model kept failing"}
 _GAPS: dict[Gap, str] = {
@@ -57,6 +58,10 @@ _GAPS: dict[Gap, str] = {
 
 def _section(title: str, *body: Children) -> Children:
     return html.Section([html.H3(title), *body], className="stack")
+
+
+def _folded(title: str, body: Children) -> Children:
+    return html.Details([html.Summary(title, className="muted"), body])
 
 
 def _note(meaning: str, title: Children, text: str | None = None) -> Children:
@@ -113,9 +118,13 @@ def _arguments(opened: OpenedCall) -> Children:
     sent = call.arguments and code_block(shown(indented(call.arguments), _LONGEST_ARGUMENTS))
     if call.values:
         values = sorted(call.values, key=lambda value: value.verdict not in SUSPECT_VERDICTS)
-        rows = properties((parameter_name(value.parameter), _value(value, opened)) for value in values[:_MOST_VALUES])
+        rows = [(parameter_name(value.parameter), _value(value, opened)) for value in values[:_MOST_VALUES]]
+        further = rows[_VALUES_UNFOLDED:]
         return _section(
-            "Values", rows, sent and html.Details([html.Summary("Arguments as sent", className="muted"), sent])
+            "Values",
+            properties(rows[:_VALUES_UNFOLDED]),
+            _folded(plural(len(further), "more value"), properties(further)) if further else None,
+            sent and _folded("Arguments as sent", sent),
         )
     if not sent:
         return None

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from dash import html
 
-from ...core import jsontext
 from ...core.figures.failures import gist_of
 from ...core.filters import Filter
-from ...core.model import SUSPECT_VERDICTS, Call, Flag, counted_name
+from ...core.model import Call, Flag, counted_name
 from ..components import Column, Row, badge, call_link, duration, moment, name, outcome_badge, shown, table
 from ..components.flags import flag_badges, reason_of
 from ..shell.view import Children, View
@@ -28,21 +27,13 @@ def _leading_flag(call: Call, wanted: Filter) -> Flag | None:
     return min(call.flags, key=distance, default=None)
 
 
-def _flag_subject(call: Call, flag: Flag) -> str:
-    """The flag's parameter, with its suspect value if it has one."""
-    for value in call.values:
-        if value.parameter == flag.parameter and value.verdict in SUSPECT_VERDICTS and value.stored is not None:
-            return f"{flag.parameter} = {jsontext.dump(value.stored)[:60]}"
-    return flag.parameter
-
-
 def _gist(call: Call, wanted: Filter) -> tuple[str, str]:
     """A name and some words about a call: on what the list was asked for, or else on what went wrong."""
     for_retries = wanted.replaced or wanted.replacement is not None
     failed = call.outcome not in ("ok", "unknown")
     flag = _leading_flag(call, wanted)
     if flag and (_is_about_flags(wanted) or not (failed or for_retries)):
-        return _flag_subject(call, flag), reason_of(flag)
+        return flag.parameter, reason_of(flag)
     if call.replacement and (for_retries or call.outcome == "ok"):
         return ("", call.retry_reason) if call.retry_reason else (f"→ {call.replacement}", "")
     if call.errors:
@@ -83,7 +74,7 @@ def _row(call: Call, wanted: Filter, view: View) -> Row:
 def call_table(view: View, wanted: Filter, calls: Sequence[Call]) -> Children:
     this_year = all(call.time.year == view.now.year for call in calls)
     columns = [
-        Column("Time", width="134px" if this_year else "168px"),
+        Column("Time", width="134px" if this_year else "184px"),
         Column("Tool", width="184px"),
         Column("Outcome", width="168px"),
         Column("Details"),

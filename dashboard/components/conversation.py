@@ -20,8 +20,10 @@ _LONGEST_TEXT = 20_000  # of one message; beyond it only the start and the highl
 _FOLDED_BEYOND = 700
 _RESULT_FOLDED_BEYOND = 233
 _EXCERPT_BEYOND = 1000  # a longer result or prompt is cut down to its highlights, which it would otherwise bury
+_LONGEST_MARK = 2000  # evidence can be a whole result
 _CONTEXT = 200  # characters kept on each side of a highlight in a text that is cut
-_BESIDE, _NEARBY = 4, 100  # messages on each side of the call that are shown, and that can be unfolded
+_BESIDE = 4  # messages on each side of the call that are shown
+_NEARBY = 100  # and that can be unfolded
 _SPEAKERS = {"system": "System prompt", "user": "User", "assistant": "Assistant", "result": "Result"}
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")  # a pair of backslashes begins none
 
@@ -95,7 +97,7 @@ def _stretch(text: str, limit: int) -> Children:
 
 
 def _highlighted(text: str, highlights: Sequence[Highlight], *, excerpt: bool) -> Children:
-    """The text with its marks. An excerpt, or a text that is too long, is cut between the marks, never in them."""
+    """The text with its marks. An excerpt, or a text that is too long, keeps only the words around each."""
     if excerpt:
         limit = 2 * _CONTEXT
     elif len(text) > _LONGEST_TEXT:
@@ -107,7 +109,8 @@ def _highlighted(text: str, highlights: Sequence[Highlight], *, excerpt: bool) -
         start = max(mark.start, done)
         if start < min(mark.end, len(text)):
             properties = {"title": mark.title, "style": {"--tone": COLOURS[mark.meaning]}}
-            parts += [_stretch(text[done:start], limit), element("mark", properties, shown(text[start : mark.end]))]
+            marked = _stretch(text[start : mark.end], _LONGEST_MARK)
+            parts += [_stretch(text[done:start], limit), element("mark", properties, marked)]
             done = mark.end
     return [parts, _stretch(text[done:], limit)]
 
@@ -174,7 +177,9 @@ def conversation(trace: Trace, chosen: Call | None = None, highlights: Sequence[
         is_own = chosen is not None and trace.messages[index].call == chosen.id
         if is_own or index in quoted or index == asked or abs(index - centre) <= _BESIDE:
             return "shown"
-        return "left out" if abs(index - centre) > _NEARBY else "folded" if chosen else "shown"
+        if abs(index - centre) > _NEARBY:
+            return "left out"
+        return "folded" if chosen else "shown"
 
     parts = []
     for kind, run in groupby(range(len(trace.messages)), standing):

@@ -12,9 +12,9 @@ from .colours import COLOURS, badge
 from .conversation import speaker_of, unescaped
 from .text import name, shown
 
-_BLAMES = {"model": "The model’s mistake", "tool": "The tool’s mistake"}
+_BLAMES = {"model": "Blames the model", "tool": "Blames the tool"}
 _MOST_QUOTES = 3
-_LONGEST_QUOTE = 200
+_LONGEST_QUOTE = 120
 
 
 def flag_badge(flag: Flag) -> Children:

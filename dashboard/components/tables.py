@@ -29,7 +29,8 @@ class Row(NamedTuple):
 
 
 def _classes(column: Column) -> str | None:
-    return " ".join(["numeric"] * column.numeric + ["optional"] * column.optional) or None
+    wanted = {"numeric": column.numeric, "optional": column.optional}
+    return " ".join(name for name, applies in wanted.items() if applies) or None
 
 
 def table(

@@ -11,16 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from ...core.calls.export import CallRecord, Format, record_of
 from ...core.filters import Filter
 from ...core.review import service
+from ...core.review.labels import Item, Label, PairVerdicts, PastLabel
 from ...core.review.model import SCOPE_FIELDS, Action, Judgement, Queue, Unit, Worklist
+from ...core.review.progress import SampleSummary, Waiting
+from ...core.review.records import LABEL_FIELDS, messages_of, schema_of
 from ...core.review.results import Results
 from ...core.review.sampling import LARGEST_SAMPLE, LARGEST_SEED
 from ...core.review.service import ReservedItem
-from ...core.review.store import LABEL_FIELDS
-from ...core.review.store.export import messages_of, schema_of
-from ...core.review.store.labels import Item, Label, PastLabel
-from ...core.review.store.pairs import PairVerdicts
-from ...core.review.store.reservations import Waiting
-from ...core.review.store.samples import SampleSummary
 from ...core.review.turns import DeskRequest, Standing
 from ..web.by_id import Cursor, next_cursor
 from ..web.context import current

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dash import html
 
 from ...core.addresses import href
+from ...core.review.labels import Item, PastLabel
 from ...core.review.model import Queue
-from ...core.review.store.labels import Item, PastLabel
 from ..components import element, moment, name, shown
 from ..shell.view import Children
 

@@ -5,8 +5,8 @@ from typing import get_args
 from dash import html
 
 from ...core.review import service
+from ...core.review.labels import Item
 from ...core.review.model import Judgement
-from ...core.review.store.labels import Item
 from ..components import Column, Row, badge, card, empty, link, moment, name, shown, table, tabs
 from ..shell.view import Children, View
 from ..web.by_id import cursor_buttons, cursor_of
@@ -22,7 +22,7 @@ def _row(item: Item) -> Row:
     asked = [message.text for message in earlier if message.role == "user"]
     flag = badge("Flagged", "flagged" if item.queue == "values" else "replaced") if item.flagged else None
     about = html.Small(
-        [moment(item.time), " · ", html.Bdi(shown(item.service, 40)), " · retry" * (item.queue == "retries")]
+        [moment(item.time), " · ", html.Bdi(shown(item.service, 40)), " · retry" if item.queue == "retries" else None]
     )
     to = item_address(item) if item.snapshot else None
     return Row(

@@ -8,9 +8,9 @@ from dash import ALL, Input, callback, ctx, html
 from ...core.review import service
 from ...core.review.agreement import Agreement
 from ...core.review.estimator import FEWEST_LABELS, Estimate
+from ...core.review.labels import PairVerdicts
 from ...core.review.model import Queue
 from ...core.review.results import Results
-from ...core.review.store.pairs import PairVerdicts
 from ..components import (
     COLOURS,
     Column,

@@ -6,9 +6,9 @@ from dash import Input, Output, State, callback, html
 from ...core.errors import UserError
 from ...core.filters import filter_from
 from ...core.review.model import Queue, Unit
+from ...core.review.progress import SampleSummary
 from ...core.review.sampling import LARGEST_SAMPLE, LARGEST_SEED
 from ...core.review.service import draw_on_request, list_samples
-from ...core.review.store.samples import SampleSummary
 from ..components import Column, card, element, empty, moment, name, plural, table
 from ..shell.actions import ADDRESS, go_to, notify
 from ..shell.view import Children, View, view_at

@@ -1,6 +1,6 @@
 """One item as the desk draws it. It is sent ahead of its turn, so the browser has only to show it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,8 +10,8 @@ from dash import html
 from ...core.checks.schema_paths import schema_at
 from ...core.figures.flags import flag_kind
 from ...core.model import SUSPECT_VERDICTS, Call, Definition, Flag, Place, Trace, Value
+from ...core.review.labels import Item
 from ...core.review.model import Snapshot
-from ...core.review.store.labels import Item
 from ..components import (
     COLOURS,
     Highlight,
@@ -84,6 +84,11 @@ def _stretches(quotes: Sequence[_Quote]) -> list[tuple[Place, list[_Quote]]]:
     return stretches
 
 
+def _tone_of(row: int | None, inks: Mapping[int, str]) -> str:
+    """The colour of a row's words, or that of flags for evidence that has no row with a colour."""
+    return inks[row] if row is not None and row in inks else COLOURS["flagged"]
+
+
 def _marks(node: Any) -> Iterator[dict[str, Any]]:
     if isinstance(node, list):
         if node[0] == "mark":
@@ -103,7 +108,7 @@ def _conversation(snapshot: Snapshot, with_quotes: bool) -> list[Any]:
     for mark in _marks(tree[0]):
         _, quotes = stretches[int(mark["title"])]
         rows = ["flag" if quote.row is None else quote.row for quote in quotes]
-        tone = COLOURS["flagged"] if "flag" in rows else inks.get(quotes[0].row or 0, COLOURS["flagged"])
+        tone = _tone_of(None if "flag" in rows else quotes[0].row, inks)
         mark["title"] = ", ".join(dict.fromkeys(shown(quote.title, 60) for quote in quotes))
         mark["data-rows"] = " ".join(map(str, dict.fromkeys(rows)))
         mark["style"] = {"--tone": tone}
@@ -127,14 +132,17 @@ def _said(title: str, content: Children) -> Children:
     return html.Div([html.Small(title), content], className="said")
 
 
+def _about(parameter: str, definition: Definition | None) -> Children:
+    """The parameter's description in the tool's schema."""
+    schema = schema_at(definition.parameters, parameter) if definition else None
+    text = schema.get("description") if schema else None
+    if not isinstance(text, str):
+        return None
+    return html.Bdi(shown(text, 160), title=shown(text, 1000), className="about clip")
+
+
 def _row(value: Value, snapshot: Snapshot) -> Children:
-    schema = schema_at(snapshot.definition.parameters, value.parameter) if snapshot.definition else None
-    about = schema.get("description") if schema else None
-    about = (
-        html.Bdi(shown(about, 160), title=shown(about, 1000), className="about clip")
-        if isinstance(about, str)
-        else None
-    )
+    about = _about(value.parameter, snapshot.definition)
     source = _SOURCES.get(value.source or "", "Quote")
     quote = value.quote and html.Span(html.Mark(html.Bdi(shown(value.quote, 160))))
     stored = _value(value.stored, value.parameter, snapshot)
@@ -209,10 +217,13 @@ def _flag_notes(snapshot: Snapshot) -> Children:
     """Each flag, with the evidence that no row below shows."""
     call = snapshot.call
     in_rows = {value.place for value in call.values}
-    return [
-        flag_note(flag, evidence_at([place for place in flag.places if place not in in_rows], snapshot.messages))
-        for flag in call.flags
-    ]
+    inks = _inks(call)
+    notes = []
+    for flag in call.flags:
+        evidence = evidence_at([place for place in flag.places if place not in in_rows], snapshot.messages)
+        tone = _tone_of(_row_of(flag, call), inks)
+        notes.append(flag_note(flag, html.Div(evidence, style={"--tone": tone}) if evidence else None))
+    return notes
 
 
 def _whole_call_flags(call: Call) -> str:

@@ -12,7 +12,7 @@ from toolwatch.core.access import audit
 from toolwatch.core.calls.export import CALL_FIELDS, record_of, written
 from toolwatch.core.errors import UserError
 from toolwatch.core.model import Flag
-from toolwatch.core.review.store import LABEL_FIELDS
+from toolwatch.core.review.records import LABEL_FIELDS
 
 
 def exported(form, **fields):

@@ -32,7 +32,7 @@ def test_the_list_and_the_drawer_show_a_flag_with_its_evidence(engine, dashboard
     expect(rows).to_have_count(1)
     rows.get_by_text("Unchanged.").click()
     note = page.locator(".drawer .flag-note")
-    expect(note).to_contain_text("The tool’s mistake")
+    expect(note).to_contain_text("Blames the tool")
     expect(note).to_contain_text(kind.advice.replace("`", ""))
     excerpt = page.locator(".drawer .message.result > .text")
     expect(excerpt.locator("mark")).to_have_text("status is closed")

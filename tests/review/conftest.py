@@ -4,7 +4,8 @@ import httpx
 import pytest
 
 from toolwatch.core.filters import Filter
-from toolwatch.core.review.store.labels import Label, load_items, save_label
+from toolwatch.core.review.labels import Label
+from toolwatch.core.review.store.labels import load_items, save_label
 from toolwatch.core.review.store.reservations import Desk, take
 
 

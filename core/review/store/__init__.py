@@ -1,11 +1,10 @@
 """Review's queries. These are the ones that the rest of Toolwatch uses."""
 
-from .export import LABEL_FIELDS, export_labels
+from .export import export_labels
 from .items import count_items, erase_items, expire_items
 from .pairs import expected_pairs
 
 __all__ = [
-    "LABEL_FIELDS",
     "count_items",
     "erase_items",
     "expected_pairs",

@@ -7,36 +7,14 @@ from sqlalchemy import Connection, Engine, func, select
 
 from ...calls.export import record_of
 from ...filters import Filter
+from ..labels import Item, PastLabel
 from ..model import Snapshot
+from ..records import LABEL_FIELDS, messages_of, schema_of
 from ..tables import draws, items, labels
 from .items import item_conditions, present_ids
-from .labels import Item, PastLabel, load_items
+from .labels import load_items
 
-LABEL_FIELDS = (
-    *("id", "item", "queue", "call", "time", "service", "conversation", "call_id", "model", "tool"),
-    *("label", "parameters", "right_values", "note", "reviewer", "labelled_at", "settles", "final"),
-    *("flagged", "hand_picked", "chance", "weight"),
-    *("arguments", "values", "replacement", "messages", "schema", "flags"),
-)
 _BATCH = 50  # labels; each brings a conversation
-
-
-def messages_of(snapshot: Snapshot) -> list[dict[str, Any]]:
-    """`reviewed` marks the call itself and its result."""
-    return [
-        {
-            "role": message.role,
-            "text": message.text,
-            "tool": message.tool or None,
-            "reviewed": message.call == snapshot.call.id,
-        }
-        for message in snapshot.messages
-    ]
-
-
-def schema_of(snapshot: Snapshot) -> dict[str, Any] | None:
-    tool = snapshot.definition
-    return tool and {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
 
 
 def _content(snapshot: Snapshot) -> dict[str, Any]:

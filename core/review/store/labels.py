@@ -1,70 +1,17 @@
 """Labels with their history, and the state of an item that follows from them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, func, insert, select, update
 
-from ...errors import Missing, UserError
+from ...errors import UserError
 from ...filters import Filter
-from ..model import Action, Judgement, Queue, Snapshot, Vote, is_disputed
+from ..labels import Item, Label, NoSuchItem, PastLabel
+from ..model import Judgement, Queue, Vote, is_disputed
 from ..tables import items, labels
 from .items import item_conditions, snapshot_from
-
-
-class NoSuchItem(Missing):
-    def __init__(self, item: int) -> None:
-        super().__init__(f"there is no review item {item}; it may have been erased")
-
-
-@dataclass(frozen=True)
-class Label:
-    """One thing that a reviewer did."""
-
-    action: Action
-    rows: Sequence[int] = ()
-    right_values: Mapping[int, str] = field(default_factory=dict)
-    note: str = ""
-    settles: bool = False
-
-
-@dataclass(frozen=True)
-class PastLabel:
-    id: int
-    reviewer: str
-    action: Action
-    parameters: list[str]
-    rows: list[int]
-    right_values: dict[int, str]
-    note: str
-    settles: bool
-    stands: bool
-    created_at: datetime
-
-
-@dataclass(frozen=True)
-class Item:
-    id: int
-    queue: Queue
-    call: str
-    time: datetime
-    service: str
-    tool: str
-    flagged: bool
-    wanted: int
-    open: bool
-    disputed: bool
-    picked: bool
-    history: list[PastLabel]
-    snapshot: Snapshot | None  # None once its text has expired
-
-    def history_for(self, reviewer: str) -> list[PastLabel]:
-        """While it awaits a label from this reviewer, the others' are hidden."""
-        blind = self.open and not any(label.stands and label.reviewer == reviewer for label in self.history)
-        return [label for label in self.history if label.reviewer == reviewer or not blind]
 
 
 def load_votes(connection: Connection, *conditions: ColumnElement[bool]) -> dict[int, list[Vote]]:

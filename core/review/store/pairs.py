@@ -1,32 +1,16 @@
 """What reviewers made of each pair of tools that the retry check flags, and the pairs marked as expected."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, select
 from sqlalchemy.dialects.postgresql import insert
 
 from ...filters import Filter
+from ..labels import Pair, PairVerdicts
 from ..model import deciding, is_disputed
 from ..tables import expected, items
 from .items import item_conditions
 from .labels import load_votes
-
-Pair = tuple[str, str, str]  # service, tool, replacement
-
-
-@dataclass(frozen=True)
-class PairVerdicts:
-    service: str
-    tool: str
-    replacement: str
-    confirmed: int  # reviewers agreed that the first tool was the wrong one
-    rejected: int
-    expected: bool
-
-    @property
-    def keeps_being_rejected(self) -> bool:
-        return self.rejected >= 3 and self.rejected >= 3 * self.confirmed
 
 
 def expected_pairs(connection: Connection) -> set[Pair]:

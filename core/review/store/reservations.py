@@ -1,7 +1,6 @@
 """Hand items to desks, each to one desk at a time, in the order that keeps a half-finished sample random."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -9,7 +8,8 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Select, and_, exists, func, null, or_, select, tuple_, update
 
 from ...filters import Filter
-from ..model import Origin, Unit, Worklist
+from ..model import Worklist
+from ..progress import SampleProgress, Waiting
 from ..tables import draws, items, samples
 from .items import item_conditions
 
@@ -25,25 +25,6 @@ class Desk(NamedTuple):
 class Turn(NamedTuple):
     item: int
     sample: int | None  # None for a hand-picked item, or a disagreement
-
-
-@dataclass(frozen=True)
-class SampleProgress:
-    id: int
-    origin: Origin
-    unit: Unit
-    week: str | None
-    done: int
-    total: int
-
-
-@dataclass(frozen=True)
-class Waiting:
-    """Items that this reviewer could still be given."""
-
-    values: int
-    retries: int
-    disagreements: int
 
 
 def _is_free() -> ColumnElement[bool]:

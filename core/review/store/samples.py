@@ -1,7 +1,6 @@
 """Samples, and the items' places in them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
@@ -9,25 +8,12 @@ from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
 
 from ...db.locks import take_turn
 from ...filters import Filter, query_of
-from ..model import Draw, Origin, Queue, Sample, Stratum, Unit
+from ..model import Draw, Queue, Sample, Stratum
+from ..progress import SampleSummary
 from ..tables import draws, items, samples
 from .items import item_conditions
 
 HAS_LABEL = func.cardinality(items.c.labelled_by) > 0
-
-
-@dataclass(frozen=True)
-class SampleSummary:
-    id: int
-    queue: Queue
-    unit: Unit
-    origin: Origin
-    week: str | None
-    filter: dict[str, str]
-    seed: int
-    drawn_at: datetime
-    items: int
-    labelled: int
 
 
 def lock_drawing(connection: Connection, queue: Queue) -> None:
