@@ -9,6 +9,11 @@ from msgspec.structs import astuple
 from ..core.model import Role
 
 CONNECTION_MARK = " to "  # between the connection and the process, in `Labels.process`
+UNNAMED_TOOL = "(unnamed)"
+
+# What opens the text of a failed result that came from the model's provider, and not from a tool of the agent's.
+REFUSED = "Refused by the provider: "
+HOSTED_FAILURE = "The provider's own tool failed: "
 
 
 class Line(Struct, frozen=True, array_like=True, gc=False):
@@ -18,8 +23,13 @@ class Line(Struct, frozen=True, array_like=True, gc=False):
     text: str | None  # a call's arguments; None where the content was not recorded
     tool: str = ""
     call_id: str = ""
-    failed: bool = False  # an answer flagged as an error, or a call known to be malformed
+    failed: bool = False  # an answer flagged as an error, or a call known to be malformed or written as text
     cut: bool = False
+
+    @property
+    def is_written_call(self) -> bool:
+        """Whether this call was found in the model's text. A malformed one has no text at all."""
+        return self.failed and self.role == "call" and self.text is not None
 
 
 class Labels(Struct, frozen=True, array_like=True, gc=False):
@@ -64,7 +74,7 @@ class Fact(Struct, array_like=True, gc=False):
 
 
 class Scope(Fact, tag=0):
-    """A span around others, such as an agent's run or one step of it."""
+    """A span around others, such as an agent's run or one step of it. `history` is the task, or the whole run."""
 
     exception: str = ""
     malformed_calls: list[Line] = []  # those that only this span recorded
@@ -83,7 +93,7 @@ class Exchange(Fact, tag=1):
 
 
 class Execution(Fact, tag=2):
-    """A tool span."""
+    """A tool span, or a log record of a tool's run."""
 
     tool: str
     call_id: str = ""
@@ -95,6 +105,7 @@ class Execution(Fact, tag=2):
     cut: bool = False  # the arguments were
     layer: int = 0  # 0 in the agent, 1 in an MCP client, 2 in an MCP server
     recorder: int = 0  # as in `Exchange`
+    log_order: int | None = None  # as in `Exchange`, for a run that a log record reports
 
 
 class Transcript(Fact, tag=3):

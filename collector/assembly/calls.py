@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from operator import attrgetter
 from typing import Protocol
 
+from ...core.checks.outcomes.providers import HOSTED_TOOL, WRITTEN_AS_TEXT
 from ...core.jsontext import MAX_DEPTH, TooDeep, nests_deeper_than, parse
 from ...core.model import VARYING_VERSION, Call, Definition, Evidence, Gap, Message, Trace
-from ..facts import Exchange, Execution, Tools, Transcript
+from ..facts import HOSTED_FAILURE, REFUSED, UNNAMED_TOOL, Exchange, Execution, Tools, Transcript
 from .draft import Draft
 from .entries import Entry
 from .ids import aliases_of, ids_of
 from .spans import Spans
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = 1000  # nanoseconds
 
 
 class Definitions(Protocol):
@@ -51,6 +54,7 @@ def _shown_result(call: Entry) -> str | None:
 def _step_times(entries: list[Entry]) -> dict[int, int]:
     """A step is dated when the model finished asking. Some spans stay open while the tools run."""
     times: dict[int, int] = {}
+    spans: dict[int, tuple[str, int, int]] = {}  # each step's request, with its start and end
     for entry in entries:
         if entry.owner and entry.line.role == "call":
             time = entry.fact.end
@@ -58,6 +62,12 @@ def _step_times(entries: list[Entry]) -> dict[int, int]:
             if entry.execution and entry.execution.start >= entry.fact.start:
                 time = min(time, entry.execution.start)
             times[entry.step] = min(time, times.get(entry.step, time))
+            if isinstance(entry.fact, Exchange):
+                spans[entry.step] = entry.fact.span.partition(".")[0], entry.fact.start, entry.fact.end
+    # Steps that were recovered from one span share its times, and must still be in order.
+    for later, earlier in pairwise(reversed(spans)):
+        if spans[earlier] == spans[later]:
+            times[earlier] = min(times[earlier], times[later] - _MICROSECOND)
     return times
 
 
@@ -88,6 +98,8 @@ class _Writer:
                     trace.messages.append(Message(line.role, line.text, line.tool))
                     self._user_spoke |= line.role == "user"
                 continue
+            if _is_mere_text(entry) and not self._was_offered(entry, draft.own):
+                continue
             step, arguments = entry.step, line.text
             call_id = "" if entry in draft.moved else ids.get(entry, "")
             if call_id:
@@ -100,6 +112,10 @@ class _Writer:
             elif entry.answer or entry.execution:
                 trace.whole = False
         trace.messages += results
+
+    def _was_offered(self, call: Entry, spans: Spans) -> bool:
+        offered = _offered_with(call, spans)
+        return offered is not None and call.line.tool in self._definitions.of(offered)
 
     def _call(self, entry: Entry, spans: Spans, call_id: str, time_ns: int) -> Call:
         labels, run = spans.labels_of(entry.fact), entry.execution
@@ -144,9 +160,9 @@ class _Writer:
         The one offered with the request comes first, then the tool span's, another span's, and a registered one.
         """
         tool = entry.line.tool
-        offered = entry.fact.tools if not isinstance(entry.fact, Execution) else None
-        offered = offered or next((each.tools for each in spans.ancestors(entry.fact) if each.tools), None)
-        if offered and offered.whole:
+        offered = _offered_with(entry, spans)
+        # A hosted tool need not be among the definitions.
+        if offered and offered.whole and tool != UNNAMED_TOOL and evidence.error_type != HOSTED_TOOL:
             on_offer = self._definitions.of(offered)
             ran_anyway = tool not in on_offer and entry.execution and not entry.execution.failed
             evidence.offered = None if ran_anyway else on_offer or None
@@ -162,6 +178,17 @@ class _Writer:
         return None
 
 
+def _offered_with(call: Entry, spans: Spans) -> Tools | None:
+    """The tools of the request that made a call, or else of the nearest span around it."""
+    offered = call.fact.tools if not isinstance(call.fact, Execution) else None
+    return offered or next((each.tools for each in spans.ancestors(call.fact) if each.tools), None)
+
+
+def _is_mere_text(call: Entry) -> bool:
+    """Whether the model wrote a call into its text, and no framework parsed it."""
+    return call.line.is_written_call and call.answer is None and call.execution is None
+
+
 def _version(definition: Definition | None, tools: Tools | None) -> str:
     if definition is None:
         return ""
@@ -174,9 +201,17 @@ def _evidence(entry: Entry) -> Evidence:
     if run := entry.execution:
         evidence.executed, evidence.result, evidence.failed = True, run.result, run.failed
         evidence.exception, evidence.error_type = run.exception, run.error_type
+    if _is_mere_text(entry):
+        evidence.failed, evidence.error_type = True, WRITTEN_AS_TEXT
     if answer := entry.answer:
-        evidence.answer = answer.text
         evidence.failed |= answer.failed
+        text = answer.text or ""
+        if entry.was_refused:
+            evidence.exception = text.removeprefix(REFUSED)
+        elif answer.failed and text.startswith(HOSTED_FAILURE):
+            evidence.answer, evidence.error_type = text.removeprefix(HOSTED_FAILURE), HOSTED_TOOL
+        else:
+            evidence.answer = answer.text
     return evidence
 
 

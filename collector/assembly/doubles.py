@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from ..clocks import SECOND
-from ..facts import AnyFact, Exchange, Execution, Fact
+from ..facts import UNNAMED_TOOL, AnyFact, Exchange, Execution, Fact
 from .sameness import (
     Likeness,
     are_strangers,
@@ -35,6 +35,8 @@ def distinct_exchanges(exchanges: list[Exchange], ancestors: Ancestors) -> list[
     recorders: list[set[int]] = []  # those that each of `kept` stands for
     by_tools: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
     for exchange in exchanges:
+        if exchange.reply and exchange.reply[-1].failed and _is_told_better_outside(exchange, ancestors):
+            continue
         tools = tuple(line.tool for line in exchange.reply if line.role == "call")
         for index in by_tools[tools][-_NEARBY:] if tools else ():
             if exchange.start < kept[index].end and _is_double(kept[index], exchange, recorders[index], ancestors):
@@ -46,6 +48,15 @@ def distinct_exchanges(exchanges: list[Exchange], ancestors: Ancestors) -> list[
             kept.append(exchange)
             recorders.append({exchange.recorder})
     return kept
+
+
+def _is_told_better_outside(inner: Exchange, ancestors: Ancestors) -> bool:
+    """Whether a request around this one has parsed its written call, or names the tool of its refused one."""
+    outer_replies = (outer.reply for outer in ancestors(inner) if isinstance(outer, Exchange))
+    outer_calls = [line for reply in outer_replies for line in reply if line.role == "call"]
+    if inner.reply[-1].is_written_call:
+        return any(not call.is_written_call for call in outer_calls)
+    return inner.reply[-1].tool == UNNAMED_TOOL and any(call.text is None for call in outer_calls)
 
 
 def _is_double(first: Exchange, second: Exchange, recorders: set[int], ancestors: Ancestors) -> bool:
@@ -146,8 +157,10 @@ class Runs:
     def _double_of(self, span: Execution) -> Execution | None:
         """The run that another instrumentation recorded beside this span."""
         run = self._by_id.get(span.call_id)
-        if run and run.end >= span.end and likeness(run.arguments, span.arguments) != Likeness.DIFFERENT:
-            return run
+        if run and likeness(run.arguments, span.arguments) != Likeness.DIFFERENT:
+            is_logged_too = (run.log_order is None) != (span.log_order is None)  # a log's times are rough
+            if run.end >= span.end or is_logged_too:
+                return run
         if self._has_one_recorder:
             return None
         for arguments in dict.fromkeys((normal_arguments(span.arguments), "")):

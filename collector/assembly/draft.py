@@ -41,8 +41,10 @@ class Draft:
             self.timeline.add_exchange(_with_malformed_calls(exchange, scope) if isinstance(scope, Scope) else exchange)
         for scope in self.own.scopes:
             self.timeline.add_answers(scope.last_answers)
-        unrequested = match_executions(self.own, self.timeline.calls)
+        unrequested = match_executions(self.own, [call for call in self.timeline.calls if not call.was_refused])
         self.timeline.drop_unused_choices()
+        if (unrequested or self.timeline.calls) and not self.timeline.has_user_words:
+            self._add_tasks()
         if unrequested:
             self._add_unrequested(unrequested)
         self._blame_scopes(requests_under)
@@ -62,8 +64,6 @@ class Draft:
         in_history = {
             entry.line.call_id: entry for entry in timeline.entries if entry.line.role == "call" and not entry.owner
         }
-        if not any(entry.line.role == "user" and entry.line.text for entry in timeline.entries):
-            self._add_tasks()
         steps: dict[str, int] = {}
         for execution in executions:
             step = self._step_of(execution, steps)
@@ -77,20 +77,29 @@ class Draft:
                 timeline.entries.append(entry)
                 timeline.whole = False
             self.unrequested.append(entry)
+        looping = {execution.parent for execution in executions}
+        for entry in timeline.entries:
+            if entry.line.role == "assistant" and entry.step and entry.fact.span in looping:
+                entry.fact = replace(entry.fact, start=entry.fact.end)  # the reply came after the tools had run
 
     def _add_tasks(self) -> None:
         """With no model request to say what the user asked, an agent's or a tool's own span may."""
         said: set[Line] = set()
         for fact in self.own.facts:
             if isinstance(fact, Scope | Execution):
-                self.timeline.entries += (Entry(line, fact) for line in fact.history if line not in said)
+                self.timeline.entries += (
+                    Entry(line, fact) for line in fact.history if line.role == "user" and line not in said
+                )
                 said.update(fact.history)
 
     def _step_of(self, execution: Execution, steps: dict[str, int]) -> int:
-        """Calls share a step if they follow the same model request or, without one, run at the same time."""
+        """Calls share a step if they follow the same model request or, without one, run at the same time.
+
+        A request that has tool spans under it stands for a whole loop of requests, and says nothing of the steps.
+        """
         requests_before = bisect_right(self.own.exchanges, execution.start, key=attrgetter("start"))
-        if requests_before:
-            request = self.own.exchanges[requests_before - 1].span
+        request = self.own.exchanges[requests_before - 1].span if requests_before else None
+        if request is not None and request != execution.parent:
             if request not in steps:
                 steps[request] = self.timeline.next_step()
             return steps[request]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..facts import Execution, Fact, Line
+from ..facts import REFUSED, Execution, Fact, Line
 
 
 @dataclass(slots=True, eq=False)
@@ -17,3 +17,9 @@ class Entry:
     answer: Line | None = None
     execution: Execution | None = None
     exception: str = ""  # of the span around it, where the call has no span of its own
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether the provider refused this call, so that nothing can have run it."""
+        answer = self.answer
+        return answer is not None and answer.failed and (answer.text or "").startswith(REFUSED)

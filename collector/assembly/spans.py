@@ -10,6 +10,7 @@ from ..facts import AnyFact, Exchange, Execution, Fact, Labels, Scope, Transcrip
 from .doubles import Runs, distinct_exchanges
 from .logs import with_logs_merged
 from .sameness import are_strangers
+from .turns import with_retold_requests
 
 _DEEPEST = 64  # also ends a cycle of parents
 _MOST_TOOLSETS = 32
@@ -25,7 +26,8 @@ class Spans:
             kinds[type(fact)].append(fact)
         self.transcripts: list[Transcript] = kinds[Transcript]
         self.scopes: list[Scope] = kinds[Scope]
-        self.exchanges = distinct_exchanges(kinds[Exchange], self.ancestors)
+        exchanges = distinct_exchanges(kinds[Exchange], self.ancestors)
+        self.exchanges = with_retold_requests(exchanges, self.scopes, self.ancestors)
         self.runs = Runs(kinds[Execution], self.ancestors)
         self.toolsets = list(dict.fromkeys(fact.tools for fact in self.facts if fact.tools))[:_MOST_TOOLSETS]
         distinct = dict.fromkeys([astuple(fact.labels) for fact in self.facts])

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..facts import Exchange, Fact, Labels, Line, Transcript
 from .entries import Entry
-from .sameness import Likeness, are_strangers, conflict, is_distinctive, likeness
+from .sameness import Likeness, are_strangers, conflict, is_distinctive, likeness, normal_arguments
 
 _CANDIDATES = 64  # how far back to look among calls that share an id
 
@@ -25,9 +25,14 @@ class Timeline:
         self._following: dict[tuple[Entry | None, Line], Entry] = {}  # a tree of all histories, by the entry before
         self._named: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)  # own calls, by id and tool
         self._by_id: dict[str, Entry] = {}
+        self._without_twin: defaultdict[str, list[Entry]] = defaultdict(list)  # own calls, by tool
         self._instructions: set[str | None] = set()
         self._latest: list[Entry] = []  # the calls of the last reply
         self._before_lost_reply: set[Entry | None] = set()
+
+    @property
+    def has_user_words(self) -> bool:
+        return any(entry.line.role == "user" and entry.line.text for entry in self.entries)
 
     def next_step(self) -> int:
         self._steps += 1
@@ -82,7 +87,7 @@ class Timeline:
                 start -= 1
             known: list[Entry] = []
             for line in history[start:end]:
-                if call := self._recognise(line, exchange, known):
+                if call := self._recognise(line, exchange, known) or self._twin_of(line, exchange, start):
                     known.append(call)
             if known:
                 return end, known
@@ -109,6 +114,31 @@ class Timeline:
             if best_rank is None or rank > best_rank:
                 best, best_rank = call, rank
         return best
+
+    def _twin_of(self, line: Line, exchange: Exchange, position: int) -> Entry | None:
+        """The call that a line repeats, where only one of the two has an id. From now on it is known by both.
+
+        With no id to go by, the call must still await its answer, after the very same history.
+        """
+        candidates = self._without_twin.get(line.tool, [])
+        for call in candidates[-_CANDIDATES:]:
+            if bool(call.line.call_id) == bool(line.call_id) or call.answer is not None:
+                continue
+            between = exchange.history[call.position : position]
+            if position < call.position or any(said.role != "assistant" for said in between):
+                continue
+            if exchange.history[: call.position] != call.fact.history[: call.position]:
+                continue
+            if normal_arguments(call.line.text) != normal_arguments(line.text):
+                continue
+            if are_strangers(self._labels_of(exchange), self._labels_of(call.fact)):
+                continue
+            candidates.remove(call)
+            self._named[line.call_id, line.tool].append(call)
+            if line.call_id:
+                self._by_id[line.call_id] = call
+            return call
+        return None
 
     def _extend(self, fact: Fact, start: int, known: list[Entry], *, calls_are_own: bool) -> Entry | None:
         """Add what is new in a history, from `start` on, and return its last entry."""
@@ -157,6 +187,7 @@ class Timeline:
             if entry.owner:
                 self.calls.append(entry)
                 self._named[line.call_id, line.tool].append(entry)
+                self._without_twin[line.tool].append(entry)
                 if line.call_id:
                     self._by_id[line.call_id] = entry
         elif line.text is None or line.cut:
@@ -188,6 +219,10 @@ class Timeline:
                 entry = Entry(line, exchange, self._trace_id, step, len(exchange.history), choice)
                 last = self._duplicate(line, exchange, calls) or self._add(entry, last)
                 calls.append(last)
+            elif line.role == "result":  # the provider ran the tool itself, or refused the call
+                unanswered = [call for call in calls if call.answer is None]
+                if call := self._answered_by(line, unanswered):
+                    call.answer = call.answer or line
             elif line.role == "assistant" and line.text is not None:
                 last = self._following.get((last, line)) or self._add(Entry(line, exchange, step=step), last)
         self._latest = calls

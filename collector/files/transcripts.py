@@ -8,21 +8,25 @@ from ...core.jsontext import Json, dump, parse_or_text
 from ...core.settings import Settings
 from ..bundles import Bundle
 from ..clocks import EARLIEST, stored_time
-from ..facts import Labels, Transcript
+from ..facts import Labels, Line, Transcript
 from ..readers.reading import Catalogue
 from ..scrubbing import name
 from ..shapes.messages import ROLES, read_messages
 from ..shapes.parts import Object, string
+from ..shapes.refusals import dropped_calls, refused_calls
+from ..shapes.written_calls import with_written_calls
 from .times import read_time
 
 _LABELS = ("environment", "release", "user", "agent", "model")
+_INSTRUCTION_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
+_TOOL_KEYS = ("tools", "functions", "toolConfig")
 
 
-def _lines_of(document: Object) -> list[Json]:
-    """OpenAI's Responses form keeps a conversation in `input` and `output`."""
-    if "messages" not in document and document.keys() & {"input", "output"}:
+def _messages_of(document: Object) -> list[Json]:
+    """The conversation: under `messages`, in Gemini's `contents`, or in `input` and `output` for OpenAI's Responses."""
+    if document.keys().isdisjoint({"messages", "contents"}) and document.keys() & {"input", "output"}:
         return [document.get("input"), document.get("output")]
-    messages = document.get("messages")
+    messages = document.get("messages", document.get("contents"))
     messages = parse_or_text(messages) if isinstance(messages, str) else messages
     if not isinstance(messages, list):
         hint = (
@@ -30,6 +34,25 @@ def _lines_of(document: Object) -> list[Json]:
         )
         raise ValueError(f'{hint} "messages"')
     return [_with_known_role(message, number) for number, message in enumerate(messages, 1)]
+
+
+def _first_of(document: Object, keys: tuple[str, ...]) -> Json:
+    """The first of these that the document has. Gemini's SDK keeps them under `config`."""
+    config = document.get("config")
+    sources = (document, config) if isinstance(config, dict) else (document,)
+    return next((source[key] for source in sources for key in keys if source.get(key)), None)
+
+
+def _response_lines(document: Object, offered: Json) -> list[Line]:
+    """The last reply, where the provider's response or error stands beside the request that it answers."""
+    if error := document.get("error"):
+        return refused_calls(error if isinstance(error, str) else dump(error), offered)
+    response = document.get("response")
+    response = response if isinstance(response, dict) else document
+    output = response.get("output")
+    bedrock_message = output.get("message") if isinstance(output, dict) and "messages" in document else None
+    alternatives = {key: response[key] for key in ("choices", "candidates") if key in response}
+    return dropped_calls(response, offered) or read_messages(bedrock_message or alternatives, "assistant")
 
 
 def _with_known_role(message: Json, number: int) -> Json:
@@ -45,15 +68,18 @@ def read_transcript(document: Json, service: str, settings: Settings, catalogue:
     """The trace's id and its facts. Raises ValueError with the cause."""
     if not isinstance(document, dict):
         raise ValueError('expected an object with "messages"')
-    messages = _lines_of(document)
+    messages = _messages_of(document)
     lines = read_messages(messages)
     if messages and not lines:
         raise ValueError('no message has a known "role" and content')
-    lines[:0] = read_messages(document.get("system") or document.get("instructions"), "system")
+    offered = _first_of(document, _TOOL_KEYS)
+    instructions = read_messages(_first_of(document, _INSTRUCTION_KEYS), "assistant")
+    lines[:0] = [Line("system", line.text) for line in instructions]  # Gemini's may name the user as their sender
+    lines = with_written_calls(lines + _response_lines(document, offered), only_answered=False)
     time = read_time(document.get("time"), settings.time_zone, settings.date_order_of(service))
     labels = {label: name(string(document.get(label))) for label in _LABELS}
+    labels["model"] = labels["model"] or name(string(_first_of(document, ("modelId", "modelVersion"))))
     conversation = name(string(document.get("id")))
-    offered = document.get("tools") or document.get("functions")
     tools = catalogue(service, (offered if isinstance(offered, str) else dump(offered),), True) if offered else None
     kept_time = stored_time(time) if time >= EARLIEST else time  # a date that is written out may well be old
     fact = Transcript("", "", kept_time, kept_time, Labels(service, conversation=conversation, **labels), tools, lines)

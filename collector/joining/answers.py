@@ -12,7 +12,7 @@ from .pairing import Located
 
 def take_answer(around: Neighbourhood, call: Located) -> list[Located]:
     """Set the call's answer if it is certain, and return the entries of other traces that hold it."""
-    whole, last_words = call.ends.unanswered[call.entry]
+    whole, last_words, _ = call.ends.unanswered[call.entry]
     if whole and around.mailbox.postings(whole, offered=True):
         told = _after_same_history(around, call, whole)
     else:
@@ -23,8 +23,8 @@ def take_answer(around: Neighbourhood, call: Located) -> list[Located]:
         return []
     call.entry.answer = max(answers, key=lambda answer: (answer.text is not None, answer.failed))
     for each in told:
-        offer = each.ends.told[each.entry].whole if each.entry in each.ends.told else None
-        shares_key = whole and offer and offer.key == whole.key and not each.ends.steps_after[each.entry]
+        offered_keys = {link.key for link in each.ends.told.get(each.entry, ()) if link}
+        shares_key = whole and whole.key in offered_keys and not each.ends.steps_after[each.entry]
         if not shares_key:
             around.tie(call, each)
     return told

@@ -16,7 +16,7 @@ from .links import (
     process_links,
     request_link,
     run_link,
-    whole_history_link,
+    whole_history_links,
 )
 
 STEPS_AHEAD = 4  # how many later traces a call can see: enough for a chain of retries, and a bound on the work
@@ -25,6 +25,7 @@ STEPS_AHEAD = 4  # how many later traces a call can see: enough for a chain of r
 class HistoryLinks(NamedTuple):
     whole: Link | None
     last_words: Link
+    without_id: Link | None  # as `whole`, for a request that was recorded without the call's id
 
 
 class Ends:
@@ -54,9 +55,12 @@ class Ends:
         self.process = process_links(draft) if draft.is_bare else ()
 
     def _history_links(self, call: Entry, *, offered: bool, depth: int = 0) -> HistoryLinks:
-        needs_whole = not (depth and has_distinctive_id(call))
-        whole = whole_history_link(self.draft, call, offered=offered) if needs_whole else None
-        return HistoryLinks(whole, last_words_link(self.draft, call, offered=offered))
+        whole, without_id = whole_history_links(self.draft, call, offered=offered)
+        return HistoryLinks(
+            None if depth and has_distinctive_id(call) else whole,
+            last_words_link(self.draft, call, offered=offered),
+            without_id if offered and call.line.call_id else None,
+        )
 
     @cached_property
     def ids(self) -> dict[Entry, str]:
@@ -103,21 +107,20 @@ class Ends:
         links = {*self.runs.values(), *self.process}
         links.update(link for call, link in self.unrun.items() if call not in moved)
         links.update(link for call, both in self.unanswered.items() if call not in moved for link in both if link)
-        for call, (whole, last_words) in self.told.items():
-            links.add(last_words)
-            if whole and not self.steps_after[call]:
-                links.add(whole)
+        for call, told in self.told.items():
+            links.update([told.last_words] if self.steps_after[call] else filter(None, told))
         return links
 
     def earlier_steps(self) -> set[Link]:
         """The links of traces further back, which see this one through those between."""
-        return {whole for call, (whole, _) in self.told.items() if whole and self.steps_after[call]}
+        earlier = (told for call, told in self.told.items() if self.steps_after[call])
+        return {link for told in earlier for link in (told.whole, told.without_id) if link}
 
 
 def _is_unrun(call: Entry) -> bool:
     """A run that failed and was never reported to the model may have been paused, to be run again elsewhere."""
     if call.execution is None:
-        return True
+        return not call.was_refused
     return call.execution.failed and call.answer is None and has_distinctive_id(call)
 
 

@@ -98,15 +98,22 @@ def run_link(draft: Draft, call: Entry, *, offered: bool) -> Link:
     return _link(RUN, parts, draft.own.clock_reading(call.fact), RUN_WINDOW, offered=offered)
 
 
-def whole_history_link(draft: Draft, call: Entry, *, offered: bool) -> Link:
-    """A call waits for its answer under all that led to it: labels, instructions, history and arguments."""
+def whole_history_links(draft: Draft, call: Entry, *, offered: bool) -> tuple[Link, Link]:
+    """A call waits for its answer under all that led to it: labels, instructions, history and arguments.
+
+    The second link leaves out the call's id. Some instrumentations record ids in a history, but not in a reply.
+    """
     labels, line = draft.labels_of(call), call.line
     said = [(each.role, each.text) for each in lines_before(call)[-_LINES_IN_KEY:]]
     history = blake2b(msgspec.msgpack.encode([instructions_of(call), said]), digest_size=16).digest()
     who = call.fact.labels.service, labels.conversation, labels.user
-    parts = *who, line.call_id, line.tool, normal_arguments(line.text), history
+    what = line.tool, normal_arguments(line.text), history
+    time = draft.own.clock_reading(call.fact)
     window = 0 if has_distinctive_id(call) else TURN_WINDOW
-    return _link(WHOLE_HISTORY, parts, draft.own.clock_reading(call.fact), window, offered=offered)
+    return (
+        _link(WHOLE_HISTORY, (*who, line.call_id, *what), time, window, offered=offered),
+        _link(WHOLE_HISTORY, (*who, "", *what), time, TURN_WINDOW, offered=offered),
+    )
 
 
 def last_words_link(draft: Draft, call: Entry, *, offered: bool) -> Link:

@@ -19,6 +19,8 @@ Definitions = str | Callable[[Record], tuple[str, ...] | None]
 
 @dataclass(frozen=True, eq=False)
 class Convention:
+    """For each thing that is read, the places to look for it, in order."""
+
     markers: tuple[str, ...]  # a record follows the convention if it has any of these attributes
     kind: tuple[Callable[[Record], Kind | None], ...] = ()
     labels: Mapping[Label, tuple[str, ...]] = field(default_factory=dict)  # read on every record
@@ -43,10 +45,13 @@ class Convention:
     # On a span around others.
     task: tuple[Messages, ...] = ()  # what the user asked of an agent
     outcome: tuple[Messages, ...] = ()  # a run's messages, where it ended on an answer, as with structured output
+    answers: tuple[Messages, ...] = ()  # the same, on a span within a run
+    conversation: tuple[Messages, ...] = ()  # a run's messages, where its model requests may have no spans
     state: tuple[Text, ...] = ()  # LangGraph's, which alone may hold a malformed call
 
 
 def combined(conventions: list[Convention]) -> Convention:
+    """One convention that looks in each one's places, in their order."""
     lists = [item.name for item in fields(Convention) if item.name not in ("labels", "quoted")]
     joined = {name: tuple(source for each in conventions for source in getattr(each, name)) for name in lists}
     return Convention(quoted=any(each.quoted for each in conventions), labels={}, **joined)

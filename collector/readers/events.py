@@ -6,6 +6,8 @@ from ...core.jsontext import Json, parse_or_text
 from ..facts import Line
 from ..shapes.messages import read_messages
 from ..shapes.parts import string
+from ..shapes.refusals import dropped_calls
+from ..shapes.written_calls import with_written_reply
 from .record import Record, plain_attributes
 
 REPLY_EVENT = "gen_ai.choice"
@@ -17,15 +19,19 @@ DETAIL_EVENTS = frozenset(
 
 
 def event_lines(name: str, body: Json) -> list[Line]:
+    """The lines of one message's event. Of a reply's alternatives only the first is read."""
     body = body if isinstance(body, dict) else {"content": body}
     if name != REPLY_EVENT:
         return read_messages({**body, "role": HISTORY_EVENTS[name]})
     if body.get("index"):
         return []
+    if dropped := dropped_calls(body):
+        return dropped
     message = body.get("message", body.get("content"))
     if not isinstance(message, dict):
         message = {"content": message}
-    return read_messages({"tool_calls": body.get("tool_calls"), **message, "role": "assistant"})
+    reply = read_messages({"tool_calls": body.get("tool_calls"), **message, "role": "assistant"})
+    return with_written_reply(reply, [])
 
 
 def _event_body(attributes: dict[str, Json]) -> Json:

@@ -38,6 +38,7 @@ def _place(key: str) -> tuple[str, int, str, int, str] | None:
 
 
 def _lists(record: Record) -> dict[str, dict[int, Object]]:
+    """Every flattened list of a record by its name, with the items by their numbers. It is worked out once."""
     if (lists := record.parsed.get("")) is None:
         lists = record.parsed[""] = {}
         for place, attribute in zip(map(_place, record.attributes), record.attributes.values(), strict=True):
@@ -55,6 +56,7 @@ def _in_order(items: dict[int, Object]) -> list[Object]:
 
 
 def _items(record: Record, name: str) -> list[Object]:
+    """One list's items in order. A gap in their numbers marks the record as cut."""
     items = _lists(record).get(name, {})
     if items and max(items) >= len(items):
         record.cut = True
@@ -62,6 +64,7 @@ def _items(record: Record, name: str) -> list[Object]:
 
 
 def _message(item: Object) -> Object:
+    """An item as a message in OpenAI's form."""
     if "contents" in item:
         item["content"] = item.get("content") or _in_order(item["contents"])
     if "tool_calls" in item:
@@ -95,10 +98,15 @@ def _lists_output_items(record: Record) -> bool:
     return response is not None and '"choices"' not in response and '"candidates"' not in response
 
 
+def _lists_calls(record: Record, name: str) -> bool:
+    """LiteLLM numbers the calls of one reply as if each were an alternative, but gives them no sender."""
+    return f"{name}.1.function_call.name" in record.attributes and f"{name}.1.role" not in record.attributes
+
+
 def flattened_reply(name: str) -> Callable[[Record], list[Line] | None]:
     def read(record: Record) -> list[Line] | None:
         messages = [read_messages(_message({"role": "assistant", **item})) for item in _items(record, name)]
-        if len(messages) > 1 and not _lists_output_items(record):
+        if len(messages) > 1 and not (_lists_output_items(record) or _lists_calls(record, name)):
             note_choices(record, messages)
         lines = [line for message in messages for line in message]
         return [

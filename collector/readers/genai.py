@@ -32,9 +32,9 @@ def _failed_status(record: Record) -> str | None:
 def _unfinished_run(record: Record) -> list[Line] | None:
     """Pydantic AI's messages, unless they end with the model's own words."""
     text = record.text("pydantic_ai.all_messages")
-    return (
-        read_messages(record.json("pydantic_ai.all_messages")) if text and "finish_reason" not in text[-40:] else None
-    )
+    if not text or "finish_reason" in text[-40:]:
+        return None
+    return read_messages(record.json("pydantic_ai.all_messages"))
 
 
 GENAI = Convention(
@@ -50,7 +50,7 @@ GENAI = Convention(
     labels={
         "environment": ("deployment.environment.name", "deployment.environment"),
         "release": ("service.version", "gen_ai.agent.version"),
-        "conversation": ("gen_ai.conversation.id", "session.id"),
+        "conversation": ("gen_ai.conversation.id", "session.id", "conversation.id"),
         "user": ("user.id", "enduser.id"),
         "agent": ("gen_ai.agent.name",),
         "model": ("gen_ai.request.model", "gen_ai.response.model"),
@@ -81,6 +81,6 @@ def _rpc_failure(record: Record) -> str | None:
 MCP = Convention(
     markers=("mcp.method.name",),
     kind=(kind_by("mcp.method.name", {"tools/call": "tool"}),),
-    failure=(lambda record: _rpc_failure(record) and "",),
+    failure=(lambda record: "" if _rpc_failure(record) else None,),
     error_type=(_rpc_failure,),
 )

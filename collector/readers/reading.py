@@ -7,10 +7,17 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
+from msgspec.structs import replace
+from opentelemetry.proto.trace.v1.trace_pb2 import Status
+
 from ...core.jsontext import dump, parse_or_text
 from ..clocks import stored_interval, stored_time
-from ..facts import AnyFact, Exchange, Execution, Labels, Line, Scope, Tools
+from ..facts import UNNAMED_TOOL, AnyFact, Exchange, Execution, Labels, Line, Scope, Tools
+from ..scrubbing import name as stored_name
 from ..shapes.envelopes import bare_arguments, bare_result
+from ..shapes.refusals import REFUSING_FINISH_REASONS, refused_calls
+from ..shapes.written_calls import with_written_calls, with_written_reply
+from .coding_agents import TOOL_EVENTS, read_tool_event
 from .convention import Convention, Kind
 from .events import DETAIL_EVENTS, HISTORY_EVENTS, REPLY_EVENT, event_lines
 from .genai import GENAI
@@ -25,6 +32,7 @@ _ERROR_STATUS = 2  # OTLP's STATUS_CODE_ERROR
 _SERVER_KIND = 2  # OTLP's SPAN_KIND_SERVER
 _RUN_KEYS = frozenset({"gen_ai.input.messages", "pydantic_ai.all_messages"})
 _TRACEBACK = re.compile(r"\s*Traceback \(most recent call last\)")
+_FINISH_KEYS = ("gen_ai.response.finish_reasons", "gen_ai.response.finish_reason", "llm.finish_reason")
 
 # Stores a service's definitions, given as JSON texts, and says how a fact refers to them.
 Catalogue = Callable[[str, tuple[str, ...], bool], Tools | None]
@@ -57,11 +65,12 @@ def read_span(span: Any, resource: Labels, catalogue: Catalogue, library: str = 
     return fact
 
 
-def read_log(log: Any, order: int, resource: Labels, catalogue: Catalogue) -> Exchange | None:
+def read_log(log: Any, order: int, resource: Labels, catalogue: Catalogue) -> Exchange | Execution | None:
+    """None for a record of anything but a model's request or a tool's run. `order` is its place in the export."""
     record = Record(log)
     name = log.event_name or record.text("event.name") or ""
     if name not in HISTORY_EVENTS and name not in DETAIL_EVENTS and name != REPLY_EVENT:
-        return None
+        return _logged_run(record, order, resource)
     time = _log_time(log)
     where = log.span_id.hex(), "", time, time, record_labels(record, resource)
     if name in DETAIL_EVENTS:
@@ -73,6 +82,21 @@ def read_log(log: Any, order: int, resource: Labels, catalogue: Catalogue) -> Ex
         exchange = Exchange(*where, None, *(([], lines) if name == REPLY_EVENT else (lines, [])))
     exchange.log_order = order
     return exchange
+
+
+def _logged_run(record: Record, order: int, resource: Labels) -> Execution | None:
+    """The run that a coding agent's event reports. Claude Code has the event's full name only in the body."""
+    log = record.source
+    names = (record.text("event.name"), log.event_name, log.body.string_value)
+    name = next((name for name in names if name in TOOL_EVENTS), None)
+    if name is None:
+        return None
+    labels = record_labels(record, resource)
+    labels = replace(labels, model=labels.model or stored_name(record.text("model") or ""))
+    run = read_tool_event(record, TOOL_EVENTS[name], _log_time(log), labels)
+    if run:
+        run.log_order, run.recorder = order, recorder_of(GENAI, "", name, 0)
+    return run
 
 
 def _log_time(log: Any) -> int:
@@ -88,6 +112,7 @@ class _WithoutEvents:
 
     events = ()
     dropped_events_count = 0
+    status = Status()
 
     def __init__(self, dropped_attributes_count: int) -> None:
         self.dropped_attributes_count = dropped_attributes_count
@@ -104,6 +129,7 @@ def _kind(record: Record, convention: Convention) -> Kind:
 
 
 def _offered(record: Record, convention: Convention, labels: Labels, catalogue: Catalogue) -> Tools | None:
+    """The tools on offer. Afterwards `record.cut` says whether their attribute was cut."""
     record.cut = False
     texts = find_definitions(record, convention.tools)
     whole = not (record.cut or record.source.dropped_attributes_count)
@@ -114,33 +140,62 @@ def _exchange(record: Record, convention: Convention, where: Where, catalogue: C
     reply = find_lines(record, convention.reply, "assistant")
     history = find_lines(record, convention.history, "user")
     cut = record.cut or bool(record.source.dropped_attributes_count or record.source.dropped_events_count)
-    if reply and not cut and not any(line.role in ("call", "result") for line in (*reply, *history)):
-        history, reply = [], []  # talk without tools; if it matters later, the history will repeat it
-    elif history and history[0].role != "system":
-        history[:0] = find_lines(record, convention.instructions, "system")
-    whole = len(history) <= LONGEST_HISTORY
-    if not whole:
-        _drop_middle(history)
     tools = _offered(record, convention, where[-1], catalogue)
-    whole = whole and not record.shortened
-    return Exchange(*where, tools, history, reply, whole, cut or record.cut, choice_starts=record.choice_starts)
+    tools_are_cut = record.cut
+    if not reply:
+        reply = _refused_calls(record, convention)
+    elif reply[-1].role != "call":
+        reply = with_written_reply(reply, history)
+    if not any(line.role == "call" for line in history):
+        history = with_written_calls(history, only_answered=True)
+        if not cut and _is_mere_talk(history, reply) and not (tools and _may_run_tools_itself(record)):
+            history, reply = [], []  # if it matters later, the history will repeat it
+    if history and history[0].role != "system":
+        history[:0] = find_lines(record, convention.instructions, "system")
+    whole = len(history) <= LONGEST_HISTORY and not record.shortened
+    if len(history) > LONGEST_HISTORY:
+        _drop_middle(history)
+    return Exchange(*where, tools, history, reply, whole, cut or tools_are_cut, choice_starts=record.choice_starts)
+
+
+def _is_mere_talk(history: list[Line], reply: list[Line]) -> bool:
+    return bool(reply) and not any(line.role in ("call", "result") for line in (*reply, *history))
+
+
+def _may_run_tools_itself(record: Record) -> bool:
+    """Gemini's client can run the whole loop within one request's span, which then shows none of the calls."""
+    return record.text("gen_ai.operation.name") == "generate_content"
+
+
+def _refused_calls(record: Record, convention: Convention) -> list[Line]:
+    """For a request with no reply: what the provider refused, by its error or by its reason to finish."""
+    if record.source.status.code == _ERROR_STATUS:
+        error = _exception(record)[0]
+    else:
+        reasons = " ".join(filter(None, map(record.text, _FINISH_KEYS))).lower()
+        error = next((reason for reason in REFUSING_FINISH_REASONS if reason in reasons), "")
+    return refused_calls(error, list(find_definitions(record, convention.tools))) if error else []
 
 
 def _drop_middle(history: list[Line]) -> None:
     """Shorten a long history to its opening and its latest lines."""
-    opening = next((at + 1 for at, line in enumerate(history[:_WINDOW_STRIDE]) if line.role == "user"), 0)
+    opening = next((index + 1 for index, line in enumerate(history[:_WINDOW_STRIDE]) if line.role == "user"), 0)
     strides = math.ceil((len(history) - LONGEST_HISTORY) / _WINDOW_STRIDE)
     del history[opening : opening + strides * _WINDOW_STRIDE]
 
 
 def _scope(record: Record, convention: Convention, where: Where, catalogue: Catalogue) -> Scope:
     span = record.source
+    if conversation := find_lines(record, convention.conversation, "assistant"):
+        if len(conversation) > LONGEST_HISTORY:
+            _drop_middle(conversation)
+        return Scope(*where, _offered(record, convention, where[-1], catalogue), conversation)
     is_run = not span.parent_span_id or not record.attributes.keys().isdisjoint(_RUN_KEYS)
     asked = _user_lines(record, convention) if is_run else []
     exception = _exception(record)[0] if span.status.code == _ERROR_STATUS else ""
     state = find_text(record, convention.state)
     tools = _offered(record, GENAI, where[-1], catalogue) if "gen_ai.tool.definitions" in record.attributes else None
-    ending = find_lines(record, convention.outcome, "assistant") if is_run else []
+    ending = find_lines(record, convention.outcome if is_run else convention.answers, "assistant")
     answers = list(takewhile(lambda line: line.role == "result", reversed(ending)))
     return Scope(*where, tools, asked, exception, malformed_calls(state) if state else [], answers)
 
@@ -159,7 +214,7 @@ def _exception(record: Record) -> tuple[str, str]:
 
 def _execution(record: Record, convention: Convention, where: Where, catalogue: Catalogue) -> Execution:
     span = record.source
-    tool = find_text(record, convention.tool) or "(unnamed)"
+    tool = find_text(record, convention.tool) or UNNAMED_TOOL
     asked = _user_lines(record, GENAI) if "gen_ai.input.messages" in record.attributes else []
     execution = Execution(*where, _own_definition(record, convention, tool, where[-1], catalogue), asked, tool)
     execution.call_id = find_text(record, convention.call_id) or ""
@@ -181,6 +236,7 @@ def _execution(record: Record, convention: Convention, where: Where, catalogue: 
 def _own_definition(
     record: Record, convention: Convention, tool: str, labels: Labels, catalogue: Catalogue
 ) -> Tools | None:
+    """The definition that a tool span carries of its own tool."""
     if texts := find_definitions(record, GENAI.tools):
         return catalogue(labels.service, texts, False)
     if not (schema := find_text(record, convention.schema)):
@@ -195,6 +251,6 @@ def _as_definition(tool: str, description: str, text: str) -> str | None:
     # Several instrumentations put the arguments, or bare properties, where the schema belongs.
     if not isinstance(schema, dict) or schema.get("type") not in ("object", "function"):
         return None
-    return (
-        dump({"name": tool, "description": description, "parameters": schema}) if schema["type"] == "object" else text
-    )
+    if schema["type"] == "function":
+        return text
+    return dump({"name": tool, "description": description, "parameters": schema})

@@ -5,11 +5,26 @@ from zlib import crc32
 
 from .convention import Convention, combined
 from .genai import GENAI, MCP
+from .haystack import HAYSTACK
+from .mastra import MASTRA
 from .openinference import OPENINFERENCE
 from .record import Record
-from .vendors import GOOGLE_ADK, LANGFUSE, LANGSMITH, MLFLOW, OPENLLMETRY, VERCEL
+from .vendors import GOOGLE_ADK, LANGFUSE, LANGSMITH, MLFLOW, OPENLLMETRY, SPRING_AI, VERCEL
 
-CONVENTIONS = (GOOGLE_ADK, MLFLOW, LANGFUSE, LANGSMITH, VERCEL, OPENINFERENCE, OPENLLMETRY, MCP, GENAI)
+CONVENTIONS = (
+    GOOGLE_ADK,
+    MLFLOW,
+    LANGFUSE,
+    LANGSMITH,
+    VERCEL,
+    MASTRA,
+    HAYSTACK,
+    SPRING_AI,
+    OPENINFERENCE,
+    OPENLLMETRY,
+    MCP,
+    GENAI,
+)
 
 _MARKERS = frozenset(marker for convention in CONVENTIONS for marker in convention.markers)
 
@@ -20,6 +35,7 @@ def _convention_with(markers: frozenset[str]) -> Convention:
 
 
 def convention_of(record: Record) -> Convention | None:
+    """The conventions that a record follows, combined. None if it follows none."""
     markers = _MARKERS.intersection(record.attributes)
     return _convention_with(markers) if markers else None
 

@@ -1,6 +1,7 @@
 """The conventions of single frameworks and tracing products."""
 
 import re
+from collections.abc import Callable
 
 from ..facts import Line
 from ..shapes.messages import read_messages
@@ -19,10 +20,42 @@ def _under(prefixes: tuple[str, ...], keys: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(f"{prefix}.{key}" for prefix in prefixes for key in keys)
 
 
+def _unless_empty(key: str) -> Callable[[Record], str | None]:
+    """Read an attribute in which `{}` stands for content that was not recorded."""
+
+    def read(record: Record) -> str | None:
+        text = record.text(key)
+        return None if text == "{}" else text
+
+    return read
+
+
+def _is_overwritten(record: Record) -> bool:
+    """Whether several requests were written onto one span, as LiteLLM does to the span that it finds open.
+
+    The last wins, and its history has the turn's calls. The call of an earlier reply is left beside its text.
+    """
+    if "gen_ai.completion.0.function_call.name" not in record.attributes:
+        return False
+    reply = read_messages(record.json("gen_ai.output.messages"), "assistant")
+    reasons = record.text("gen_ai.response.finish_reasons") or ""
+    asks_for_calls = "tool_call" in reasons or "function_call" in reasons
+    is_text = bool(reply) and not asks_for_calls and all(line.role == "assistant" for line in reply)
+    return is_text and '"tool_call' in (record.text("gen_ai.input.messages") or "")
+
+
+def _overwritten_run(record: Record) -> list[Line] | None:
+    if not _is_overwritten(record):
+        return None
+    history = read_messages(record.json("gen_ai.input.messages"))
+    return history + read_messages(record.json("gen_ai.output.messages"), "assistant")
+
+
 OPENLLMETRY = Convention(
     markers=("traceloop.span.kind", "llm.request.type", "gen_ai.prompt.0.role", "gen_ai.completion.0.role"),
     kind=(
         kind_by("traceloop.span.kind", {"tool": "tool"}),
+        lambda record: "scope" if _is_overwritten(record) else None,
         kind_by("llm.request.type", {"chat": "model", "completion": "model"}),
         lambda _: "model",
     ),
@@ -37,6 +70,7 @@ OPENLLMETRY = Convention(
     call_id=("traceloop.association.properties.lc_tool_call_id",),
     arguments=("traceloop.entity.input",),
     result=("traceloop.entity.output",),
+    conversation=(_overwritten_run,),
     state=("traceloop.entity.output",),
 )
 
@@ -113,7 +147,7 @@ LANGSMITH = Convention(
     tools=("gen_ai.tool.definitions", definitions_inside("gen_ai.prompt", "tools")),
     tool=("gen_ai.tool.name", span_name),
     arguments=("gen_ai.prompt",),
-    result=(lambda record: None if (text := record.text("gen_ai.completion")) == "{}" else text,),
+    result=(_unless_empty("gen_ai.completion"),),
     task=("gen_ai.prompt",),
     outcome=(structured_run("gen_ai.completion"),),
 )
@@ -139,6 +173,18 @@ MLFLOW = Convention(
     outcome=(structured_run("mlflow.spanOutputs"),),
 )
 
+SPRING_AI = Convention(
+    markers=("spring.ai.kind", "spring.ai.tool.definition.name"),
+    kind=(lambda record: "tool" if "spring.ai.tool.definition.name" in record.attributes else "scope",),
+    labels={"conversation": ("spring.ai.chat.client.conversation.id",)},
+    tool=("spring.ai.tool.definition.name",),
+    call_id=("spring.ai.tool.call.id",),
+    arguments=("spring.ai.tool.call.arguments",),
+    result=("spring.ai.tool.call.result",),
+    description=("spring.ai.tool.definition.description",),
+    schema=("spring.ai.tool.definition.schema",),
+)
+
 _ADK_MALFORMED = re.compile(r"not a valid JSON object: (.+)")
 _adk_error = inside("gcp.vertex.agent.llm_response", "error_message")
 
@@ -150,6 +196,8 @@ def _adk_kind(record: Record) -> Kind | None:
 
 def _adk_dropped_calls(record: Record) -> list[Line] | None:
     """A malformed call is dropped, and only the error names its tool."""
+    if "not a valid JSON object" not in (record.text("gcp.vertex.agent.llm_response") or ""):
+        return None
     named = _ADK_MALFORMED.search(str(_adk_error(record)))
     return named and [Line("call", None, tool.strip(), failed=True) for tool in named[1].split(",")]
 
@@ -159,8 +207,8 @@ GOOGLE_ADK = Convention(
     kind=(_adk_kind,),
     labels={"conversation": ("gcp.vertex.agent.session_id",)},
     history=("gcp.vertex.agent.llm_request",),
-    reply=("gcp.vertex.agent.llm_response", _adk_dropped_calls),
+    reply=(_adk_dropped_calls, "gcp.vertex.agent.llm_response"),
     tools=(definitions_inside("gcp.vertex.agent.llm_request", "config", "tools"),),
-    arguments=(lambda record: None if (text := record.text("gcp.vertex.agent.tool_call_args")) == "{}" else text,),
+    arguments=(_unless_empty("gcp.vertex.agent.tool_call_args"),),
     result=("gcp.vertex.agent.tool_response",),
 )

@@ -5,7 +5,9 @@ import re
 from ...core.jsontext import Json, dump
 from ...core.model import Role
 from ..facts import Line
+from .hosted import hosted_lines
 from .parts import Object, content_text, flagged_as_error, listed_call, read_part, string, tool_part
+from .refusals import dropped_calls
 
 ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer", "SystemMessage"), "system"),
@@ -15,7 +17,18 @@ ROLES: dict[str, Role] = {
 }
 
 _INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
-_HOLDERS = ("messages", "contents", "message", "output", "input", "inputs", "prompt", "generations", "content")
+_HOLDERS = (
+    "messages",
+    "contents",
+    "message",
+    "output",
+    "input",
+    "inputs",
+    "prompt",
+    "generations",
+    "content",
+    "replies",
+)
 _ALTERNATIVES = ("choices", "candidates")  # an agent acts on the first
 _PROSE_RESULT = re.compile(r"(?:Call id: (\S+)\n)?(?:Observation|(Error)):\n(.*?)(?:\nNow let's retry:.*)?", re.DOTALL)
 
@@ -28,6 +41,7 @@ def read_messages(value: Json, role: Role = "user") -> list[Line]:
 
 
 def _read(value: Json, role: Role, lines: list[Line]) -> None:
+    """Append the value's lines. Every function below that takes `lines` appends to it."""
     if isinstance(value, dict):
         sender, text = value.get("role"), value.get("content")
         if sender in ("user", "system") and isinstance(text, str) and text:  # the commonest by far
@@ -57,8 +71,11 @@ def unwrapped(message: Object) -> Object:
 
 
 def _read_holder(holder: Object, role: Role, lines: list[Line]) -> None:
+    """Read an object that names no sender: a request, a response, a choice or a lone part."""
     if "parts" in holder or "tool_calls" in holder:
         return _read_message(holder, role, lines)
+    if by_provider := (hosted_lines(holder) if "type" in holder else dropped_calls(holder)):
+        return lines.extend(by_provider)
     if holder.get("type") in ("text", "input_text", "output_text") or holder.keys() == {"text"}:
         return _read_content([holder], role, lines)
     if holder.get("type") == "reasoning":
@@ -83,7 +100,9 @@ def _read_message(message: Object, role: Role, lines: list[Line]) -> None:
         _read_content(content, role, lines)
     if role == "assistant" and (calls := _listed_calls(message)):
         # LangChain lists the calls that its content holds too.
-        lines[before:] = [*(line for line in lines[before:] if line.role != "call"), *calls]
+        hosted = {line.call_id for line in lines[before:] if line.role == "result"}
+        kept = [line for line in lines[before:] if line.role != "call" or line.call_id in hosted]
+        lines[before:] = [*kept, *calls]
     elif role == "user" and content is None:
         lines.append(Line(role, None))
     elif role == "user" and len(lines) > before + 1 and _is_relayed(lines[before], lines[before + 1]):
@@ -101,9 +120,12 @@ def _read_content(content: Json, role: Role, lines: list[Line]) -> None:
         if "parts" in content:
             return _read(content, role, lines)
         content = [content] if "type" in content or "text" in content else dump(content)
-    for part in content if isinstance(content, list) else (content,):
+    parts = content if isinstance(content, list) else (content,)
+    for part in parts:
         if line := read_part(part, role):
             lines.append(line)
+        elif isinstance(part, dict):
+            lines += hosted_lines(part, parts)
     return None
 
 

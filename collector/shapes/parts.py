@@ -11,6 +11,8 @@ Object = dict[str, Any]
 
 
 class Shape(NamedTuple):
+    """The keys under which one kind of part keeps its tool, its call's id and its content."""
+
     role: Role
     tool: str
     call_id: str
@@ -19,6 +21,7 @@ class Shape(NamedTuple):
 
 _GEMINI_CALL = Shape("call", "name", "id", ("args",))
 _GEMINI_RESULT = Shape("result", "name", "id", ("response",))
+_HAYSTACK_CALL = Shape("call", "tool_name", "id", ("arguments",))
 
 # Parts that say what they are in `type`.
 _BY_TYPE = {
@@ -76,6 +79,7 @@ def flagged_as_error(result: Object) -> bool:
 
 
 def _line(shape: Shape, part: Object) -> Line:
+    """The call or result in a part of a known shape."""
     content = None
     for key in shape.content:
         if (content := part.get(key)) is not None:
@@ -110,10 +114,22 @@ def tool_part(part: Object) -> Line | None:
     for key, shape in _BY_KEY.items():
         if isinstance(inner := part.get(key), dict):
             return _line(shape, inner)
+    if isinstance(call := part.get("tool_call"), dict):
+        return _line(_HAYSTACK_CALL, call)
+    if isinstance(result := part.get("tool_call_result"), dict):
+        return _haystack_result(result)
     return listed_call(part) if "toolCallId" in part else None
 
 
+def _haystack_result(result: Object) -> Line:
+    """It names its call by repeating it, as its `origin`."""
+    origin = result.get("origin")
+    call = _line(_HAYSTACK_CALL, origin if isinstance(origin, dict) else {})
+    return Line("result", content_text(result.get("result")), call.tool, call.call_id, result.get("error") is True)
+
+
 def read_part(part: Json, role: Role) -> Line | None:
+    """The line for one part of a message by `role`. None for a part that says nothing, such as reasoning."""
     if not isinstance(part, dict):
         return Line(role, part) if isinstance(part, str) and part else None
     kind = part.get("type")

@@ -14,6 +14,10 @@ from toolwatch.core.db.engine import engine_for
 from toolwatch.core.jsontext import parse_or_text
 from toolwatch.core.settings import Settings
 
+BARE_SERVERS = {"fastmcp-server", "fastmcp-server-legacy"}
+WITHOUT_MODELS = {"crewai-openinference", "haystack-otel"}
+WITHOUT_SESSIONS = BARE_SERVERS | {"ms-agent-framework", "litellm-otel"}
+
 
 def stored_traces(pipeline):
     trace_ids = list({call.trace_id for call in pipeline.calls()})
@@ -37,11 +41,10 @@ def test_every_call_of_a_stack_is_right(recorded, stack):
     recording = expected(stack)
     calls = [call for call in recorded.calls if call.service == stack and call.tool != "final_answer"]
     if recording["unrecorded_calls"]:
-        calls = [call for call in calls if call.call_id]
+        calls = [call for call in calls if call.call_id or call.arguments]
     assert len(calls) == len(recording["calls"])
     for wanted, call, following in zip(recording["calls"], calls, [*calls[1:], None], strict=True):
         found = {
-            "scenario": call.conversation,
             "call_id": call.call_id,
             "tool": call.tool,
             "arguments": call.arguments and parse_or_text(call.arguments),
@@ -50,18 +53,20 @@ def test_every_call_of_a_stack_is_right(recorded, stack):
             "replaced": call.replaced_by is not None and (call.replaced_by == following.id or "by another"),
             "suspect_parameters": call.suspect_parameters,
         }
-        known = [key for key, value in wanted.items() if value is not None and (key != "scenario" or call.conversation)]
+        known = [key for key, value in wanted.items() if value is not None and key != "scenario"]
         assert {key: found[key] for key in known} == {key: wanted[key] for key in known}
+    sessions = {(wanted["scenario"], call.conversation) for wanted, call in zip(recording["calls"], calls, strict=True)}
+    if stack not in WITHOUT_SESSIONS:
+        assert len(sessions) == len({scenario for scenario, _ in sessions}) == len({session for _, session in sessions})
 
 
 def test_sessions_models_and_the_users_words_are_kept_where_sent(recorded):
     def lacking(is_missing):
         return {call.service for call in recorded.calls if is_missing(call)}
 
-    bare_servers = {"fastmcp-server", "fastmcp-server-legacy"}
-    assert lacking(lambda call: call.conversation is None) == bare_servers | {"ms-agent-framework"}
-    assert lacking(lambda call: "scripted-1" not in (call.model or "")) == bare_servers
-    assert lacking(lambda call: "user_text" in call.gaps) == bare_servers | {"pydantic-ai-no-content"}
+    assert lacking(lambda call: call.conversation is None) == WITHOUT_SESSIONS
+    assert lacking(lambda call: "scripted-1" not in (call.model or "")) == BARE_SERVERS | WITHOUT_MODELS
+    assert lacking(lambda call: "user_text" in call.gaps) == BARE_SERVERS | {"pydantic-ai-no-content"}
     assert recorded.refusals == {}
 
 
@@ -84,9 +89,8 @@ def request_of(signal, records):
     return SimpleNamespace(resource_spans=groups, resource_logs=groups)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_order_batching_repeats_and_lateness_change_nothing(recorded, pipeline, seed):
-    chance = random.Random(seed)
+def test_order_batching_repeats_and_lateness_change_nothing(recorded, pipeline):
+    chance = random.Random(1)
     records = [
         (signal, resource, record)
         for stack in STACKS

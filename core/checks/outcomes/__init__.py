@@ -2,20 +2,22 @@
 
 import re
 
-from ...jsontext import Json
+from ...jsontext import Json, storable
 from ...model import ArgumentError, Call, Evidence
 from ..similarity import nearest_name
-from ..validation import MOST_ERRORS, Differences, differences, value_text
+from ..validation import MOST_ERRORS, Differences, differences, shorten, value_text
 from .blame import blamed_arguments, rejects_the_request
 from .held_back import is_pause_text, was_declined, was_paused
 from .kinds import kind_of, kind_once_cleared, says_no_such_tool
 from .parameters import CallParameters
-from .reports import Report, failures_of, report_of
+from .providers import HOSTED_TOOL, WRITTEN_AS_TEXT, says_definition_was_refused
+from .reports import LONGEST_MESSAGE, Report, failures_of, report_of
 from .returned import Failed
 
 _METHOD_NOT_FOUND = "-32601"
 _SHORT_ANSWER = 1000
 _OPENS_AS_OBJECT = re.compile(r"""\s*+(?:```\w*\s*+)?[\[{\s]{0,20}\{\s*+(?:["'\\}]|\w+\s*[:=]|$)""")
+_DENIAL = re.compile(r"\b(?:not|no|cannot|unknown|unavailable|unsupported|invalid)\b|n't\b", re.IGNORECASE)
 _OPENS_WITH_FAULT = re.compile(r"""(?:Argument |Parameter )?['"`]?([\w.\[\]]+)['"`]? (?:must |is required|should be)""")
 
 
@@ -23,6 +25,9 @@ def set_outcome(call: Call) -> None:
     """Set the call's outcome, and what explains it, from its evidence."""
     evidence = call.evidence
     call.accepted, call.errors, call.failure, call.message, call.suggestion = False, [], None, None, None
+    if not evidence.executed and (error := _error_before_any_tool(evidence)):
+        call.outcome, call.errors, call.message = "invalid", [error], error.message
+        return
     if was_declined(evidence):
         call.outcome = "unknown"
         return
@@ -45,12 +50,23 @@ def set_outcome(call: Call) -> None:
         _set_from_failure(call, report_of(failures, evidence.error_type), arguments, found)
 
 
+def _error_before_any_tool(evidence: Evidence) -> ArgumentError | None:
+    """The fault of a call whose arguments are beside the point: it was only text, or its tool was refused."""
+    if evidence.error_type == WRITTEN_AS_TEXT:
+        return ArgumentError("", "text", "the model wrote the call as text, so it was never run")
+    if evidence.exception and says_definition_was_refused(evidence.exception.lower()):
+        return ArgumentError("", "definition", storable(shorten(evidence.exception, LONGEST_MESSAGE)))
+    return None
+
+
 def _unflagged_rejection(call: Call, answer: str, arguments: Json) -> list[Failed] | None:
     """A loop may tell the model of a fault in a plain sentence, with no flag and no "Error:"."""
     if not answer or len(answer) > _SHORT_ANSWER or answer.startswith(("{", "[")):
         return None
     if call.tool in answer and says_no_such_tool(answer, call.tool):
         return [Failed(answer)]
+    if _is_not_offered(call) and not call.evidence.executed and _DENIAL.search(answer.partition("\n")[0]):
+        return [Failed(answer)] if call.tool in answer else None
     if fault := _OPENS_WITH_FAULT.match(answer):
         parameters = CallParameters(call.evidence.definition, arguments)
         if "_" in fault[1] or (not fault[1].istitle() and parameters.locate(re.sub(r"\[\d+", "[", fault[1]))):
@@ -117,6 +133,8 @@ def _set_from_failure(call: Call, report: Report, arguments: Json, found: Differ
         disputed = [error for error in found.harmless if error.rule in ("format", "pattern")]
         if names_none and disputed and kind == "other" and rejects_the_request(report, call.tool):
             call.errors = disputed  # this tool's validator is one of the strict ones
+    if evidence.error_type == HOSTED_TOOL and not call.errors:
+        call.errors = [ArgumentError("", "hosted", report.message)]
     call.outcome = "invalid" if call.errors else "error"
     call.failure = None if call.errors else kind_once_cleared(kind, report.words)
 

@@ -43,7 +43,7 @@ _OUTAGE = ("enotfound", "no such host", "no such table", "no such column", "comm
 
 _may_deny_a_tool = detector(
     r"(?:unknown|unavailable|invalid|unrecogni.ed|unsupported|such|undefined|no|find(?: a| the)?"
-    r"|valid|known|registered|available).?(?:tool|function)|(?:tool|function).*(?:not|n't|unknown)"
+    r"|valid|known|registered|available).?(?:tool|function)|(?:tool|function).*(?:not|n't|unknown)|unsupported call"
 )
 # "@" stands for the name of the tool that was called.
 _NO_SUCH_TOOL = re.compile(
@@ -59,6 +59,7 @@ _NO_SUCH_TOOL = re.compile(
     r"(?:with that name|(?:named|called|with|found)[^@]{0,24}@|\W?@)"
     r"|nosuchtool|toolnotfound|unknowntool|tool_not_found|unknown_tool\b"
     r"|call tool\W{0,3}@\W{0,3}which was not in request"
+    r"|@\W{0,3}is not (?:part|one) of the (?:provided|available) (?:tools|functions)|^unsupported call: @"
 )
 
 
