@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from msgspec.structs import replace
+from sqlalchemy import Connection
 
 from ..calls.extent import first_and_last
 from ..calls.listing import list_calls
@@ -79,8 +80,9 @@ def calls_per_episode(calls: Sequence[tuple[str, datetime]]) -> float:
     return sum(size * size for size in sizes) / len(calls) if calls else 1
 
 
-def _episode_size(counter: CallCounter, problem: Problem, where: Filter) -> float:
-    calls = list_calls(counter.connection, problem.calls_within(where), limit=_SAMPLED_CALLS).calls
+def episode_size(connection: Connection, problem: Problem, where: Filter) -> float:
+    """`calls_per_episode` of the problem's newest calls."""
+    calls = list_calls(connection, problem.calls_within(where), limit=_SAMPLED_CALLS).calls
     return calls_per_episode([(call.trace_id, call.time) for call in calls])
 
 
@@ -120,7 +122,7 @@ def _rises(counter: CallCounter, where: Filter, axis: Axis, problems: Sequence[P
     candidates.sort(key=lambda candidate: _excess_calls(*candidate), reverse=True)
     rises = []
     for whole, recent in candidates[:_MOST_RISES_CHECKED]:
-        if _excess_calls(whole, recent, _episode_size(counter, whole, lately)):
+        if _excess_calls(whole, recent, episode_size(counter.connection, whole, lately)):
             rises.append(RankedProblem(whole, _rise(counter, where, whole, recent, since, end)))
         if len(rises) == _MOST_RISES:
             break

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..figures.problems import SMALLEST_SHARE
 from ..statistics import ASKED_EVERY_MINUTE, ASKED_FOR_WEEKS, Share, Strictness, compare, total_share, wilson
+from .model import Watch
 
 WINDOWS = (25, 100, 400, 1600, 6400)  # so many of the newest calls are judged together
 FEWEST_EPISODES = 5
@@ -23,23 +24,23 @@ class Window(NamedTuple):
     calls_per_episode: float = 1  # a conversation that loops is one piece of evidence, however many calls it makes
 
 
-def rate_at_its_worst(steps: Sequence[Share]) -> Share:
-    """The calls of the worst run of steps, if that stands out from the rest. Otherwise all of them.
+def worst_run(steps: Sequence[Share]) -> slice:
+    """The consecutive steps with most bad calls beyond what a rate well above the average explains. It may be empty."""
+    expected_rate = _WELL_ABOVE_AVERAGE * total_share(steps).rate
+    worst, worst_excess = slice(0, 0), 0.0
+    start, excess = 0, 0.0
+    for position, step in enumerate(steps):
+        if excess <= 0:
+            start, excess = position, 0.0
+        excess += step.hits - expected_rate * step.total
+        if excess > worst_excess:
+            worst, worst_excess = slice(start, position + 1), excess
+    return worst
 
-    An hour's outbreak would vanish in its week's average, and the usual few errors would then look like no fix.
-    """
-    whole = total_share(steps)
-    expected_rate = _WELL_ABOVE_AVERAGE * whole.rate
 
-    def excess(share: Share) -> float:
-        return share.hits - expected_rate * share.total
-
-    worst = run = Share(0, 0)
-    for step in steps:
-        run = total_share([run, step]) if excess(run) > 0 else step
-        worst = max(worst, run, key=excess)
-    stands_out = compare(whole.without(worst), worst, ASKED_EVERY_MINUTE).verdict == "worse"
-    return worst if stands_out else whole
+def stands_out(run: Window, whole: Share) -> bool:
+    """Whether a part of the calls, picked as the worst of many, is worse than the rest."""
+    return _is_worse(whole.without(run.share), run, ASKED_EVERY_MINUTE)
 
 
 def _is_worse(baseline: Share, window: Window, strictness: Strictness) -> bool:
@@ -54,19 +55,21 @@ def _is_much_worse(baseline: Share, window: Window) -> bool:
     return window.share.rate >= least_rate and _is_worse(in_episodes, window, ASKED_FOR_WEEKS)
 
 
-def sign_of_regression(before: Share, since_fix: Window, newest: Sequence[Window]) -> Share | None:
+def sign_of_regression(watch: Watch, since_fix: Window, newest: Sequence[Window]) -> Share | None:
     """The calls that show that a fix never worked, or has stopped working. None if none do."""
+    before = watch.before
     earlier_rate = wilson(*before).low
     tolerated = Share(max(_LEFT_BY_A_FIX * before.rate, SMALLEST_SHARE / 2) * _EXACT, _EXACT)
     if since_fix.share.rate >= _AS_BAD_AS_BEFORE * earlier_rate and _is_worse(tolerated, since_fix, ASKED_EVERY_MINUTE):
         return since_fix.share
+    back_again = _BACK_AGAIN * min(earlier_rate, watch.average_rate)
     for window in newest:
         while_fixed = since_fix.share.without(window.share)
-        if window.share.rate >= _BACK_AGAIN * earlier_rate and _is_much_worse(while_fixed, window):
+        if window.share.rate >= back_again and _is_much_worse(while_fixed, window):
             return window.share
     return None
 
 
-def sign_of_worsening(before: Share, since_muted: Window, newest: Sequence[Window]) -> Share | None:
+def sign_of_worsening(watch: Watch, since_muted: Window, newest: Sequence[Window]) -> Share | None:
     """The calls that show a problem to be much worse than when it was muted. None if none do."""
-    return next((window.share for window in (*newest, since_muted) if _is_much_worse(before, window)), None)
+    return next((window.share for window in (*newest, since_muted) if _is_much_worse(watch.before, window)), None)

@@ -1,7 +1,7 @@
 """The calls by which a fix or a muting is judged: live ones, made after it, by a release that has the fix."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,12 +10,12 @@ from sqlalchemy import Connection, and_, select
 from ..calls.conditions import conditions
 from ..calls.rollup_tables import FIVE_MINUTES
 from ..calls.tables import calls
-from ..figures.attention import calls_per_episode
+from ..figures.attention import calls_per_episode, episode_size
 from ..figures.history import first_days, first_time
-from ..figures.problems import shares_by
+from ..figures.problems import Problem, shares_by
 from ..filters import Filter
 from ..statistics import Share, total_share
-from .evidence import WINDOWS, Window, rate_at_its_worst
+from .evidence import WINDOWS, Window, stands_out, worst_run
 from .model import Issue, Watch
 
 _NUMBERED_RELEASE = re.compile(r"v?(\d{1,9}(?:\.\d{1,9})+)")
@@ -26,13 +26,28 @@ class LaterCalls(NamedTuple):
     releases: list[str] | None  # those that have the fix; None where any release counts
 
 
+def _at_its_worst(connection: Connection, problem: Problem, scope: Filter, steps: dict[datetime, Share]) -> Share:
+    """The calls of an outbreak, if there was one, or else all of them.
+
+    An hour's outbreak would vanish in its week's average, and the usual few errors would then look like no fix.
+    """
+    shares = list(steps.values())
+    run, whole = worst_run(shares), total_share(shares)
+    buckets = list(steps)[run]
+    if not buckets:
+        return whole
+    during = replace(scope, start=buckets[0], end=buckets[-1] + timedelta(seconds=FIVE_MINUTES))
+    outbreak = Window(total_share(shares[run]), episode_size(connection, problem, during))
+    return outbreak.share if stands_out(outbreak, whole) else whole
+
+
 def start_watch(connection: Connection, issue: Issue, now: datetime, release: str | None = None) -> Watch:
     """Note how bad the problem has been. For one that has regressed, that is since the fix that failed."""
     scope = issue.scope if issue.counts.imported else replace(issue.scope, end=now)
     if issue.state == "regressed" and issue.watch:
         scope = replace(scope, start=max(issue.watch.since, issue.counts.start), end=now, imported=False)
     steps = shares_by(connection, issue.problem, scope, step=FIVE_MINUTES)
-    return Watch(now, rate_at_its_worst(list(steps.values())), release)
+    return Watch(now, _at_its_worst(connection, issue.problem, scope, steps), total_share(steps.values()).rate, release)
 
 
 def _release_number(release: str) -> list[int] | None:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from ..figures.issue_links import IssueState, issue_path
 from ..figures.problems import Problem, ProblemKey
+from ..figures.wording import statement_of
 from ..filters import Filter
 from ..statistics import Share
 
@@ -47,7 +48,8 @@ class Watch:
     """What later calls are judged against, once an issue is resolved, or muted until it gets worse."""
 
     since: datetime
-    before: Share
+    before: Share  # the problem at its worst
+    average_rate: float  # over the whole period before
     release: str | None = None  # the first that has the fix
     judged_calls: int = 0  # how many later calls had the problem at the last look
 
@@ -76,6 +78,11 @@ class Issue:
             accepted=counts.accepted,
             fixed=counts.fixed,
         )
+
+    @property
+    def title(self) -> str:
+        """Names stand in backticks."""
+        return statement_of(self.problem)
 
     @property
     def scope(self) -> Filter:

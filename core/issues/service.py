@@ -25,7 +25,7 @@ from .store.events import add_event, history_of
 from .store.issues import load_issue, load_issues, update_issue
 from .store.messages import Recipient
 from .transitions import move
-from .wording import notice_of, title_of
+from .wording import notice_of
 
 _SAME_PRESS = timedelta(seconds=10)
 
@@ -53,7 +53,7 @@ class IssueFilter:
 
 def _searched_text(issue: Issue) -> str:
     kind = problem_wording.title_of(issue.problem)
-    return f"#{issue.id} {title_of(issue)} {kind} {issue.key.service} {issue.owner or ''}".casefold()
+    return f"#{issue.id} {issue.title} {kind} {issue.key.service} {issue.owner or ''}".casefold()
 
 
 def list_issues(actor: Actor, wanted: IssueFilter) -> list[Issue]:

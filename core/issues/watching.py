@@ -28,7 +28,7 @@ def _bad_sign(connection: Connection, issue: Issue, watch: Watch) -> Share | Non
     newest = newest_windows(connection, issue, watch, later)
     all_later = Window(later.share, newest[-1].calls_per_episode)
     find_sign = sign_of_regression if issue.state == "resolved" else sign_of_worsening
-    return find_sign(watch.before, all_later, newest)
+    return find_sign(watch, all_later, newest)
 
 
 def _look_at(connection: Connection, settings: Settings, issue: Issue, now: datetime) -> None:

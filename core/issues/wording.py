@@ -1,19 +1,15 @@
-"""Issues in words: their titles, and the messages that teams get. Names stand in backticks."""
+"""The messages that teams get about issues. Names stand in backticks."""
 
 from collections.abc import Sequence
 
 from ..alerts.channels import Notice
-from ..figures.wording import advice_for, statement_of
+from ..figures.wording import advice_for
 from ..phrases import percent, plural, printable, shown
 from ..settings import Settings
 from ..statistics import Share
 from .model import Issue
 
 _MOST_LISTED = 10
-
-
-def title_of(issue: Issue) -> str:
-    return statement_of(issue.problem)
 
 
 def share_words(share: Share) -> str:
@@ -33,7 +29,7 @@ def _paragraph(issue: Issue, settings: Settings, news: str) -> str:
 
 def notice_of(issue: Issue, settings: Settings, prefix: str, news: str = "") -> Notice:
     """A message about one issue. `news` replaces the sentence on its rate."""
-    title = f"{prefix} #{issue.id}: {title_of(issue)}"
+    title = f"{prefix} #{issue.id}: {issue.title}"
     tone = "failure" if issue.state == "regressed" else "warning"
     return Notice(title, _paragraph(issue, settings, news), tone, link=settings.url + issue.path)
 
@@ -43,7 +39,7 @@ def opening_notice(opened: Sequence[Issue], settings: Settings) -> Notice:
     if len(opened) == 1:
         return notice_of(opened[0], settings, "New issue")
     inbox = f"{settings.url}/issues"
-    paragraphs = [f"#{one.id}: {title_of(one)}\n{_paragraph(one, settings, '')}" for one in opened[:_MOST_LISTED]]
+    paragraphs = [f"#{one.id}: {one.title}\n{_paragraph(one, settings, '')}" for one in opened[:_MOST_LISTED]]
     if len(opened) > _MOST_LISTED:
         paragraphs.append(f"And {len(opened) - _MOST_LISTED} more: {inbox}")
     return Notice(f"{len(opened)} new issues", "\n\n".join(paragraphs), "warning", link=inbox)

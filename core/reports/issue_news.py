@@ -9,7 +9,7 @@ from ..issues.store.issues import load_issues
 from .model import IssueList, IssueNews, ReportedIssue
 from .week import Week
 
-_MOST_LISTED = 5
+_MOST_LISTED = 3
 
 
 def _listed(issues: list[Issue]) -> IssueList:

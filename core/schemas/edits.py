@@ -95,7 +95,8 @@ class Editor:
         """The edits so far, as a fix. None if nothing changed."""
         old = self._original
         new = make_definition(old.name, self._description, self._root, old.strict, old.annotations)
-        return Fix(summary, diff_of(old, new), as_json(new), from_values) if new.version != old.version else None
+        diff = diff_of(old, new)
+        return Fix(summary, diff, as_json(new), from_values) if diff else None
 
     def _parts(self, schema: Json) -> list[Schema]:
         """A schema, and those that it refers to or unites, apart from `null`."""

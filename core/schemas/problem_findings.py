@@ -8,7 +8,7 @@ from .. import jsontext
 from ..checks.lint.subject import list_at, properties_of
 from ..figures.problems import Problem
 from ..figures.wording import ACCEPTED_ADVICE, UNDECLARED_RULES, advice_for, broken_rule_words, describe
-from ..phrases import percent
+from ..phrases import joined, percent
 from ..statistics import wilson
 from .model import Finding
 from .store.samples import Sampled
@@ -148,6 +148,12 @@ def accepts_forbidden(traffic: Traffic) -> Iterator[Finding]:
     )
 
 
+def _type_of_items(schema: dict[str, jsontext.Json], json_type: str) -> str:
+    """A sentence for the description of a list."""
+    keys = list(properties_of(schema))
+    return f"Each item is a JSON {json_type}" + (f" with {joined(keys)}." if keys else ".")
+
+
 def broken_rule(traffic: Traffic) -> Iterator[Finding]:
     """The rejected calls of any rule that has no finding of its own. `accepts_forbidden` has the accepted ones."""
     for problem in traffic.frequent("invalid"):
@@ -157,7 +163,9 @@ def broken_rule(traffic: Traffic) -> Iterator[Finding]:
             continue
         schema, editor = traffic.schema_of(path), traffic.editor()
         limit = schema.get(rule)
-        if path and rule in _STATED_LIMITS and isinstance(limit, str | int | float):
+        if rule == "type" and path.endswith("[]") and isinstance(limit, str):
+            editor.say(path, _type_of_items(schema, limit))
+        elif path and rule in _STATED_LIMITS and isinstance(limit, str | int | float):
             is_stated = re.search(rf"\b{re.escape(str(limit))}\b", str(schema.get("description")))
             if not is_stated:
                 editor.say(path, _STATED_LIMITS[rule].format(limit))

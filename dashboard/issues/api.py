@@ -14,7 +14,6 @@ from ...core.filters import Filter, query_of
 from ...core.issues import service
 from ...core.issues.model import Event, Issue, OwnershipRule, StateChange, Team
 from ...core.issues.service import IssueFilter
-from ...core.issues.wording import title_of
 from ...core.model import Side
 from ...core.schemas.model import Fix
 from ...core.statistics import Comparison
@@ -118,7 +117,7 @@ def _row(issue: Issue) -> IssueRow:
         **issue.key._asdict(),
         state=issue.state,
         owner=issue.owner,
-        title=title_of(issue).replace("`", ""),
+        title=issue.title.replace("`", ""),
         by=blamed_side(problem),
         advice=advice_for(problem),
         opened_at=issue.opened_at,

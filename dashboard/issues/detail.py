@@ -8,8 +8,8 @@ from ...core.figures.failures import gist_of
 from ...core.figures.problems import Problem
 from ...core.issues import service
 from ...core.issues.model import Issue
-from ...core.issues.reading import FixEffect, IssueInFull
-from ...core.issues.wording import share_words, title_of
+from ...core.issues.reading import IssueInFull
+from ...core.issues.wording import share_words
 from ...core.model import Call, counted_name
 from ...core.phrases import points
 from ..components import (
@@ -48,6 +48,8 @@ _VERDICTS = {"better": "Better", "worse": "Worse", "too early to tell": "No clea
 def _chart_card(view: View, found: IssueInFull) -> Children:
     issue, axis = found.issue, found.axis
     hits, totals = [int(share.hits) for share in found.over_time], [int(share.total) for share in found.over_time]
+    if sum(total > 0 for total in totals) < 2:
+        return None
     series = Series("Rate", problem_colour(issue.problem), hits, calls_address(issue), totals)
     marks = [Mark(rollout.time, rollout.release or "New schema") for rollout in found.rollouts]
     marks += [
@@ -60,7 +62,8 @@ def _chart_card(view: View, found: IssueInFull) -> Children:
     return card("Rate", chart, about=about)
 
 
-def _effect_card(issue: Issue, effect: FixEffect | None) -> Children:
+def _effect_card(found: IssueInFull) -> Children:
+    issue, effect = found.issue, found.effect
     if effect is None or issue.watch is None:
         return None
     before, after, change = effect.before, effect.after, effect.change
@@ -73,10 +76,16 @@ def _effect_card(issue: Issue, effect: FixEffect | None) -> Children:
         interval = f"{points(change.low)} to {points(change.high)} points (95%)"
         parts.append(tile("After", percent(after.rate), f"{after.hits:,.0f} of {plural(int(after.total), 'call')}"))
         meaning = {"better": "ok", "worse": "invalid"}.get(change.verdict, "neutral")
-        parts.append(tile("Change", _VERDICTS[change.verdict], interval, meaning=meaning))
+        parts.append(tile("Change since the fix", _VERDICTS[change.verdict], interval, meaning=meaning))
     else:
         parts.append(tile("After", "–", "No such call yet"))
-    return card("Before and after the fix", tiles(*parts), about=f"{later_calls}, against the problem at its worst.")
+    regressions = [event for event in found.history if event.action == "regressed"]
+    warning = None
+    if issue.state == "regressed" and regressions:
+        warning = html.P(f"It came back on {moment(issue.changed_at)}, {regressions[-1].text}.", className="worse")
+    return card(
+        "Before and after the fix", warning, tiles(*parts), about=f"{later_calls}, against the problem at its worst."
+    )
 
 
 def _cause_card(found: IssueInFull) -> Children:
@@ -150,10 +159,10 @@ def issue_page(view: View, issue_id: int) -> Children:
         f" / #{issue.id} · {problem_wording.title_of(problem)} · {shown(problem.service, 60)}",
     ]
     tool = href("/tools", start=issue.counts.start, end=issue.counts.end, service=problem.service, tool=problem.tool)
-    main = [_effect_card(issue, found.effect), _cause_card(found), _chart_card(view, found), _examples_card(found)]
+    main = [_effect_card(found), _cause_card(found), _chart_card(view, found), _examples_card(found)]
     side = [_facts_card(issue), triage_card(issue), history_card(issue, found.history)]
     columns = grid(html.Div(main, className="stack"), html.Div(side, className="stack"), widths="2fr 1fr")
     return [
-        heading(with_names(title_of(issue)), place, button_link("The tool", tool)),
+        heading(html.Span(with_names(issue.title), className="issue-title"), place, button_link("The tool", tool)),
         html.Div(columns, className="issue-page"),
     ]

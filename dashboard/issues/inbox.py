@@ -9,7 +9,6 @@ from ...core.figures.issue_links import IssueState
 from ...core.issues import service
 from ...core.issues.model import ACTIVE_STATES, Issue
 from ...core.issues.service import IssueFilter
-from ...core.issues.wording import title_of
 from ..components import (
     Cell,
     Column,
@@ -35,6 +34,7 @@ from ..web.context import current
 from .parts import affected, calls_address, releases, state_mark
 
 _MOST_ROWS = 200
+_FEWEST_TREND_POINTS = 3
 _TABS: dict[str, tuple[IssueState, ...] | None] = {
     "open": ACTIVE_STATES,
     "regressed": ("regressed",),
@@ -45,12 +45,12 @@ _TABS: dict[str, tuple[IssueState, ...] | None] = {
 }
 _COLUMNS = [
     Column("Issue"),
-    Column("Trend", width="104px", about="The rate over the period that was counted"),
+    Column("Trend", width="88px", about="The rate over the period that was counted"),
     Column("Rate", numeric=True, width="104px", about="In the service's latest week, or among the imported calls"),
     Column("Affected", numeric=True, width="132px"),
     Column("Releases", width="140px", about="The first and the last that had it", optional=True),
-    Column("Owner", width="112px"),
-    Column("State", width="104px"),
+    Column("Owner", width="96px"),
+    Column("State", width="114px"),
 ]
 
 
@@ -66,11 +66,13 @@ def _row(view: View, issue: Issue) -> Row:
         facts.append("imported calls")
     elif reach and reach.last_seen:
         facts.append(f"last seen {moment(reach.last_seen, view.zone)}")
-    title = link(with_names(title_of(issue)), issue.path, className="issue-title", **{"data-issue": issue.id})
+    title = link(with_names(issue.title), issue.path, className="issue-title", **{"data-issue": issue.id})
     nothing = html.Span("–", className="faint")
     cells = [
         Cell([title, html.Small(" · ".join(facts), className="clip")], issue.id),
-        sparkline(reach.trend, problem_colour(problem)) if reach and len(reach.trend) > 1 else nothing,
+        sparkline(reach.trend, problem_colour(problem))
+        if reach and len(reach.trend) >= _FEWEST_TREND_POINTS
+        else nothing,
         Cell(rate(problem.calls, problem.tool_calls, calls_address(issue)), problem.share.rate),
         Cell(affected(reach) or nothing, (reach.users or reach.conversations) if reach else 0),
         releases(reach) or nothing,

@@ -1,11 +1,13 @@
 """Resolved issues under steady traffic, looked at as often as the job looks. Run it for the figures in the docs."""
 
 import sys
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
 
 from toolwatch.core.issues.evidence import FEWEST_EPISODES, WINDOWS, Window, sign_of_regression
+from toolwatch.core.issues.model import Watch
 from toolwatch.core.statistics import Share
 
 LOOKS_A_MINUTE = 2
@@ -29,6 +31,7 @@ def minutes_until_regression(chance, scenario, minutes, returns_at=None):
     """None if it never regresses. From the minute `returns_at` the rate is what it was before the fix."""
     calls_before = max(100, round(scenario.calls_a_minute * 24 * 60))
     before = Share(max(3, chance.binomial(calls_before, scenario.rate_before)), calls_before)
+    watch = Watch(datetime.now(UTC), before, before.rate)
     calls_by_look = chance.poisson(scenario.calls_a_minute / LOOKS_A_MINUTE, minutes * LOOKS_A_MINUTE).cumsum()
     rates = np.full(calls_by_look[-1], scenario.rate_after)
     if returns_at is not None:
@@ -41,7 +44,7 @@ def minutes_until_regression(chance, scenario, minutes, returns_at=None):
         calls, hits = int(calls_by_look[look]), int(hits_by_look[look])
         sizes = sorted({min(size, calls) for size in WINDOWS})
         newest = [Window(Share(hits - int(hits_by_call[calls - size]), size)) for size in sizes]
-        if sign_of_regression(before, Window(Share(hits, calls)), newest):
+        if sign_of_regression(watch, Window(Share(hits, calls)), newest):
             return (look + 1) / LOOKS_A_MINUTE
     return None
 

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import httpx
 import pytest
 
@@ -22,6 +24,15 @@ def channel(desk):
 
 def titles(channel):
     return [message["title"].partition(" #")[0] for message in channel.taken]
+
+
+def store_loop(desk, time):
+    """One trace in which the same call is rejected 40 times."""
+    loop, errors = make_trace(), [ArgumentError("code", "pattern", "no")]
+    loop.calls = [make_trace(time=time, tool="track", outcome="invalid", errors=errors).calls[0] for _ in range(40)]
+    for number, call in enumerate(loop.calls):
+        call.trace_id, call.id = loop.id, f"{loop.id}{number:08}"
+    store(desk.engine, [loop])
 
 
 def test_a_problem_opens_one_issue_once_there_is_evidence(desk, channel):
@@ -80,19 +91,23 @@ def test_the_usual_errors_after_a_short_outbreak_are_no_regression(desk):
     assert desk.move(issue, "resolved").watch.before.rate > 0.5
     desk.later(1000, 0.1)
     assert desk.states() == ["resolved"]
+    desk.later(400, 0.3)  # far below the outbreak
+    assert desk.states() == ["regressed"]
 
 
 def test_late_calls_imports_and_one_looping_conversation_do_not_regress_it(desk):
     desk.move(desk.open_issue(), "resolved")
     desk.calls(-10, -0.1, 100, 1)
     desk.later(100, 1, imported=True)
-    loop = make_trace()
-    error = ArgumentError("code", "pattern", "no")
-    loop.calls = [make_trace(tool="track", outcome="invalid", errors=[error]).calls[0] for _ in range(40)]
-    for number, call in enumerate(loop.calls):
-        call.trace_id, call.id = loop.id, f"{loop.id}{number:08}"
-    store(desk.engine, [loop])
+    store_loop(desk, datetime.now(UTC))
     assert desk.states() == ["resolved"]
+
+
+def test_a_looping_conversation_is_not_taken_for_the_rate_before_the_fix(desk):
+    desk.calls(-DAY, -HOUR, 400, 0.1)
+    store_loop(desk, datetime.now(UTC) - timedelta(minutes=30))
+    [issue] = desk.run_jobs()
+    assert desk.move(issue, "resolved").watch.before == (80, 440)
 
 
 @pytest.mark.parametrize(("old", "fixed", "newer"), [("1.9", "1.10", "1.11"), ("f00d", "beef", "abba")])

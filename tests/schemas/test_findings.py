@@ -7,7 +7,7 @@ from tests.support.schema_traffic import LOOSE, MONDAY, STRING, WELL_MADE, calls
 from tests.support.stored import tables_holding
 from toolwatch.core.definitions import make_definition, read_definitions
 from toolwatch.core.filters import Filter
-from toolwatch.core.model import ArgumentError, Message
+from toolwatch.core.model import ArgumentError, Definition, Message
 from toolwatch.core.schemas import inspection
 from toolwatch.core.schemas.edits import Editor
 from toolwatch.core.schemas.overview import summaries
@@ -204,3 +204,14 @@ def test_the_job_keeps_findings_without_their_values_and_follows_the_traffic(eng
     assert tables_holding(engine, "mislaid") == {"calls", "traces"}
     send(engine, calls(STATUS, {"status": "mislaid"}, 2))
     assert listed() == [("enum-drift", 7)]
+
+
+def test_a_list_with_items_of_the_wrong_type_is_told_what_an_item_is(engine):
+    people = tool(people={"type": "array", "items": {"type": "object", "properties": {"name": STRING, "dob": STRING}}})
+    send(engine, calls(people, {"people": ["Ann"]}, 5))
+    fixed = findings(engine)["broken-rule", "people[]"].fix.definition["parameters"]["properties"]["people"]
+    assert fixed["description"] == "Each item is a JSON object with name and dob."
+
+
+def test_a_tool_without_a_schema_is_offered_no_empty_fix():
+    assert Editor(Definition("search", "")).say("code", "At most 3.").fix("State the rule") is None
