@@ -46,6 +46,14 @@ def test_an_issue_goes_from_opening_through_owner_and_fix_to_regression(desk, da
         [message] = channel.taken
         assert message["title"].startswith(f"Regressed: issue #{issue.id}")
 
+        page.goto(f"{dashboard}/reports")
+        page.get_by_role("button", name="Send").dblclick()
+        expect(page.get_by_text("It is on its way.")).to_be_visible()
+        desk.run_jobs()
+        assert [message["title"].partition(",")[0] for message in channel.taken[1:]] == ["Schema quality"]
+
+    page.get_by_role("link", name="Issues").first.click()
+    expect(row).to_have_count(1)
     page.keyboard.press("j")
     page.keyboard.press("m")
     expect(page.get_by_text("No issue matches")).to_be_visible()
