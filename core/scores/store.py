@@ -55,6 +55,11 @@ def list_names(connection: Connection) -> list[ScoreName]:
     return [ScoreName(name, count, good or guess_direction(name), guessed=good is None) for name, count, good in rows]
 
 
+def good_directions(connection: Connection) -> dict[str, GoodDirection]:
+    """The names that have a good direction."""
+    return {entry.name: entry.good for entry in list_names(connection) if entry.good != "neither"}
+
+
 def set_direction(connection: Connection, name: str, good: GoodDirection | None) -> None:
     """None goes back to the guess."""
     if not connection.execute(update(score_names).where(score_names.c.name == name).values(good=good)).rowcount:

@@ -1,0 +1,91 @@
+"""Scores, for pages and the API: take them in, list their names, and let an admin say which direction is good."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Engine
+
+from ..access import audit
+from ..access.actor import Actor
+from ..errors import UserError
+from ..jsontext import Json
+from ..privacy.search import be_patient
+from . import store
+from .effects import load_effects
+from .estimate import Effect
+from .model import GoodDirection, Score, ScoreName, checked_name, checked_score
+from .recording import TOO_MANY_NAMES, lock_scores, record_scores
+
+MOST_AT_ONCE = 10_000
+_FIELDS = ("conversation", "trace_id", "name", "value")
+
+
+class Received(NamedTuple):
+    accepted: int
+    erased: int  # dropped, because their conversation or trace has been erased
+
+
+def _score_from(entry: Json) -> Score:
+    if not isinstance(entry, dict):
+        raise UserError("a score is an object with a conversation or a trace_id, a name and a value")
+    given = {field: entry.get(field) for field in _FIELDS}  # comments and the like are not kept
+    return checked_score(given["name"], given["value"], trace_id=given["trace_id"], conversation=given["conversation"])
+
+
+def _scores_from(body: Json) -> Sequence[Score]:
+    if not isinstance(body, list):
+        return [_score_from(body)]
+    if len(body) > MOST_AT_ONCE:
+        raise UserError(f"send at most {MOST_AT_ONCE:,} scores at once")
+    given: list[Score] = []
+    for number, entry in enumerate(body, 1):
+        try:
+            given.append(_score_from(entry))
+        except UserError as error:
+            raise UserError(f"score {number} of {len(body)}: {error}. None was stored") from None
+    return given
+
+
+def _receive(engine: Engine, body: Json) -> Received:
+    given = _scores_from(body)
+    with engine.begin() as connection:
+        recorded = record_scores(connection, given)
+        if recorded.past_name_limit:
+            raise UserError(f"{TOO_MANY_NAMES}. None was stored")
+    return Received(len(given) - len(recorded.erased), len(recorded.erased))
+
+
+def receive_scores(actor: Actor, body: Json) -> Received:
+    """Store one score or a list: all of them, or none. It takes an ingest token or an admin."""
+    actor.require("admin")
+    return _receive(actor.engine, body)
+
+
+def score_names(actor: Actor) -> list[ScoreName]:
+    with actor.engine.connect() as connection:
+        return store.list_names(connection)
+
+
+def set_direction(actor: Actor, name: str, good: GoodDirection | None) -> None:
+    """Say which direction is good. None goes back to the guess."""
+    actor.require("admin")
+    with actor.engine.begin() as connection:
+        lock_scores(connection)
+        store.set_direction(connection, checked_name(name), good)
+        audit.record(connection, actor.user, "set score direction", {"name": name, "good": good})
+
+
+def delete_name(actor: Actor, name: str) -> None:
+    """Delete a name with all its scores."""
+    actor.require("admin")
+    with actor.engine.begin() as connection:
+        be_patient(connection)
+        lock_scores(connection)
+        store.delete_name(connection, checked_name(name))
+        audit.record(connection, actor.user, "delete scores", {"name": name})
+
+
+def effects_by_issue(actor: Actor, issue_id: int | None = None) -> dict[int, list[Effect]]:
+    """How the conversations of one issue, or of each, ended."""
+    with actor.engine.connect() as connection:
+        return load_effects(connection, issue_id)
