@@ -1,13 +1,14 @@
 """Scores, for pages and the API: take them in, list their names, and let an admin say which direction is good."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sqlalchemy import Engine
 
 from ..access import audit
 from ..access.actor import Actor
-from ..errors import UserError
+from ..access.tokens import find_token
+from ..errors import Forbidden, UserError
 from ..jsontext import Json
 from ..privacy.search import be_patient
 from . import store
@@ -17,10 +18,10 @@ from .model import GoodDirection, Score, ScoreName, checked_name, checked_score
 from .recording import TOO_MANY_NAMES, lock_scores, record_scores
 
 MOST_AT_ONCE = 10_000
-_FIELDS = ("conversation", "trace_id", "name", "value")
 
 
-class Received(NamedTuple):
+@dataclass(frozen=True)
+class Received:
     accepted: int
     erased: int  # dropped, because their conversation or trace has been erased
 
@@ -28,8 +29,10 @@ class Received(NamedTuple):
 def _score_from(entry: Json) -> Score:
     if not isinstance(entry, dict):
         raise UserError("a score is an object with a conversation or a trace_id, a name and a value")
-    given = {field: entry.get(field) for field in _FIELDS}  # comments and the like are not kept
-    return checked_score(given["name"], given["value"], trace_id=given["trace_id"], conversation=given["conversation"])
+    # Other fields, such as a comment, are not kept.
+    return checked_score(
+        entry.get("name"), entry.get("value"), trace_id=entry.get("trace_id"), conversation=entry.get("conversation")
+    )
 
 
 def _scores_from(body: Json) -> Sequence[Score]:
@@ -56,9 +59,22 @@ def _receive(engine: Engine, body: Json) -> Received:
 
 
 def receive_scores(actor: Actor, body: Json) -> Received:
-    """Store one score or a list: all of them, or none. It takes an ingest token or an admin."""
+    """Store one score or a list: all of them, or none."""
     actor.require("admin")
     return _receive(actor.engine, body)
+
+
+def is_ingest_token(engine: Engine, secret: str | None) -> bool:
+    with engine.connect() as connection:
+        token = find_token(connection, secret) if secret else None
+    return token is not None and token.role == "ingest"
+
+
+def receive_scores_by_token(engine: Engine, secret: str | None, body: Json) -> Received:
+    """As `receive_scores`, for an ingest token, which is no actor and may do nothing else."""
+    if not is_ingest_token(engine, secret):
+        raise Forbidden("This needs an ingest token, or the admin role.")
+    return _receive(engine, body)
 
 
 def score_names(actor: Actor) -> list[ScoreName]:

@@ -1,0 +1,1 @@
+"""Scores: their routes, the page of their names, and how they show on calls and issues."""

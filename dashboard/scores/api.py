@@ -1,0 +1,81 @@
+"""Take in scores, list their names, and say which direction is good."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request
+from pydantic import BaseModel, ConfigDict
+
+from ...core import jsontext
+from ...core.access.requests import bearer_token
+from ...core.errors import UserError
+from ...core.scores import service
+from ...core.scores.model import GoodDirection, ScoreName
+from ...core.scores.service import Received
+from ..web.context import current, request_actor
+
+router = APIRouter(prefix="/scores", tags=["scores"])
+
+LARGEST_BODY_MB = 4
+
+_SCORE: dict[str, Any] = {
+    "type": "object",
+    "required": ["name", "value"],
+    "properties": {
+        "conversation": {"type": "string"},
+        "trace_id": {"type": "string"},
+        "name": {"type": "string"},
+        "value": {"type": ["number", "boolean", "string"]},
+    },
+}
+_BODY = {"content": {"application/json": {"schema": {"anyOf": [_SCORE, {"type": "array", "items": _SCORE}]}}}}
+
+
+@dataclass
+class ScoreNames:
+    names: list[ScoreName]
+
+
+class Direction(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    good: GoodDirection | None
+
+
+async def _bounded_body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_BODY_MB << 20:
+            raise HTTPException(413, f"Send at most {LARGEST_BODY_MB} MB of scores at once.")
+    return bytes(body)
+
+
+@router.post("", openapi_extra={"requestBody": _BODY})
+def send_scores(request: Request, body: Annotated[bytes, Depends(_bounded_body)]) -> Received:
+    """One score or a list, each for a `conversation` or a `trace_id`. It takes an ingest token or an admin."""
+    try:
+        given = jsontext.parse(body.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        raise UserError("the body should be JSON: one score, or a list of them") from None
+    if actor := request_actor.get(None):
+        return service.receive_scores(actor, given)
+    return service.receive_scores_by_token(request.app.state.engine, bearer_token(request.headers), given)
+
+
+@router.get("/names")
+def names() -> ScoreNames:
+    """Each name with its count and its good direction, the most used first."""
+    return ScoreNames(service.score_names(current()))
+
+
+@router.put("/names/{name:path}", status_code=204)
+def set_direction(name: str, direction: Direction) -> None:
+    """A `good` of null goes back to the guess."""
+    service.set_direction(current(), name, direction.good)
+
+
+@router.delete("/names/{name:path}", status_code=204)
+def delete_name(name: str) -> None:
+    """Delete a name with all its scores, for good."""
+    service.delete_name(current(), name)

@@ -1,0 +1,70 @@
+"""The names of scores, and which direction of each is good."""
+
+from dash import ALL, Input, callback, ctx, html
+
+from ...core.addresses import href
+from ...core.scores import service
+from ...core.scores.model import GoodDirection, ScoreName
+from ..components import Cell, Column, card, code_block, count, empty, heading, link, name, table
+from ..shell.actions import notify, redraw
+from ..shell.view import Children, Page, View
+from ..web.context import current
+
+_DIRECTIONS: dict[GoodDirection, str] = {"higher": "Higher", "lower": "Lower", "neither": "Neither"}
+_COLUMNS = [
+    Column("Name"),
+    Column("Scores", numeric=True, width="120px"),
+    Column("Which is good", width="360px", about="True, pass and thumbs up count as 1, and their opposites as 0"),
+]
+
+
+def _direction(entry: ScoreName) -> Children:
+    guess = html.Small("guessed from the name") if entry.guessed and entry.good != "neither" else None
+    if not current().has("admin"):
+        return html.Div([_DIRECTIONS[entry.good], guess], className="row")
+    buttons = [
+        html.Button(
+            title,
+            id={"score-direction": good, "target": entry.name.encode().hex()},
+            className="button primary" if good == entry.good else "button",
+        )
+        for good, title in _DIRECTIONS.items()
+    ]
+    return html.Div([*buttons, guess], className="row")
+
+
+def _how_to_send() -> Children:
+    command = (
+        f"curl {current().settings.url}/api/v1/scores \\\n"
+        '  -H "Authorization: Bearer $INGEST_TOKEN" \\\n'
+        """  --json '{"conversation": "chat-42", "name": "task_success", "value": true}'"""
+    )
+    advice = "Send how each conversation ended, and every issue will show how many conversations it loses."
+    return [empty("No scores yet", advice), code_block(command)]
+
+
+def layout(view: View) -> Children:
+    rows = [
+        [
+            Cell(link(name(entry.name), href("/calls", range="all", score=entry.name)), entry.name),
+            Cell(count(entry.count), entry.count),
+            Cell(_direction(entry), entry.good),
+        ]
+        for entry in service.score_names(current())
+    ]
+    about = "How conversations ended, as your own system reports it. Issues use the scores that have a good direction."
+    return [heading("Scores", about), card(None, table(_COLUMNS, rows) if rows else _how_to_send())]
+
+
+@callback(Input({"score-direction": ALL, "target": ALL}, "n_clicks"), prevent_initial_call=True)
+def choose_direction(_clicks: object) -> None:
+    # Buttons also report when they are drawn.
+    if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"] or not isinstance(ctx.triggered_id, dict):
+        return
+    good = ctx.triggered_id["score-direction"]
+    service.set_direction(current(), bytes.fromhex(ctx.triggered_id["target"]).decode(), good)
+    notify("Saved. Issues are being measured again.")
+    redraw()
+
+
+PAGE = Page("/scores", "Scores", layout, filters=())
