@@ -48,6 +48,9 @@ ACTIONS = {
     "POST /reports/{week}/send": ("reviewer", {"team": "Parcels"}),
     "PUT /teams/{name:path}": ("admin", {"rules": [{"service": "shop"}]}),
     "DELETE /teams/{name:path}": ("admin", None),
+    "POST /scores": ("admin", {"conversation": "c1", "name": "thumbs", "value": "up"}),
+    "PUT /scores/names/{name:path}": ("admin", {"good": "lower"}),
+    "DELETE /scores/names/{name:path}": ("admin", None),
     "POST /lint": ("viewer", TOOLS),
     "POST /replay": ("reviewer", TOOLS),
     "PUT /review/pairs": ("admin", PAIR),
@@ -61,6 +64,7 @@ ACTIONS = {
 # Each callback that acts, by its first input: the least role, the id and value that trigger it, and its states.
 PRESSES = {
     "alerts-action": ("admin", {"alerts-action": "delete rule", "target": "silence"}, 1, [None, None]),
+    "score-direction": ("admin", {"score-direction": "lower", "target": b"thumbs".hex()}, 1, []),
     "review-pair": ("admin", {"review-pair": PRESS_PAIR}, 1, []),
     "review-send": ("reviewer", {"review-send": "0" * 40}, 1, []),
     "review-draw": ("reviewer", "review-draw", 1, ["values", "calls", 5, 1, "/review/samples"]),
