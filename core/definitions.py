@@ -1,9 +1,10 @@
-"""Tool definitions in any provider's form become one form, versioned by content."""
+"""Read tool definitions in any provider's form into one form, versioned by content."""
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 import msgspec
 
@@ -19,11 +20,19 @@ _WRAPPERS = (
 _SCHEMA_KEYS = ("parametersJsonSchema", "parameters_json_schema", "inputSchema", "input_schema", "parameters")
 _SCHEMA_WRAPPERS = ("json", "jsonSchema")
 _DEEPEST_WRAPPING = 8
-_LONGEST_CACHED = 50_000
+_LONGEST_CACHED = 50_000  # characters
+_VERSION_BYTES = 6
 _TOO_DEEP = f"(nested more than {jsontext.MAX_DEPTH} levels deep)"
 
 _GEMINI_TYPES = {name.upper(): name for name in ("string", "number", "integer", "boolean", "array", "object", "null")}
-_COUNTS = {f"{end}_{of.lower()}": f"{end}{of}" for end in ("min", "max") for of in ("Items", "Length", "Properties")}
+_COUNTS = {
+    "min_items": "minItems",
+    "max_items": "maxItems",
+    "min_length": "minLength",
+    "max_length": "maxLength",
+    "min_properties": "minProperties",
+    "max_properties": "maxProperties",
+}
 _GEMINI_KEYWORDS = _COUNTS | {
     "any_of": "anyOf",
     "additional_properties": "additionalProperties",
@@ -34,40 +43,95 @@ _CANNOT_LIST_NULL = ("$ref", "allOf", "const")
 _GEMINI_ONLY = ("propertyOrdering", "property_ordering")
 
 
+class Written(NamedTuple):
+    """A tool as it was written, before it was brought into the one form."""
+
+    fields: dict[str, Json]
+    wrapper: str = ""  # the key that it stood under
+
+    @property
+    def schema_key(self) -> str | None:
+        return next((key for key in _SCHEMA_KEYS if self.fields.get(key) is not None), None)
+
+    @property
+    def schema(self) -> Json:
+        return _schema_of(self.fields)
+
+    @property
+    def turns_strict_off(self) -> bool:
+        return self.fields.get("strict") is False
+
+    @property
+    def is_chat_form(self) -> bool:
+        """Whether it is written for OpenAI's Chat Completions API."""
+        return self.wrapper in ("function", "functions")
+
+    @property
+    def is_responses_form(self) -> bool:
+        """Whether it is written for OpenAI's Responses API."""
+        return self.fields.get("type") == "function" and not self.is_chat_form
+
+
+class _WrittenDefinition(Definition, frozen=True, dict=True):
+    """A definition that remembers how it was written."""
+
+    written = Written({})  # not a field, so that it is never stored or sent
+
+
 def read_definitions(value: Json) -> list[Definition]:
-    """Every tool that the value defines, in order. Whatever is not a definition is passed over."""
-    return list(_definitions_in(value, _DEEPEST_WRAPPING))
+    """Return every tool that the value defines, in order. Whatever is not a definition is passed over."""
+    return [definition for definition, _, _ in _definitions_in(value, _DEEPEST_WRAPPING)]
+
+
+def read_written_definitions(value: Json) -> list[Definition]:
+    """Do as `read_definitions`, and keep for `written_form` how each tool was written."""
+    found: list[Definition] = []
+    for definition, fields, wrapper in _definitions_in(value, _DEEPEST_WRAPPING):
+        remembering = _WrittenDefinition(*msgspec.structs.astuple(definition))
+        vars(remembering)["written"] = Written(fields, wrapper)
+        found.append(remembering)
+    return found
+
+
+def written_form(definition: Definition) -> Written:
+    """Return how a tool was written. It has no fields unless `read_written_definitions` read the tool."""
+    return definition.written if isinstance(definition, _WrittenDefinition) else Written({})
 
 
 def make_definition(
     name: str, description: Json = "", parameters: Json = None, strict: Json = None, annotations: Json = None
 ) -> Definition:
-    """`parameters` may be JSON text. A broken schema is kept as it is, for lint to report."""
+    """Build a definition. `parameters` may be JSON text. A broken schema is kept as it is, for lint to report."""
     try:
         text = jsontext.dump([name, description, parameters, strict, annotations])
     except RecursionError:
         return make_definition(name, description if isinstance(description, str) else "", _TOO_DEEP)
-    # Agents send the same definitions with every request.
-    return (_from_text_cached if len(text) <= _LONGEST_CACHED else _from_text)(text)
+    if len(text) > _LONGEST_CACHED:
+        return _from_text(text)
+    return _from_text_cached(text)  # agents send the same definitions with every request
 
 
-def _definitions_in(value: Json, levels: int) -> Iterator[Definition]:
+def _definitions_in(value: Json, levels: int, wrapper: str = "") -> Iterator[tuple[Definition, dict[str, Json], str]]:
+    """Yield each definition, the object that it was read from, and the key that the object stood under."""
+    if levels == 0:
+        return
     if isinstance(value, str):
         value = jsontext.parse_or_text(value)
-    if levels and isinstance(value, list):
+    if isinstance(value, list):
         for item in value:
-            yield from _definitions_in(item, levels - 1)
-    elif levels and isinstance(value, dict):
-        wrapped = [value[key] for key in _WRAPPERS if isinstance(value.get(key), dict | list | str)]
+            yield from _definitions_in(item, levels - 1, wrapper)
+    elif isinstance(value, dict):
+        wrappers = [key for key in _WRAPPERS if isinstance(value.get(key), dict | list | str)]
         name = value.get("name")
-        if isinstance(name, str) and name and (_schema_of(value) is not None or not wrapped):
+        if isinstance(name, str) and name and (_schema_of(value) is not None or not wrappers):
             with suppress(UnicodeError, AttributeError):  # not JSON data
-                yield _definition(name, value)
-        elif wrapped:
-            for inner in wrapped:
-                yield from _definitions_in(inner, levels - 1)
+                yield _definition(name, value), value, wrapper
+        elif wrappers:
+            for key in wrappers:
+                yield from _definitions_in(value[key], levels - 1, key)
         elif all(isinstance(tool, dict) and _schema_of(tool) is not None for tool in value.values()):
-            yield from _definitions_in([{"name": key} | tool for key, tool in value.items()], levels - 1)  # Vercel's
+            # Vercel's SDK maps names to tools.
+            yield from _definitions_in([{"name": key} | tool for key, tool in value.items()], levels - 1)
 
 
 def _schema_of(tool: dict[str, Json]) -> Json:
@@ -82,28 +146,36 @@ def _definition(name: str, tool: dict[str, Json]) -> Definition:
 
 
 def _from_text(text: str) -> Definition:
-    name, description, schema, strict, hints = jsontext.parse(text)
+    name, description, schema, strict, annotations = jsontext.parse(text)
+    schema = _read_schema(schema)
+    description = description if isinstance(description, str) else ""
+    strict = True if strict is True else None  # false and unsaid are one version
+    hints = _hints_in(annotations)
+    content = msgspec.json.encode(_canonical([name, description, schema, strict, hints]), order="sorted")
+    version = hashlib.blake2b(content, digest_size=_VERSION_BYTES).hexdigest()
+    return Definition(name, version, description, schema, strict, hints or None)
+
+
+def _read_schema(schema: Json) -> Json:
+    """Turn a schema that may be wrapped, in text or in another dialect into JSON Schema."""
     if isinstance(schema, dict) and "type" not in schema:
         schema = next((schema[key] for key in _SCHEMA_WRAPPERS if key in schema), schema)
     if isinstance(schema, str):
         schema = jsontext.parse_or_text(schema)
-    schema = _TOO_DEEP if jsontext.nests_deeper_than(schema) else _plain_schema(schema)
-    description = description if isinstance(description, str) else ""
-    strict = True if strict is True else None
-    hints = (
-        {key: hint for key, hint in hints.items() if isinstance(hint, bool | str)} if isinstance(hints, dict) else {}
-    )
-    content = msgspec.json.encode(_canonical([name, description, schema, strict, hints]), order="sorted")
-    return Definition(
-        name, hashlib.blake2b(content, digest_size=6).hexdigest(), description, schema, strict, hints or None
-    )
+    return _TOO_DEEP if jsontext.nests_deeper_than(schema) else _plain_schema(schema)
+
+
+def _hints_in(annotations: Json) -> dict[str, bool | str]:
+    if not isinstance(annotations, dict):
+        return {}
+    return {key: hint for key, hint in annotations.items() if isinstance(hint, bool | str)}
 
 
 _from_text_cached = lru_cache(maxsize=2048)(_from_text)
 
 
 def _canonical(value: Json, key: str = "") -> Json:
-    """The same for 1 and 1.0, and for `required` in any order."""
+    """Return the form that is hashed, which is the same for 1 and 1.0, and for `required` in any order."""
     if isinstance(value, dict):
         return {name: _canonical(item, name) for name, item in value.items()}
     if isinstance(value, list):
@@ -114,15 +186,18 @@ def _canonical(value: Json, key: str = "") -> Json:
 
 
 def _plain_schema(schema: Json) -> Json:
-    """JSON Schema, from the OpenAPI dialect that Gemini and some frameworks use."""
+    """Translate the OpenAPI dialect that Gemini and some frameworks use into JSON Schema."""
     if not isinstance(schema, dict):
         return schema
     kind = schema.get("type")
-    if (isinstance(kind, str) and kind in _GEMINI_TYPES) or any(_is_gemini_keyword(*item) for item in schema.items()):
+    has_gemini_type = isinstance(kind, str) and kind in _GEMINI_TYPES
+    if has_gemini_type or any(_is_gemini_keyword(*item) for item in schema.items()):
         schema = _from_gemini(schema)
     schema = map_subschemas(schema, _plain_schema)
-    if isinstance(schema.get("nullable"), bool) and schema.pop("nullable"):
-        _allow_null(schema)
+    if isinstance(nullable := schema.get("nullable"), bool):
+        del schema["nullable"]
+        if nullable:
+            _allow_null(schema)
     return schema
 
 
@@ -148,6 +223,7 @@ def _from_gemini(schema: dict[str, Json]) -> dict[str, Json]:
 
 
 def _number(value: Json) -> Json:
+    """Read a number that Gemini wrote as text. Any other value stays as it is."""
     with suppress(ValueError):
         if isinstance(value, str) and type(number := jsontext.parse(value)) in (int, float):
             return number
@@ -155,6 +231,7 @@ def _number(value: Json) -> Json:
 
 
 def _allow_null(schema: dict[str, Json]) -> None:
+    """Change the schema, in place, so that it accepts null."""
     if isinstance(schema.get("type"), str):
         schema["type"] = [schema["type"]]
     for keyword, null in (("type", "null"), ("enum", None), ("anyOf", {"type": "null"}), ("oneOf", {"type": "null"})):

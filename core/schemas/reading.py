@@ -1,18 +1,22 @@
-"""Tool definitions from text that a person saved or pasted."""
+"""Read tool definitions from text that a person saved or pasted."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .. import jsontext
-from ..definitions import read_definitions
+from ..definitions import read_written_definitions
 from ..errors import UserError
 from ..jsontext import Json
 from ..model import Definition
+from .yaml_text import yaml_values
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_BLANK_OR_COMMENT_LINES = re.compile(r"(?:[\s\ufeff]|#.*)*+")
+# A document marker, a directive, an item of a list, or a key.
+_YAML_START = re.compile(r"""---|%YAML|-\s|["']?[\w$][\w$.-]*["']?:(?:\s|$)""")
 _decoder = json.JSONDecoder(parse_int=str)  # it only finds where each value ends
-_USUAL_CAUSES = {
+_FIXES_BY_START = {
     ("//", "/*", "#"): "remove the comment",
     ("```",): "remove the Markdown fence",
     ("'", "“"): "use plain double quotes",
@@ -22,44 +26,67 @@ _NO_TOOL = "a tool needs a `name`, and its schema under `parameters`, `input_sch
 
 
 def read_definition_text(text: str) -> list[Definition]:
-    """One JSON value, or several as in JSON Lines. A tool that cannot be read is an error, never passed over."""
+    """Read JSON, JSON Lines or YAML. A tool that cannot be read is an error, never passed over."""
     found: list[Definition] = []
     for value in _values(jsontext.storable(text)):
         tools = value.get("tools", value) if isinstance(value, dict) else value
-        for position, entry in enumerate(tools if isinstance(tools, list) else [value], 1):
-            if not (read := read_definitions(entry)) and not _is_built_in(entry):
-                place = (
-                    f"entry {position} is not a tool definition" if isinstance(tools, list) else "no tool is defined"
-                )
-                raise UserError(f"{place}: {_NO_TOOL}")
-            found += read
+        if isinstance(tools, list):
+            for position, entry in enumerate(tools, 1):
+                found += _read_entry(entry, f"entry {position} is not a tool definition")
+        else:
+            found += _read_entry(value, "no tool is defined")
     if not found:
         raise UserError(f"no tool is defined: {_NO_TOOL}")
     return found
 
 
+def _read_entry(entry: Json, complaint: str) -> list[Definition]:
+    definitions = read_written_definitions(entry)
+    if not definitions and not _is_built_in(entry):
+        raise UserError(f"{complaint}: {_NO_TOOL}")
+    return definitions
+
+
 def _is_built_in(entry: Json) -> bool:
-    """A provider's own tool has no schema: `{"type": "web_search"}`, or Gemini's `{"googleSearch": {}}`."""
+    """Recognise a provider's own tool, such as `{"type": "web_search"}` or Gemini's `{"googleSearch": {}}`."""
     if not isinstance(entry, dict) or entry.keys() & {"function", "parameters", "input_schema", "inputSchema"}:
         return False
-    return entry.get("type", "function") not in ("function", "object") or list(entry.values()) == [{}]
+    has_own_type = entry.get("type", "function") not in ("function", "object")
+    is_one_empty_object = list(entry.values()) == [{}]
+    return has_own_type or is_one_empty_object
 
 
-def _values(text: str) -> Iterator[Json]:
-    end = 0
-    while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
+def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
+    """Return the position after what the pattern matches at `start`."""
+    match = pattern.match(text, start)
+    return match.end() if match else start
+
+
+def _values(text: str) -> Iterable[Json]:
+    if _YAML_START.match(text, _end_of(_BLANK_OR_COMMENT_LINES, text, 0)):
+        return yaml_values(text)
+    return _json_values(text)
+
+
+def _json_values(text: str) -> Iterator[Json]:
+    start = _end_of(_SPACE, text, 0)
+    while start < len(text):
         try:
-            end = _decoder.raw_decode(text, start)[1]
+            _, end = _decoder.raw_decode(text, start)
             yield jsontext.parse(text[start:end])
         except json.JSONDecodeError as error:
-            raise UserError(f"not JSON at line {error.lineno}, column {error.colno}: {_cause(error)}") from None
+            raise UserError(f"not JSON at line {error.lineno}, column {error.colno}: {_advice(error)}") from None
         except (RecursionError, ValueError):
             raise UserError("the JSON is nested too deeply") from None
+        start = _end_of(_SPACE, text, end)
 
 
-def _cause(error: json.JSONDecodeError) -> str:
-    rest = error.doc[error.pos : error.pos + 20]
-    if rest.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+def _advice(error: json.JSONDecodeError) -> str:
+    """Say how to mend one of the usual mistakes, or else repeat the parser's message."""
+    text = error.doc
+    if text.startswith(("]", "}"), error.pos) and text[: error.pos].rstrip().endswith(","):
         return "remove the comma before this bracket"
-    usual = (cause for starts, cause in _USUAL_CAUSES.items() if rest.startswith(starts))
-    return next(usual, error.msg.removesuffix(" at"))
+    for starts, fix in _FIXES_BY_START.items():
+        if text.startswith(starts, error.pos):
+            return fix
+    return error.msg.removesuffix(" at")

@@ -12,11 +12,13 @@ from typer.testing import CliRunner
 from tests.support.schema_traffic import LOOSE, STRING, WELL_MADE
 from toolwatch.cli.commands.lint import app
 from toolwatch.cli.definition_files import read_definition_file
+from toolwatch.core import jsontext
 from toolwatch.core.checks.lint import RULES, SEVERITIES, lint
 from toolwatch.core.definitions import make_definition
 from toolwatch.core.errors import UserError
 from toolwatch.core.schemas.changes import changes_between
 from toolwatch.core.schemas.edits import Editor, as_json, in_form
+from toolwatch.core.schemas.reading import read_definition_text
 
 INTEGER = {"type": "integer"}
 
@@ -122,6 +124,16 @@ CASES = [
         one("a", anyOf=[STRING, INTEGER]),
     ),
     ("provider-root", "mcp", {"parameters": None}, {}),
+    ("provider-root", "anthropic", {"parameters": closed() | {"allOf": [closed()]}}, one("a", allOf=[STRING])),
+    ("provider-root", "openai", {"parameters": closed() | {"oneOf": [closed()]}}, {"parameters": None}),
+    ("provider-name", "anthropic", one("filter[id]", **STRING), one("filter.id", **closed(**{"$gt": STRING}))),
+    ("provider-name", "anthropic", one("a" * 65, **STRING), one("a" * 64, **STRING)),
+    ("array-without-items", "openai", one("tags", type="array"), one("tags", type="array", items={})),
+    ("array-without-items", "openai", one("tags", type=["string", "array"]), one("array", **STRING)),
+    ("array-without-items", "openai", one("a", anyOf=[{"type": "array"}]), one("a", default={"type": "array"})),
+    ("strict-keyword", "openai", one("a", oneOf=[STRING, INTEGER]), one("a", anyOf=[STRING, INTEGER])),
+    ("strict-keyword", "openai", one("a", description="A.", **{"$ref": "#"}), {"parameters": TREE}),
+    ("strict-keyword", "anthropic", one("tags", uniqueItems=True), one("a", description="A.", **{"$ref": "#"})),
     ("strict-open-object", "anthropic", one("labels", type="object"), {}),
     ("strict-open-object", None, one("labels", type="object") | {"strict": True}, one("labels", type="object")),
     ("strict-optional", "openai", one("a", **closed(b=STRING) | {"required": []}), one("a", type=["string", "null"])),
@@ -150,7 +162,7 @@ def test_a_rule_tells_a_fault_from_its_neighbour(rule, provider, bad, good):
 
 
 def test_every_rule_has_a_case():
-    assert {case[0] for case in CASES} | {"overlapping-tools", "duplicate-name"} == RULES.keys()
+    assert {case[0] for case in CASES} | {"overlapping-tools", "duplicate-name", "gemini-parameters"} == RULES.keys()
 
 
 def test_tools_overlap_until_one_names_the_other():
@@ -178,6 +190,111 @@ def test_three_bare_strings_fail_and_a_well_made_tool_passes(tmp_path, form):
     assert (loose.exit_code, errors) == (1, [("bare-date", "date"), ("bare-duration", "duration")])
     well_made = run(tmp_path, {"result": {"tools": [in_form(as_json(WELL_MADE), form)]}}, "--fail-on", "note")
     assert (well_made.exit_code, well_made.stdout) == (0, "1 tool: no problems.\n")
+
+
+def errors_of(tmp_path, content, provider):
+    report = json.loads(run(tmp_path, content, "--provider", provider, "--format", "json").stdout)
+    return {violation["rule"] for violation in report["problems"] if violation["severity"] == "error"}
+
+
+@pytest.mark.parametrize(
+    ("provider", "form"), [("openai", "openai"), ("openai", "openai-responses"), ("anthropic", "anthropic")]
+)
+def test_a_tool_with_strict_mode_off_gets_no_strict_mode_errors(tmp_path, provider, form):
+    properties = {f"p{n}": {"oneOf": [STRING, INTEGER]} for n in range(25)}
+    properties |= {"code": {"enum": list(range(1001))}, "parent": {"$ref": "#"}}
+    tool = {"name": "tag_parcel", "parameters": {"type": "object", "properties": properties}}
+    assert {"strict-open-object", "strict-keyword", "provider-size"} <= errors_of(
+        tmp_path, in_form(tool, form), provider
+    )
+    assert errors_of(tmp_path, in_form(tool | {"strict": False}, form), provider) == set()
+
+
+def test_what_a_provider_always_refuses_is_an_error_with_strict_mode_off(tmp_path):
+    schema = closed(**{"tags[]": {"type": "array"}}) | {"allOf": [{"required": []}]}
+    tool = {"name": "tag_parcel", "parameters": schema, "strict": False}
+    assert errors_of(tmp_path, tool, "openai") == {"array-without-items", "provider-root"}
+    assert errors_of(tmp_path, tool, "anthropic") == {"provider-name", "provider-root"}
+
+
+def test_strict_false_changes_neither_the_version_nor_what_is_stored():
+    [off] = read_definition_text('{"name": "tag_parcel", "strict": false}')
+    assert jsontext.dump(off) == jsontext.dump(make_definition("tag_parcel"))
+    assert changes_between(make_definition("tag_parcel"), off) == []
+
+
+@pytest.mark.parametrize(
+    ("form", "count", "errors"),
+    [("openai", 128, set()), ("openai", 129, {"provider-size"}), ("openai-responses", 129, set())],
+)
+def test_only_chat_completions_is_limited_to_128_tools(tmp_path, form, count, errors):
+    tools = [in_form({"name": f"tool_{n}"}, form) for n in range(count)]
+    assert errors_of(tmp_path, tools, "openai") == errors
+
+
+@pytest.mark.parametrize("refused", [closed(city=STRING), {"type": ["string", "null"]}, {"$ref": "#/properties/b"}])
+def test_gemini_refuses_json_schema_only_under_parameters(tmp_path, refused):
+    schema = {"type": "object", "properties": {"a": refused, "b": STRING}}
+    tool = {"name": "tag_parcel", "parameters": schema}
+    assert errors_of(tmp_path, {"functionDeclarations": [tool]}, "gemini") == {"gemini-parameters"}
+    for form in ("gemini", "mcp", "openai", "openai-responses"):
+        assert errors_of(tmp_path, in_form(tool, form), "gemini") == set()
+
+
+def test_geminis_own_way_to_allow_null_passes(tmp_path):
+    schema = {"type": "OBJECT", "properties": {"label": {"type": "STRING", "nullable": True}}}
+    assert errors_of(tmp_path, {"name": "tag_parcel", "parameters": schema}, "gemini") == set()
+
+
+YAML = """\
+# Parcels
+tools:
+  - name: tag_parcel
+    inputSchema:
+      additionalProperties: false
+      properties:
+        on: &day {type: string, default: 2027-04-03}
+        until: {<<: *day, examples: [12:30, 010, "5"]}
+        404: {enum: [yes, NO, null, True], maximum: 1e3, minimum: -2}
+---
+name: ping
+"""
+
+
+def test_yaml_reads_as_the_same_json_would():
+    day = {"type": "string", "default": "2027-04-03"}
+    properties = {
+        "on": day,
+        "until": day | {"examples": ["12:30", "010", "5"]},
+        "404": {"enum": ["yes", "NO", None, True], "maximum": 1000, "minimum": -2},
+    }
+    tools = [(tool.name, tool.parameters) for tool in read_definition_text(YAML)]
+    assert tools == [("tag_parcel", {"additionalProperties": False, "properties": properties}), ("ping", None)]
+
+
+ALIAS_BOMB = "a0: &a0 {k: v}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(60))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("name: a\ndescription: Use it: now", "not YAML at line 2"),
+        ("name: a\ndescription: \x07", "not YAML"),
+        ("name: !!python/name:os.getcwd ''", "not YAML at line 1"),
+        ("name: !!binary YQ==", "JSON cannot hold"),
+        ("name: !!bool maybe", "JSON cannot hold"),
+        ("name: &a [*a]", "nested too deeply"),
+        ("name: " + "[" * 2000, "nested too deeply"),
+        (ALIAS_BOMB, "aliases"),
+        ("name: " + "a" * 2**20, "convert it to JSON"),
+        ("- name: a\n- description: b", "entry 2 is not a tool definition"),
+        ('// tools: all\n{"name": "a"}', "remove the comment"),
+    ],
+    ids=range(11),
+)
+def test_yaml_that_cannot_be_read_is_refused_with_the_cause(content, cause):
+    with pytest.raises(UserError, match=cause):
+        read_definition_text(content)
 
 
 def test_rules_are_switched_off_by_flag_and_by_setting(tmp_path):

@@ -7,18 +7,20 @@ from typing import get_args
 
 from ...errors import UserError
 from ...model import Definition
-from . import parameters, providers, structure, tools
-from .rule import RULES, Severity
+from . import parameters, providers, strict_mode, structure, tools
+from .rule import RULES, Rule, Severity
 from .subject import LintedTool, Provider, Toolset
 
 __all__ = ["RULES", "SEVERITIES", "Provider", "Severity", "Violation", "check_rule_names", "lint", "lint_each"]
-__all__ += ["parameters", "providers", "structure", "tools"]  # importing them registers their rules
+__all__ += ["parameters", "providers", "strict_mode", "structure", "tools"]  # importing them registers their rules
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
 @dataclass(frozen=True)
 class Violation:
+    """One place where a definition breaks a rule."""
+
     tool: str
     parameter: str  # "" for the whole tool
     rule: str
@@ -29,31 +31,34 @@ class Violation:
 
 
 def check_rule_names(names: Collection[str]) -> None:
+    """Raise `UserError` for a name that is not a rule's."""
     for name in names:
         if name not in RULES:
-            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, RULES, n=1))
+            nearest = get_close_matches(name, RULES, n=1)
+            hint = f" Did you mean {nearest[0]}?" if nearest else ""
             raise UserError(f"there is no lint rule {name!r}.{hint} `toolwatch lint --rules` lists them.")
 
 
 def lint_each(
     definitions: Sequence[Definition], provider: Provider | None = None, ignore: Collection[str] = ()
 ) -> list[list[Violation]]:
-    """The problems of each of some tools that are offered together, worst first."""
+    """Check tools that are offered together, and return the violations of each, worst first."""
     toolset = Toolset(definitions, provider)
-    rules = sorted(
-        (rule for rule in RULES.values() if rule.id not in ignore), key=lambda rule: SEVERITIES.index(rule.severity)
-    )
+    rules = [rule for rule in RULES.values() if rule.id not in ignore]
+    rules.sort(key=lambda rule: SEVERITIES.index(rule.severity))
+    return [_violations_of(LintedTool(definition, toolset), rules) for definition in definitions]
+
+
+def _violations_of(tool: LintedTool, rules: Sequence[Rule]) -> list[Violation]:
     return [
-        [
-            Violation(tool.definition.name, parameter, rule.id, rule.severity, message, rule.reason, rule.fix)
-            for rule in rules
-            for parameter, message in dict.fromkeys(rule.check(tool))
-        ]
-        for tool in (LintedTool(definition, toolset) for definition in definitions)
+        Violation(tool.definition.name, parameter, rule.id, rule.severity, message, rule.reason, rule.fix)
+        for rule in rules
+        for parameter, message in dict.fromkeys(rule.check(tool))  # a repeated hit counts once
     ]
 
 
 def lint(
     definitions: Sequence[Definition], provider: Provider | None = None, ignore: Collection[str] = ()
 ) -> list[Violation]:
-    return [problem for problems in lint_each(definitions, provider, ignore) for problem in problems]
+    """Check tools that are offered together, and return all their violations in one list."""
+    return [violation for of_tool in lint_each(definitions, provider, ignore) for violation in of_tool]

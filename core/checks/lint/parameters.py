@@ -165,7 +165,7 @@ def _is_closed_set(match: re.Match[str], options: list[str]) -> bool:
 
 
 def _unbounded(tool: LintedTool, types: tuple[str, ...], *limits: str) -> list[str]:
-    if tool.provider == "anthropic":  # its strict mode refuses bounds
+    if tool.provider == "anthropic" and tool.is_strict:  # its strict mode refuses bounds
         return []
     return [
         parameter.path
@@ -193,7 +193,7 @@ def unbounded_number(tool: LintedTool) -> Hits:
     fix="Add `maxLength`, a `pattern` or a `format`.",
 )
 def unbounded_string(tool: LintedTool) -> Hits:
-    if tool.provider == "openai":  # its strict mode may refuse `maxLength`
+    if tool.provider == "openai" and tool.is_strict:  # its strict mode may refuse `maxLength`
         return ()
     paths = _unbounded(tool, ("string",), "maxLength", "pattern", "format")
     return lacking([path for path in paths if not is_free_text(path)], "no limit on length")

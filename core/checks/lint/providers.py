@@ -1,136 +1,136 @@
-"""What each provider refuses. A tool marked `strict` is held to what both strict modes share, if none is named."""
+"""Rules about what a provider refuses, in strict mode or out of it."""
 
 import re
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
-from ...jsontext import Json
-from ..schema_paths import Schema, referred_to
+from ...definitions import Written, written_form
+from ..schema_paths import Schema
 from .messages import listed
 from .rule import Hits, rule
-from .subject import LintedTool, Provider, Toolset, list_at, properties_of
+from .subject import DEFINITION_KEYWORDS, LintedTool, Provider, Toolset, allows_type, list_at, properties_of, subschemas
 
-_NAMES: dict[Provider, tuple[str, str]] = {
-    "openai": (r"[A-Za-z0-9_-]{1,64}", "OpenAI allows up to 64 letters, digits, `_` and `-`"),
-    "anthropic": (r"[A-Za-z0-9_-]{1,128}", "Anthropic allows up to 128 letters, digits, `_` and `-`"),
-    "gemini": (
+
+class _Naming(NamedTuple):
+    pattern: str
+    message: str
+
+    def allows(self, name: str) -> bool:
+        return re.fullmatch(self.pattern, name) is not None
+
+
+class _Size(NamedTuple):
+    found: int
+    limit: int
+    unit: str
+
+
+_TOOL_NAMES: dict[Provider, _Naming] = {
+    "openai": _Naming(r"[A-Za-z0-9_-]{1,64}", "OpenAI allows up to 64 letters, digits, `_` and `-`."),
+    "anthropic": _Naming(r"[A-Za-z0-9_-]{1,128}", "Anthropic allows up to 128 letters, digits, `_` and `-`."),
+    "gemini": _Naming(
         r"[A-Za-z_][A-Za-z0-9_.:-]{0,127}",
-        "Gemini allows a letter or `_`, then up to 127 letters, digits, `_`, `.`, `:` and `-`",
+        "Gemini allows a letter or `_`, then up to 127 letters, digits, `_`, `.`, `:` and `-`.",
     ),
-    "mcp": (r"[A-Za-z0-9_.-]{1,128}", "MCP allows up to 128 letters, digits, `_`, `.` and `-`"),
+    "mcp": _Naming(r"[A-Za-z0-9_.-]{1,128}", "MCP allows up to 128 letters, digits, `_`, `.` and `-`."),
 }
-_FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
-_REFUSED: dict[Provider | None, set[str]] = {
-    None: {"not"},
-    "openai": {
-        *("allOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas", "uniqueItems", "contains"),
-        *("prefixItems", "patternProperties", "propertyNames", "minProperties", "maxProperties"),
-        *("unevaluatedItems", "unevaluatedProperties"),
-    },
-    "anthropic": {
-        *("not", "oneOf", "minLength", "maxLength", "maxItems", "multipleOf"),
-        *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
-    },
+_GEMINI_PARAMETER_NAMES = _Naming(
+    r"[A-Za-z_][A-Za-z0-9_]{0,63}", "Gemini allows a letter or `_`, then up to 63 letters, digits and `_`."
+)
+_ANTHROPIC_PARAMETER_NAMES = _Naming(
+    r"[A-Za-z0-9_.-]{1,64}", "Anthropic allows up to 64 letters, digits, `_`, `.` and `-`."
+)
+
+_COMBINATORS = ("anyOf", "oneOf", "allOf")
+_DOUBTFUL_FOR_OPENAI = {"minLength", "maxLength"}
+_DOUBTFUL_FOR_GEMINI = {
+    *("oneOf", "allOf", "const", "$schema", "not", "multipleOf", "uniqueItems"),
+    *("exclusiveMinimum", "exclusiveMaximum", "patternProperties", "propertyNames", "prefixItems", "if"),
 }
-_DOUBTFUL: dict[Provider | None, set[str]] = {
-    "openai": {"minLength", "maxLength", "oneOf"},
-    "gemini": {"oneOf", "allOf", "const", "$schema", "not", "multipleOf", "uniqueItems"}
-    | {"exclusiveMinimum", "exclusiveMaximum", "patternProperties", "propertyNames", "prefixItems", "if"},
+_REFUSED_IN_GEMINI_PARAMETERS = {
+    *("additionalProperties", "$ref", "$defs", "$schema", "const"),
+    *("exclusiveMinimum", "exclusiveMaximum", "propertyNames"),
 }
-_HARD_PATTERN = re.compile(r"(?<!\\)(?:\\\\)*(?:\(\?<?[=!]|\\[1-9kbB])")
-
-
-def _is_strict(tool: LintedTool) -> bool:
-    return tool.provider in ("openai", "anthropic") or (tool.provider is None and bool(tool.definition.strict))
-
-
-def _is_object(schema: Schema) -> bool:
-    return "properties" in schema or "object" in (schema.get("type"), *list_at(schema, "type"))
-
-
-def _options(schema: Schema) -> list[Json]:
-    return [*list_at(schema, "enum"), *([schema["const"]] if "const" in schema else [])]
+_LONG_ENUM = 250  # values, past which OpenAI limits the characters of an enum
 
 
 @rule("error", reason="The provider refuses the whole request.", fix="Rename it.")
 def provider_name(tool: LintedTool) -> Hits:
     name = tool.definition.name
     if tool.provider is None:
-        if not any(re.fullmatch(pattern, name) for pattern, _ in _NAMES.values()):
+        if not any(naming.allows(name) for naming in _TOOL_NAMES.values()):
             yield "", "No provider allows this name."
-    elif not re.fullmatch(_NAMES[tool.provider][0], name):
-        yield "", f"{_NAMES[tool.provider][1]}."
-    for parameter in tool.named if tool.provider == "gemini" else ():
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", parameter.name):
-            yield parameter.path, "Gemini allows a letter or `_`, then up to 63 letters, digits and `_`."
+    elif not _TOOL_NAMES[tool.provider].allows(name):
+        yield "", _TOOL_NAMES[tool.provider].message
+
+    if tool.provider == "gemini":
+        for parameter in tool.named:
+            if not _GEMINI_PARAMETER_NAMES.allows(parameter.name):
+                yield parameter.path, _GEMINI_PARAMETER_NAMES.message
+    elif tool.provider == "anthropic":
+        for name in properties_of(tool.unresolved_root):  # it checks only the top level
+            if not _ANTHROPIC_PARAMETER_NAMES.allows(name):
+                yield name, _ANTHROPIC_PARAMETER_NAMES.message
 
 
 @rule(
     "error",
-    reason='Strict modes and MCP need `"type": "object"` at the root, and OpenAI refuses a union there.',
-    fix="Make the root a plain object, and move any union into a property.",
+    reason="Anthropic, MCP and strict modes need an object at the root. OpenAI and Anthropic refuse a union there.",
+    fix='Give the root `"type": "object"`, merge any `allOf` into it, and move any union into a property.',
 )
 def provider_root(tool: LintedTool) -> Hits:
-    if tool.definition.parameters is None and tool.provider not in ("mcp", "anthropic"):
+    needs_schema = tool.provider in ("mcp", "anthropic")
+    if tool.definition.parameters is None and not needs_schema:
         return
-    if (_is_strict(tool) or tool.provider == "mcp") and tool.root.get("type") != "object":
+    if (tool.is_strict or needs_schema) and tool.root.get("type") != "object":
         yield "", "The root is not of type object."
-    elif _is_strict(tool) and "anyOf" in tool.nodes[0][1]:
-        yield "", "The root is a union."
+    elif refused := [keyword for keyword in _refused_at_root(tool) if keyword in tool.unresolved_root]:
+        yield "", f"The root has {listed(refused)}."
+
+
+def _refused_at_root(tool: LintedTool) -> tuple[str, ...]:
+    if tool.provider == "openai":
+        return (*_COMBINATORS, "enum", "not")
+    if tool.provider == "anthropic" or tool.is_strict:
+        return _COMBINATORS
+    return ()
 
 
 @rule(
     "error",
-    reason="OpenAI and Anthropic refuse a strict tool unless every object, at every level, is closed.",
-    fix='Add `"additionalProperties": false`. Turn a map into an array of name and value pairs.',
+    reason="OpenAI refuses an array that does not say what it holds, in strict mode or out of it.",
+    fix='Add `items`, as in `"items": {"type": "string"}`.',
 )
-def strict_open_object(tool: LintedTool) -> Hits:
-    for path, schema in tool.nodes if _is_strict(tool) else ():
-        if _is_object(schema) and schema.get("additionalProperties") is not False:
-            yield path, "`additionalProperties` is not false."
+def array_without_items(tool: LintedTool) -> Hits:
+    if tool.provider != "openai":
+        return
+    for path, schema in tool.nodes:
+        may_have_items = schema.keys() & {"items", "$ref", *_COMBINATORS}
+        if allows_type(schema, "array") and not may_have_items:
+            yield path, "The array has no `items`."
+
+
+def _uses_gemini_parameters(written: Written) -> bool:
+    """Tell whether the schema stands in Gemini's `parameters`. OpenAI's forms have a key of the same name."""
+    return written.schema_key == "parameters" and not (written.is_chat_form or written.is_responses_form)
 
 
 @rule(
     "error",
-    reason="OpenAI refuses a strict tool unless every property, at every level, is required.",
-    fix='List it in `required`. To keep it optional, allow null: `"type": ["string", "null"]`.',
+    reason="`parameters` takes only a part of OpenAPI's schema, and Gemini's Developer API refuses the rest.",
+    fix="Rename `parameters` to `parametersJsonSchema`, which takes JSON Schema.",
 )
-def strict_optional(tool: LintedTool) -> Hits:
-    for path, schema in tool.nodes if tool.provider == "openai" else ():
-        required = set(map(str, list_at(schema, "required")))
-        if optional := [name for name in properties_of(schema) if name not in required]:
-            yield path, f"`required` lacks {listed(optional)}."
-
-
-def _refused_by_anthropic(schema: Schema) -> Iterator[str]:
-    if schema.get("minItems", 0) not in (0, 1):
-        yield "`minItems` above 1"
-    if _HARD_PATTERN.search(str(schema.get("pattern", ""))[:1000]):
-        yield "look-around, back-references or `\\b` in a pattern"
-    if "anyOf" in schema and schema.keys() & {"type", "properties"}:
-        yield "`anyOf` beside `type` or `properties`"
-    branches = [branch for branch in list_at(schema, "allOf") if isinstance(branch, dict)]
-    if len(branches) > 1 and any(branch.keys() & {"$ref", "anyOf", "allOf"} for branch in branches):
-        yield "`$ref`, `anyOf` or `allOf` in a branch of `allOf`"
-    if any(isinstance(option, dict | list) for option in list_at(schema, "enum")):
-        yield "objects or arrays in an enum"
-
-
-@rule(
-    "error",
-    reason="The provider's strict mode refuses a schema that uses this.",
-    fix="Move the constraint into the description, and enforce it in the tool.",
-)
-def strict_keyword(tool: LintedTool) -> Hits:
-    formats = _FORMATS if tool.provider == "openai" else _FORMATS | {"uri"}
-    for path, schema in tool.nodes if _is_strict(tool) else ():
-        refused = [f"`{keyword}`" for keyword in schema if keyword in _REFUSED[tool.provider]]
-        if "format" in schema and str(schema["format"]) not in formats:
-            refused.append(f"the format `{schema['format']}`")
-        if tool.provider == "anthropic":
-            refused += _refused_by_anthropic(schema)
+def gemini_parameters(tool: LintedTool) -> Hits:
+    written = written_form(tool.definition)
+    if tool.provider != "gemini" or not _uses_gemini_parameters(written):
+        return
+    # Not `tool.nodes`, in which Gemini's own `nullable` has become a list of types.
+    for path, schema in subschemas(written.schema):
+        refused = [f"`{keyword}`" for keyword in schema if keyword in _REFUSED_IN_GEMINI_PARAMETERS]
+        if list_at(schema, "type"):
+            refused.append("a list of types")
         if refused:
-            yield path, f"Strict mode refuses {', '.join(refused)}."
+            yield path, f"`parameters` cannot hold {', '.join(refused)}."
 
 
 @rule(
@@ -139,64 +139,20 @@ def strict_keyword(tool: LintedTool) -> Hits:
     fix="Use `anyOf` for `oneOf` and `enum` for `const`, and move the rest into the description.",
 )
 def doubtful_keyword(tool: LintedTool) -> Hits:
-    doubtful = _DOUBTFUL.get(tool.provider, set())
-    for path, schema in tool.nodes if doubtful else ():
-        if keywords := [keyword for keyword in schema if keyword in doubtful]:
-            yield path, f"The provider may refuse {listed(keywords)}."
+    if doubtful := _doubtful_keywords(tool):
+        for path, schema in tool.nodes:
+            if keywords := [keyword for keyword in schema if keyword in doubtful]:
+                yield path, f"The provider may refuse {listed(keywords)}."
 
 
-def _references(value: Json) -> set[str]:
-    found, everything = set[str](), [value]
-    for node in everything:
-        if isinstance(node, dict):
-            found |= {node["$ref"]} if isinstance(node.get("$ref"), str) else set()
-            everything += (inner for key, inner in node.items() if key not in ("$defs", "definitions"))
-        elif isinstance(node, list):
-            everything += node
-    return found
-
-
-@rule(
-    "error",
-    reason="Anthropic's strict mode refuses a schema that contains itself.",
-    fix="Unroll it to a fixed depth, or use a flat list with parent ids.",
-)
-def strict_recursion(tool: LintedTool) -> Hits:
-    if tool.provider == "anthropic":
-        root = tool.definition.parameters
-        try:
-            TopologicalSorter({name: _references(referred_to(root, name)) for name in _all_references(tool)}).prepare()
-        except CycleError as cycle:
-            yield "", f"`{cycle.args[1][0]}` contains itself."
-
-
-def _all_references(tool: LintedTool) -> list[str]:
-    return sorted({schema["$ref"] for _, schema in tool.nodes if isinstance(schema.get("$ref"), str)})
-
-
-def _openai_sizes(tool: LintedTool) -> Iterator[tuple[int, int, str]]:
-    schemas = [schema for _, schema in tool.nodes]
-    names = [name for schema in schemas for name in properties_of(schema)]
-    defined = [
-        name for key in ("$defs", "definitions") if isinstance(tool.root.get(key), dict) for name in tool.root[key]
-    ]
-    options = [str(option) for schema in schemas for option in _options(schema)]
-    long_enums = [enum for schema in schemas if len(enum := list_at(schema, "enum")) > 250]
-    yield len(names), 5000, "properties"
-    yield max((parameter.depth for parameter in tool.parameters), default=0), 10, "levels of nesting"
-    yield sum(len(list_at(schema, "enum")) for schema in schemas), 1000, "enum values"
-    yield sum(map(len, (*names, *defined, *options))), 120_000, "characters of names and enum values"
-    yield max((sum(len(str(one)) for one in enum) for enum in long_enums), default=0), 15_000, "characters in one enum"
-
-
-def _anthropic_sizes(toolset: Toolset) -> Iterator[tuple[int, int, str]]:
-    strict = [definition for definition in toolset.definitions if definition.strict] or toolset.definitions
-    nodes = [schema for definition in strict for _, schema in LintedTool(definition, toolset).nodes]
-    optional = sum(name not in list_at(schema, "required") for schema in nodes for name in properties_of(schema))
-    unions = sum("anyOf" in schema or len(list_at(schema, "type")) > 1 for schema in nodes)
-    yield len(strict), 20, "strict tools in one request"
-    yield optional, 24, "optional parameters in one request"
-    yield unions, 16, "parameters with a union type in one request"
+def _doubtful_keywords(tool: LintedTool) -> set[str]:
+    if tool.provider == "openai" and tool.is_strict:
+        return _DOUBTFUL_FOR_OPENAI
+    if tool.provider != "gemini":
+        return set()
+    if _uses_gemini_parameters(written_form(tool.definition)):
+        return _DOUBTFUL_FOR_GEMINI - _REFUSED_IN_GEMINI_PARAMETERS  # those are errors
+    return _DOUBTFUL_FOR_GEMINI
 
 
 @rule(
@@ -205,12 +161,61 @@ def _anthropic_sizes(toolset: Toolset) -> Iterator[tuple[int, int, str]]:
     fix="Split the tool, shorten its enums, or offer fewer tools at once.",
 )
 def provider_size(tool: LintedTool) -> Hits:
-    is_first = tool.definition is tool.toolset.definitions[0]
-    sizes = {
-        "openai": lambda: _openai_sizes(tool),
-        "anthropic": lambda: _anthropic_sizes(tool.toolset) if is_first else (),
-        "gemini": lambda: [(len(tool.toolset.definitions), 512, "tools in one request")] if is_first else (),
-    }
-    for size, most, what in sizes.get(tool.provider or "", tuple)():
-        if size > most:
-            yield "", f"There are {size:,} {what}; the limit is {most:,}."
+    for size in _sizes(tool):
+        if size.found > size.limit:
+            yield "", f"There are {size.found:,} {size.unit}; the limit is {size.limit:,}."
+
+
+def _sizes(tool: LintedTool) -> Iterator[_Size]:
+    """Measure what the provider limits. A limit on the whole request goes with the first tool that counts for it."""
+    toolset = tool.toolset
+    is_first = tool.definition is toolset.definitions[0]
+    if tool.provider == "openai":
+        if tool.is_strict:
+            yield from _openai_strict_sizes(tool)
+        if is_first and not written_form(tool.definition).is_responses_form:
+            yield _Size(len(toolset.definitions), 128, "tools in one Chat Completions request")
+    elif tool.provider == "anthropic":
+        if toolset.strict_definitions and tool.definition is toolset.strict_definitions[0]:
+            yield from _anthropic_strict_sizes(toolset)
+    elif tool.provider == "gemini" and is_first:
+        yield _Size(len(toolset.definitions), 512, "tools in one request")
+
+
+def _characters_in(values: list[object]) -> int:
+    return sum(len(str(value)) for value in values)
+
+
+def _openai_strict_sizes(tool: LintedTool) -> Iterator[_Size]:
+    schemas = [schema for _, schema in tool.nodes]
+    property_names = [name for schema in schemas for name in properties_of(schema)]
+    defined_names = [
+        name for key in DEFINITION_KEYWORDS if isinstance(tool.root.get(key), dict) for name in tool.root[key]
+    ]
+    enums = [list_at(schema, "enum") for schema in schemas]
+    enum_values = [value for enum in enums for value in enum]
+    constants = [schema["const"] for schema in schemas if "const" in schema]
+    characters = _characters_in([*property_names, *defined_names, *enum_values, *constants])
+    long_enum_sizes = [_characters_in(enum) for enum in enums if len(enum) > _LONG_ENUM]
+    depth = max((parameter.depth for parameter in tool.parameters), default=0)
+
+    yield _Size(len(property_names), 5000, "properties")
+    yield _Size(depth, 10, "levels of nesting")
+    yield _Size(len(enum_values), 1000, "enum values")
+    yield _Size(characters, 120_000, "characters of names and enum values")
+    yield _Size(max(long_enum_sizes, default=0), 15_000, "characters in one enum")
+
+
+def _is_union(schema: Schema) -> bool:
+    return "anyOf" in schema or len(list_at(schema, "type")) > 1
+
+
+def _anthropic_strict_sizes(toolset: Toolset) -> Iterator[_Size]:
+    strict = toolset.strict_definitions
+    schemas = [schema for definition in strict for _, schema in subschemas(definition.parameters)]
+    optional = [name for schema in schemas for name in properties_of(schema) if name not in list_at(schema, "required")]
+    unions = [schema for schema in schemas if _is_union(schema)]
+
+    yield _Size(len(strict), 20, "strict tools in one request")
+    yield _Size(len(optional), 24, "optional parameters in one request")
+    yield _Size(len(unions), 16, "parameters with a union type in one request")
