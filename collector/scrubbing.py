@@ -55,13 +55,13 @@ class Scrubber:
     def _line(self, line: Line) -> Line:
         text = self._text(line.text)
         is_too_long = text is not None and len(text) > LONGEST_TEXT
-        self._lines[line] = scrubbed = replace(
-            line,
-            text=text and text[:LONGEST_TEXT],
-            tool=line.tool and self._name(line.tool),  # a model may put a whole call, secrets too, in a tool's name
-            call_id=line.call_id and name(line.call_id),
-            cut=line.cut or is_too_long,
-        )
+        text = text and text[:LONGEST_TEXT]
+        tool = line.tool and self._name(line.tool)  # a model may put a whole call, secrets too, in a tool's name
+        call_id = line.call_id and name(line.call_id)
+        scrubbed = line
+        if is_too_long or (text, tool, call_id) != (line.text, line.tool, line.call_id):
+            scrubbed = replace(line, text=text, tool=tool, call_id=call_id, cut=line.cut or is_too_long)
+        self._lines[line] = scrubbed
         return scrubbed
 
     def _name(self, text: str) -> str:

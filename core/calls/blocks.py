@@ -23,6 +23,7 @@ T = TypeVar("T")
 _ADDRESS_BYTES = 16
 _LOCK = "blocks"
 _SWEPT_AT_ONCE = 2000
+_ASKED_AT_ONCE = 64  # the index tests each user that it finds against every address in the question
 _USERS_AT_ONCE = 200
 
 _AT_ADDRESSES = among(blocks.c.address, (), "addresses")
@@ -85,8 +86,13 @@ def release_blocks(connection: Connection, addresses: Collection[bytes]) -> None
 def _unused(connection: Connection, addresses: set[bytes]) -> set[bytes]:
     """A prompt may have a great many users, so read a few at a time, and ask no more about what those list."""
     unused = set(addresses)
-    while unused and (users := connection.scalars(_SOME_USERS, {"addresses": list(unused)}).all()):
-        unused.difference_update(*users)
+    ordered = list(addresses)
+    for start in range(0, len(ordered), _ASKED_AT_ONCE):
+        while asked := unused.intersection(ordered[start : start + _ASKED_AT_ONCE]):
+            users = connection.scalars(_SOME_USERS, {"addresses": list(asked)}).all()
+            if not users:
+                break
+            unused.difference_update(*users)
     return unused
 
 

@@ -28,6 +28,7 @@ _TOOL_NAME = re.compile(r"[\w.:/-]{1,128}")  # what providers and MCP allow
 _REFUSED_NAME_RULES = ("additionalProperties", "unevaluatedProperties")
 
 Part = ArgumentError | Value | Flag
+SchemaTest = Callable[[Definition | None, str], bool]  # `_is_in_schema`, remembered for one batch
 
 
 class _Undeclared(NamedTuple):
@@ -64,9 +65,9 @@ def _is_in_schema(definition: Definition | None, path: str) -> bool:
     return isinstance(required, list) and key in required
 
 
-def _split(part: Part, definition: Definition | None) -> _Undeclared:
+def _split(part: Part, definition: Definition | None, is_in_schema: SchemaTest) -> _Undeclared:
     starts = [part.parameter[: key.end()] for key in _KEY.finditer(part.parameter)]
-    declared = max((start for start in starts if _is_in_schema(definition, start)), key=len, default="")
+    declared = max((start for start in starts if is_in_schema(definition, start)), key=len, default="")
     if isinstance(part, ArgumentError) and part.rule in _REFUSED_NAME_RULES:
         # The names that a tool refuses are one problem however they are spelled, so they are always counted together.
         holder = schema_at(definition.parameters, declared) if definition else None
@@ -74,7 +75,7 @@ def _split(part: Part, definition: Definition | None) -> _Undeclared:
     return _Undeclared(part, declared, [start for start in starts if len(start) > len(declared)][:_DEEPEST])
 
 
-def _undeclared_parts(call: Call, is_in_schema: Callable[[Definition | None, str], bool]) -> Iterator[_Undeclared]:
+def _undeclared_parts(call: Call, is_in_schema: SchemaTest) -> Iterator[_Undeclared]:
     """Mark the parts that the schema declares, and yield the others."""
     definition = call.evidence.definition
     for part in (*call.errors, *call.values, *call.flags):
@@ -82,7 +83,7 @@ def _undeclared_parts(call: Call, is_in_schema: Callable[[Definition | None, str
             continue
         part.declared = is_in_schema(definition, part.parameter)
         if not part.declared:
-            yield _split(part, definition)
+            yield _split(part, definition, is_in_schema)
 
 
 def _fold(undeclared: _Undeclared, call: Call, common: set[Name]) -> None:
