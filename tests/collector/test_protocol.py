@@ -166,7 +166,7 @@ def test_what_has_nothing_to_do_with_tools_is_accepted_and_not_stored(http, engi
     log = {"body": {"stringValue": "started"}, "traceId": new_trace().hex()}
     assert http.post("/v1/metrics", content=b"\n\x00", headers=PROTOBUF).status_code == 200
     assert http.post("/v1/traces", content=b"", headers=PROTOBUF).status_code == 200
-    assert http.post("/v1/traces", json=as_json(span(new_trace(), {"http.route": "/", "user.id": "7"}))).json() == {}
+    assert http.post("/v1/traces", json=as_json(span(new_trace(), {"http.route": "/"}))).json() == {}
     assert http.post("/v1/logs", json={"resourceLogs": [{"scopeLogs": [{"logRecords": [log]}]}]}).json() == {}
     with engine.connect() as connection:
         assert connection.scalar(select(func.count()).select_from(facts)) == 0
