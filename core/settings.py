@@ -29,6 +29,7 @@ def _by_service(value: Any) -> Any:
     return {service.strip(): order.strip().lower() for service, _, order in pairs}
 
 
+Provider = Literal["openai", "anthropic", "azure", "bedrock", "gemini"]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Names = Annotated[list[str], NoDecode, _split_on(r"[,\s]+")]
 Addresses = Annotated[list[str], NoDecode, _split_on(r"\s+|,(?=\s*[A-Za-z0-9]+://)")]
@@ -82,6 +83,28 @@ class Settings(BaseSettings):
     review_reservation_minutes: float = Field(default=10, gt=0)
     """How long an item stays with a reviewer who has not labelled it."""
 
+    judge_model: str | None = None
+    """The model that judges calls. Setting it turns [the judge](judge.md) on, which sends it conversations."""
+    judge_provider: Provider | None = None
+    """`openai`, `anthropic`, `azure`, `bedrock` or `gemini`. Unset, the judge's URL is an OpenAI-compatible one."""
+    judge_url: str | None = Field(default=None, repr=False)
+    """The model's endpoint, such as `http://localhost:11434/v1`. Unset, it is the provider's own."""
+    judge_key: str | None = Field(default=None, repr=False)
+    """The API key for the judge's model."""
+    judge_region: str | None = None
+    """The AWS region, for Bedrock."""
+    judge_services: Names = []
+    """The services whose calls may be sent to the judge, separated by commas. Unset, all may."""
+    judge_daily_calls: int = Field(default=1000, ge=0, le=10**9)
+    """The most requests that the judge's model answers in a UTC day, over all replicas and commands."""
+    judge_daily_tokens: int = Field(default=10_000_000, ge=0, le=10**15)
+    """The most tokens, sent and received, that the judge uses in a UTC day."""
+    judge_concurrency: int = Field(default=4, ge=1, le=64)
+    """The requests that a job or a command has open at once."""
+    judge_timeout_seconds: float = Field(default=120, gt=0, le=3600)
+    """How long the judge waits for one answer."""
+    judge_confidence: float | None = Field(default=None, ge=0, le=1)
+    """The confidence from which a `wrong` verdict is a flag. Unset, it starts at 0.8 and follows reviewers' labels."""
     judge_prompt_characters: int = Field(default=80_000, ge=20_000)
     """The most that the judge is sent about one call. Longer conversations keep what bears on the call."""
 
@@ -118,7 +141,7 @@ class Settings(BaseSettings):
             raise ValueError("should begin with postgresql://")
         return "postgresql+psycopg://" + url.strip()[scheme.end() :]
 
-    @field_validator("public_url", "trace_url")
+    @field_validator("public_url", "trace_url", "judge_url")
     @classmethod
     def _web_url(cls, url: str | None) -> str | None:
         if url is not None and not re.match(r"https?://[^/]", url):

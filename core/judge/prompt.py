@@ -12,7 +12,7 @@ from .. import jsontext
 from ..checks.schema_paths import leaves
 from ..model import Call, Message
 from .excerpts import as_data, excerpt, fitted_conversation
-from .model import Case, Question
+from .model import Case, Guidance, Question
 
 _LAYOUT_VERSION = "1"  # raise it when the frames change, so that verdicts of the two layouts are told apart
 
@@ -42,7 +42,7 @@ class Prompt(NamedTuple):
 
 @cache
 def instructions_for(question: Question) -> str:
-    return (files(__package__) / "instructions" / f"{question}.txt").read_text(encoding="utf-8")
+    return (files("toolwatch.core.judge") / "instructions" / f"{question}.txt").read_text(encoding="utf-8")
 
 
 def prompt_version(question: Question, guidance: Sequence[str]) -> str:
@@ -51,6 +51,11 @@ def prompt_version(question: Question, guidance: Sequence[str]) -> str:
     if not guidance:
         return version
     return f"{version}+{sha256(jsontext.dump(list(guidance)).encode()).hexdigest()[:8]}"
+
+
+def judge_version(model: str, all_guidance: Sequence[Guidance]) -> str:
+    """A hash of the model, the instructions and all guidance. A rate rests on the verdicts of one version alone."""
+    return sha256(jsontext.dump([model, prompt_version("call", ()), list(all_guidance)]).encode()).hexdigest()[:8]
 
 
 def _frame(tag: str, text: str, limit: float) -> str:

@@ -1,0 +1,44 @@
+"""Load what the judge is shown of a call."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from ..calls.definitions import load_definitions
+from ..calls.rows import find_call
+from ..db.locks import lock_traces
+from ..model import trace_id_of
+from ..settings import Settings
+from .guidance import guidance_for
+from .model import Case, Guidance, Subject
+from .verdicts import follow_calls
+
+
+def may_be_sent(settings: Settings, service: str) -> bool:
+    return not settings.judge_services or service in settings.judge_services
+
+
+def load_case(
+    connection: Connection, settings: Settings, subject: Subject, all_guidance: Sequence[Guidance]
+) -> Case | None:
+    """None if the call is gone, has no content, or is of a service that is not sent."""
+    found = find_call(connection, subject.call)
+    if found is None or not may_be_sent(settings, found[0].service):
+        return None
+    call, trace = found
+    versions = {each.version for each in trace.calls if each.id in (call.id, call.replaced_by)}
+    guidance = guidance_for(all_guidance, call.service, call.tool)
+    case = Case(subject.question, call, trace, load_definitions(connection, versions), guidance)
+    return case if case.can_be_judged else None
+
+
+def lock_case(
+    connection: Connection, settings: Settings, subject: Subject, all_guidance: Sequence[Guidance]
+) -> Case | None:
+    """As `load_case`, but the trace is locked, and its rows of verdicts stand under their calls' present ids."""
+    lock_traces(connection, [trace_id_of(subject.call)])
+    case = load_case(connection, settings, subject, all_guidance)
+    if case is None or case.trace.id != trace_id_of(subject.call):  # it has just moved to a trace that is not locked
+        return None
+    follow_calls(connection, [case.trace])
+    return case

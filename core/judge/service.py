@@ -1,0 +1,229 @@
+"""The judge, for pages, routes and commands. It checks roles, redacts and audits."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from ..access import audit
+from ..access.actor import Actor
+from ..calls.rows import find_call
+from ..errors import Missing, UserError
+from ..filters import Filter, without_content
+from ..llm.endpoint import endpoint_of
+from ..model import Flag
+from ..settings import Settings
+from . import ledger, verdicts
+from .calibration import Labelled, confidence_of_wrong, is_flagged, threshold_from
+from .cases import load_case, lock_case, may_be_sent
+from .evaluation import labelled_examples
+from .evidence import labelled_verdicts, verdicts_of_items, weighted_items
+from .guidance import checked_guidance, load_guidance, store_guidance
+from .judging import USUAL_OUTPUT_TOKENS, Outcome, open_judge
+from .ledger import BudgetSpent, RecentFault, Spending
+from .model import Case, Guidance, Question, StoredVerdict, Subject
+from .prompt import write_prompt
+from .selection import open_subjects
+
+WHAT_IS_SENT = (
+    "For each call that is judged: the system prompt, the tool's definition, the conversation up to the call, its "
+    "arguments, the rules' flags and your guidance. Secrets are masked as they are in storage."
+)
+_DAYS_IN_A_MONTH = 30
+
+Report = Callable[[Outcome], object]  # is told of each question as it is done
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class State:
+    on: bool
+    model: str | None
+    host: str | None  # where the requests go
+    services: list[str]  # empty for all
+    sent: str
+    stopped: str | None  # why it cannot work, though it is on
+    daily_budget: Usage
+    today: Usage
+    last_30_days: Usage
+    faults: list[RecentFault]  # of the last week
+
+
+class CallVerdicts(NamedTuple):
+    progress: verdicts.Progress  # of the question about the call itself
+    fault: str | None
+    call: StoredVerdict | None
+    retry: StoredVerdict | None
+
+
+def flags_of(verdict: StoredVerdict, threshold: float) -> list[Flag]:
+    """The flag of a confident `wrong` verdict on a call. Any other verdict has none."""
+    if verdict.kind is None or not is_flagged(confidence_of_wrong(verdict), threshold):
+        return []
+    return [Flag(verdict.kind, verdict.parameter, "model", verdict.reason, basis="judge", declared=verdict.declared)]
+
+
+def threshold(connection: Connection, settings: Settings) -> float:
+    """The confidence from which a verdict is a flag. It reads every label, so do not ask for each trace."""
+    if settings.judge_confidence is not None:
+        return settings.judge_confidence
+    weighted = weighted_items(connection, Filter(), "values")
+    by_item = verdicts_of_items(connection, settings.judge_model or "", weighted)
+    return threshold_from(labelled_verdicts(weighted, by_item))
+
+
+def state(actor: Actor) -> State:
+    """Whether the judge is on, what it sends, what it has used and what went wrong."""
+    actor.require("viewer")
+    settings = actor.settings
+    host = stopped = None
+    with actor.engine.connect() as connection:
+        if settings.judge_model:
+            try:
+                host = endpoint_of(settings).host
+                fault = ledger.stopping_fault(connection)
+                stopped = fault.message if fault else None
+            except UserError as error:
+                stopped = str(error)
+        return State(
+            on=bool(settings.judge_model),
+            model=settings.judge_model,
+            host=host,
+            services=settings.judge_services,
+            sent=WHAT_IS_SENT if settings.judge_model else "Nothing.",
+            stopped=stopped,
+            daily_budget=Usage(settings.judge_daily_calls, settings.judge_daily_tokens),
+            today=Usage(*ledger.spent_in(connection)),
+            last_30_days=Usage(*ledger.spent_in(connection, _DAYS_IN_A_MONTH)),
+            faults=ledger.recent_faults(connection),
+        )
+
+
+def verdicts_on(actor: Actor, call_id: str) -> CallVerdicts:
+    """What the judge has said of a call. Viewers get no reasons."""
+    actor.require("viewer")
+    with actor.engine.connect() as connection:
+        found = find_call(connection, call_id)
+        if found is None:
+            raise Missing("there is no such call")
+        call, trace = found
+        stored = verdicts.load_verdicts(connection, [trace])
+        progress, fault = verdicts.progress_of(connection, Subject(call.id))
+    if not actor.sees_content:
+        stored = {subject: verdicts.without_content(verdict) for subject, verdict in stored.items()}
+    if verdict := stored.get(Subject(call.id)):  # it may stand under a former id
+        progress, fault = "judged", None
+    return CallVerdicts(progress, fault, verdict, stored.get(Subject(call.id, "retry")))
+
+
+def judge_call(actor: Actor, call_id: str) -> CallVerdicts:
+    """Have a call judged within seconds, unless it has been. A job asks the model, so this never waits for it."""
+    actor.require("reviewer")
+    settings = actor.settings
+    model = endpoint_of(settings).model
+    with actor.engine.begin() as connection:
+        found = find_call(connection, call_id)
+        if found is None:
+            raise Missing("there is no such call")
+        call = found[0]
+        if not may_be_sent(settings, call.service):
+            raise UserError("this call's service is not among TOOLWATCH_JUDGE_SERVICES")
+        case = lock_case(connection, settings, Subject(call.id), ())
+        if case is None:
+            raise UserError("this call's arguments or conversation were not recorded, or have been deleted")
+        if verdicts.progress_of(connection, Subject(call.id))[0] in ("none", "failed"):
+            if ledger.spent_in(connection).calls >= settings.judge_daily_calls:
+                raise BudgetSpent
+            verdicts.request(connection, case, model)
+            if (retry := case._replace(question="retry")).can_be_judged:
+                verdicts.request(connection, retry, model)
+            audit.record(connection, actor.user, "judge call", {"call": call.id})
+    return verdicts_on(actor, call.id)
+
+
+def judge_calls(actor: Actor, where: Filter, limit: int | None, report: Report) -> None:
+    """Judge the matching calls that have no verdict, newest first. Raises `UserError` if it has to stop early."""
+    actor.require("admin")
+    with open_judge(actor.engine, actor.settings) as judge:
+        with actor.engine.begin() as connection:
+            audit.record(connection, actor.user, "judge calls", without_content(where))
+        for _, outcome in judge.judge(open_subjects(actor.engine, actor.settings, where), "command", limit):
+            report(outcome)
+    if judge.stopped_by:
+        raise judge.stopped_by
+
+
+def count_open(actor: Actor, where: Filter, most: int) -> int:
+    """How many questions `judge_calls` would ask, up to `most`."""
+    actor.require("admin")
+    return sum(1 for _ in islice(open_subjects(actor.engine, actor.settings, where), most))
+
+
+def _cost(settings: Settings, cases: Iterator[Case], limit: int | None) -> Spending:
+    prompts = (write_prompt(case, settings.judge_prompt_characters) for case in islice(cases, limit))
+    sizes = [prompt.estimated_tokens + USUAL_OUTPUT_TOKENS for prompt in prompts]
+    return Spending(len(sizes), sum(sizes))
+
+
+def cost_of_judging(actor: Actor, where: Filter, limit: int | None) -> Spending:
+    """About what `judge_calls` would spend. Nothing is sent, and the judge may be off."""
+    actor.require("admin")
+    with actor.engine.connect() as connection:
+        all_guidance = load_guidance(connection)
+        subjects = open_subjects(actor.engine, actor.settings, where)
+        cases = (load_case(connection, actor.settings, subject, all_guidance) for subject in subjects)
+        return _cost(actor.settings, filter(None, cases), limit)
+
+
+def _guidance_with(actor: Actor, trial: Guidance | None) -> list[Guidance]:
+    return [*list_guidance(actor), *([trial] if trial else [])]
+
+
+def cost_of_evaluating(actor: Actor, where: Filter, limit: int | None, trial: Guidance | None) -> Spending:
+    """About what `evaluate` would spend."""
+    actor.require("admin")
+    examples = labelled_examples(actor.engine, actor.settings, where, _guidance_with(actor, trial))
+    return _cost(actor.settings, (example.case for example in examples), limit)
+
+
+def evaluate(
+    actor: Actor, where: Filter, limit: int | None, trial: Guidance | None, report: Report
+) -> dict[Question, list[Labelled]]:
+    """Have the model answer for the labelled calls, with `trial` in place of that scope's guidance."""
+    actor.require("admin")
+    examples = labelled_examples(actor.engine, actor.settings, where, _guidance_with(actor, trial))
+    results: dict[Question, list[Labelled]] = {}
+    with open_judge(actor.engine, actor.settings) as judge:
+        with actor.engine.begin() as connection:
+            audit.record(connection, actor.user, "evaluate judge", {"model": judge.model, **without_content(where)})
+        for example, outcome in judge.in_order(lambda example: judge.ask(example.case), examples, limit):
+            report(outcome)
+            confidence = confidence_of_wrong(outcome.answer) if outcome.answer else 0.0  # no answer raises no flag
+            results.setdefault(example.case.question, []).append(example.label._replace(confidence=confidence))
+    if judge.stopped_by:
+        raise judge.stopped_by
+    return results
+
+
+def list_guidance(actor: Actor) -> list[Guidance]:
+    actor.require("reviewer")
+    with actor.engine.connect() as connection:
+        return load_guidance(connection)
+
+
+def set_guidance(actor: Actor, service: str, tool: str, text: str) -> Guidance:
+    """Replace the guidance for a service, or for one of its tools. Empty text removes it."""
+    actor.require("admin")
+    advice = checked_guidance(service, tool, text)
+    action = "set judge guidance" if advice.text else "remove judge guidance"
+    with actor.engine.begin() as connection:
+        store_guidance(connection, advice)
+        audit.record(connection, actor.user, action, {"service": service, "tool": tool})
+    return advice

@@ -1,0 +1,1 @@
+"""Call a language model. Only `client` and `providers` need the `judge` extra."""

@@ -1,0 +1,1 @@
+"""Routes of the model judge."""
