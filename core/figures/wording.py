@@ -35,6 +35,8 @@ _ADVICE_FOR_RULE = {
     "pattern": "Check that the pattern allows every real value, and show an example in the description.",
     "type": "Turn on the provider's strict mode, or show a value of the right type in the description.",
     "json": "Turn on the provider's strict mode, and leave the model enough output tokens to finish.",
+    "text": "Check that the server's chat template and tool-call parser fit this model, or use native tool calling.",
+    "definition": "Correct the tool's definition as the provider's error says. `toolwatch lint` can check it first.",
     "semantic": (
         "Tell the model the rule before it calls, and have the error say what would be accepted. "
         "If the model must work the value out, let the tool do that."
@@ -103,6 +105,10 @@ def broken_rule_words(problem: Problem) -> str:
     named = parameter_words(parameter)
     if rule == "json":
         return "gets arguments that are not JSON"
+    if rule == "text":
+        return "is called in plain text and so never runs"
+    if rule == "definition":
+        return "has a definition that the provider refuses"
     if rule == "semantic":
         return f"refuses {named if parameter else 'the call'} by a rule of its own"
     if rule in UNDECLARED_RULES:

@@ -104,3 +104,11 @@ def test_the_likely_cause_names_the_release_and_the_model(desk):
     rollout, model = service.issue_in_full(desk.viewer, issue.id).causes
     assert rollout == "It has risen from 1.0% to 41.0% since release 1.1."
     assert "`small`: 80.0%" in model
+
+
+@pytest.mark.parametrize(("rule", "word"), [("text", "parser"), ("definition", "definition")])
+def test_a_call_that_never_reached_the_tool_gets_no_advice_about_limits(desk, rule, word):
+    desk.later(5, outcome="invalid", errors=[ArgumentError("", rule, "no")])
+    [issue] = desk.run_jobs()
+    assert word in advice_for(issue.problem)
+    assert "invalid arguments" not in issue.title
