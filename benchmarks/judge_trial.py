@@ -34,7 +34,7 @@ from toolwatch.core.filters import Filter
 from toolwatch.core.judge.calibration import DEFAULT_THRESHOLD, THRESHOLDS
 from toolwatch.core.judge.cases import load_case
 from toolwatch.core.judge.judging import open_judge
-from toolwatch.core.judge.model import StoredVerdict, Subject
+from toolwatch.core.judge.model import CallQuestion, StoredVerdict
 from toolwatch.core.judge.prompt import instructions_for, write_prompt
 from toolwatch.core.judge.service import flags_of
 from toolwatch.core.judge.verdicts import load_verdicts
@@ -90,7 +90,7 @@ def _calls_of(engine: Engine, labels: Sequence[Label]) -> list[Call]:
 
 def _prompt_text(connection: Connection, settings: Settings, call: Call) -> str:
     """All of the prompt but the instructions."""
-    case = load_case(connection, settings, Subject(call.id), ())
+    case = load_case(connection, settings, CallQuestion(call.id), ())
     if case is None:
         raise typer.BadParameter(f"{call.call_id} of {call.conversation} cannot be judged")
     prompt = write_prompt(case, settings.judge_prompt_characters)
@@ -123,13 +123,13 @@ def prompts(
 
 def _verdicts(
     engine: Engine, settings: Settings, calls: Sequence[Call], answer_to: Mapping[str, str]
-) -> dict[Subject, StoredVerdict]:
+) -> dict[CallQuestion, StoredVerdict]:
     """Run the judge on the calls, against a stand-in that has an answer for each prompt."""
     with stand_in_model(lambda request: answer_to[request.question]) as model:
         on = {"judge_model": "trial", "judge_provider": None, "judge_url": f"{model.url}/v1", "judge_key": None}
         unlimited = {"judge_services": [], "judge_daily_calls": 10**9, "judge_daily_tokens": 10**15}
         with open_judge(engine, settings.model_copy(update=on | unlimited)) as judge:
-            list(judge.judge([Subject(call.id) for call in calls], "command"))
+            list(judge.judge([CallQuestion(call.id) for call in calls], "command"))
     if judge.stopped_by:
         raise judge.stopped_by
     with engine.connect() as connection:
@@ -148,12 +148,14 @@ def _print_row(title: str, labels: Sequence[Label], calls: Sequence[Call]) -> No
     print(f"  {title:28}caught {caught}   false alarms {false_alarms}")
 
 
-def _print_scores(labels: Sequence[Label], calls: Sequence[Call], verdicts: Mapping[Subject, StoredVerdict]) -> None:
+def _print_scores(
+    labels: Sequence[Label], calls: Sequence[Call], verdicts: Mapping[CallQuestion, StoredVerdict]
+) -> None:
     _print_row("rules", labels, calls)
     for threshold in THRESHOLDS:
         alone, both = [], []
         for call in calls:
-            verdict = verdicts.get(Subject(call.id))
+            verdict = verdicts.get(CallQuestion(call.id))
             flags = flags_of(verdict, threshold) if verdict else []
             alone.append(replace(call, flags=flags, errors=[]))
             both.append(replace(call, flags=call.flags + flags))

@@ -9,7 +9,7 @@ from ..core.access.actor import Actor
 from ..core.filters import Filter
 from ..core.judge import service
 from ..core.judge.calibration import THRESHOLDS, Labelled, accuracy, threshold_from
-from ..core.judge.judging import Outcome
+from ..core.judge.judging import AskResult
 from ..core.judge.ledger import Spending
 from ..core.judge.model import Guidance
 from ..core.phrases import percent, plural
@@ -27,7 +27,7 @@ def _reporting(total: int) -> Iterator[service.Report]:
     faults: Counter[str] = Counter()
     tokens = 0
 
-    def report(outcome: Outcome) -> None:
+    def report(outcome: AskResult) -> None:
         nonlocal tokens
         tokens += outcome.tokens
         if outcome.answer:

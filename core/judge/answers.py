@@ -8,7 +8,7 @@ import msgspec
 from .. import jsontext
 from ..checks.validation import is_declared, shorten
 from ..llm.faults import ModelFault
-from .model import Answer, Case, Ruling
+from .model import Answer, JudgeCase, Ruling
 
 KINDS = (
     *("against_policy", "wrong_record", "wrong_value", "invented", "omitted"),
@@ -66,7 +66,7 @@ def _was_sent(path: str, arguments: jsontext.Json) -> bool:
     return False
 
 
-def read_answer(text: str, case: Case) -> Answer:
+def read_answer(text: str, case: JudgeCase) -> Answer:
     """The checked answer, or a `ModelFault`."""
     written = _decode(text)
     reason = shorten(" ".join(written.reason.split()), _LONGEST_REASON)

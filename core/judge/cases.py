@@ -10,7 +10,7 @@ from ..db.locks import lock_traces
 from ..model import trace_id_of
 from ..settings import Settings
 from .guidance import guidance_for
-from .model import Case, Guidance, Subject
+from .model import CallQuestion, Guidance, JudgeCase
 from .verdicts import follow_calls
 
 
@@ -19,8 +19,8 @@ def may_be_sent(settings: Settings, service: str) -> bool:
 
 
 def load_case(
-    connection: Connection, settings: Settings, subject: Subject, all_guidance: Sequence[Guidance]
-) -> Case | None:
+    connection: Connection, settings: Settings, subject: CallQuestion, all_guidance: Sequence[Guidance]
+) -> JudgeCase | None:
     """None if the call is gone, has no content, or is of a service that is not sent."""
     found = find_call(connection, subject.call)
     if found is None or not may_be_sent(settings, found[0].service):
@@ -28,13 +28,13 @@ def load_case(
     call, trace = found
     versions = {each.version for each in trace.calls if each.id in (call.id, call.replaced_by)}
     guidance = guidance_for(all_guidance, call.service, call.tool)
-    case = Case(subject.question, call, trace, load_definitions(connection, versions), guidance)
+    case = JudgeCase(subject.question, call, trace, load_definitions(connection, versions), guidance)
     return case if case.can_be_judged else None
 
 
 def lock_case(
-    connection: Connection, settings: Settings, subject: Subject, all_guidance: Sequence[Guidance]
-) -> Case | None:
+    connection: Connection, settings: Settings, subject: CallQuestion, all_guidance: Sequence[Guidance]
+) -> JudgeCase | None:
     """As `load_case`, but the trace is locked, and its rows of verdicts stand under their calls' present ids."""
     lock_traces(connection, [trace_id_of(subject.call)])
     case = load_case(connection, settings, subject, all_guidance)

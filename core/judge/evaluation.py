@@ -16,23 +16,23 @@ from .cases import may_be_sent
 from .evidence import weighted_items
 from .guidance import guidance_for
 from .inference import share_wrong
-from .model import Case, Guidance, Question
+from .model import Guidance, JudgeCase, Question
 
 _QUESTIONS: dict[Queue, Question] = {"values": "call", "retries": "retry"}
 
 
 class Example(NamedTuple):
-    case: Case
+    case: JudgeCase
     label: Labelled  # its confidence is yet to be filled in; its weight is 0 unless a random sample drew it
 
 
-def _case_of(snapshot: Snapshot, question: Question, all_guidance: Sequence[Guidance]) -> Case:
+def _case_of(snapshot: Snapshot, question: Question, all_guidance: Sequence[Guidance]) -> JudgeCase:
     """The case from review's own copy of the call, which may outlast the trace."""
     call, successor = snapshot.call, snapshot.successor
     calls = [call, successor] if successor and successor.trace_id == call.trace_id else [call]
     trace = Trace(id=call.trace_id, messages=snapshot.messages, calls=calls, whole=snapshot.whole, dated=snapshot.dated)
     definitions = {each.version: each for each in (snapshot.definition, snapshot.successor_definition) if each}
-    return Case(question, call, trace, definitions, guidance_for(all_guidance, call.service, call.tool))
+    return JudgeCase(question, call, trace, definitions, guidance_for(all_guidance, call.service, call.tool))
 
 
 def labelled_examples(

@@ -40,9 +40,9 @@ class _Side(NamedTuple):
     variance_after: float
 
 
-def score_of(answer: Answer | None) -> float:
+def score_of(answer: Answer) -> float:
     """The judge's probability that a call is wrong. Any rule would be valid; a good one saves more labels."""
-    if answer is None or answer.verdict == "unclear":
+    if answer.verdict == "unclear":
         return 0.0
     return answer.confidence if answer.verdict == "wrong" else min(0.5, 1 - answer.confidence)
 

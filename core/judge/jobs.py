@@ -64,10 +64,14 @@ def judge_requests(engine: Engine, settings: Settings, now: datetime) -> None:
         subjects = verdicts.requested(connection)
     if not subjects:
         return
-    with open_judge(engine, settings) as judge:
-        list(judge.judge(subjects, "request"))
+    try:
+        with open_judge(engine, settings) as judge:
+            list(judge.judge(subjects, "request"))
+        stopped_by = judge.stopped_by
+    except UserError as error:  # this replica's settings are incomplete
+        stopped_by = error
     with engine.begin() as connection:
-        verdicts.refuse_requests(connection, subjects, str(judge.stopped_by or "the call can no longer be judged"))
+        verdicts.refuse_requests(connection, subjects, str(stopped_by or "the call can no longer be judged"))
 
 
 JOBS = (

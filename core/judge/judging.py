@@ -19,7 +19,7 @@ from .answers import SCHEMA, read_answer
 from .cases import lock_case
 from .guidance import load_guidance
 from .ledger import BudgetSpent, Spending
-from .model import Answer, Case, Chosen, Subject
+from .model import Answer, CallQuestion, Chosen, JudgeCase
 from .prompt import Prompt, write_prompt
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _MOST_FAULTS_IN_A_ROW = 3  # questions that the endpoint did not answer at all; 
 Task = TypeVar("Task")
 
 
-class Outcome(NamedTuple):
+class AskResult(NamedTuple):
     """What came of one question. With neither an answer nor an error, it did not need asking or could not be asked."""
 
     answer: Answer | None = None
@@ -64,17 +64,17 @@ class Judge:
         with engine.connect() as connection:
             self.guidance = load_guidance(connection)
 
-    def ask(self, case: Case) -> Outcome:
+    def ask(self, case: JudgeCase) -> AskResult:
         """Get an answer, and store only what it cost."""
         prompt = write_prompt(case, self.settings.judge_prompt_characters)
         bills: list[Spending] = []
         try:
-            outcome = Outcome(with_retries(partial(self._attempt, case, prompt, bills)))
+            outcome = AskResult(with_retries(partial(self._attempt, case, prompt, bills)))
         except (ModelFault, BudgetSpent) as error:
-            outcome = Outcome(error=error)
+            outcome = AskResult(error=error)
         return outcome._replace(tokens=sum(bill.tokens for bill in bills))
 
-    def _attempt(self, case: Case, prompt: Prompt, bills: list[Spending]) -> Answer:
+    def _attempt(self, case: JudgeCase, prompt: Prompt, bills: list[Spending]) -> Answer:
         with self.engine.begin() as connection:
             reservation = ledger.reserve(connection, self.settings, prompt.estimated_tokens + MOST_OUTPUT_TOKENS)
         bill = Spending(1, prompt.estimated_tokens + USUAL_OUTPUT_TOKENS)
@@ -96,12 +96,12 @@ class Judge:
             with self.engine.begin() as connection:
                 ledger.settle(connection, reservation, bill)
 
-    def _judge(self, chosen: Chosen, subject: Subject) -> Outcome:
+    def _judge(self, chosen: Chosen, subject: CallQuestion) -> AskResult:
         with self.engine.begin() as connection:
             case = lock_case(connection, self.settings, subject, self.guidance)
             token = case and verdicts.claim(connection, case, chosen, self.model, self._claim_lasts)
         if not case or not token:
-            return Outcome()
+            return AskResult()
         outcome = self.ask(case)
         with self.engine.begin() as connection:
             if outcome.answer:
@@ -111,17 +111,17 @@ class Judge:
         return outcome
 
     def judge(
-        self, subjects: Iterable[Subject], chosen: Chosen, limit: int | None = None
-    ) -> Iterator[tuple[Subject, Outcome]]:
+        self, subjects: Iterable[CallQuestion], chosen: Chosen, limit: int | None = None
+    ) -> Iterator[tuple[CallQuestion, AskResult]]:
         """Get and store a verdict for each subject that has none, until `limit` have been asked about."""
         return self.in_order(partial(self._judge, chosen), subjects, limit)
 
     def in_order(
-        self, work: Callable[[Task], Outcome], tasks: Iterable[Task], limit: int | None = None
-    ) -> Iterator[tuple[Task, Outcome]]:
+        self, work: Callable[[Task], AskResult], tasks: Iterable[Task], limit: int | None = None
+    ) -> Iterator[tuple[Task, AskResult]]:
         """Do several tasks at once, and yield their outcomes in the tasks' order."""
         waiting = iter(tasks)
-        running: deque[tuple[Task, Future[Outcome]]] = deque()
+        running: deque[tuple[Task, Future[AskResult]]] = deque()
         asked = 0
         with ThreadPoolExecutor(self.settings.judge_concurrency) as pool:
             while True:
@@ -139,7 +139,7 @@ class Judge:
                 self._note(outcome)
                 yield task, outcome
 
-    def _note(self, outcome: Outcome) -> None:
+    def _note(self, outcome: AskResult) -> None:
         error = outcome.error
         if outcome.stops_the_judge:
             self.stopped_by = error if isinstance(error, BudgetSpent) else UserError(str(error))

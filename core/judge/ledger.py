@@ -16,7 +16,8 @@ _TODAY = cast(func.now(), Date)  # every session is in UTC
 _DAYS_OF_FAULTS = 7
 
 
-class Spending(NamedTuple):
+@dataclass(frozen=True)
+class Spending:
     calls: int = 0
     tokens: int = 0
 

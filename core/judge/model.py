@@ -14,14 +14,14 @@ Ruling = Literal["right", "wrong", "unclear"]
 Chosen = Literal["sample", "review", "flagged", "change", "command", "request"]
 
 
-class Subject(NamedTuple):
+class CallQuestion(NamedTuple):
     """A question about a call, by the call's id."""
 
     call: str
     question: Question = "call"
 
 
-class Case(NamedTuple):
+class JudgeCase(NamedTuple):
     """One question about one call, with the masked records that bear on it."""
 
     question: Question

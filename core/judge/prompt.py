@@ -12,7 +12,7 @@ from .. import jsontext
 from ..checks.schema_paths import leaves
 from ..model import Call, Message
 from .excerpts import as_data, excerpt, fitted_conversation
-from .model import Case, Guidance, Question
+from .model import Guidance, JudgeCase, Question
 
 _LAYOUT_VERSION = "1"  # raise it when the frames change, so that verdicts of the two layouts are told apart
 
@@ -67,7 +67,7 @@ def _call_frame(tag: str, tool: str, arguments: str | None, limit: float) -> str
     return f'<{tag} tool="{escape(tool[:100])}">{text}</{tag}>'
 
 
-def _definition_text(case: Case, call: Call) -> str:
+def _definition_text(case: JudgeCase, call: Call) -> str:
     definition = case.definitions.get(call.version)
     if definition is None:
         return "(not recorded)"
@@ -76,7 +76,7 @@ def _definition_text(case: Case, call: Call) -> str:
     )
 
 
-def _shared_part(case: Case, calls: Sequence[Call], opening: Sequence[Message], limit: int) -> str:
+def _shared_part(case: JudgeCase, calls: Sequence[Call], opening: Sequence[Message], limit: int) -> str:
     agent_prompt = "\n\n".join(message.text for message in opening) or "(none was recorded)"
     frames = [_frame("agent_prompt", agent_prompt, limit * _AGENT_PROMPT_SHARE)]
     for call in calls:
@@ -95,7 +95,7 @@ def _step_around(messages: Sequence[Message], position: int) -> range:
     return range(start, end)
 
 
-def _call_frames(case: Case, limit: int) -> list[str]:
+def _call_frames(case: JudgeCase, limit: int) -> list[str]:
     call, messages = case.call, case.trace.messages
     frames = [_call_frame("call", call.tool, call.arguments, limit * _CALLS_SHARE)]
     step = _step_around(messages, call.position)
@@ -119,7 +119,7 @@ def _retry_frames(first: Call, second: Call, limit: int) -> list[str]:
     ]
 
 
-def _notes(case: Case) -> list[str]:
+def _notes(case: JudgeCase) -> list[str]:
     notes = []
     if not case.trace.whole:
         notes.append("Some messages of this conversation are missing or were cut.")
@@ -135,7 +135,7 @@ def _values_of(call: Call) -> list[str]:
     return list(dict.fromkeys(value for value in values if len(value) >= _SHORTEST_VALUE))[:_MOST_VALUES]
 
 
-def write_prompt(case: Case, limit: int) -> Prompt:
+def write_prompt(case: JudgeCase, limit: int) -> Prompt:
     """The prompt, with at most `limit` characters after the instructions."""
     messages = case.trace.messages
     opening = list(takewhile(lambda message: message.role == "system", messages))

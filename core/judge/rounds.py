@@ -13,7 +13,7 @@ from ..settings import Settings
 from . import ledger, selection, verdicts
 from .judging import Judge
 from .ledger import Spending
-from .model import Chosen, Subject
+from .model import CallQuestion, Chosen
 from .prompt import judge_version
 from .tables import rounds
 
@@ -27,7 +27,7 @@ _FEWEST_CALLS = 20
 _LEAST_SHARE_OF_TOKENS = 0.02
 _MOST_CALLS = 10_000
 
-# Each takes up to this share of what those before it left. The random sample gets the rest: 30% or more.
+# Each takes up to this share of what those before it left. The random sample gets the rest, which is about 30% or more.
 _REVIEW_SHARE = 0.25
 _FLAGGED_SHARE = 0.35
 _CHANGES_SHARE = 0.35
@@ -55,7 +55,7 @@ def due_round(connection: Connection, settings: Settings, now: datetime) -> Roun
     return Round(Filter(start=start, end=end), Spending(calls, tokens), now)
 
 
-def _spend(judge: Judge, subjects: Sequence[Subject], chosen: Chosen, most_tokens: float) -> None:
+def _spend(judge: Judge, subjects: Sequence[CallQuestion], chosen: Chosen, most_tokens: float) -> None:
     tokens = 0
     for _, outcome in judge.judge(subjects, chosen):
         tokens += outcome.tokens
@@ -73,7 +73,7 @@ def _draw_sample(judge: Judge, period: Filter, allowance: Spending) -> tuple[lis
         lots = selection.lowest_lots(connection, judge.settings, period, allowance.calls + 1)
     members: list[str] = []
     tokens = 0
-    for subject, outcome in judge.judge([Subject(lot.call) for lot in lots[: allowance.calls]], "sample"):
+    for subject, outcome in judge.judge([CallQuestion(lot.call) for lot in lots[: allowance.calls]], "sample"):
         tokens += outcome.tokens
         if judge.stopped_by or tokens > allowance.tokens:
             break
@@ -85,7 +85,7 @@ def play_round(judge: Judge, due: Round) -> None:
     """Judge the period's calls as far as the allowance goes. Without a sample, the period is left to the next round."""
     settings, period = judge.settings, due.period
     since = due.drawn_at - _REVIEW_ITEMS_FROM
-    priorities: list[tuple[Chosen, float, Callable[[Connection, int], list[Subject]]]] = [
+    priorities: list[tuple[Chosen, float, Callable[[Connection, int], list[CallQuestion]]]] = [
         ("review", _REVIEW_SHARE, lambda db, most: selection.review_subjects(db, settings, since, most)),
         ("flagged", _FLAGGED_SHARE, lambda db, most: selection.flagged_subjects(db, settings, period, most)),
         ("change", _CHANGES_SHARE, lambda db, most: selection.change_subjects(db, settings, period, most)),

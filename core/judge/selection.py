@@ -15,7 +15,7 @@ from ..filters import Filter
 from ..model import trace_id_of
 from ..review.tables import items
 from ..settings import Settings
-from .model import Question, Subject
+from .model import CallQuestion, Question
 from .tables import verdicts
 from .verdicts import is_open_to
 
@@ -53,7 +53,7 @@ def _shuffled(seed: str) -> ColumnElement[str]:
     return func.md5(func.concat(seed, calls.c.id)).collate("C")
 
 
-def open_subjects(engine: Engine, settings: Settings, where: Filter) -> Iterator[Subject]:
+def open_subjects(engine: Engine, settings: Settings, where: Filter) -> Iterator[CallQuestion]:
     """Every open question about the matching calls, newest first."""
     order = (calls.c.time, calls.c.id)
     query = select(*order, _is_open(settings, "call"), _is_open(settings, "retry")).where(*_within(settings, where))
@@ -66,29 +66,29 @@ def open_subjects(engine: Engine, settings: Settings, where: Filter) -> Iterator
             return
         for _, call_id, call_is_open, retry_is_open in rows:
             if call_is_open:
-                yield Subject(call_id, "call")
+                yield CallQuestion(call_id, "call")
             if retry_is_open:
-                yield Subject(call_id, "retry")
+                yield CallQuestion(call_id, "retry")
         time, call_id = rows[-1][:2]
         page = first_page.where(calls.c.time <= time, tuple_(*order) < (time, call_id))
 
 
 def _some_open(
     connection: Connection, settings: Settings, where: Filter, question: Question, kind: ColumnElement[bool], most: int
-) -> list[Subject]:
+) -> list[CallQuestion]:
     query = select(calls.c.id).where(*_within(settings, where), kind, _is_open(settings, question))
     call_ids = connection.scalars(query.order_by(_shuffled("priority")).limit(most))
-    return [Subject(call_id, question) for call_id in call_ids]
+    return [CallQuestion(call_id, question) for call_id in call_ids]
 
 
-def flagged_subjects(connection: Connection, settings: Settings, where: Filter, most: int) -> list[Subject]:
+def flagged_subjects(connection: Connection, settings: Settings, where: Filter, most: int) -> list[CallQuestion]:
     """Calls that a rule flagged, and wrong-tool retries, in a random order that has nothing to do with the sample's."""
     flagged = _some_open(connection, settings, where, "call", FLAGGED, most)
     retries = _some_open(connection, settings, where, "retry", REPLACED, most)
     return sorted(flagged + retries, key=lambda subject: subject.call[::-1])[:most]  # an id ends in a hash
 
 
-def change_subjects(connection: Connection, settings: Settings, where: Filter, most: int) -> list[Subject]:
+def change_subjects(connection: Connection, settings: Settings, where: Filter, most: int) -> list[CallQuestion]:
     """Calls of tools that change something."""
     tool = (calls.c.tool_group, calls.c.version)
     called = connection.execute(select(*tool).where(*conditions(where)).distinct()).all()
@@ -97,7 +97,7 @@ def change_subjects(connection: Connection, settings: Settings, where: Filter, m
     return _some_open(connection, settings, where, "call", tuple_(*tool).in_(changing) if changing else false(), most)
 
 
-def review_subjects(connection: Connection, settings: Settings, since: datetime, most: int) -> list[Subject]:
+def review_subjects(connection: Connection, settings: Settings, since: datetime, most: int) -> list[CallQuestion]:
     """Calls that have gone to reviewers since then. Calibration needs a verdict beside each label."""
     recent = select(items.c.call).where(items.c.queue == "values", items.c.created_at >= since)
     call_ids = connection.scalars(recent).all()

@@ -21,9 +21,9 @@ from .cases import load_case, lock_case, may_be_sent
 from .evaluation import labelled_examples
 from .evidence import labelled_verdicts, verdicts_of_items, weighted_items
 from .guidance import checked_guidance, load_guidance, store_guidance
-from .judging import USUAL_OUTPUT_TOKENS, Outcome, open_judge
+from .judging import USUAL_OUTPUT_TOKENS, AskResult, open_judge
 from .ledger import BudgetSpent, RecentFault, Spending
-from .model import Case, Guidance, Question, StoredVerdict, Subject
+from .model import CallQuestion, Guidance, JudgeCase, Question, StoredVerdict
 from .prompt import write_prompt
 from .selection import open_subjects
 
@@ -33,13 +33,7 @@ WHAT_IS_SENT = (
 )
 _DAYS_IN_A_MONTH = 30
 
-Report = Callable[[Outcome], object]  # is told of each question as it is done
-
-
-@dataclass(frozen=True)
-class Usage:
-    calls: int
-    tokens: int
+Report = Callable[[AskResult], object]  # is told of each question as it is done
 
 
 @dataclass(frozen=True)
@@ -50,9 +44,9 @@ class State:
     services: list[str]  # empty for all
     sent: str
     stopped: str | None  # why it cannot work, though it is on
-    daily_budget: Usage
-    today: Usage
-    last_30_days: Usage
+    daily_budget: Spending
+    today: Spending
+    last_30_days: Spending
     faults: list[RecentFault]  # of the last week
 
 
@@ -99,9 +93,9 @@ def state(actor: Actor) -> State:
             services=settings.judge_services,
             sent=WHAT_IS_SENT if settings.judge_model else "Nothing.",
             stopped=stopped,
-            daily_budget=Usage(settings.judge_daily_calls, settings.judge_daily_tokens),
-            today=Usage(*ledger.spent_in(connection)),
-            last_30_days=Usage(*ledger.spent_in(connection, _DAYS_IN_A_MONTH)),
+            daily_budget=Spending(settings.judge_daily_calls, settings.judge_daily_tokens),
+            today=ledger.spent_in(connection),
+            last_30_days=ledger.spent_in(connection, _DAYS_IN_A_MONTH),
             faults=ledger.recent_faults(connection),
         )
 
@@ -115,12 +109,12 @@ def verdicts_on(actor: Actor, call_id: str) -> CallVerdicts:
             raise Missing("there is no such call")
         call, trace = found
         stored = verdicts.load_verdicts(connection, [trace])
-        progress, fault = verdicts.progress_of(connection, Subject(call.id))
+        progress, fault = verdicts.progress_of(connection, CallQuestion(call.id))
     if not actor.sees_content:
         stored = {subject: verdicts.without_content(verdict) for subject, verdict in stored.items()}
-    if verdict := stored.get(Subject(call.id)):  # it may stand under a former id
+    if verdict := stored.get(CallQuestion(call.id)):  # it may stand under a former id
         progress, fault = "judged", None
-    return CallVerdicts(progress, fault, verdict, stored.get(Subject(call.id, "retry")))
+    return CallVerdicts(progress, fault, verdict, stored.get(CallQuestion(call.id, "retry")))
 
 
 def judge_call(actor: Actor, call_id: str) -> CallVerdicts:
@@ -135,10 +129,10 @@ def judge_call(actor: Actor, call_id: str) -> CallVerdicts:
         call = found[0]
         if not may_be_sent(settings, call.service):
             raise UserError("this call's service is not among TOOLWATCH_JUDGE_SERVICES")
-        case = lock_case(connection, settings, Subject(call.id), ())
+        case = lock_case(connection, settings, CallQuestion(call.id), ())
         if case is None:
             raise UserError("this call's arguments or conversation were not recorded, or have been deleted")
-        if verdicts.progress_of(connection, Subject(call.id))[0] in ("none", "failed"):
+        if verdicts.progress_of(connection, CallQuestion(call.id))[0] in ("none", "failed"):
             if ledger.spent_in(connection).calls >= settings.judge_daily_calls:
                 raise BudgetSpent
             verdicts.request(connection, case, model)
@@ -166,7 +160,7 @@ def count_open(actor: Actor, where: Filter, most: int) -> int:
     return sum(1 for _ in islice(open_subjects(actor.engine, actor.settings, where), most))
 
 
-def _cost(settings: Settings, cases: Iterator[Case], limit: int | None) -> Spending:
+def _cost(settings: Settings, cases: Iterator[JudgeCase], limit: int | None) -> Spending:
     prompts = (write_prompt(case, settings.judge_prompt_characters) for case in islice(cases, limit))
     sizes = [prompt.estimated_tokens + USUAL_OUTPUT_TOKENS for prompt in prompts]
     return Spending(len(sizes), sum(sizes))

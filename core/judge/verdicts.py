@@ -12,7 +12,7 @@ from sqlalchemy.dialects.postgresql import Insert, insert
 from ..db.bulk import among
 from ..llm.faults import ModelFault
 from ..model import UNDECLARED, Trace, trace_id_of
-from .model import Answer, Case, Chosen, StoredVerdict, Subject
+from .model import Answer, CallQuestion, Chosen, JudgeCase, StoredVerdict
 from .prompt import prompt_version
 from .tables import verdicts
 
@@ -25,7 +25,7 @@ _UNCLAIMED = or_(verdicts.c.claimed_until.is_(None), verdicts.c.claimed_until < 
 _RELEASED = {"claim": None, "claimed_until": None, "requested": False}
 
 
-def _row_of(subject: Subject) -> ColumnElement[bool]:
+def _row_of(subject: CallQuestion) -> ColumnElement[bool]:
     in_trace = verdicts.c.trace_id == trace_id_of(subject.call)
     return in_trace & (verdicts.c.call == subject.call) & (verdicts.c.question == subject.question)
 
@@ -36,7 +36,7 @@ def is_open_to(model: str) -> ColumnElement[bool]:
     return ~JUDGED & _UNCLAIMED & is_worth_trying
 
 
-def _new_row(asked: Case, chosen: Chosen, model: str, **columns: object) -> Insert:
+def _new_row(asked: JudgeCase, chosen: Chosen, model: str, **columns: object) -> Insert:
     return insert(verdicts).values(
         trace_id=asked.call.trace_id,
         call=asked.call.id,
@@ -49,7 +49,7 @@ def _new_row(asked: Case, chosen: Chosen, model: str, **columns: object) -> Inse
     )
 
 
-def claim(connection: Connection, asked: Case, chosen: Chosen, model: str, lasts: timedelta) -> str | None:
+def claim(connection: Connection, asked: JudgeCase, chosen: Chosen, model: str, lasts: timedelta) -> str | None:
     """Take the right to ask, and return its token. None if the question is answered, taken or given up.
 
     Hold the trace's lock, so that no row appears for a trace that is being erased.
@@ -62,35 +62,35 @@ def claim(connection: Connection, asked: Case, chosen: Chosen, model: str, lasts
     return connection.scalar(taken.returning(verdicts.c.claim))
 
 
-def _finish(connection: Connection, subject: Subject, token: str, **columns: object) -> None:
+def _finish(connection: Connection, subject: CallQuestion, token: str, **columns: object) -> None:
     """Nothing is written if retention or erasure has taken the claim away. The call's id may have changed."""
     claimed = (verdicts.c.trace_id == trace_id_of(subject.call)) & (verdicts.c.claim == token)
     connection.execute(update(verdicts).where(claimed).values(_RELEASED | columns))
 
 
-def save(connection: Connection, subject: Subject, token: str, answer: Answer) -> None:
+def save(connection: Connection, subject: CallQuestion, token: str, answer: Answer) -> None:
     _finish(connection, subject, token, **asdict(answer), fault=None, judged_at=func.now())
 
 
-def fail(connection: Connection, subject: Subject, token: str, error: Exception) -> None:
+def fail(connection: Connection, subject: CallQuestion, token: str, error: Exception) -> None:
     """Give up a claim. Only a fault that this call's prompt may have caused counts against the call."""
     counts = isinstance(error, ModelFault) and error.cause == "prompt"
     _finish(connection, subject, token, fault=str(error), failures=verdicts.c.failures + int(counts))
 
 
-def request(connection: Connection, asked: Case, model: str) -> None:
+def request(connection: Connection, asked: JudgeCase, model: str) -> None:
     """Have the job ask this question next, unless it is answered. Hold the trace's lock."""
     row = _new_row(asked, "request", model, requested=True)
     wanted = {"requested": True, "fault": None}
     connection.execute(row.on_conflict_do_update(index_elements=verdicts.primary_key, set_=wanted, where=~JUDGED))
 
 
-def requested(connection: Connection) -> list[Subject]:
+def requested(connection: Connection) -> list[CallQuestion]:
     query = select(verdicts.c.call, verdicts.c.question).where(verdicts.c.requested, _UNCLAIMED)
-    return [Subject(*row) for row in connection.execute(query)]
+    return [CallQuestion(*row) for row in connection.execute(query)]
 
 
-def refuse_requests(connection: Connection, subjects: Iterable[Subject], why: str) -> None:
+def refuse_requests(connection: Connection, subjects: Iterable[CallQuestion], why: str) -> None:
     """End the wait for those of these requests that nobody is answering."""
     for subject in subjects:
         waiting = _row_of(subject) & verdicts.c.requested & _UNCLAIMED
@@ -109,18 +109,18 @@ def verdict_from(row: Row[Any]) -> StoredVerdict:
     return StoredVerdict(**{name: getattr(row, name) for name in StoredVerdict.__struct_fields__})
 
 
-def load_verdicts(connection: Connection, traces: Sequence[Trace]) -> dict[Subject, StoredVerdict]:
+def load_verdicts(connection: Connection, traces: Sequence[Trace]) -> dict[CallQuestion, StoredVerdict]:
     """The verdicts on these traces' calls, under the ids that the calls have now."""
     aliases = {former: present for trace in traces for former, present in trace.aliases.items()}
     query = select(verdicts).where(among(verdicts.c.trace_id, [trace.id for trace in traces]), JUDGED)
-    found: dict[Subject, StoredVerdict] = {}
+    found: dict[CallQuestion, StoredVerdict] = {}
     for row in connection.execute(query.order_by(verdicts.c.judged_at)):
         call_id = aliases.get(row.call) or row.call
-        found[Subject(call_id, row.question)] = replace(verdict_from(row), call=call_id)
+        found[CallQuestion(call_id, row.question)] = replace(verdict_from(row), call=call_id)
     return found
 
 
-def progress_of(connection: Connection, subject: Subject) -> tuple[Progress, str | None]:
+def progress_of(connection: Connection, subject: CallQuestion) -> tuple[Progress, str | None]:
     """How far a question has come, and the fault if it has failed."""
     columns = JUDGED, verdicts.c.requested | ~_UNCLAIMED, verdicts.c.fault
     judged, waiting, fault = connection.execute(select(*columns).where(_row_of(subject))).first() or (None,) * 3

@@ -11,7 +11,7 @@ from tests.judge.traffic import answer
 from tests.support.transcripts import Called, checked
 from toolwatch.core.judge.answers import KINDS, read_answer
 from toolwatch.core.judge.excerpts import excerpt
-from toolwatch.core.judge.model import Case
+from toolwatch.core.judge.model import JudgeCase
 from toolwatch.core.judge.prompt import instructions_for, prompt_version, write_prompt
 from toolwatch.core.llm.faults import ModelFault
 
@@ -25,7 +25,7 @@ REFUND = Called("refund", {"order": "A-7731", "lines": [{"quantity": 1}], "extra
 def case_of(*lines, at=-1, question="call", guidance=()):
     trace = checked(*lines, tools=TOOLS)
     definitions = {call.version: call.evidence.definition for call in trace.calls if call.evidence.definition}
-    return Case(question, trace.calls[at], trace, definitions, guidance)
+    return JudgeCase(question, trace.calls[at], trace, definitions, guidance)
 
 
 def test_it_shows_what_came_before_the_call_with_the_rules_flags_and_nothing_after():

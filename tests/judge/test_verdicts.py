@@ -18,8 +18,7 @@ from toolwatch.core.errors import Forbidden, Missing, UserError
 from toolwatch.core.judge import service, verdicts
 from toolwatch.core.judge.jobs import judge_requests
 from toolwatch.core.judge.judging import MOST_OUTPUT_TOKENS
-from toolwatch.core.judge.ledger import BudgetSpent
-from toolwatch.core.judge.service import Usage
+from toolwatch.core.judge.ledger import BudgetSpent, Spending
 from toolwatch.core.judge.tables import verdicts as table
 from toolwatch.core.model import UNDECLARED, Flag, Trace
 
@@ -56,7 +55,7 @@ def test_replicas_pay_once_for_each_call_and_a_second_run_pays_nothing(engine, a
     judge_all(actor())
     assert len(model.requests) == 12
     assert [row.verdict for row in rows(engine)] == ["right"] * 12
-    assert service.state(actor("viewer")).today == Usage(12, 12 * TOKENS)
+    assert service.state(actor("viewer")).today == Spending(12, 12 * TOKENS)
 
 
 def test_a_verdict_outlasts_a_new_analysis_and_a_new_id(engine, pipeline, actor, model):
@@ -135,7 +134,7 @@ def test_a_rate_limit_is_waited_out_and_costs_nothing(engine, actor, model, wait
     model.reply = in_turn(*limited, answer())
     judge_all(actor())
     state = service.state(actor())
-    assert (waits, state.today, state.stopped) == ([7, 60], Usage(1, TOKENS), None)
+    assert (waits, state.today, state.stopped) == ([7, 60], Spending(1, TOKENS), None)
     assert [(fault.kind, fault.times) for fault in state.faults] == [("rate_limit", 2)]
 
 
@@ -217,12 +216,13 @@ def test_one_call_is_judged_on_request_by_the_job_and_a_second_press_is_free(eng
         assert (found.progress, found.call.chosen, len(model.requests)) == ("judged", "request", 1)
 
 
-def test_requests_that_cannot_be_met_say_why(engine, settings, actor, model):
+@pytest.mark.parametrize("changes", [{}, {"judge_provider": "anthropic"}], ids=["bad key", "no key"])
+def test_requests_that_cannot_be_met_say_why(engine, actor, model, changes):
     calls = stored_calls(engine, 2)
     model.reply = in_turn(Response(401, {}))
     for call in calls:
         service.judge_call(actor(), call.id)
-    judge_requests(engine, settings, datetime.now(UTC))
+    judge_requests(engine, actor(**changes).settings, datetime.now(UTC))
     for call in calls:
         found = service.verdicts_on(actor(), call.id)
         assert (found.progress, "TOOLWATCH_JUDGE_KEY" in found.fault) == ("failed", True)
