@@ -6,13 +6,13 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, Engine
 
+from ..core.calls.content import without_content
 from ..core.calls.counters import CounterKey, increment
 from ..core.calls.queue import enqueue
 from ..core.calls.rows import load_calls, packed_calls
 from ..core.calls.traces import Analysed, label_list, replace_traces, update_traces
 from ..core.checks.analysis import run_checks
 from ..core.model import Trace
-from ..core.privacy.content import without_content
 from ..core.privacy.names import NameFolder
 from ..core.privacy.removal import delete_traces
 from ..core.privacy.review_items import renew_items

@@ -15,8 +15,8 @@ from ..addresses import trace_link
 from ..filters import Filter, checked_text
 from ..model import Call, Trace
 from ..periods import Axis
-from ..privacy.content import without_content
 from . import extent, listing
+from .content import without_content
 from .export import record_of
 from .listing import Listing
 from .queue import backlog

@@ -7,7 +7,6 @@ from datetime import timedelta
 from sqlalchemy import Connection, cast, delete, func, insert, select, text
 from sqlalchemy.dialects.postgresql import REGCLASS
 
-from ..calls.rollup_tables import ROLLUPS
 from . import embedded
 from .citus import ask_nodes, sharded_tables
 from .tables import disk_samples
@@ -18,7 +17,7 @@ _SHORTEST_PERIOD = timedelta(minutes=50)
 _PARTS = {
     "conversations": {"facts", "traces", "blocks"},
     "calls": {"calls", "links"},
-    "rollups": {rollup.table.name for rollup in ROLLUPS},
+    "rollups": {"call_counts", "error_counts", "flag_counts", "retry_counts", "latency_counts"},
 }
 _TABLE_SIZES = text(
     "select relname, pg_total_relation_size(relid) from pg_stat_user_tables where pg_table_is_visible(relid)"

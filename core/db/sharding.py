@@ -8,7 +8,6 @@ from psycopg.errors import DeadlockDetected, LockNotAvailable
 from sqlalchemy import Connection, Engine, text
 from sqlalchemy.exc import DBAPIError
 
-from ..calls.tables import queue
 from ..errors import UserError
 from .citus import SHARDS_PER_NODE, sharded_tables
 from .locks import take_turn
@@ -81,7 +80,7 @@ def _lock_out_others(connection: Connection) -> None:
         try:
             with connection.begin_nested():
                 connection.execute(text("set local lock_timeout = '500ms'"))
-                connection.execute(text(f"lock table {queue.name} in exclusive mode"))  # every writer begins there
+                connection.execute(text("lock table queue in exclusive mode"))  # every writer begins there
                 connection.execute(text(f"lock table {', '.join(shard_keys())}"))
                 connection.execute(text("set local lock_timeout = 0"))
             return

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from ..access.actor import Actor
+from ..calls.content import without_content
 from ..calls.definitions import load_definitions
 from ..calls.extent import axis_for
 from ..calls.listing import list_calls
@@ -16,7 +17,6 @@ from ..errors import UserError
 from ..filters import Filter
 from ..model import UNKNOWN_TOOL, Call, Definition, Failure
 from ..periods import Axis, axis_of, coarser, steadier
-from ..privacy.content import without_content
 from . import trends
 from .attention import RankedProblem, every_problem, needs_attention
 from .counter import CallCounter, base_calls

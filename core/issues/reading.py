@@ -6,13 +6,13 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from ..access.actor import Actor
+from ..calls.content import without_content
 from ..calls.listing import list_calls
 from ..errors import Missing
 from ..figures.problems import shares_by
 from ..figures.rollouts import Rollout, rollouts_of
 from ..model import UNKNOWN_TOOL, Call
 from ..periods import Axis
-from ..privacy.content import without_content
 from ..schemas.findings import is_about
 from ..schemas.model import Finding
 from ..schemas.service import schema_of

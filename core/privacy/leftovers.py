@@ -1,4 +1,4 @@
-"""Clear the names that only erased calls had out of the totals, findings, reports and alerts that outlive calls.
+"""Clear the names that only erased calls had out of totals, findings, reports, alerts and issues.
 
 Most such names were folded from the start. These are the ones that were not: those stored by the first release, and
 those that became common on the word of senders without user ids.
@@ -17,6 +17,7 @@ from ..calls.rollup_tables import DAY, call_counts, error_counts, flag_counts
 from ..calls.rows import faults, flag_keys, tool_group
 from ..calls.tables import counters, definitions
 from ..checks.validation import is_declared
+from ..issues.erasure import forget_name
 from ..jsontext import Json
 from ..metrics.tables import metric_series
 from ..model import UNDECLARED, UNKNOWN_TOOL, Call
@@ -59,7 +60,7 @@ def _fold_counters(connection: Connection, names: Collection[Name]) -> None:
         folded = list(labels)
         if counter == "validation_errors" and labels[2] and Name(*labels[:3]) in names:
             folded[2] = UNDECLARED
-        if counter in ("calls", "validation_errors") and Name(*labels[:2]) in names:
+        if counter in ("calls", "validation_errors", "flags") and Name(*labels[:2]) in names:
             folded[1] = UNKNOWN_TOOL
         if folded != labels:
             connection.execute(delete(metric_series).filter_by(name=counter, labels=labels))
@@ -122,3 +123,5 @@ def clear_names(connection: Connection, key: bytes, names: Collection[Name]) -> 
     connection.execute(delete(inspections).where(inspections.c.service.in_({name.service for name in gone})))
     _scrub_reports(connection, gone)
     _scrub_alerts(connection, gone)
+    for name in gone:
+        forget_name(connection, name.service, name.tool, name.path)

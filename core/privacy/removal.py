@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete
 from sqlalchemy.dialects.postgresql import insert
 
 from ..calls.bodies import delete_bodies, load_bodies
+from ..calls.content import without_quotes
 from ..calls.facts import delete_facts
 from ..calls.queue import enqueue
 from ..calls.rows import load_calls, packed_calls, unpacked_calls
@@ -15,7 +16,6 @@ from ..calls.traces import replace_calls, states_of, update_traces
 from ..db.bulk import among
 from ..model import Call
 from ..review.store import erase_items
-from .content import without_quotes
 from .erasures import Subject, call_subjects, opening_of
 from .review_items import cut_items_down
 from .search import Share

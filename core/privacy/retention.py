@@ -8,6 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ..calls.blocks import sweep
 from ..calls.bodies import delete_bodies
+from ..calls.content import without_content
 from ..calls.facts import delete_facts, joined_digests, load_heads, span_digest, unanalysed_traces, unpacked_sizes
 from ..calls.queue import enqueue
 from ..calls.rows import insert_calls, load_calls
@@ -18,7 +19,6 @@ from ..db.citus import keep_in_step
 from ..db.locks import try_lock_traces
 from ..review.store import expire_items
 from ..settings import Settings
-from .content import without_content
 
 BATCH = 300  # traces; about as long a transaction as a worker's own
 _LINKS_AT_ONCE = 20_000

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from ..calls.content import without_quotes
 from ..calls.rows import load_calls
 from ..model import Call
 from ..review.model import Snapshot
 from ..review.snapshots import candidates_for
 from ..review.store.items import change_item, delete_items, items_in
-from .content import without_quotes
 
 
 def _cut_down(snapshot: Snapshot) -> Snapshot:

@@ -4,8 +4,7 @@ from dash import html
 
 from ...core.addresses import href
 from ...core.reports.rendering import dates_of
-from ...core.reports.service import shelf
-from ...core.reports.store import Listed
+from ...core.reports.service import Listed, shelf
 from ...core.reports.week import Week
 from ..components import button_link, card, empty, heading, link, plural
 from ..issues.forms import send_form

@@ -9,12 +9,12 @@ from tests.support.bookings import expire, let_pass
 from tests.support.calls import make_trace
 from tests.support.stored import assert_rollups_equal_a_recount, places_holding
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, tool, user
+from toolwatch.core.calls.content import without_content
 from toolwatch.core.calls.rollup_tables import DAY, call_counts, error_counts
 from toolwatch.core.calls.rows import driver
 from toolwatch.core.calls.tables import counters
 from toolwatch.core.db.engine import open_database, reach_database
 from toolwatch.core.metrics.tables import metric_series
-from toolwatch.core.privacy.content import without_content
 from toolwatch.core.privacy.name_store import FEWEST_SENDERS, FEWEST_USERS
 from toolwatch.core.privacy.names import NameFolder
 from toolwatch.core.reports.build import build_report
