@@ -38,6 +38,8 @@ def stored_time(sent: int) -> int:
 
 def stored_interval(sent_start: int, sent_end: int) -> tuple[int, int]:
     """A span's start and end. Where only one of them can be used, the span has no length."""
+    if EARLIEST <= sent_start <= sent_end <= time.time_ns() + ALLOWANCE:
+        return sent_start, sent_end
     start, end = stored_time(sent_start), stored_time(sent_end)
     if start > 0:
         return start, max(start, end)

@@ -9,7 +9,7 @@ from ...core.settings import Settings
 from ..bundles import Bundle
 from ..clocks import EARLIEST, stored_time
 from ..facts import Labels, Line, Transcript
-from ..readers.reading import Catalogue
+from ..readers.common import Catalogue
 from ..scrubbing import name
 from ..shapes.messages import ROLES, read_messages
 from ..shapes.parts import Object, string
@@ -75,7 +75,9 @@ def read_transcript(document: Json, service: str, settings: Settings, catalogue:
     offered = _first_of(document, _TOOL_KEYS)
     instructions = read_messages(_first_of(document, _INSTRUCTION_KEYS), "assistant")
     lines[:0] = [Line("system", line.text) for line in instructions]  # Gemini's may name the user as their sender
-    lines = with_written_calls(lines + _response_lines(document, offered), only_answered=False)
+    if lines and lines[-1].role in ("user", "result"):  # otherwise the messages have the reply already
+        lines += _response_lines(document, offered)
+    lines = with_written_calls(lines, only_answered=False)
     time = read_time(document.get("time"), settings.time_zone, settings.date_order_of(service))
     labels = {label: name(string(document.get(label))) for label in _LABELS}
     labels["model"] = labels["model"] or name(string(_first_of(document, ("modelId", "modelVersion"))))

@@ -62,5 +62,5 @@ def _duration(record: Record) -> int:
 
 
 def _is_shortened(arguments: str) -> bool:
-    """Claude Code cuts long arguments off with an ellipsis, which would read as broken JSON."""
-    return "\N{HORIZONTAL ELLIPSIS}[" in arguments or arguments.endswith("[truncated]")
+    """Claude Code ends a long value with an ellipsis and its length. What is left must not be checked."""
+    return "\N{HORIZONTAL ELLIPSIS}[" in arguments

@@ -61,7 +61,7 @@ def kind_by(key: str, kinds: Mapping[str, Kind]) -> Callable[[Record], Kind | No
     """The kind that an attribute names. Any other value of it means a scope."""
 
     def kind(record: Record) -> Kind | None:
-        named = record.text(key)
+        named = record.text(key) if key in record.attributes else None
         return None if named is None else kinds.get(named.lower(), "scope")
 
     return kind

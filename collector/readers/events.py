@@ -46,9 +46,11 @@ def _event_body(attributes: dict[str, Json]) -> Json:
 
 def span_events(*, reply: bool) -> Callable[[Record], list[Line] | None]:
     def read(record: Record) -> list[Line] | None:
+        if not record.source.events:
+            return None
         return [
             line
-            for event in record.source.events
+            for event in record.source.events[:]
             if (event.name == REPLY_EVENT if reply else event.name in HISTORY_EVENTS)
             for line in event_lines(event.name, _event_body(plain_attributes(event.attributes)))
         ] or None

@@ -1,6 +1,7 @@
 """Messages and definitions that were flattened into one attribute for each field."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -37,14 +38,18 @@ def _place(key: str) -> tuple[str, int, str, int, str] | None:
     return found[1], int(found[2]), found[3] or "", int(found[4] or 0), field
 
 
+def _new_lists() -> dict[str, dict[int, Object]]:
+    return defaultdict(lambda: defaultdict(dict))
+
+
 def _lists(record: Record) -> dict[str, dict[int, Object]]:
     """Every flattened list of a record by its name, with the items by their numbers. It is worked out once."""
     if (lists := record.parsed.get("")) is None:
-        lists = record.parsed[""] = {}
+        lists = record.parsed[""] = _new_lists()
         for place, attribute in zip(map(_place, record.attributes), record.attributes.values(), strict=True):
             if place:
                 name, index, inner, inner_index, field = place
-                item = lists.setdefault(name, {}).setdefault(index, {})
+                item = lists[name][index]
                 if inner:
                     item = item.setdefault(inner, {}).setdefault(inner_index, {})
                 item[field] = attribute.value.string_value
@@ -57,8 +62,9 @@ def _in_order(items: dict[int, Object]) -> list[Object]:
 
 def _items(record: Record, name: str) -> list[Object]:
     """One list's items in order. A gap in their numbers marks the record as cut."""
-    items = _lists(record).get(name, {})
-    if items and max(items) >= len(items):
+    if not (items := _lists(record).get(name)):
+        return []
+    if max(items) >= len(items):
         record.cut = True
     return _in_order(items)
 
@@ -76,13 +82,15 @@ def _message(item: Object) -> Object:
     return item
 
 
+def _has_lost_its_sender(item: Object) -> bool:
+    return "role" not in item and "content" in item and "tool_call_id" not in item
+
+
 def flattened_history(name: str) -> Callable[[Record], list[Line] | None]:
     def read(record: Record) -> list[Line] | None:
-        messages = [
-            _message(item)
-            for item in _items(record, name)
-            if "role" in item or "content" not in item or "tool_call_id" in item
-        ]
+        if not (items := _items(record, name)):
+            return None
+        messages = [_message(item) for item in items if not _has_lost_its_sender(item)]
         if not record.source.dropped_attributes_count:
             for message in messages:
                 if "tool_call_id" in message:
@@ -105,7 +113,9 @@ def _lists_calls(record: Record, name: str) -> bool:
 
 def flattened_reply(name: str) -> Callable[[Record], list[Line] | None]:
     def read(record: Record) -> list[Line] | None:
-        messages = [read_messages(_message({"role": "assistant", **item})) for item in _items(record, name)]
+        if not (items := _items(record, name)):
+            return None
+        messages = [read_messages(_message({"role": "assistant", **item})) for item in items]
         if len(messages) > 1 and not (_lists_output_items(record) or _lists_calls(record, name)):
             note_choices(record, messages)
         lines = [line for message in messages for line in message]

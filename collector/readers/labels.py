@@ -23,8 +23,10 @@ _KEYS = frozenset(_LABEL_OF)
 
 
 def _found(record: Record) -> dict[str, str]:
+    """The labels that the record's attributes give."""
     found: dict[str, str] = {}
-    for key in _in_order(_KEYS.intersection(record.attributes)):
+    keys = _KEYS.intersection(record.attributes)
+    for key in _in_order(keys) if len(keys) > 1 else keys:
         if (label := _LABEL_OF[key]) not in found and (text := record.text(key)):
             found[label] = name(text)
     return found
@@ -45,6 +47,7 @@ def resource_labels(resource: Any, service: str | None) -> Labels:
 
 
 def record_labels(record: Record, resource: Labels) -> Labels:
+    """The resource's labels, overridden by the record's own."""
     found = _found(record)
     if found.get("conversation", "").startswith("resp_"):  # an OpenAI response's id, which changes at every step
         del found["conversation"]

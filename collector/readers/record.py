@@ -1,4 +1,7 @@
-"""A span or log record, whose attributes are decoded only when they are asked for."""
+"""A span or log record, whose attributes are decoded only when they are asked for.
+
+Repeated fields are sliced before they are walked: protobuf copies one in less time than it takes to iterate over it.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -21,9 +24,9 @@ def plain(value: Any) -> Json:
         return text
     kind = value.WhichOneof("value")
     if kind == "kvlist_value":
-        return {item.key: plain(item.value) for item in value.kvlist_value.values}
+        return {item.key: plain(item.value) for item in value.kvlist_value.values[:]}
     if kind == "array_value":
-        return [plain(item) for item in value.array_value.values]
+        return [plain(item) for item in value.array_value.values[:]]
     if kind == "bytes_value":
         return value.bytes_value.decode(errors="replace")
     return getattr(value, kind) if kind else None
@@ -39,7 +42,7 @@ class Record:
     def __init__(self, source: Any) -> None:
         self.source = source
         # Most are never read, and reaching a value costs as much as reaching its key.
-        self.attributes: dict[str, Any] = {attribute.key: attribute for attribute in source.attributes}
+        self.attributes: dict[str, Any] = {attribute.key: attribute for attribute in source.attributes[:]}
         self.parsed: dict[str, Json] = {}
         self.cut = False  # an attribute that was read turned out to be cut short
         self.shortened = False  # the middle of a long history was passed over

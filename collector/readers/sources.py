@@ -22,6 +22,7 @@ _converted: dict[bytes, tuple[str, ...]] = {}
 
 
 def find_text(record: Record, sources: tuple[Text, ...]) -> str | None:
+    """The first text that any of the sources has, placeholders aside."""
     for source in sources:
         if not isinstance(source, str):
             text = source(record)
@@ -35,6 +36,7 @@ def find_text(record: Record, sources: tuple[Text, ...]) -> str | None:
 
 
 def find_lines(record: Record, sources: tuple[Messages, ...], role: Role) -> list[Line]:
+    """The lines of the first source that has any. Bare text is said by `role`."""
     for source in sources:
         if not isinstance(source, str):
             lines = source(record)
@@ -48,6 +50,7 @@ def find_lines(record: Record, sources: tuple[Messages, ...], role: Role) -> lis
 
 
 def _read_attribute(record: Record, key: str, role: Role) -> list[Line]:
+    """The attribute's messages. If it was cut, its last line has no text, since that may be only a part."""
     cut_before, record.cut = record.cut, False
     lines = read_messages(record.latest(key, LONGEST_HISTORY), role)
     if record.cut and lines:
@@ -97,6 +100,7 @@ def find_definitions(record: Record, sources: tuple[Definitions, ...]) -> tuple[
 
 
 def _structured(value: Any) -> tuple[str, ...]:
+    """The definitions in an attribute that is an array and not text."""
     fingerprint = value.SerializeToString()
     if (texts := _converted.get(fingerprint)) is None:
         items = plain(value)
@@ -110,6 +114,7 @@ def _structured(value: Any) -> tuple[str, ...]:
 
 
 def definitions_inside(key: str, *path: str) -> Callable[[Record], tuple[str, ...] | None]:
+    """Read the definitions at a path within an attribute that holds a JSON object."""
     find = inside(key, *path)
 
     def read(record: Record) -> tuple[str, ...] | None:

@@ -29,6 +29,7 @@ _HOLDERS = (
     "content",
     "replies",
 )
+_CALL_KEYS = frozenset({"tool_calls", "invalid_tool_calls", "function_call"})
 _ALTERNATIVES = ("choices", "candidates")  # an agent acts on the first
 _PROSE_RESULT = re.compile(r"(?:Call id: (\S+)\n)?(?:Observation|(Error)):\n(.*?)(?:\nNow let's retry:.*)?", re.DOTALL)
 
@@ -44,8 +45,10 @@ def _read(value: Json, role: Role, lines: list[Line]) -> None:
     """Append the value's lines. Every function below that takes `lines` appends to it."""
     if isinstance(value, dict):
         sender, text = value.get("role"), value.get("content")
-        if sender in ("user", "system") and isinstance(text, str) and text:  # the commonest by far
-            return lines.append(Line("user" if sender == "user" else "system", text))
+        if sender in ("user", "system"):  # plain text from these is the commonest message by far
+            text = text if type(text) is str else _only_text(value.get("parts"))
+            if text:
+                return lines.append(Line("user" if sender == "user" else "system", text))
         message = value if sender else unwrapped(value)
         if own_role := ROLES.get(string(message.get("role") or message.get("type"))):
             _read_message(message, own_role, lines)
@@ -58,6 +61,14 @@ def _read(value: Json, role: Role, lines: list[Line]) -> None:
             _read(item, role, lines)
     elif isinstance(value, str) and value:
         lines.append(Line(role, value))
+    return None
+
+
+def _only_text(parts: Json) -> str | None:
+    """The text of an OpenTelemetry message that has one part, of text."""
+    if type(parts) is list and len(parts) == 1 and type(part := parts[0]) is dict and part.get("type") == "text":
+        text = part.get("content")
+        return text if type(text) is str else None
     return None
 
 
@@ -80,15 +91,24 @@ def _read_holder(holder: Object, role: Role, lines: list[Line]) -> None:
         return _read_content([holder], role, lines)
     if holder.get("type") == "reasoning":
         return None
-    config = holder.get("config")
-    for source in (holder, config) if isinstance(config, dict) else (holder,):
-        for key in _INSTRUCTIONS:
-            if role == "user" and source.get(key):
-                _read(source[key], "system", lines)
+    if role == "user":
+        _read_instructions(holder, lines)
     for key in _ALTERNATIVES:
         if isinstance(alternatives := holder.get(key), list):
             return _read(alternatives[:1], role, lines)
-    return _read(next((holder[key] for key in _HOLDERS if holder.get(key)), None), role, lines)
+    for key in _HOLDERS:
+        if messages := holder.get(key):
+            return _read(messages, role, lines)
+    return None
+
+
+def _read_instructions(request: Object, lines: list[Line]) -> None:
+    """Gemini's SDK keeps the system prompt under `config`."""
+    config = request.get("config")
+    for source in (request, config) if isinstance(config, dict) else (request,):
+        for key in _INSTRUCTIONS:
+            if source.get(key):
+                _read(source[key], "system", lines)
 
 
 def _read_message(message: Object, role: Role, lines: list[Line]) -> None:
@@ -98,16 +118,21 @@ def _read_message(message: Object, role: Role, lines: list[Line]) -> None:
     before = len(lines)
     if content:
         _read_content(content, role, lines)
-    if role == "assistant" and (calls := _listed_calls(message)):
-        # LangChain lists the calls that its content holds too.
-        hosted = {line.call_id for line in lines[before:] if line.role == "result"}
-        kept = [line for line in lines[before:] if line.role != "call" or line.call_id in hosted]
-        lines[before:] = [*kept, *calls]
+    if role == "assistant" and not _CALL_KEYS.isdisjoint(message) and (calls := _listed_calls(message)):
+        if len(lines) > before:
+            lines[before:] = _without_own_calls(lines[before:])
+        lines += calls
     elif role == "user" and content is None:
         lines.append(Line(role, None))
     elif role == "user" and len(lines) > before + 1 and _is_relayed(lines[before], lines[before + 1]):
         lines[before:] = [Line("assistant", line.text) for line in lines[before + 1 :]]
     return None
+
+
+def _without_own_calls(content: list[Line]) -> list[Line]:
+    """LangChain lists the calls that a message's content holds too, but not those that the provider ran."""
+    hosted = {line.call_id for line in content if line.role == "result"}
+    return [line for line in content if line.role != "call" or line.call_id in hosted]
 
 
 def _is_relayed(first: Line, second: Line) -> bool:

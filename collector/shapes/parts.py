@@ -45,6 +45,7 @@ _BY_KEY = {
     "toolUse": Shape("call", "name", "toolUseId", ("input",)),  # Bedrock, Strands
     "toolResult": Shape("result", "name", "toolUseId", ("content",)),
 }
+_WRAPPING_KEYS = frozenset({*_BY_KEY, "tool_call", "tool_call_result", "toolCallId"})
 
 _TEXT_TYPES = frozenset({None, "text", "input_text", "output_text"})
 # OpenLLMetry repeats such blocks as text, where a call's values would pass for something that the assistant said.
@@ -111,6 +112,8 @@ def tool_part(part: Object) -> Line | None:
     kind = part.get("type")
     if kind is not None:
         return _line(shape, part) if (shape := _BY_TYPE.get(string(kind))) else None
+    if _WRAPPING_KEYS.isdisjoint(part):
+        return None
     for key, shape in _BY_KEY.items():
         if isinstance(inner := part.get(key), dict):
             return _line(shape, inner)

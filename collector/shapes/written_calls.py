@@ -55,7 +55,8 @@ _PYTHON_CALLS = re.compile(r"(?:\A\s*\[|default_api\.|(?:tag|start)\|>\[?|```too
 _PYTHON_END = re.compile(r"<\||```|\Z")
 _decode_json = json.JSONDecoder().raw_decode
 
-_may_hold_call = detector(
+_BRACKET = re.compile(r"[<{\[(]")
+_has_sign_of_call = detector(
     r"<function|invoke name=|TOOL_CALLS|tool.call|to=functions\.|function_call|default_api\.|```tool_code|\|python_"
     rf"""|["'](?:{"|".join(_NAME_KEYS)})["']\s*:|^\s*\[[\w.]+\("""
 )
@@ -98,10 +99,10 @@ def calls_in(text: str) -> list[Line]:
 
 def with_written_reply(reply: list[Line], history: list[Line]) -> list[Line]:
     """A reply, followed by the calls in its text if it has no others."""
-    if len(reply) > 1 and any(line.role == "call" for line in reply):
-        return reply
     for line in reversed(reply):
         if line.role == "assistant" and line.text and _may_hold_call(line.text):
+            if any(other.role == "call" for other in reply):
+                break
             asked = next((said.text for said in reversed(history) if said.role == "user"), None)
             return reply + _meant_calls(line.text, asked)
     return reply
@@ -128,6 +129,10 @@ def with_written_calls(lines: list[Line], *, only_answered: bool) -> list[Line]:
             converted += calls
             awaits_results = bool(calls)
     return converted
+
+
+def _may_hold_call(text: str) -> bool:
+    return bool(_BRACKET.search(text)) and _has_sign_of_call(text)
 
 
 def _is_result(line: Line) -> bool:

@@ -195,6 +195,7 @@ def test_a_call_that_the_provider_reports_as_malformed_is_invalid():
     reason = {"gen_ai.response.finish_reasons": ["malformed_function_call"]}
     malformed = [("track", "invalid", ("", "json"))]
     assert faults(calls_of(chat(new_trace(), [QUESTION], "[]", [TRACK], reason))) == malformed
+    assert faults(calls_of(chat(new_trace(), [QUESTION], says("Looking."), [TRACK], reason))) == malformed
     detail = "Malformed function call: print(default_api.track(parcel=P-41"
     response = {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL", "finishMessage": detail}]}
     assert faults(imported({"contents": [QUESTION], "tools": TOOLS, "response": response}).calls) == malformed
@@ -254,6 +255,11 @@ GEMINI_SDK = {
     "contents": GEMINI["contents"],
     "config": {"system_instruction": "Be brief.", "tools": [{"function_declarations": [TRACK]}]},
 }
+
+
+def test_a_response_that_the_messages_already_hold_is_not_read_again():
+    document = BEDROCK | {"messages": [*BEDROCK["messages"], BEDROCK["output"]["message"]]}
+    assert len(imported(document).calls) == 1
 
 
 @pytest.mark.parametrize("document", [BEDROCK, GEMINI, GEMINI_SDK])

@@ -123,3 +123,19 @@ def test_a_flattened_reply_with_its_calls_as_one_attribute():
 )
 def test_the_fix_for_a_missing_session_fits_the_library(instrumentation, fix):
     assert fix in fix_for("session", "shop", [instrumentation])
+
+
+def test_mastras_list_of_issues_blames_the_parameters_that_it_lists():
+    message = (
+        "Tool input validation failed for book. Please fix the following errors and try again:\n"
+        "- city: Required\n- lines.1.quantity: Too small: expected number to be >=1\n\n"
+        'Provided arguments: {\n  "name": "Bo"\n}'
+    )
+    run = execution(
+        new_trace(), "book", {"name": "Bo", "lines": [{}, {"quantity": 0}]}, {"error": True, "message": message}
+    )
+    (call,) = analysed(read_facts([run])).calls
+    assert [(error.parameter, error.rule) for error in call.errors] == [
+        ("city", "required"),
+        ("lines[].quantity", "minimum"),
+    ]

@@ -20,7 +20,8 @@ _ECHOES = (
     ("Value: ", "Error message:"),
     (" with arguments ", "}:"),
 )
-_ECHO_TO_THE_END = re.compile(r"""["']failed_generation["']: ?["']|\nJSON input: """)  # Groq's, and Kotlin's
+# Groq, Kotlin and Mastra end with them.
+_ECHO_TO_THE_END = re.compile(r"""["']failed_generation["']: ?["']|\nJSON input: |\nProvided arguments: """)
 _BARE_CODE = re.compile(r"[\w.-]*")
 
 

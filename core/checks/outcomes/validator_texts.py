@@ -73,6 +73,12 @@ _WORDINGS = (
         rf"""Too (?:big|small)|Expected \w+,|(?:Number|String|Array) must)[^\n;]{{0,200}}?) """
         rf"""at "?(?P<path>{_PATH})"?(?=;|$)""",
     ),
+    # zod's issues as a list of "- path: message", as in Mastra
+    Wording(
+        "- ",
+        rf"^[-*] (?P<path>{_PATH}): (?P<message>(?:Required|Invalid |Too (?:big|small)|Expected \w+,"
+        r"|(?:Number|String|Array) must)[^\n]{0,200})",
+    ),
     # Ruby
     Wording("missing keyword", r"missing keywords?: (?P<names>(?::\w+(?:, )?)+)", "required"),
     Wording("unknown keyword", r"unknown keywords?: (?P<names>(?::\w+(?:, )?)+)", EXTRA),
