@@ -169,14 +169,19 @@ class Timeline:
         return last
 
     def _add_history(self, entry: Entry, previous: Entry | None) -> Entry:
-        line = entry.line
-        if line.role == "result":
-            unnamed = not (line.call_id or line.tool) and line is entry.fact.history[-1]
-            if unnamed and len(self._latest) == 1 and self._latest[0].answer is None:  # a history told as prose
-                self._latest[0].answer = line
-                self._following[previous, line] = entry
-                return entry
+        if entry.line.role == "result" and self._is_told_as_prose(entry):
+            self._latest[0].answer = entry.line
+            self._following[previous, entry.line] = entry
+            return entry
         return self._add(entry, previous)
+
+    def _is_told_as_prose(self, result: Entry) -> bool:
+        """Whether a result that names no call answers the last reply's only one: it is the only result since."""
+        line, history = result.line, result.fact.history
+        if line.call_id or line.tool or line is not history[-1] or len(self._latest) != 1:
+            return False
+        (call,) = self._latest
+        return call.answer is None and all(said.role != "result" for said in history[call.position : -1])
 
     def _add(self, entry: Entry, previous: Entry | None) -> Entry:
         line = entry.line

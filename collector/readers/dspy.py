@@ -38,7 +38,7 @@ def described_tools(record: Record) -> tuple[str, ...] | None:
 def _definition(sentence: str) -> str:
     """The definition that a tool's sentence in the prompt spells, or else the sentence, which will not be read."""
     if found := _TOOL.fullmatch(sentence):
-        with suppress(ValueError, SyntaxError, TypeError):
+        with suppress(ValueError, SyntaxError, TypeError, AttributeError):
             schema = {"type": "object", "properties": ast.literal_eval(found[3])}
             return dump({"name": found[1], "description": found[2], "parameters": schema})
     return sentence

@@ -237,7 +237,7 @@ def _python_calls(text: str) -> Iterator[_Found]:
     code = text[opening.end() : closing.start()].strip().removesuffix("]")
     if text.endswith("print(", 0, opening.start()):
         code = f"print({code}"
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    with suppress(ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError):
         for node in islice(_outer_calls(ast.parse(code)), _MOST_CALLS):
             tool = ast.unparse(node.func).removeprefix("default_api.").removesuffix(".call")
             arguments = dump({keyword.arg or "": ast.literal_eval(keyword.value) for keyword in node.keywords})

@@ -59,3 +59,11 @@ def test_a_call_without_an_id_takes_no_answer_from_another_conversation(pipeline
         chat(trace if is_one_trace else new_trace(), history, says("Leeds."), more={"session.id": session}),
     )
     assert [call.outcome for call in pipeline.calls()] == ["unknown"]
+
+
+def test_a_result_told_as_prose_does_not_answer_a_call_before_a_missing_request():
+    trace, question = new_trace(), user("Where is P-41?")
+    results = [{"role": "tool", "content": text} for text in ("Error: no such tool", "Leeds")]
+    first = chat(trace, [question], asks((ID, "locate", {})))
+    calls = analysed(read_facts([first, chat(trace, [question, *results], says("Leeds."))])).calls
+    assert [call.outcome for call in calls] == ["unknown"]

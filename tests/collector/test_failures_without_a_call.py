@@ -84,6 +84,7 @@ def test_a_call_written_as_text_is_invalid(text):
         json.dumps(TRACK),
         '{"name": "track", "length": 400}',
         "I can track(parcel) for you.",
+        "[track(parcel=...)]",
         '{"name": ' * 5000,
     ],
     ids=lambda text: text[:30],
