@@ -1,16 +1,20 @@
-"""Lint problems as text for a terminal."""
+"""Write what lint found as text for a terminal, or as JSON."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from textwrap import fill
 
 from typer import style
 
+from ..core import jsontext
 from ..core.checks.lint import RULES, SEVERITIES, Severity, Violation
 from ..core.phrases import plural, printable
 
 _COLOURS: dict[Severity, str] = {"error": "red", "warning": "yellow", "note": "blue"}
 _MOST_NOTES = 30  # past a screenful they bury the errors
+_LINE_WIDTH = 110
+_INDENT = " " * len("warning  ")
 
 
 def _severity(severity: Severity) -> str:
@@ -18,31 +22,49 @@ def _severity(severity: Severity) -> str:
 
 
 def rule_lines(names: set[str]) -> Iterator[str]:
-    for rule in sorted((RULES[name] for name in names), key=lambda rule: (SEVERITIES.index(rule.severity), rule.id)):
+    """Yield the reason and the fix of each named rule, worst first."""
+    rules = [RULES[name] for name in names]
+    for rule in sorted(rules, key=lambda rule: (SEVERITIES.index(rule.severity), rule.id)):
         yield f"{_severity(rule.severity)}  {style(rule.id, bold=True)}"
         for text in (rule.reason, f"Fix: {rule.fix}"):
-            yield fill(text, 110, initial_indent=" " * 9, subsequent_indent=" " * 9)
+            yield fill(text, _LINE_WIDTH, initial_indent=_INDENT, subsequent_indent=_INDENT)
 
 
-def problem_lines(by_file: Mapping[str, list[Violation]], tools: int, every_note: bool) -> Iterator[str]:
-    counts = Counter(problem.severity for problems in by_file.values() for problem in problems)
+def report_lines(by_file: Mapping[str, list[Violation]], tools: int, every_note: bool) -> Iterator[str]:
+    """Yield the violations under their tools, then the rules that they break, then the totals."""
+    counts = Counter(violation.severity for violations in by_file.values() for violation in violations)
     hide_notes = counts["note"] > _MOST_NOTES and not every_note
-    shown: set[str] = set()
-    for file, problems in by_file.items():
-        tool = None
-        for problem in problems:
-            if hide_notes and problem.severity == "note":
-                continue
-            if problem.tool != tool:
-                yield ("\n" if shown else "") + f"{printable(file)}: {style(printable(problem.tool), bold=True)}"
-            tool = problem.tool
-            shown.add(problem.rule)
-            place = style(f"{printable(problem.parameter)}: ", bold=True) if problem.parameter else ""
-            rule = style(f"[{problem.rule}]", dim=True)
-            yield f"  {_severity(problem.severity)}  {place}{printable(problem.message)} {rule}"
-    if shown:
-        yield "\n" + style("Why, and how to fix", bold=True)
-        yield from rule_lines(shown)
+    shown_rules: set[str] = set()
+    for file, violations in by_file.items():
+        shown = [violation for violation in violations if not (hide_notes and violation.severity == "note")]
+        for tool, of_tool in groupby(shown, key=lambda violation: violation.tool):
+            yield f"{printable(file)}: {style(printable(tool), bold=True)}"
+            yield from map(_violation_line, of_tool)
+            yield ""
+        shown_rules.update(violation.rule for violation in shown)
+    if shown_rules:
+        yield style("Why, and how to fix", bold=True)
+        yield from rule_lines(shown_rules)
         yield ""
-    found = ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity])
-    yield f"{plural(tools, 'tool')}: {found or 'no problems'}." + (" --notes lists the notes." if hide_notes else "")
+    totals = ", ".join(plural(counts[severity], severity) for severity in SEVERITIES if counts[severity])
+    hint = " --notes lists the notes." if hide_notes else ""
+    yield f"{plural(tools, 'tool')}: {totals or 'no problems'}.{hint}"
+
+
+def _violation_line(violation: Violation) -> str:
+    place = style(f"{printable(violation.parameter)}: ", bold=True) if violation.parameter else ""
+    rule = style(f"[{violation.rule}]", dim=True)
+    return f"  {_severity(violation.severity)}  {place}{printable(violation.message)} {rule}"
+
+
+def report_json(by_file: Mapping[str, list[Violation]], tools: int, unreadable: list[str]) -> str:
+    """Write the totals, the violations and the files that could not be read as one JSON object."""
+    rows = [
+        {"file": jsontext.storable(file), **vars(violation)}
+        for file, violations in by_file.items()
+        for violation in violations
+    ]
+    counts = Counter(row["severity"] for row in rows)
+    totals = {f"{severity}s": counts[severity] for severity in SEVERITIES}
+    messages = [jsontext.storable(message) for message in unreadable]
+    return jsontext.dump({"tools": tools, **totals, "problems": rows, "unreadable": messages})

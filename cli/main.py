@@ -11,6 +11,7 @@ from . import commands
 
 
 def build_app() -> typer.Typer:
+    """Gather the commands of every module in `commands`."""
     app = typer.Typer(
         name="toolwatch",
         help="See where a model misuses its tools, and what to change.",
@@ -18,13 +19,14 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    app.callback()(lambda: None)
+    app.callback()(lambda: None)  # with a callback, Typer always expects a command's name
     for module in modules_of(commands):
         app.add_typer(module.app)
     return app
 
 
 def main() -> None:
+    """Run the command line, and show a `UserError` as one line."""
     start_logging("warning")
     try:
         build_app()()

@@ -20,7 +20,14 @@ def demo(
     scale: Annotated[float, typer.Option(min=0.01, max=100, help="Multiply the example traffic by this.")] = 1,
 ) -> None:
     """Run everything on separate data, filled with four weeks of example traffic."""
-    flags = {name: value for name, value in locals().items() if name != "scale"}
     from ..demo.run import isolated_settings, run
 
-    run(isolated_settings(**flags), scale)
+    settings = isolated_settings(
+        data_dir=data_dir,
+        host=host,
+        port=port,
+        otlp_http_port=otlp_http_port,
+        otlp_grpc_port=otlp_grpc_port,
+        public_url=public_url,
+    )
+    run(settings, scale)

@@ -1,4 +1,4 @@
-"""toolwatch lint"""
+"""Check files of tool definitions."""
 
 import os
 import re
@@ -35,39 +35,43 @@ def lint(
     rules: Annotated[bool, typer.Option("--rules", help="List the rules, and check nothing.")] = False,
 ) -> None:
     """Check tool definitions. Needs no database. Exits with 1 on errors."""
-    from ...core import jsontext
     from ...core.checks import lint as linter
     from ..definition_files import read_definition_file
-    from ..lint_output import problem_lines, rule_lines
+    from ..lint_output import report_json, report_lines, rule_lines
 
     if rules:
         typer.echo("\n".join(rule_lines(set(linter.RULES))))
         return
     if not files:
         raise UserError("name a file of tool definitions, or - for standard input")
-    # Loading every setting would double the time of this command.
-    ignored = re.findall(r"[^,\s]+", ",".join([*(ignore or ()), os.environ.get("TOOLWATCH_LINT_IGNORE", "")]))
+    ignored = _ignored_rules(ignore or [])
     linter.check_rule_names(ignored)
 
-    tools, by_file, unread = 0, dict[str, list[linter.Violation]](), list[str]()
+    tools = 0
+    by_file: dict[str, list[linter.Violation]] = {}
+    unreadable: list[str] = []
     for file in dict.fromkeys(files):
         try:
             definitions = read_definition_file(file)
         except UserError as error:
-            unread.append(str(error))
+            unreadable.append(str(error))
             typer.echo(f"toolwatch: {error}", err=True)
             continue
         tools += len(definitions)
         by_file[str(file)] = linter.lint(definitions, provider, ignored)
 
-    problems = [{"file": jsontext.storable(file), **vars(one)} for file, found in by_file.items() for one in found]
-    counts = {severity: sum(one["severity"] == severity for one in problems) for severity in linter.SEVERITIES}
     if form == "json":
-        totals = {f"{severity}s": count for severity, count in counts.items()}
-        unreadable = list(map(jsontext.storable, unread))
-        typer.echo(jsontext.dump({"tools": tools, **totals, "problems": problems, "unreadable": unreadable}).encode())
+        typer.echo(report_json(by_file, tools, unreadable).encode())
     elif by_file:
-        typer.echo("\n".join(problem_lines(by_file, tools, notes or fail_on == "note")))
+        typer.echo("\n".join(report_lines(by_file, tools, every_note=notes or fail_on == "note")))
     failing = linter.SEVERITIES[: linter.SEVERITIES.index(fail_on) + 1]
-    if unread or any(counts[severity] for severity in failing):
+    found = {violation.severity for violations in by_file.values() for violation in violations}
+    if unreadable or found.intersection(failing):
         raise typer.Exit(1)
+
+
+def _ignored_rules(options: list[str]) -> list[str]:
+    """Collect the rules that `--ignore` and TOOLWATCH_LINT_IGNORE name, between commas or spaces."""
+    # Loading every setting would double the time of this command.
+    lists = [*options, os.environ.get("TOOLWATCH_LINT_IGNORE", "")]
+    return re.findall(r"[^,\s]+", ",".join(lists))

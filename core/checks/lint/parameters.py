@@ -9,10 +9,10 @@ from .rule import Hits, rule
 from .subject import LintedTool, is_bare_string
 from .words import Quantity, is_english, is_free_text, quantity_of
 
-_TYPING = {"type", "enum", "const", "anyOf", "oneOf", "properties", "items"}
+_TYPE_KEYWORDS = {"type", "enum", "const", "anyOf", "oneOf", "properties", "items"}
 _EXAMPLE = r"\d|\be\.g\b|example|such as|\blike\b|['\"`][^'\"`\s]+['\"`]|例|格式"
 _TIME_UNIT = r"\b(?:ms|secs?|mins?|(?:nano|micro|milli)?seconds?|millis|minutes?|hours?|days?|weeks?)\b|[秒分时天]"
-_SPELLING: dict[str, re.Pattern[str]] = {
+_EXPLAINS_FORM: dict[str, re.Pattern[str]] = {
     quantity: re.compile(f"{_EXAMPLE}|{pattern}", re.IGNORECASE)
     for quantity, pattern in {
         "date": r"yy|hh:?mm|\biso\b|\brfc|unix|epoch|natural language|weekday|day of the week",
@@ -21,17 +21,22 @@ _SPELLING: dict[str, re.Pattern[str]] = {
         "id": r"uuid|\bfrom\b|returned|obtained|given by|\b[a-z]+_[a-z_]+\b|numeric|digits|返回|获取",
     }.items()
 }
+# What a tool's own description may say to explain all its parameters of a quantity.
+_EXPLAINS_FORM_FOR_ALL: dict[Quantity, re.Pattern[str]] = {
+    "date": re.compile(r"yyyy|iso.?8601|rfc.?3339", re.IGNORECASE),
+    "duration": re.compile(rf"\bin (?:{_TIME_UNIT})|iso.?8601", re.IGNORECASE),
+}
+_LONGEST_SEARCHED_FOR_CHOICES = 500  # characters of a description
 _OPTION = r"(?:'[^'\n]{1,30}'|\"[^\"\n]{1,30}\"|`[^`\n]{1,30}`|[\w+-]{1,30})"
 _OPTIONS = rf"{_OPTION}(?:(?:\s?[,|/]\s?(?:or |and )?| or ){_OPTION})+"
-_CLOSED_SETS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"\b(?:one of|either|must be|can be|options|choices|(?:valid|allowed|possible|supported) \w+)"
-        rf"(?: are| is| the following)?:?\s[\[(]?({_OPTIONS})[\])]?(?:[.;)]|\s\(|$)",
-        rf"[(:]\s?({_OPTIONS})(?:[.;)]|\s\(|$)",
-        rf"^({_OPTIONS})\.?$",
-    )
-]
+_ANNOUNCED_CHOICES = re.compile(
+    rf"\b(?:one of|either|must be|can be|options|choices|(?:valid|allowed|possible|supported) \w+)"
+    rf"(?: are| is| the following)?:?\s[\[(]?({_OPTIONS})[\])]?(?:[.;)]|\s\(|$)",
+    re.IGNORECASE,
+)
+_CHOICES_AFTER_COLON_OR_BRACKET = re.compile(rf"[(:]\s?({_OPTIONS})(?:[.;)]|\s\(|$)", re.IGNORECASE)
+_ONLY_CHOICES = re.compile(rf"^({_OPTIONS})\.?$", re.IGNORECASE)
+_CLOSED_SETS = (_ANNOUNCED_CHOICES, _CHOICES_AFTER_COLON_OR_BRACKET, _ONLY_CHOICES)
 _OPEN_SET = re.compile(
     r"\be\.?g\b|\betc\b|example|such as|\blike\b|\.\.\.|…|separated|format:|[/\\]\w+[/\\.]|等|如", re.I
 )
@@ -39,7 +44,7 @@ _STATED_LIMIT = re.compile(r"(?:max|up to|at most|between|\d ?(?:-|–|to) ?)\D{
 
 
 def _unexplained(tool: LintedTool, quantity: Quantity, *types: str) -> Iterator[Parameter]:
-    """Parameters that hold such a quantity, where nothing tells the model how to write it."""
+    """Yield the parameters of these types that hold the quantity, where nothing says how to write it."""
     for parameter in tool.parameters:
         schema = parameter.schema
         if schema.get("type") not in types or quantity_of(parameter.name) != quantity:
@@ -47,15 +52,15 @@ def _unexplained(tool: LintedTool, quantity: Quantity, *types: str) -> Iterator[
         shown = any(schema.get(keyword) for keyword in ("format", "pattern", "enum", "const", "examples", "example"))
         default = schema.get("type") == "string" and schema.get("default")
         prose = tool.prose(parameter)
-        if shown or default or _SPELLING[quantity].search(prose) or not is_english(prose):
+        if shown or default or _EXPLAINS_FORM[quantity].search(prose) or not is_english(prose):
             continue
         if not _is_explained_by_tool(tool, quantity):
             yield parameter
 
 
 def _is_explained_by_tool(tool: LintedTool, quantity: Quantity) -> bool:
-    hints = {"date": r"yyyy|iso.?8601|rfc.?3339", "duration": rf"\bin (?:{_TIME_UNIT})|iso.?8601"}
-    return quantity in hints and bool(re.search(hints[quantity], tool.description, re.IGNORECASE))
+    explanation = _EXPLAINS_FORM_FOR_ALL.get(quantity)
+    return explanation is not None and explanation.search(tool.description) is not None
 
 
 @rule(
@@ -66,7 +71,7 @@ def _is_explained_by_tool(tool: LintedTool, quantity: Quantity) -> bool:
 def missing_type(tool: LintedTool) -> Hits:
     for parameter in tool.parameters:
         schema = parameter.schema
-        if not schema.keys() & _TYPING:
+        if not schema.keys() & _TYPE_KEYWORDS:
             yield parameter.path, "It has no type."
         elif schema.get("type") == "array" and not schema.keys() & {"items", "prefixItems"}:
             yield parameter.path, "The array does not say what it holds."
@@ -132,7 +137,8 @@ def bare_id(tool: LintedTool) -> Hits:
 )
 def missing_unit(tool: LintedTool) -> Hits:
     has_currency = any("currency" in parameter.name.lower() for parameter in tool.named)
-    for quantity in ("duration",) if has_currency else ("duration", "amount"):
+    quantities: list[Quantity] = ["duration"] if has_currency else ["duration", "amount"]
+    for quantity in quantities:
         for parameter in _unexplained(tool, quantity, "integer", "number"):
             yield parameter.path, f"The {quantity} has no unit."
 
@@ -144,7 +150,7 @@ def missing_unit(tool: LintedTool) -> Hits:
 )
 def enum_in_prose(tool: LintedTool) -> Hits:
     for parameter in tool.parameters:
-        prose = tool.prose(parameter)[:500] if is_bare_string(parameter.schema) else ""
+        prose = tool.prose(parameter)[:_LONGEST_SEARCHED_FOR_CHOICES] if is_bare_string(parameter.schema) else ""
         if not prose or _OPEN_SET.search(prose) or quantity_of(parameter.name) in ("date", "id"):
             continue
         if is_free_text(parameter.name):
@@ -157,14 +163,16 @@ def enum_in_prose(tool: LintedTool) -> Hits:
 
 
 def _is_closed_set(match: re.Match[str], options: list[str]) -> bool:
-    """Two plain words, as in "(user or organization)", more often describe a value than spell it."""
-    announced = match.re is _CLOSED_SETS[0] and not match[0].lower().startswith("can be")
+    """Tell whether the matched words are all the values that the parameter takes."""
+    # Two plain words, as in "(user or organization)", more often describe a value than spell it.
+    announced = match.re is _ANNOUNCED_CHOICES and not match[0].lower().startswith("can be")
     quoted = all(option[0] in "'\"`" for option in options)
     is_remark = any(option.lower() in ("optional", "required", "default") for option in options)
     return not is_remark and (announced or quoted or len(options) > 2 or match[0].startswith(":"))
 
 
 def _unbounded(tool: LintedTool, types: tuple[str, ...], *limits: str) -> list[str]:
+    """Return the paths of the parameters of these types that have none of the limits, even in prose."""
     if tool.provider == "anthropic" and tool.is_strict:  # its strict mode refuses bounds
         return []
     return [

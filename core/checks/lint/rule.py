@@ -24,7 +24,7 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(severity: Severity, *, reason: str, fix: str) -> Callable[[Check], Check]:
-    """Errors are only what will break or silently mislead."""
+    """Register the decorated function as a rule. Keep `error` for what will break or silently mislead."""
 
     def register(check: Check) -> Check:
         name = check.__name__.replace("_", "-")

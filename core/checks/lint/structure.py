@@ -5,18 +5,22 @@ from collections.abc import Iterator
 
 from ...definitions import make_definition
 from ...jsontext import Json
-from ..schema_paths import Parameter
+from ..schema_paths import Parameter, Schema
 from ..text.splitting import split_words
 from ..validation import differences, schema_problem, value_text
 from .messages import lacking, listed
 from .rule import Hits, rule
-from .subject import LintedTool, list_at, properties_of
+from .subject import DEFINITION_KEYWORDS, LONGEST_PATTERN, LintedTool, list_at, properties_of
 
 _RANGES = (("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems"))
 _PLAIN_TYPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
 _UNCONSTRAINING = {"type", "description", "title", "default", "examples", "example", "nullable"}
+_DEEP = 3  # levels of nesting
+_MOST_EXAMPLES = 20
+_SAYS_OPTIONAL = re.compile("optional|default|filter|omit|可选|默认", re.IGNORECASE)
+# The two shapes of a runaway pattern: `(a+)+` and `(a|a)+`.
 _REPEATED_REPEAT = re.compile(r"\((?:\?:)?(?:\\.|\[[^\]]*\]|[^()\\\[])[+*](?:(?:\\.|\[[^\]]*\]|[^()\\\[])[?*])*\)[+*]")
-_REPEATED_TWIN = re.compile(r"\((?:\?:)?([^()|]+)\|\1+\??\)[+*]")
+_REPEATED_SAME_CHOICE = re.compile(r"\((?:\?:)?([^()|]+)\|\1+\??\)[+*]")
 
 
 @rule(
@@ -25,8 +29,8 @@ _REPEATED_TWIN = re.compile(r"\((?:\?:)?([^()|]+)\|\1+\??\)[+*]")
     fix="Correct the place named. The parameters are one JSON Schema of type `object`, with every `$ref` local.",
 )
 def invalid_schema(tool: LintedTool) -> Hits:
-    if problem := schema_problem(tool.definition):
-        yield "", f"{problem[0].upper()}{problem[1:]}."
+    if fault := schema_problem(tool.definition):
+        yield "", f"{fault[0].upper()}{fault[1:]}."
     elif tool.root.get("type", "object") != "object":
         yield "", "The parameters are not an object."
     elif not tool.root.keys() & {"type", "properties", "anyOf", "oneOf"}:
@@ -41,18 +45,27 @@ def invalid_schema(tool: LintedTool) -> Hits:
     fix="Correct the bounds or the enum, or declare the required name under `properties`.",
 )
 def impossible_schema(tool: LintedTool) -> Hits:
-    for path, schema in (("", tool.root), *((parameter.path, parameter.schema) for parameter in tool.parameters)):
-        for low, high in _RANGES:
-            if all(isinstance(schema.get(end), int | float) for end in (low, high)) and schema[low] > schema[high]:
-                yield path, f"`{low}` is above `{high}`."
-        kinds = _PLAIN_TYPES.get(kind) if isinstance(kind := schema.get("type"), str) else None
-        options = schema.get("enum")
-        if isinstance(options, list) and kinds and not any(isinstance(option, kinds) for option in options):
-            yield path, f"No value in the enum is of type {kind}."
-        if schema.get("additionalProperties") is False and "patternProperties" not in schema:
-            names = [name for name in list_at(schema, "required") if str(name) not in properties_of(schema)]
-            if names:
-                yield path, f"It requires {listed(names)}, which it does not allow."
+    for path, schema in tool.root_and_parameters:
+        for message in _contradictions(schema):
+            yield path, message
+
+
+def _contradictions(schema: Schema) -> Iterator[str]:
+    for low, high in _RANGES:
+        has_both_ends = all(isinstance(schema.get(end), int | float) for end in (low, high))
+        if has_both_ends and schema[low] > schema[high]:
+            yield f"`{low}` is above `{high}`."
+
+    type_name = schema.get("type")
+    classes = _PLAIN_TYPES.get(type_name) if isinstance(type_name, str) else None
+    options = schema.get("enum")
+    if isinstance(options, list) and classes and not any(isinstance(option, classes) for option in options):
+        yield f"No value in the enum is of type {type_name}."
+
+    if schema.get("additionalProperties") is False and "patternProperties" not in schema:
+        undeclared = [name for name in list_at(schema, "required") if str(name) not in properties_of(schema)]
+        if undeclared:
+            yield f"It requires {listed(undeclared)}, which it does not allow."
 
 
 @rule(
@@ -63,8 +76,12 @@ def impossible_schema(tool: LintedTool) -> Hits:
 def runaway_pattern(tool: LintedTool) -> Hits:
     for path, schema in tool.nodes:
         pattern = schema.get("pattern")
-        if isinstance(pattern, str) and any(risk.search(pattern[:1000]) for risk in (_REPEATED_REPEAT, _REPEATED_TWIN)):
+        if isinstance(pattern, str) and _can_run_away(pattern[:LONGEST_PATTERN]):
             yield path, "The pattern can backtrack without end."
+
+
+def _can_run_away(pattern: str) -> bool:
+    return bool(_REPEATED_REPEAT.search(pattern) or _REPEATED_SAME_CHOICE.search(pattern))
 
 
 @rule(
@@ -77,8 +94,8 @@ def no_required(tool: LintedTool) -> Hits:
     if takes_filters or tool.root.keys() & {"required", "anyOf", "oneOf", "minProperties"}:
         return
     for parameter in tool.named:
-        is_optional = re.search("optional|default|filter|omit|可选|默认", tool.prose(parameter), re.IGNORECASE)
-        if parameter.depth == 1 and not is_optional and not parameter.schema.keys() & {"default", "nullable"}:
+        is_optional = _SAYS_OPTIONAL.search(tool.prose(parameter)) or parameter.schema.keys() & {"default", "nullable"}
+        if parameter.depth == 1 and not is_optional:
             yield "", "No parameter is required."
 
 
@@ -107,24 +124,25 @@ def open_object(tool: LintedTool) -> Hits:
 )
 def deep_nesting(tool: LintedTool) -> Hits:
     deepest = max(tool.named, key=lambda parameter: parameter.depth, default=None)
-    if deepest and deepest.depth >= 3:
+    if deepest and deepest.depth >= _DEEP:
         yield deepest.path, f"It is nested {deepest.depth} levels deep."
 
 
 def _broken_rules(tool: LintedTool, parameter: Parameter, value: Json) -> list[str]:
+    """Name the keywords of the parameter's schema that the value breaks."""
     schema = parameter.schema
     if value is None and schema.get("nullable"):
         return []
     if schema.keys() <= _UNCONSTRAINING and type(value) in _PLAIN_TYPES.get(str(schema.get("type")), ()):
         return []
-    shared = {key: tool.root[key] for key in ("$defs", "definitions") if key in tool.root}
+    shared = {key: tool.root[key] for key in DEFINITION_KEYWORDS if key in tool.root}
     alone = {key: rule for key, rule in schema.items() if key not in ("default", "nullable")}
     probe = make_definition("probe", "", {"properties": {"value": alone}, **shared})
     return [error.rule for error in differences(probe, {"value": value}).errors]
 
 
 def _examples(parameter: Parameter) -> Iterator[Json]:
-    yield from list_at(parameter.schema, "examples")[:20]
+    yield from list_at(parameter.schema, "examples")[:_MOST_EXAMPLES]
     if "example" in parameter.schema:
         yield parameter.schema["example"]
 
@@ -158,7 +176,8 @@ def null_default(tool: LintedTool) -> Hits:
     fix="Change the example, or the rule that it breaks.",
 )
 def bad_example(tool: LintedTool) -> Hits:
-    for parameter in [Parameter("", "", tool.root, True, 0), *tool.parameters]:
+    root = Parameter(path="", name="", schema=tool.root, required=True, depth=0)
+    for parameter in [root, *tool.parameters]:
         for example in _examples(parameter):
             if broken := _broken_rules(tool, parameter, example):
                 yield parameter.path, f"The example {value_text(example)} breaks `{broken[0]}`."

@@ -46,7 +46,7 @@ class Toolset:
         return marked or [definition for definition in self.definitions if self.is_strict(definition)]
 
     def alike(self, definition: Definition, key: Callable[[Definition], Hashable]) -> list[Definition]:
-        """The tools with the same key as this one, itself included, in order."""
+        """Return the tools with the same key as this one, itself included, in order."""
         if key not in self._groups:
             self._groups[key] = defaultdict(list)
             for other in self.definitions:
@@ -94,10 +94,14 @@ class LintedTool:
         return [parameter for parameter in self.parameters if not parameter.path.endswith("[]")]
 
     @cached_property
+    def root_and_parameters(self) -> list[tuple[str, Schema]]:
+        """The path and resolved schema of the root and of each parameter."""
+        return [("", self.root), *((parameter.path, parameter.schema) for parameter in self.parameters)]
+
+    @cached_property
     def objects(self) -> list[tuple[str, Schema]]:
         """The root and each nested object that lists its properties."""
-        everything = [("", self.root), *((parameter.path, parameter.schema) for parameter in self.parameters)]
-        return [(path, schema) for path, schema in everything if properties_of(schema)]
+        return [(path, schema) for path, schema in self.root_and_parameters if properties_of(schema)]
 
     @cached_property
     def nodes(self) -> list[tuple[str, Schema]]:
@@ -105,7 +109,7 @@ class LintedTool:
         return subschemas(self.definition.parameters)
 
     def prose(self, parameter: Parameter) -> str:
-        """What the model is told about a parameter: its own description, or its line in the tool's."""
+        """Return a parameter's own description, or else its line in the tool's."""
         own = parameter.schema.get("description")
         if isinstance(own, str) and own.strip():
             return own.strip()[:LONGEST_READ]

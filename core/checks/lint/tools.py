@@ -20,6 +20,11 @@ _EMPTY_WORDS = frozenset(
 )
 _RECORDS = vocabulary("actions tasks processes requests functions tools")  # empty words, but things in the plural
 _EMPTY_PARAMETERS = vocabulary("data value val arg args param params obj info thing stuff foo tmp str var")
+_SHORT_DESCRIPTION = 80  # characters; a longer one is taken to say something
+_LONG_DESCRIPTION = 300  # characters; from here on descriptions are compared as they are written
+_SHORTEST_NAME = 3
+_COORDINATES = ("x", "y", "z")
+_MOST_COMPARED = 50
 _SAYS_WHEN = re.compile(
     r"\b(?:when(?:ever)?|if (?:the user|you|a user|asked)|useful|helpful|ideal|best for|good for|great for|perfect for"
     r"|use (?:this|it|only|for|to|after|before|instead|cases?)|used (?:to|for)|call (?:this|it|only|after|before)"
@@ -45,7 +50,7 @@ def missing_description(tool: LintedTool) -> Hits:
     fix="Say what the tool acts on, what it returns and what it changes.",
 )
 def vague_description(tool: LintedTool) -> Hits:
-    if tool.description and len(tool.description) < 80 and is_english(tool.description):
+    if tool.description and len(tool.description) < _SHORT_DESCRIPTION and is_english(tool.description):
         added = set(meanings_in(tool.description)) - set(meanings_in(tool.definition.name)) - _EMPTY_WORDS
         if not added:
             yield "", "The description says no more than the name."
@@ -80,14 +85,20 @@ def no_when_not_to_use(tool: LintedTool) -> Hits:
 def vague_name(tool: LintedTool) -> Hits:
     name = tool.definition.name
     has_only_empty_words = all(word in _EMPTY_WORDS or word.isdigit() for word in meanings_in(name))
-    if (len(name) < 3 and name.isascii()) or (has_only_empty_words and _RECORDS.isdisjoint(split_words(name))):
+    names_records = not _RECORDS.isdisjoint(split_words(name))
+    is_too_short = len(name) < _SHORTEST_NAME and name.isascii()
+    if is_too_short or (has_only_empty_words and not names_records):
         yield "", "The name does not say what the tool acts on."
     for parameter in tool.named:
         name = parameter.name.lower()
-        is_letter = len(name) == 1 and name.isascii() and name not in "xyz"
+        is_letter = len(name) == 1 and name.isascii() and name not in _COORDINATES
         is_empty = name.rstrip("0123456789_") in _EMPTY_PARAMETERS and not tool.prose(parameter)
         if parameter.depth == 1 and (is_letter or is_empty):
             yield parameter.path, "The name does not say what it holds."
+
+
+def _either_names_other(first: Definition, second: Definition) -> bool:
+    return first.name in second.description or second.name in first.description
 
 
 def _name(definition: Definition) -> str:
@@ -101,7 +112,7 @@ def _name_meaning(definition: Definition) -> object:
 
 def _description_meaning(definition: Definition) -> object:
     text = definition.description[:LONGEST_READ]
-    return tuple(meanings_in(text)) if len(text) < 300 else text
+    return tuple(meanings_in(text)) if len(text) < _LONG_DESCRIPTION else text
 
 
 @rule(
@@ -112,11 +123,8 @@ def _description_meaning(definition: Definition) -> object:
 def overlapping_tools(tool: LintedTool) -> Hits:
     this = tool.definition
     for key, what in ((_description_meaning, "description"), (_name_meaning, "name")):
-        others = [
-            other.name
-            for other in tool.toolset.alike(this, key)[:50]
-            if other.name != this.name and other.name not in this.description and this.name not in other.description
-        ]
+        alike = tool.toolset.alike(this, key)[:_MOST_COMPARED]
+        others = [other.name for other in alike if other.name != this.name and not _either_names_other(this, other)]
         if others and key(this):
             yield "", f"Its {what} means the same as that of {listed(dict.fromkeys(others))}."
             return

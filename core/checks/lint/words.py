@@ -33,33 +33,35 @@ _FREE_TEXT = vocabulary(
     "dir directory pattern prompt query script selector sql text uri url urls xml"
 )
 _QUALIFIERS = {"from", "to", "start", "end", "min", "max", "before", "after", "str", "string", "utc"}
+_FOREIGN_WORD = re.compile(r"\b(und|der|eine[nr]?|für|les|une|pour|los|una|para|del|uma|het|een)\b")
+_LANGUAGE_SAMPLE = 400  # characters
+_LEAST_ASCII_SHARE = 0.98  # of the letters of English text
 
 
 def meanings_in(text: str) -> list[str]:
-    """The stems that carry meaning, in order, with synonyms made equal."""
+    """Return the stems that carry meaning, in order, with synonyms made equal."""
     stems = (stem(word) for word in split_words(text) if word not in STOP_WORDS or word in _TELLING_STOP_WORDS)
     return [_MEANINGS.get(word, word) for word in stems]
 
 
 def is_english(text: str) -> bool:
-    """Rules about wording know only English, and keep quiet about other languages."""
-    letters = [letter for letter in text[:400] if letter.isalpha()]
-    return sum(map(str.isascii, letters)) >= 0.98 * len(letters) and not re.search(
-        r"\b(und|der|eine[nr]?|für|les|une|pour|los|una|para|del|uma|het|een)\b", text
-    )
+    """Guess whether a text is English, the only language that the rules about wording know."""
+    letters = [letter for letter in text[:_LANGUAGE_SAMPLE] if letter.isalpha()]
+    ascii_letters = [letter for letter in letters if letter.isascii()]
+    return len(ascii_letters) >= _LEAST_ASCII_SHARE * len(letters) and not _FOREIGN_WORD.search(text)
 
 
 def quantity_of(name: str) -> Quantity | None:
-    """What a parameter holds, going by its name: `start_date` is a date, and `date_format` is not."""
+    """Tell from its name what a parameter holds: `start_date` is a date, and `date_format` is not."""
     words = split_words(name)
     if name.lower() in ("since", "until", "when"):
         return "date"
     if len(words) > 1 and words[-1] in ("at", "on") and words[-2].endswith(("ed", "s", "due", "start", "end")):
-        return "date"
+        return "date"  # `created_at`, `expires_on`
     last = next((word for word in reversed(words) if word not in _QUALIFIERS), "")
     return next((quantity for quantity, names in _QUANTITIES.items() if last in names), None)
 
 
 def is_free_text(name: str) -> bool:
-    """Whether a parameter's name says that it holds prose, code or a location, of no set length."""
+    """Tell whether a parameter's name says that it holds prose, code or a location, of no set length."""
     return not _FREE_TEXT.isdisjoint(split_words(name)[-1:])
