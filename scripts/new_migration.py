@@ -17,7 +17,8 @@ def main(message: str) -> None:
         open_database(Settings(data_dir=Path(folder), database_url=None)) as engine,
         engine.begin() as connection,
     ):
-        number = f"{int(known_formats()[-1]) + 1:04}"
+        newest = int(known_formats()[-1])
+        number = f"{newest + 1:04}"
         command.revision(alembic_config(connection), message, autogenerate=True, rev_id=number)
 
 

@@ -24,11 +24,14 @@ Commands work whether or not `toolwatch serve` is running. They find the databas
 `TOOLWATCH_DATA_DIR`; see [settings](settings.md)."""
 
 
+def _cell(text: str) -> str:
+    one_line = " ".join(text.split())
+    return one_line.replace("|", "\\|")
+
+
 def _table(heads: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
     lines = [heads, ("---",) * len(heads), *rows]
-    return "\n".join(
-        "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in row) + " |" for row in lines
-    )
+    return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
 
 
 def _default(field: FieldInfo) -> str:
@@ -36,7 +39,9 @@ def _default(field: FieldInfo) -> str:
         return "see above"
     if field.default in (None, [], {}):
         return ""
-    return f"`{str(field.default).lower() if isinstance(field.default, bool) else field.default}`"
+    if isinstance(field.default, bool):
+        return f"`{str(field.default).lower()}`"
+    return f"`{field.default}`"
 
 
 def settings_page() -> str:
@@ -48,30 +53,33 @@ def settings_page() -> str:
     return "\n\n".join(["# Settings", NOTICE, SETTINGS_INTRODUCTION, table]) + "\n"
 
 
-def _leaves(name: str, command: Any) -> Iterator[tuple[str, Any]]:
+def _runnable_commands(name: str, command: Any) -> Iterator[tuple[str, Any]]:
+    """Yield each command that is not a group, with its full name."""
     if not hasattr(command, "commands"):
         yield name, command
     for word, inner in sorted(getattr(command, "commands", {}).items()):
-        yield from _leaves(f"{name} {word}", inner)
+        yield from _runnable_commands(f"{name} {word}", inner)
 
 
-def _spelled(usage: str) -> str:
-    """Python's type names mean nothing to a user, but a list of choices does."""
+def _without_type(usage: str) -> str:
+    """Drop Python's type name from an option's usage, but keep a list of choices."""
     return re.sub(r" <[^|>]*>", "", usage)
 
 
 def _section(name: str, command: Any) -> Iterator[str]:
+    """Yield the heading, help and table of parameters of one command."""
     context = typer.Context(command)
     arguments = [re.sub(r"[{}]", "", piece).upper() for piece in command.collect_usage_pieces(context)[1:]]
     yield f"## {' '.join([name, *arguments])}"
     yield command.help
     records = filter(None, (parameter.get_help_record(context) for parameter in command.params))
-    if rows := [(f"`{_spelled(usage)}`", meaning.replace("[required]", "")) for usage, meaning in records]:
+    if rows := [(f"`{_without_type(usage)}`", meaning.replace("[required]", "")) for usage, meaning in records]:
         yield _table(("Parameter", "Meaning"), rows)
 
 
 def commands_page() -> str:
-    sections = (part for leaf in _leaves("toolwatch", typer.main.get_command(build_app())) for part in _section(*leaf))
+    commands = _runnable_commands("toolwatch", typer.main.get_command(build_app()))
+    sections = [part for name, command in commands for part in _section(name, command)]
     return "\n\n".join(["# Commands", NOTICE, COMMANDS_INTRODUCTION, *sections]) + "\n"
 
 

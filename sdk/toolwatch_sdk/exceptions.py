@@ -23,6 +23,7 @@ _MESSAGES = {
 
 
 def _transient_code(error: BaseException, response: Any) -> str | None:
+    """Return the code of a failure that may pass, or None for any other."""
     status = getattr(response, "status_code", None) or getattr(response, "status", None)
     if isinstance(status, int):
         return _CODES_BY_STATUS.get(status)
@@ -32,11 +33,12 @@ def _transient_code(error: BaseException, response: Any) -> str | None:
 
 
 def _retry_after(response: Any) -> float | None:
-    """The header holds seconds or a date."""
+    """Return the seconds to wait, from a `Retry-After` header that holds seconds or a date."""
     headers = getattr(response, "headers", None) or {}
     text = headers.get("Retry-After") or headers.get("retry-after") or ""
     with suppress(ValueError):
-        return max(0.0, seconds) if math.isfinite(seconds := float(text)) else None
+        seconds = float(text)
+        return max(0.0, seconds) if math.isfinite(seconds) else None
     with suppress(ValueError):
         return max(0.0, parsedate_to_datetime(text).timestamp() - time.time())
     return None
@@ -53,6 +55,7 @@ def _as_transient(error: BaseException, safe_to_repeat: bool) -> ToolError | Non
 
 
 def explained(error: BaseException, tool: str, *, safe_to_repeat: bool = False) -> ToolError:
+    """Turn any exception into a `ToolError` that the model may read, and log the original."""
     if isinstance(error, ToolError):
         return error
     explanation = None

@@ -22,7 +22,8 @@ _BACK_OFF = tenacity.wait_exponential(multiplier=0.25, max=8) + tenacity.wait_ra
 
 
 def _in_thread(work: Callable[[], T]) -> Future[T]:
-    """Python cannot stop a thread. With one for each call, a stuck tool blocks no other, nor the program's exit."""
+    """Start the work in a daemon thread of its own."""
+    # Python cannot stop a thread. With one for each call, a stuck tool blocks no other, nor the program's exit.
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
@@ -41,8 +42,16 @@ def _is_transient(error: BaseException) -> bool:
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
-    asked = getattr(state.outcome and state.outcome.exception(), "retry_after", None)
+    """Return the seconds before the next attempt: the back-off, or longer if the error asks for it."""
+    error = state.outcome.exception() if state.outcome else None
+    asked = getattr(error, "retry_after", None)
     return max(asked or 0, _BACK_OFF(state))
+
+
+def _mark_as_seen(task: asyncio.Future[Success]) -> None:
+    """Keep asyncio from reporting a late failure, which is already logged."""
+    if not task.cancelled():
+        task.exception()
 
 
 class Execution:
@@ -54,6 +63,7 @@ class Execution:
         self._deadline = time.monotonic() + (tool.timeout or math.inf)
 
     def run(self) -> Success:
+        """Run the tool and wait for it, in a thread if it is async or has a time limit."""
         if self._tool.timeout is None and not self._tool.is_async:
             return self._attempts()
         future = _in_thread(self._attempts)
@@ -63,11 +73,13 @@ class Execution:
             raise self._timed_out() from None
 
     async def arun(self) -> Success:
+        """Run the tool from asyncio."""
         # Not `wait_for`, which waits on for a tool that ignores its cancellation.
         task = asyncio.ensure_future(self._async_attempts())
-        task.add_done_callback(lambda _: task.cancelled() or task.exception())  # a late failure is already logged
+        task.add_done_callback(_mark_as_seen)
         try:
-            if not (await asyncio.wait([task], timeout=self._tool.timeout))[0]:
+            done, _ = await asyncio.wait([task], timeout=self._tool.timeout)
+            if not done:
                 raise self._timed_out()
         finally:
             task.cancel()
@@ -76,7 +88,9 @@ class Execution:
         return task.result()
 
     def _attempts(self) -> Success:
-        return tenacity.Retrying(**self._policy())(self._attempt) if self._tool.safe_to_repeat else self._attempt()
+        if self._tool.safe_to_repeat:
+            return tenacity.Retrying(**self._policy())(self._attempt)
+        return self._attempt()
 
     async def _async_attempts(self) -> Success:
         if self._tool.safe_to_repeat:
@@ -87,11 +101,14 @@ class Execution:
         return {
             "retry": tenacity.retry_if_exception(_is_transient),
             "wait": _pause,
-            "stop": lambda state: (
-                state.attempt_number >= self._tool.attempts or time.monotonic() + state.upcoming_sleep >= self._deadline
-            ),
+            "stop": self._is_spent,
             "reraise": True,
         }
+
+    def _is_spent(self, state: tenacity.RetryCallState) -> bool:
+        """Tell whether no attempt is left, or no time for one."""
+        next_start = time.monotonic() + state.upcoming_sleep
+        return state.attempt_number >= self._tool.attempts or next_start >= self._deadline
 
     def _attempt(self) -> Success:
         data = self._call()
@@ -116,8 +133,9 @@ class Execution:
             raise self._explained(error)  # noqa: B904
 
     async def _finish_in_time(self, pending: Awaitable[Any]) -> Success:
+        time_left = None if self._tool.timeout is None else self._deadline - time.monotonic()
         try:
-            async with asyncio.timeout(self._tool.timeout and self._deadline - time.monotonic()):
+            async with asyncio.timeout(time_left):
                 return await self._finish(pending)
         except TimeoutError:
             raise self._timed_out() from None

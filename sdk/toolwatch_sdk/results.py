@@ -11,6 +11,8 @@ log = logging.getLogger("toolwatch_sdk")
 
 
 class Success(TypedDict):
+    """The result of a call that worked. `data` is what the tool returned, as JSON data."""
+
     success: Literal[True]
     data: Any
 
@@ -27,6 +29,8 @@ class Error(TypedDict):
 
 
 class Failure(TypedDict):
+    """The result of a call that failed, with what the model should do next."""
+
     success: Literal[False]
     error: Error
     retriable: bool
@@ -56,7 +60,9 @@ class ToolError(Exception):
         super().__init__(message)
         self.code = code or ("invalid_arguments" if fields else "tool_error")
         self.fields = dict(fields or {})
-        self.retriable = bool(fields or retry_after is not None) if retriable is None else retriable
+        if retriable is None:
+            retriable = bool(fields) or retry_after is not None
+        self.retriable = retriable
         self.retry_after = retry_after
         self.suggestion = suggestion or self._usual_suggestion()
 
@@ -69,11 +75,13 @@ class ToolError(Exception):
 
 
 def encodable(text: object) -> str:
-    """Models do send halves of emoji, which UTF-8 refuses, and one of them would lose an exporter's whole batch."""
+    """Return the value as text, with whatever UTF-8 cannot hold replaced."""
+    # Models do send halves of emoji, and one of them would lose an exporter's whole batch.
     return str(text).encode(errors="replace").decode()
 
 
 def failure(error: ToolError) -> Failure:
+    """Write an error as the result that the model is given."""
     details = [Detail(field=encodable(field), problem=encodable(problem)) for field, problem in error.fields.items()]
     return {
         "success": False,
@@ -84,6 +92,7 @@ def failure(error: ToolError) -> Failure:
 
 
 def _stand_in(value: Any) -> Any:
+    """Return something that JSON can hold in place of a value that it cannot."""
     if hasattr(value, "tolist"):  # NumPy's numbers and arrays
         return value.tolist()
     # Not its repr, which may hold anything.
@@ -92,6 +101,7 @@ def _stand_in(value: Any) -> Any:
 
 
 def success(data: Any) -> Success:
+    """Wrap what a tool returned, as JSON data. Raises `ToolError` if it cannot be turned into that."""
     try:
         text = to_json(data, inf_nan_mode="null", bytes_mode="base64", fallback=_stand_in)
         return {"success": True, "data": from_json(text)}

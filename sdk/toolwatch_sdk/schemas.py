@@ -15,6 +15,8 @@ LOCAL_DATETIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}(:[0-9]{2})?$"
 
 
 class _Generator(GenerateJsonSchema):
+    """Pydantic's schema generator, with patterns for local times."""
+
     def time_schema(self, schema: core_schema.TimeSchema) -> Schema:
         return {"type": "string", "pattern": LOCAL_TIME}
 
@@ -24,7 +26,7 @@ class _Generator(GenerateJsonSchema):
 
 
 def map_children(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
-    """A copy in which `change` has been applied to each schema directly inside this one."""
+    """Copy a schema with `change` applied to each schema directly inside it."""
     copy = dict(schema)
     for keyword, value in schema.items():
         if keyword in ("properties", "patternProperties", "$defs"):
@@ -37,11 +39,12 @@ def map_children(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
 
 
 def target_of(reference: Schema) -> str:
+    """Return the name under `$defs` that a reference points at."""
     return reference["$ref"].rpartition("/")[2]
 
 
 def schema_of(model: type[BaseModel]) -> Schema:
-    """Without titles, with extra keys forbidden, and with references only where a model contains itself."""
+    """Build a model's schema: no titles, no extra keys, and references only where a model contains itself."""
     whole = model.model_json_schema(schema_generator=_Generator)
     definitions = whole.pop("$defs", {})
     recursive: list[str] = []
@@ -49,7 +52,8 @@ def schema_of(model: type[BaseModel]) -> Schema:
     def tidy(schema: Schema, inside: tuple[str, ...]) -> Schema:
         if "$ref" in schema:
             if (name := target_of(schema)) in inside:
-                recursive.extend({name} - {*recursive})
+                if name not in recursive:
+                    recursive.append(name)
                 return {"$ref": schema["$ref"]}
             siblings = {keyword: value for keyword, value in schema.items() if keyword != "$ref"}
             return tidy(definitions[name] | siblings, (*inside, name))
@@ -67,7 +71,7 @@ def schema_of(model: type[BaseModel]) -> Schema:
 
 
 def alternatives(schema: Schema, root: Schema) -> list[Schema]:
-    """The forms that a value may take, with unions and references opened."""
+    """List the forms that a value may take, with unions and references opened."""
     if "$ref" in schema:
         return alternatives(root["$defs"][target_of(schema)], root)
     branches = schema.get("anyOf") or schema.get("oneOf")

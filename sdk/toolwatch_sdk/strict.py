@@ -44,6 +44,8 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class StrictRules:
+    """What one provider's strict mode accepts."""
+
     keywords: set[str]
     formats: set[str]
     all_required: bool
@@ -57,7 +59,9 @@ class StrictRules:
         return keyword in self.keywords or (keyword == "minItems" and value <= 1)
 
 
-OPENAI = StrictRules(_STRUCTURE | _REFERENCES | _BOUNDS | {"minItems", "maxItems"}, _FORMATS, True, recursion=True)
+OPENAI = StrictRules(
+    _STRUCTURE | _REFERENCES | _BOUNDS | {"minItems", "maxItems"}, _FORMATS, all_required=True, recursion=True
+)
 ANTHROPIC = StrictRules(_STRUCTURE | {"default"}, _FORMATS | {"uri"}, all_required=False, recursion=False)
 
 
@@ -67,18 +71,33 @@ def _in_words(keyword: str, value: Any) -> str:
 
 
 def _described(schema: Schema, *sentences: str) -> str:
+    """Return the schema's description with the sentences added."""
     description = schema.get("description", "").rstrip()
-    return " ".join([description + ("." if description[-1:].isalnum() else ""), *sentences]).strip()
+    if description[-1:].isalnum():
+        description += "."
+    return " ".join([description, *sentences]).strip()
 
 
 def _or_null(schema: Schema) -> Schema:
+    """Let an optional parameter be null, which then stands for leaving it out."""
     rest = {keyword: value for keyword, value in schema.items() if keyword != "description"}
     description = _described(schema, "Send null to leave it out.")
     return {"anyOf": [*rest.get("anyOf", [rest]), {"type": "null"}], "description": description}
 
 
+def _with_refused_in_words(schema: Schema, rules: StrictRules) -> Schema:
+    """Move the keywords that the rules refuse into the description."""
+    allowed = {keyword: value for keyword, value in schema.items() if rules.allows(keyword, value)}
+    refused = [keyword for keyword, value in schema.items() if keyword not in allowed and value is not None]
+    with_wording = [keyword for keyword in _WORDS if keyword in refused]
+    others = [keyword for keyword in refused if keyword not in _WORDS]
+    if sentences := [_in_words(keyword, schema[keyword]) for keyword in (*with_wording, *others)]:
+        allowed["description"] = _described(allowed, *sentences)
+    return allowed
+
+
 def strict_form(root: Schema, rules: StrictRules) -> Schema:
-    """Raises ValueError for a type that strict mode has no way to express."""
+    """Rewrite a schema to keep to the rules. Raises `ValueError` for a type that they cannot express."""
     if "$defs" in root and not rules.recursion:
         raise ValueError("a model that contains itself")
 
@@ -98,13 +117,6 @@ def strict_form(root: Schema, rules: StrictRules) -> Schema:
                 if name not in original["required"] and "const" not in child and not allows_null(child, root):
                     schema["properties"][name] = _or_null(schema["properties"][name])
             schema["required"] = list(schema["properties"])
-
-        refused = {key: schema.pop(key) for key, value in list(schema.items()) if not rules.allows(key, value)}
-        order = [
-            key for key in (*_WORDS, *(key for key in refused if key not in _WORDS)) if refused.get(key) is not None
-        ]
-        if order:
-            schema["description"] = _described(schema, *(_in_words(key, refused[key]) for key in order))
-        return schema
+        return _with_refused_in_words(schema, rules)
 
     return rewrite(root)

@@ -18,10 +18,13 @@ from .schemas import Schema
 from .tool import Tool
 
 _CAPTURE_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_TRACES_PATH = "/v1/traces"
 
 
 @dataclass(frozen=True)
 class _Turn:
+    """What the calls of the current turn add to their spans."""
+
     labels: Mapping[str, str]
     messages: str | None
 
@@ -44,10 +47,9 @@ def setup_tracing(
     if not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
         log.warning("setup_tracing changed nothing: spans go to the tracer provider that was already set")
         return
-    exporter = OTLPSpanExporter(
-        endpoint and f"{endpoint.rstrip('/').removesuffix('/v1/traces')}/v1/traces",
-        headers={"authorization": f"Bearer {token}"} if token else None,
-    )
+    if endpoint:
+        endpoint = endpoint.rstrip("/").removesuffix(_TRACES_PATH) + _TRACES_PATH
+    exporter = OTLPSpanExporter(endpoint, headers={"authorization": f"Bearer {token}"} if token else None)
     version = {"service.version": release} if release else {}
     provider = TracerProvider(resource=Resource.create({"service.name": service_name, **version}))
     provider.add_span_processor(BatchSpanProcessor(exporter))
@@ -55,17 +57,19 @@ def setup_tracing(
 
 
 def captures_by_default() -> bool:
-    """An application that has told OpenTelemetry to keep content out of spans means this library too."""
+    """Tell whether spans hold content: they do unless OpenTelemetry's own variable keeps it out."""
     return os.environ.get(_CAPTURE_VARIABLE, "").strip().lower() not in ("no_content", "event_only", "false")
 
 
 def definition_attributes(tool: Tool, schema: Schema) -> dict[str, str]:
+    """Return the span attributes that show the tool as it was offered."""
     definition = {"type": "function", "name": tool.name, "description": tool.description, "parameters": schema}
     return {"gen_ai.tool.description": tool.description, "gen_ai.tool.definitions": json.dumps([definition])}
 
 
 def _messages(history: Iterable[Any], user_text: str | None) -> str | None:
-    """Plain text only: the results of earlier calls are in their own spans."""
+    """Write the plain text of the conversation as GenAI messages in JSON, or None if there is none."""
+    # The results of earlier calls are in their own spans.
     messages = []
     for message in (*history, {"role": "user", "content": user_text}):
         fields = message if isinstance(message, Mapping) else getattr(message, "__dict__", {})
@@ -83,9 +87,8 @@ def turn_span(
     tracer: Tracer, labels: Mapping[str, object], history: Iterable[Any], user_text: str | None
 ) -> Iterator[None]:
     """Hold one turn's model requests and tool calls together in a trace."""
-    turn = _Turn(
-        {key: encodable(value) for key, value in labels.items() if value is not None}, _messages(history, user_text)
-    )
+    given_labels = {key: encodable(value) for key, value in labels.items() if value is not None}
+    turn = _Turn(given_labels, _messages(history, user_text))
     name = f"invoke_agent {turn.labels.get('gen_ai.agent.name', '')}".rstrip()
     attributes = {"gen_ai.operation.name": "invoke_agent", **turn.labels}
     # The text of the application's exceptions may be content.
@@ -100,6 +103,7 @@ def turn_span(
 
 
 def call_attributes(name: str, call_id: str | None, arguments: str, capture: bool) -> dict[str, str]:
+    """Return the attributes that a call's span starts with. Content is among them only with `capture`."""
     attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.type": "function"}
     if call_id:
         attributes["gen_ai.tool.call.id"] = encodable(call_id)
@@ -113,6 +117,7 @@ def call_attributes(name: str, call_id: str | None, arguments: str, capture: boo
 
 
 def record_result(span: Span, result: Result, cause: BaseException | None, capture: bool) -> None:
+    """Put a call's result on its span, and for a failure its status and the exception behind it."""
     if not span.is_recording():
         return
     if capture:  # failures too, since this is what the model was told

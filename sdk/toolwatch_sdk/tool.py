@@ -12,12 +12,15 @@ from pydantic import BaseModel, Field, create_model
 from .schemas import Schema, schema_of
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")  # what every provider takes
+_LONGEST_TIMEOUT = 24 * 60 * 60  # seconds
 _ARGS_SECTION = re.compile(r"^(?:Args|Arguments|Parameters):\n((?:[ \t]+.*\n?|\n)*)", re.MULTILINE)
 _ARGS_ENTRY = re.compile(r"^(?P<indent>[ \t]+)(?P<name>\w+)(?: \(.*?\))?:(?P<text>.*(?:\n(?P=indent)[ \t].*)*)", re.M)
 
 
 @dataclass(frozen=True)
 class Tool:
+    """A function that a model may call, with its schema and how it is run."""
+
     name: str
     description: str
     function: Callable[..., Any]
@@ -31,17 +34,17 @@ class Tool:
 
 
 def _read_docstring(docstring: str) -> tuple[str, dict[str, str]]:
-    """The description, and what an `Args:` section says of each parameter."""
+    """Split a docstring into the description, and what an `Args:` section says of each parameter."""
     section = _ARGS_SECTION.search(docstring)
     entries = _ARGS_ENTRY.finditer(section[1]) if section else ()
-    return _ARGS_SECTION.sub("", docstring).strip(), {
-        entry["name"]: " ".join(entry["text"].split()) for entry in entries
-    }
+    notes = {entry["name"]: " ".join(entry["text"].split()) for entry in entries}
+    return _ARGS_SECTION.sub("", docstring).strip(), notes
 
 
 def _model_of(
     name: str, parameters: list[inspect.Parameter]
 ) -> tuple[type[BaseModel], Callable[[Any], dict[str, Any]]]:
+    """Return a model of the parameters, and a function that turns an instance into keyword arguments."""
     for parameter in parameters:
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise TypeError(f"{name}: a model can pass only named arguments, and {parameter.name} is not one")
@@ -72,12 +75,15 @@ def read_tool(
     safe_to_repeat: bool,
     attempts: int,
 ) -> Tool:
+    """Build a tool from a function. Raises `ValueError` or `TypeError` if a model could not call it."""
     # What a partial has bound is the application's own, and not for the model to see or replace.
-    source, bound = (function.func, function.keywords) if isinstance(function, partial) else (function, {})
+    bound = function.keywords if isinstance(function, partial) else {}
+    source = function.func if isinstance(function, partial) else function
     name = name or getattr(source, "__name__", "")
     if not name or not _NAME.fullmatch(name):
         raise ValueError(f"{name!r} cannot name a tool: use up to 64 ASCII letters, digits, _ and -")
-    if (timeout is not None and not 0 < timeout <= 86400) or attempts < 1:
+    is_timeout_allowed = timeout is None or 0 < timeout <= _LONGEST_TIMEOUT
+    if not is_timeout_allowed or attempts < 1:
         raise ValueError(f"{name}: timeout should be above 0 and at most a day, or None, and attempts at least 1")
 
     parameters = inspect.signature(function, eval_str=True).parameters

@@ -18,7 +18,8 @@ from .tool import Tool, read_tool
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-DEFAULT_TIMEOUT = 15.0
+DEFAULT_TIMEOUT = 15.0  # seconds
+_DEFAULT_ATTEMPTS = 3
 _LONGEST_NAME = 128  # a model in trouble can send a whole paragraph as a name
 
 
@@ -53,7 +54,7 @@ class Toolbox:
         description: str | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
         safe_to_repeat: bool = False,
-        attempts: int = 3,
+        attempts: int = _DEFAULT_ATTEMPTS,
     ) -> Function: ...
 
     @overload
@@ -65,7 +66,7 @@ class Toolbox:
         description: str | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
         safe_to_repeat: bool = False,
-        attempts: int = 3,
+        attempts: int = _DEFAULT_ATTEMPTS,
     ) -> Callable[[Function], Function]: ...
 
     def tool(
@@ -77,7 +78,7 @@ class Toolbox:
         description: str | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
         safe_to_repeat: bool = False,
-        attempts: int = 3,
+        attempts: int = _DEFAULT_ATTEMPTS,
     ) -> Function | Callable[[Function], Function]:
         """Add a function, and return it unchanged. Only one that is `safe_to_repeat` gets more than one attempt."""
 
@@ -92,7 +93,7 @@ class Toolbox:
         return add if function is None else add(function)
 
     def definitions(self, provider: Provider, *, strict: bool = False) -> list[Any]:
-        """What to pass as `tools`. Gemini and MCP have no strict form, and take the whole schema as it is."""
+        """Return what to pass as `tools`. Gemini and MCP have no strict form, and take the whole schema as it is."""
         if provider not in FORMS:
             raise ValueError(f"unknown provider {provider!r}: choose from {', '.join(FORMS)}")
         schemas = [(tool, schema_for(tool, provider, strict)) for tool in self._tools.values()]
@@ -127,13 +128,14 @@ class Toolbox:
         return call.result
 
     async def arun(self, name: str, arguments: object = None, *, call_id: str | None = None) -> Result:
-        """`run` for asyncio. A plain tool runs in a thread, and does not block the loop."""
+        """Do as `run`, from asyncio. A plain tool runs in a thread, and does not block the loop."""
         with self._traced(name, arguments, call_id) as call:
             call.result = await self._prepare(call).arun()
         assert call.result is not None
         return call.result
 
     def _prepare(self, call: _Call) -> Execution:
+        """Find the tool and check the arguments, or raise `ToolError`."""
         if tool := self._tools.get(call.name):
             return Execution(tool, keywords_for(tool, call.arguments))
         nearest = get_close_matches(call.name, self._tools) or get_close_matches(call.name, self._tools, cutoff=0)
@@ -152,7 +154,8 @@ class Toolbox:
                 yield call
             except Exception as raised:
                 error = explained(raised, call.name)
-                call.result, cause = failure(error), error.__cause__
+                call.result = failure(error)
+                cause = error.__cause__
             except BaseException as interruption:  # the caller's own cancellation, which must not read as success
                 span.set_attribute("error.type", type(interruption).__name__)
                 span.set_status(trace.StatusCode.ERROR, "The call was cancelled.")
