@@ -1,4 +1,4 @@
-"""JSON as models really write it: with NaN, huge numbers, NUL and halves of emoji."""
+"""Read and write JSON as models really write it: with NaN, huge numbers, NUL and halves of emoji."""
 
 import json
 import math
@@ -34,14 +34,19 @@ def _as_written(value: Any) -> msgspec.Raw:
     return msgspec.Raw(value.text)
 
 
+def _read_integer(text: str) -> int | Verbatim:
+    return int(text) if len(text) <= _LONGEST_INTEGER else Verbatim(text)
+
+
+def _read_float(text: str) -> float:
+    number = float(text)
+    return number if math.isfinite(number) else Verbatim(text)
+
+
 _decoder = msgspec.json.Decoder()
 _encoder = msgspec.json.Encoder(enc_hook=_as_written)
 _strict_encoder = msgspec.json.Encoder(enc_hook=lambda number: number.text)
-_lenient_decoder = json.JSONDecoder(
-    parse_int=lambda text: int(text) if len(text) <= _LONGEST_INTEGER else Verbatim(text),
-    parse_float=lambda text: number if math.isfinite(number := float(text)) else Verbatim(text),
-    parse_constant=Verbatim,
-)
+_lenient_decoder = json.JSONDecoder(parse_int=_read_integer, parse_float=_read_float, parse_constant=Verbatim)
 
 
 def storable(text: str) -> str:
@@ -76,7 +81,7 @@ def parse(text: str) -> Json:
 
 
 def parse_or_text(text: str) -> Json:
-    """The object or array that the text spells, or else the text itself."""
+    """Return the object or array that the text spells, or else the text itself."""
     if text.lstrip()[:1] not in ("{", "["):
         return text
     try:
@@ -86,20 +91,23 @@ def parse_or_text(text: str) -> Json:
 
 
 def dump(value: Json) -> str:
-    """Compact JSON text, with numbers as they were written."""
+    """Write compact JSON, with numbers as they were written."""
     return _encoder.encode(value).decode()
 
 
 def dump_strict(value: object) -> bytes:
-    """JSON that any reader takes: a `Verbatim` number becomes its text, in quotes."""
+    """Write JSON that any reader takes: a `Verbatim` number becomes its text, in quotes."""
     return _strict_encoder.encode(value)
 
 
 def nests_deeper_than(value: Json, levels: int = MAX_DEPTH) -> bool:
+    """Tell whether objects and arrays nest more than so many levels deep."""
     layer = [value]
     for _ in range(levels + 1):
         containers = [item for item in layer if isinstance(item, dict | list)]
         if not containers:
             return False
-        layer = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
+        layer = []
+        for container in containers:
+            layer.extend(container.values() if isinstance(container, dict) else container)
     return True

@@ -1,4 +1,4 @@
-"""What there is to look at: when calls were made, and by whom."""
+"""Find the period that the calls cover, and the services, environments, models and tools in them."""
 
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
@@ -9,15 +9,16 @@ from sqlalchemy import Connection, func, select
 from ..errors import UserError
 from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time
 from ..periods import Axis, axis_of
-from .rollup_tables import DAY, call_counts
+from .rollup_tables import DAY, HOUR, call_counts
 from .tables import calls
 from .tally import tally
 
-_NAMED = ("service", "environment", "model")
+_NAMED_DIMENSIONS = ("service", "environment", "model")
+_NEAR_SPELLING = 0.4  # of 1
 
 
 def first_and_last(connection: Connection) -> tuple[datetime, datetime] | None:
-    """The times of the oldest and the newest call, or None if there are none."""
+    """Return the times of the oldest and the newest call, or None if there are none."""
     query = select(func.min(calls.c.time), func.max(calls.c.time)).where(
         calls.c.time >= EARLIEST, calls.c.time < LATEST
     )
@@ -26,32 +27,35 @@ def first_and_last(connection: Connection) -> tuple[datetime, datetime] | None:
 
 
 def axis_for(connection: Connection, where: Filter, step: int | None = None) -> Axis:
-    """The filter's period in steps. An open side ends where the calls do."""
+    """Cut the filter's period into steps. An open side ends where the calls do."""
     start, end = where.start, where.end
     if start is None or end is None:
-        first, last = first_and_last(connection) or (datetime.now(UTC),) * 2
+        now = datetime.now(UTC)
+        first, last = first_and_last(connection) or (now, now)
         if end:
             first = min(first, end - timedelta(hours=1))
-        start = start or floor_time(first, 3600)
-        end = end or floor_time(max(last, start), 3600) + timedelta(hours=1)
+        start = start or floor_time(first, HOUR)
+        end = end or floor_time(max(last, start), HOUR) + timedelta(hours=1)
     return axis_of(start, end, step)
 
 
 def _whole_days(where: Filter) -> Filter:
-    return Filter(start=where.start and floor_time(where.start, DAY), end=where.end and ceil_time(where.end, DAY))
+    """Keep only the filter's period, widened to whole days."""
+    start = floor_time(where.start, DAY) if where.start else None
+    end = ceil_time(where.end, DAY) if where.end else None
+    return Filter(start=start, end=end)
 
 
 def names_in(connection: Connection, where: Filter) -> dict[str, list[str]]:
-    """The services, environments and models with calls on the days of the filter's period."""
-    rows = tally(connection, call_counts, _whole_days(where), by=_NAMED, measures=["calls"])
-    return {dimension: sorted({row[dimension] for row in rows}) for dimension in _NAMED}
+    """List the services, environments and models with calls on the days of the filter's period."""
+    rows = tally(connection, call_counts, _whole_days(where), by=_NAMED_DIMENSIONS, measures=["calls"])
+    return {dimension: sorted({row[dimension] for row in rows}) for dimension in _NAMED_DIMENSIONS}
 
 
 def tools_in(connection: Connection, where: Filter) -> list[str]:
-    """The tools with calls on the days of the filter's period, in its service if it has one."""
-    rows = tally(
-        connection, call_counts, replace(_whole_days(where), service=where.service), by=["tool"], measures=["calls"]
-    )
+    """List the tools with calls on the days of the filter's period, in its service if it has one."""
+    days_of_service = replace(_whole_days(where), service=where.service)
+    rows = tally(connection, call_counts, days_of_service, by=["tool"], measures=["calls"])
     return [row["tool"] for row in rows]
 
 
@@ -61,6 +65,6 @@ def require_calls_of(connection: Connection, **wanted: str | None) -> None:
     known = names_in(connection, Filter()) if given else {}
     for dimension, name in given.items():
         if name not in known[dimension]:
-            nearest = get_close_matches(name, known[dimension], n=1, cutoff=0.4)
+            nearest = get_close_matches(name, known[dimension], n=1, cutoff=_NEAR_SPELLING)
             hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
             raise UserError(f"no call has the {dimension} {name!r}.{hint}")

@@ -24,7 +24,11 @@ from ..db.metadata import Moment, Name, metadata
 from ..model import Failure, Gap, Outcome, Recovery
 from .tables import FAILED, FLAGGED, REPLACED, SUSPECT, calls
 
-FIVE_MINUTES, HOUR, DAY = 300, 3600, 86400
+# The grains, in seconds.
+FIVE_MINUTES = 300
+HOUR = 3600
+DAY = 86400
+
 SLOW_MS = 15_000
 LATENCY_BASE = 1.25  # band n holds durations from 1.25^n ms, so a percentile is right within 12%
 
@@ -33,6 +37,8 @@ Expressions = Mapping[str, ColumnElement[Any]]
 
 @dataclass(frozen=True)
 class Rollup:
+    """A table of counts, and the expressions over `calls` that fill it."""
+
     table: Table
     grains: tuple[int, ...]  # seconds, finest first
     source: FromClause
@@ -52,6 +58,7 @@ def _rollup(
     grains: tuple[int, ...] = (FIVE_MINUTES, HOUR, DAY),
     filters: Mapping[str, str] | None = None,
 ) -> Rollup:
+    """Define a rollup and its table, with the dimensions that all rollups share added."""
     common = {
         "service": calls.c.service,
         "environment": calls.c.environment,
@@ -72,9 +79,8 @@ def _rollup(
         *(Column(key, BigInteger, nullable=False) for key in measures),
         Index(None, "tool", "grain", "bucket"),
     )
-    return Rollup(
-        table, grains, source, condition, dimensions, measures, {name: name for name in common} | dict(filters or {})
-    )
+    common_filters = {dimension: dimension for dimension in common}
+    return Rollup(table, grains, source, condition, dimensions, measures, common_filters | dict(filters or {}))
 
 
 def _storage_type(expression: ColumnElement[Any]) -> Any:
@@ -92,6 +98,7 @@ def _total(milliseconds: ColumnElement[float]) -> ColumnElement[int]:
 _recoveries = {recovery: _count(calls.c.recovery == recovery) for recovery in get_args(Recovery)}
 _fault = func.jsonb_array_elements(calls.c.faults).table_valued(column("value", JSONB), name="fault")
 _flag = func.jsonb_array_elements(calls.c.flag_keys).table_valued(column("value", JSONB), name="flag")
+_log_duration = func.ln(func.greatest(calls.c.duration_ms, 1)) / func.ln(LATENCY_BASE)
 
 call_counts = _rollup(
     "call_counts",
@@ -146,7 +153,7 @@ retry_counts = _rollup(
 
 latency_counts = _rollup(
     "latency_counts",
-    {"band": cast(func.floor(func.ln(func.greatest(calls.c.duration_ms, 1)) / func.ln(LATENCY_BASE)), Integer)},
+    {"band": cast(func.floor(_log_duration), Integer)},
     {"calls": func.count()},
     condition=calls.c.duration_ms.is_not(None),
     grains=(HOUR, DAY),

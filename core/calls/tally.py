@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 from sqlalchemy import (
     BigInteger,
+    ColumnElement,
     Connection,
     Select,
     Subquery,
@@ -25,12 +26,12 @@ from ..db.bulk import among
 from ..filters import EARLIEST, LATEST, Filter, ceil_time, floor_time, narrowing
 from .conditions import conditions
 from .rollup_tables import ROLLUPS, Rollup, call_counts, error_counts, flag_counts
-from .rollups import bucket_of, recount
+from .rollups import bucket_of, column_positions, recount
 from .tables import calls
 
 
 def _pieces(start: datetime, end: datetime, grains: Sequence[int]) -> Iterator[tuple[int | None, datetime, datetime]]:
-    """Cover the period with the coarsest buckets that fit. What no grain fits has None."""
+    """Cover the period with the coarsest buckets that fit, as (grain, start, end). What none fits has no grain."""
     if start >= end:
         return
     if not grains:
@@ -58,63 +59,76 @@ class _QueryShape(NamedTuple):
 
 
 def _shape(rollup: Rollup, where: Filter, step: int | None) -> tuple[_QueryShape, dict[str, Any]]:
-    """The shape of a count's query, and the values to bind to it."""
+    """Return the shape of a count's query, and the values to bind to it."""
     own = {rollup.filters[field]: value for field, value in narrowing(where).items() if field in rollup.filters}
     rest = replace(where, start=None, end=None, **dict.fromkeys(rollup.filters))
-    grains = [] if narrowing(rest) else [grain for grain in rollup.grains if not step or step % grain == 0]
+    grains = [grain for grain in rollup.grains if not step or step % grain == 0]
+    if narrowing(rest):  # only the calls themselves can answer
+        grains = []
     start, end = where.start or EARLIEST, where.end or LATEST
     pieces = list(_pieces(start, end, grains)) or [(None, start, start)]
     values = dict(own)
     for at, (_, first, last) in enumerate(pieces):
         values |= {f"start_{at}": first, f"end_{at}": last}
-    return _QueryShape(rollup.table, tuple(grain for grain, *_ in pieces), tuple(own), rest, step), values
+    piece_grains = tuple(grain for grain, _, _ in pieces)
+    return _QueryShape(rollup.table, piece_grains, tuple(own), rest, step), values
 
 
 def _parts(shape: _QueryShape, columns: Collection[str]) -> tuple[list[Select[Any]], list[Select[Any]]]:
-    """What the rollup holds of the period, and what must be counted from the calls."""
-    table, rollup = shape.table, next(one for one in ROLLUPS if one.table is shape.table)
+    """Build a query for each piece of the period: those that read the rollup, and those that count the calls."""
+    table = shape.table
+    rollup = next(one for one in ROLLUPS if one.table is table)
     dimensions = {name: value for name, value in rollup.dimensions.items() if name in columns}
     measures = {name: value for name, value in rollup.measures.items() if name in columns}
-    kept, edges = list[Select[Any]](), list[Select[Any]]()
-    for at, grain in enumerate(shape.grains):
+
+    def within(part: Select[Any], piece: int, time: ColumnElement[Any], by_dimension: Any) -> Select[Any]:
+        part = part.where(time >= bindparam(f"start_{piece}"), time < bindparam(f"end_{piece}"))
+        return part.where(*(by_dimension[name] == bindparam(name) for name in shape.narrowed))
+
+    from_rollup: list[Select[Any]] = []
+    from_calls: list[Select[Any]] = []
+    for piece, grain in enumerate(shape.grains):
         if grain is None:
-            part = recount(
-                dataclasses.replace(rollup, dimensions=dimensions, measures=measures), shape.step or rollup.grains[0]
-            )
-            part, time, source = part.where(*conditions(shape.rest)), calls.c.time, rollup.dimensions
+            needed = dataclasses.replace(rollup, dimensions=dimensions, measures=measures)
+            part = recount(needed, shape.step or rollup.grains[0]).where(*conditions(shape.rest))
+            from_calls.append(within(part, piece, calls.c.time, rollup.dimensions))
         else:
             part = select(table.c.bucket, *(table.c[name] for name in (*dimensions, *measures)))
-            part, time, source = part.where(table.c.grain == literal_column(str(grain))), table.c.bucket, table.c
-        part = part.where(time >= bindparam(f"start_{at}"), time < bindparam(f"end_{at}"))
-        part = part.where(*(source[name] == bindparam(name) for name in shape.narrowed))
-        (edges if grain is None else kept).append(part)
-    return kept, edges
+            part = part.where(table.c.grain == literal_column(str(grain)))
+            from_rollup.append(within(part, piece, table.c.bucket, table.c))
+    return from_rollup, from_calls
 
 
 def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
-    """Rows of `bucket`, dimensions and measures, to be summed. No row spans two steps of that many seconds."""
+    """Select rows of `bucket`, dimensions and measures, to be summed. No row spans two steps of `step` seconds."""
     shape, values = _shape(rollup, where, step)
-    kept, edges = _parts(shape, (*rollup.dimensions, *rollup.measures))
-    return union_all(*kept, *edges).params(values).subquery()
+    from_rollup, from_calls = _parts(shape, (*rollup.dimensions, *rollup.measures))
+    return union_all(*from_rollup, *from_calls).params(values).subquery()
 
 
 @lru_cache(maxsize=500)  # building a statement takes longer than running it
 def _statement(shape: _QueryShape, by: tuple[str, ...], measures: tuple[str, ...], some_tools: bool) -> Select[Any]:
     step = shape.step
-    positions = [literal_column(str(position + 1)) for position in range(bool(step) + len(by))]
+    group_names = ("bucket", *by) if step else by
+    positions = column_positions(len(group_names))
 
     def summed(parts: Sequence[Select[Any]], narrow: bool = False) -> Any:
         rows = union_all(*parts).subquery()
-        groups = [*([bucket_of(rows.c.bucket, step).label("bucket")] if step else []), *(rows.c[name] for name in by)]
+        groups: list[ColumnElement[Any]] = [rows.c[name] for name in by]
+        if step:
+            groups.insert(0, bucket_of(rows.c.bucket, step).label("bucket"))
         sums = [cast(func.coalesce(func.sum(rows.c[name]), 0), BigInteger).label(name) for name in measures]
         query = select(*groups, *sums).group_by(*positions)
         return query.where(among(rows.c.tool, (), "tools")) if narrow else query
 
-    kept, edges = _parts(shape, {*by, *measures, *(["tool"] if some_tools else [])})
-    query = summed(kept or edges, some_tools)
-    if kept and edges:
+    columns = {*by, *measures}
+    if some_tools:
+        columns.add("tool")
+    from_rollup, from_calls = _parts(shape, columns)
+    query = summed(from_rollup or from_calls, some_tools)
+    if from_rollup and from_calls:
         # The rollup is summed apart, or Citus would copy all its rows to a file to unite them with the shards'.
-        query = summed([select(query.cte().prefix_with("MATERIALIZED")), summed(edges, some_tools)])
+        query = summed([select(query.cte().prefix_with("MATERIALIZED")), summed(from_calls, some_tools)])
     return query.order_by(*positions)
 
 
@@ -128,7 +142,7 @@ def tally(
     measures: Sequence[str] = (),
     tools: Collection[str] | None = None,
 ) -> list[dict[str, Any]]:
-    """The measures (by default all), summed for each combination of `by`, and for each `bucket` if given a step.
+    """Sum the measures (by default all) for each combination of `by`, and for each `bucket` if given a step.
 
     With nothing to group by there is exactly one row. A filter that the rollup lacks is counted from the calls,
     which is slow over a long period. `tools` narrows to several tools at once.
@@ -151,14 +165,14 @@ class Counting(NamedTuple):
 
 
 def _measure_for(where: Filter, field: str) -> str:
-    """The name of the measure that would count the calls that one field of the filter picks out."""
+    """Name the measure that would count the calls that one field of the filter picks out."""
     if field == "failure":
         return f"failure_{where.failure}"
     return getattr(where, field) if field in ("outcome", "recovery") else field
 
 
 def counting_of(where: Filter) -> Counting:
-    """The rollup and measure that come closest to the filter."""
+    """Choose the rollup and measure that come closest to the filter."""
     common = ("start", "end", *call_counts.filters)
     further = {field: value for field, value in narrowing(where).items() if field not in common}
     rollup = next((one for one in ROLLUPS if further.keys() & one.filters.keys()), call_counts)
@@ -170,11 +184,13 @@ def counting_of(where: Filter) -> Counting:
         for field, value in lacking.items()
         if value is not False and _measure_for(where, field) in rollup.measures
     ]
-    measure = _measure_for(where, countable[-1]) if countable else "calls"
-    uncounted = [field for field in lacking if field not in countable[-1:]]
+    measured_field = countable[-1] if countable else None
+    measure = _measure_for(where, measured_field) if measured_field else "calls"
+    uncounted = [field for field in lacking if field != measured_field]
     if rollup is flag_counts and None in (where.flag, where.suspect_parameter):
         measure = "calls_of_parameter" if where.flag is None else "calls_of_kind"
 
     # One call can break two rules for one parameter, or one rule for two, so only both together count calls.
     counts_once = rollup is not error_counts or None not in (where.parameter, where.rule)
-    return Counting(rollup, measure, replace(where, **dict.fromkeys(lacking)), counts_once and not uncounted, uncounted)
+    without_lacking = replace(where, **dict.fromkeys(lacking))
+    return Counting(rollup, measure, without_lacking, exact=counts_once and not uncounted, uncounted=uncounted)

@@ -12,6 +12,7 @@ _MOST_VERSIONS = 4096  # a schema can differ for every user
 
 
 def by_version(derive: Callable[[Definition], Derived]) -> Callable[[Definition], Derived]:
+    """Cache a function of a definition by the definition's version. A full cache is emptied."""
     known: dict[str, Derived] = {}
 
     @wraps(derive)
@@ -21,7 +22,8 @@ def by_version(derive: Callable[[Definition], Derived]) -> Callable[[Definition]
         except KeyError:
             if len(known) >= _MOST_VERSIONS:
                 known.clear()
-            derived = known[definition.version] = derive(definition)
+            derived = derive(definition)
+            known[definition.version] = derived
             return derived
 
     return remembered

@@ -11,7 +11,7 @@ _MOST_REMARKS = 20
 
 
 def steps_of(trace: Trace) -> list[list[Call]]:
-    """The calls, grouped as the model made them together."""
+    """Group the calls that the model made together, in order."""
     steps: list[list[Call]] = []
     for call in trace.calls:
         if steps and steps[-1][0].step == call.step:
@@ -30,20 +30,24 @@ class Talk:
         self._words: dict[int, frozenset[str]] = {}
 
     def turn_of(self, call: Call) -> int:
-        """How many times the user had spoken before the call."""
+        """Count the times that the user had spoken before the call."""
         return bisect_left(self.user_turns, call.position)
 
     def request(self, call: Call) -> str:
-        """What the user last said before the call, in lower case."""
+        """Return what the user last said before the call, in lower case."""
         turn = self.turn_of(call)
-        return self.messages[self.user_turns[turn - 1]].text[:_LONGEST_REQUEST].lower() if turn else ""
+        if turn == 0:
+            return ""
+        message = self.messages[self.user_turns[turn - 1]]
+        return message.text[:_LONGEST_REQUEST].lower()
 
     def request_words(self, call: Call) -> frozenset[str]:
+        """Return the stems of what the user last said before the call."""
         if (turn := self.turn_of(call)) not in self._words:
             self._words[turn] = content_words(self.request(call))
         return self._words[turn]
 
     def remark(self, first: Call, second: Call) -> str:
-        """What the assistant said on seeing the first call's result, in lower case."""
+        """Return what the assistant said between the two calls, in lower case."""
         between = self.messages[max(first.position, second.position - _MOST_REMARKS) : second.position]
         return " ".join(message.text[:_LONGEST_REMARK] for message in between if message.role == "assistant").lower()

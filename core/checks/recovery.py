@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..model import Call, Recovery, Trace
 from .handover import Talk, steps_of
 
-_LOOP = 2  # repeats of the very same failing call; one repeat may be a fair second try
+_REPEATS_IN_A_LOOP = 2  # repeats of the very same failing call; one repeat may be a fair second try
 _MOST_PARALLEL = 50
 
 
@@ -31,14 +31,16 @@ def follow_recovery(trace: Trace) -> None:
         if attempt := attempts.get(call.id):
             sequels[call.id] = _sequel_after(call, attempt, sequels)
         else:
-            sequels[call.id] = _Sequel("gave_up" if last_reply > call.position else None, 0, 0)
+            ending = "gave_up" if last_reply > call.position else None
+            sequels[call.id] = _Sequel(ending, attempts=0, repeats=0)
     in_loop: set[str] = set()
     for call in rejected:
         ending, count, repeats = sequels[call.id]
-        if ending != "fixed" and (repeats >= _LOOP or call.id in in_loop):
+        if ending != "fixed" and (repeats >= _REPEATS_IN_A_LOOP or call.id in in_loop):
             ending = "looped"
             in_loop.add(attempts.get(call.id, call).id)
-        call.recovery, call.attempts = ending, count if ending else None
+        call.recovery = ending
+        call.attempts = count if ending else None
 
 
 def _was_rejected(call: Call) -> bool:
@@ -46,14 +48,16 @@ def _was_rejected(call: Call) -> bool:
 
 
 def _last_reply(trace: Trace) -> int:
-    """Where the model last ended a turn, as against speaking on its way to a call that was not recorded."""
+    """Return the position at which the model last ended a turn, or -1."""
+    # Words on the way to a call that was not recorded do not end a turn.
     roles = [message.role for message in trace.messages] + ["user"]
     return max((at for at, pair in enumerate(pairwise(roles)) if pair == ("assistant", "user")), default=-1)
 
 
 def _next_attempts(trace: Trace) -> dict[str, Call]:
-    """For each rejected call, the next try at the same thing. The user may answer one question in between."""
-    talk, attempts = Talk(trace), {}
+    """Map each rejected call's id to the next try at the same thing. The user may speak once in between."""
+    talk = Talk(trace)
+    attempts: dict[str, Call] = {}
     upcoming: dict[str, list[Call]] = {}  # for each tool, its calls in the nearest later step
     following: list[Call] = []
     for step in reversed(steps_of(trace)):
@@ -74,19 +78,21 @@ def _next_attempts(trace: Trace) -> dict[str, Call]:
 
 
 def _shared_arguments(call: Call, later: Call) -> int:
-    """How many top-level arguments have the same value in both calls."""
+    """Count the top-level arguments that have the same value in both calls."""
     before, after = call.evidence.arguments, later.evidence.arguments
     if not isinstance(before, dict) or not isinstance(after, dict):
         return 0
-    return sum(name in after and after[name] == value for name, value in before.items())
+    return sum(1 for name, value in before.items() if name in after and after[name] == value)
 
 
 def _sequel_after(call: Call, attempt: Call, sequels: dict[str, _Sequel]) -> _Sequel:
-    """A call's sequel is that of its next attempt, one attempt longer."""
+    """Work out a call's sequel from that of its next attempt."""
     if attempt.id not in sequels:  # its arguments were taken, whatever the tool then did
-        return _Sequel(None if attempt.outcome == "unknown" else "fixed", 1, 0)
+        return _Sequel(None if attempt.outcome == "unknown" else "fixed", attempts=1, repeats=0)
     ending, attempts, repeats = sequels[attempt.id]
-    return _Sequel(ending, attempts + 1, repeats + _is_repeat(call, attempt))
+    if _is_repeat(call, attempt):
+        repeats += 1
+    return _Sequel(ending, attempts + 1, repeats)
 
 
 def _is_repeat(call: Call, attempt: Call) -> bool:

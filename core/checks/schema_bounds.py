@@ -33,20 +33,22 @@ _INVERTING = ("not", "if", "oneOf", "maxContains", "unevaluatedProperties", "une
 
 
 def compile_schema(schema: Json) -> jsonschema_rs.Validator:
+    """Build a validator that checks formats and fetches nothing. Raises `ValueError` for a broken schema."""
     return jsonschema_rs.validator_for(schema, offline=True, validate_formats=True, pattern_options=_PATTERN_LIMITS)
 
 
 def bounded(schema: Json, *, with_patterns: bool = True) -> Json:
-    """The schema with its `$ref`s written out, and without what is broken or too large."""
+    """Return the schema with its `$ref`s written out, and without what is broken or too large."""
     return _Rewriter(schema, with_patterns).rewrite(schema, (), _MOST_LEVELS)
 
 
 @lru_cache(maxsize=1024)
-def _compiles(keyword: str, text: str) -> bool:
+def _is_sound_text(keyword: str, text: str) -> bool:
     return _is_sound(keyword, text)
 
 
 def _is_sound(keyword: str, value: Json) -> bool:
+    """Tell whether a schema with only this keyword compiles."""
     try:
         compile_schema({keyword: value})
     except ValueError:
@@ -55,12 +57,16 @@ def _is_sound(keyword: str, value: Json) -> bool:
 
 
 def _in_current_draft(schema: Schema) -> Schema:
+    """Copy a schema with the keywords of older drafts in their 2020-12 form."""
     schema = dict(schema)
     if isinstance(schema.get("items"), list):
-        schema["prefixItems"], schema["items"] = schema["items"], schema.get("additionalItems", True)
+        schema["prefixItems"] = schema["items"]
+        schema["items"] = schema.get("additionalItems", True)
     for exclusive, inclusive in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-        if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and inclusive in schema:
-            schema[exclusive] = schema.pop(inclusive)
+        if isinstance(is_exclusive := schema.get(exclusive), bool):
+            del schema[exclusive]
+            if is_exclusive and inclusive in schema:
+                schema[exclusive] = schema.pop(inclusive)
     if isinstance(needs := schema.get("dependencies"), dict):
         schema["dependentRequired"] = {name: need for name, need in needs.items() if isinstance(need, list)}
         schema["dependentSchemas"] = {name: need for name, need in needs.items() if isinstance(need, dict)}
@@ -68,6 +74,8 @@ def _in_current_draft(schema: Schema) -> Schema:
 
 
 class _Rewriter:
+    """One pass over a schema, which counts the nodes that it has seen and the places that it has loosened."""
+
     def __init__(self, root: Json, with_patterns: bool) -> None:
         self.root = root
         self.with_patterns = with_patterns
@@ -75,29 +83,34 @@ class _Rewriter:
         self.loosened = 0
 
     def rewrite(self, schema: Json, references: tuple[str, ...], levels: int) -> Json:
+        """Rewrite a subschema that was reached through `references`, going at most `levels` deeper."""
         self.nodes += 1
         if isinstance(schema, bool):
             return schema
-        if not isinstance(schema, dict) or not levels or self.nodes > _MOST_NODES:
+        if not isinstance(schema, dict) or levels == 0 or self.nodes > _MOST_NODES:
             self.loosened += 1
             return True
-        before = self.loosened
+        loosened_before = self.loosened
         plain = map_subschemas(self._sound_part(schema), lambda inner: self.rewrite(inner, references, levels - 1))
-        more = []
+        also_required = []
         if (reference := schema.get("$ref")) is not None:
             target = referred_to(self.root, reference) if references.count(reference) < _MOST_RECURSIONS else None
-            more.append(self.rewrite(target, (*references, reference), levels - 1))
-        if self.loosened > before:
-            more += [{"anyOf": plain["oneOf"]}] if "oneOf" in plain else []
+            also_required.append(self.rewrite(target, (*references, reference), levels - 1))
+        if self.loosened > loosened_before:
+            if "oneOf" in plain:
+                also_required.append({"anyOf": plain["oneOf"]})
             plain = {keyword: value for keyword, value in plain.items() if keyword not in _INVERTING}
-        return plain | {"allOf": plain.get("allOf", []) + more} if more else plain
+        if also_required:
+            plain["allOf"] = plain.get("allOf", []) + also_required
+        return plain
 
     def _keeps_pattern(self, pattern: Json) -> bool:
         if not self.with_patterns or not isinstance(pattern, str):
             return False
-        return states_of(pattern) <= MOST_STATES and _compiles("pattern", pattern)
+        return states_of(pattern) <= MOST_STATES and _is_sound_text("pattern", pattern)
 
     def _sound_part(self, schema: Schema) -> Schema:
+        """Keep the keywords of one schema that constrain a value and compile."""
         schema = _in_current_draft(schema)
         sound = {}
         for keyword, value in schema.items():
@@ -106,7 +119,7 @@ class _Rewriter:
             elif keyword == "pattern":
                 keep = self._keeps_pattern(value)
             elif keyword in _ASSERTIONS:
-                keep = (_compiles if isinstance(value, str) else _is_sound)(keyword, value)
+                keep = _is_sound_text(keyword, value) if isinstance(value, str) else _is_sound(keyword, value)
             else:
                 continue
             if keep and keyword == "patternProperties":

@@ -11,6 +11,7 @@ Schema = dict[str, Json]
 
 MOST_PARAMETERS = 2000  # `$ref`s can multiply a small schema without end
 _MOST_BRANCHES = 64
+_ITEMS = 0  # the key of an array's items among the names of properties
 
 _HOLDS_SCHEMAS = frozenset(
     ("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "anyOf", "oneOf", "allOf", "not")
@@ -19,6 +20,8 @@ _HOLDS_NAMED_SCHEMAS = frozenset(("properties", "patternProperties", "dependentS
 
 
 class Parameter(NamedTuple):
+    """One place in a tool's arguments that the schema declares."""
+
     path: str  # "lines[].quantity"; the items of an array are "lines[]"
     name: str  # the last key of the path
     schema: Schema  # as `resolve` gives it
@@ -27,12 +30,12 @@ class Parameter(NamedTuple):
 
 
 def path_of(steps: Iterable[str | int]) -> str:
-    """["lines", 1, "quantity"] is "lines[].quantity"."""
+    """Join keys and indexes into a path: ["lines", 1, "quantity"] gives `lines[].quantity`."""
     return "".join("[]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".")
 
 
 def leaves(value: Json, path: str = "") -> Iterator[tuple[str, Json]]:
-    """Each scalar in some arguments with its path, shallowest first."""
+    """Yield each scalar in some arguments with its path, shallowest first."""
     queue = deque([(path, value)])
     while queue:
         path, value = queue.popleft()
@@ -45,7 +48,7 @@ def leaves(value: Json, path: str = "") -> Iterator[tuple[str, Json]]:
 
 
 def map_subschemas(schema: Schema, change: Callable[[Json], Json]) -> Schema:
-    """A copy with each direct subschema changed. Data, such as a `default` or an `enum`, is left alone."""
+    """Copy a schema with each direct subschema changed. Data, such as a `default` or an `enum`, is left alone."""
     copy = dict(schema)
     for keyword, value in schema.items():
         if keyword in _HOLDS_SCHEMAS:
@@ -56,18 +59,21 @@ def map_subschemas(schema: Schema, change: Callable[[Json], Json]) -> Schema:
 
 
 def referred_to(root: Json, reference: Json) -> Json:
-    """What a local `$ref` points at, or None."""
+    """Return what a local `$ref` points at, or None."""
     if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
         return None
+    target = root
     for step in unquote(reference).split("/")[1:]:
-        if isinstance(root, list):
-            root = {str(index): item for index, item in enumerate(root)}
-        root = root.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(root, dict) else None
-    return root
+        if isinstance(target, list):
+            target = {str(index): item for index, item in enumerate(target)}
+        if not isinstance(target, dict):
+            return None
+        target = target.get(step.replace("~1", "/").replace("~0", "~"))  # JSON Pointer's escapes
+    return target
 
 
 def resolve(root: Json, schema: Json) -> Schema:
-    """One flat schema: local `$ref`s followed, `allOf` merged, and a union with null reduced to its other member.
+    """Flatten a schema: follow local `$ref`s, merge `allOf`, and reduce a union with null to its other member.
 
     `nullable` is set to True where null is allowed, and "null" leaves `type`. Other unions stay as they are.
     """
@@ -87,10 +93,12 @@ def resolve(root: Json, schema: Json) -> Schema:
                 others = [option for option in value if not _is_null(option)]
                 if len(others) < len(value):
                     flat["nullable"] = True
-                if len(others) == 1 and keyword != "type":
-                    pending.append(others[0])
+                if len(others) != 1:
+                    flat.setdefault(keyword, others or value)
+                elif keyword == "type":
+                    flat.setdefault(keyword, others[0])
                 else:
-                    flat.setdefault(keyword, others[0] if len(others) == 1 else others or value)
+                    pending.append(others[0])
             elif keyword in ("properties", "required") and keyword in flat:
                 flat[keyword] = _joined(flat[keyword], value)
             else:
@@ -99,6 +107,7 @@ def resolve(root: Json, schema: Json) -> Schema:
 
 
 def _joined(known: Json, more: Json) -> Json:
+    """Merge two values of `properties` or of `required`. Where they clash, the known one wins."""
     if isinstance(known, list) and isinstance(more, list):
         return known + [name for name in more if name not in known]
     return more | known if isinstance(known, dict) and isinstance(more, dict) else known
@@ -109,7 +118,7 @@ def _is_null(option: Json) -> bool:
 
 
 def _branches(root: Json, schema: Schema) -> list[Schema]:
-    """A resolved schema, then the members of its unions."""
+    """List a resolved schema, then the members of its unions."""
     found = [schema]
     for branch in found:
         for keyword in ("anyOf", "oneOf"):
@@ -119,21 +128,24 @@ def _branches(root: Json, schema: Schema) -> list[Schema]:
 
 
 def _children(root: Json, schema: Schema) -> dict[str | int, tuple[Json, bool]]:
-    """Each property, and the items under the key 0, with whether it is required."""
+    """Map each property's name, and `_ITEMS`, to its schema and whether it is required."""
     children: dict[str | int, tuple[Json, bool]] = {}
     for branch in _branches(root, schema):
-        properties, required = branch.get("properties"), branch.get("required")
-        required = required if branch is schema and isinstance(required, list) else ()
-        for name, child in properties.items() if isinstance(properties, dict) else ():
-            children.setdefault(name, (child, name in required))
+        required = branch.get("required")
+        if branch is not schema or not isinstance(required, list):  # a union's other members may do without
+            required = ()
+        if isinstance(properties := branch.get("properties"), dict):
+            for name, child in properties.items():
+                children.setdefault(name, (child, name in required))
         if isinstance(items := branch.get("items"), dict):
-            children.setdefault(0, (items, False))
+            children.setdefault(_ITEMS, (items, False))
     return children
 
 
 def parameters_of(root: Json) -> Iterator[Parameter]:
-    """Every declared parameter, shallowest first. A recursive schema is entered once."""
-    queue = deque([(Parameter("", "", resolve(root, root), True, 0), frozenset[int]())])
+    """Yield every declared parameter, shallowest first. A recursive schema is entered once."""
+    whole = Parameter(path="", name="", schema=resolve(root, root), required=True, depth=0)
+    queue = deque([(whole, frozenset[int]())])  # each with the ids of the schemas above it
     left = MOST_PARAMETERS
     while queue:
         parent, above = queue.popleft()
@@ -146,23 +158,31 @@ def parameters_of(root: Json) -> Iterator[Parameter]:
                 path = f"{parent.path}.{key}" if parent.path else key
                 found = Parameter(path, key, resolve(root, child), required, parent.depth + 1)
             yield found
-            if not (left := left - 1):
+            left -= 1
+            if left == 0:
                 return
             queue.append((found, above | {id(child)} if isinstance(child, dict) else above))
 
 
 def schema_at(root: Json, path: str) -> Schema | None:
-    """The resolved schema of a path, or None where the schema does not declare it."""
+    """Return the resolved schema of a path, or None where the schema does not declare it."""
     schema = resolve(root, root)
     while path:
         children = _children(root, schema)
-        if path.startswith("[]"):
-            key, path = 0, path[2:]
-        else:  # a name may itself hold dots or brackets
-            names = [name for name in children if isinstance(name, str) and name and path.startswith(name)]
-            key = max((name for name in names if path[len(name) :][:1] in ("", ".", "[")), key=len, default=None)
-            path = path[len(key or "") :]
-        if key is None or key not in children:
+        step = "[]" if path.startswith("[]") else _first_name(path, children)
+        if step is None:
             return None
-        schema, path = resolve(root, children[key][0]), path.removeprefix(".")
+        key = _ITEMS if step == "[]" else step
+        if key not in children:
+            return None
+        child, _ = children[key]
+        schema = resolve(root, child)
+        path = path.removeprefix(step).removeprefix(".")
     return schema
+
+
+def _first_name(path: str, keys: Iterable[str | int]) -> str | None:
+    """Find the longest property name that is the path's first step. A name may itself hold dots or brackets."""
+    prefixes = [key for key in keys if isinstance(key, str) and key and path.startswith(key)]
+    whole_steps = [name for name in prefixes if path == name or path[len(name)] in ".["]
+    return max(whole_steps, key=len, default=None)

@@ -37,8 +37,21 @@ _NAMESPACE = re.compile(r".*(?:[./:]|__)(?=.)")
 _LONGEST_NAME = 200
 _LONGEST_DESCRIPTION = 300  # the purpose comes first; usage notes follow
 _LONGEST_PARAMETER_LIST = 2000
-_NEAR_SPELLING = 85
+_NEAR_SPELLING = 85  # of 100
 _NEAR_PURPOSE = 0.4
+
+# How much each part counts in the overlap of two tools.
+_NAME_WEIGHT = 3
+_DESCRIPTION_WEIGHT = 5
+_PARAMETERS_WEIGHT = 1
+_SUBJECT_WEIGHT = 1
+
+# How the tools' actions turn their overlap into a likeness.
+_SAME_ACTION_ALONE = 0.5  # where there are no words to compare
+_SAME_ACTION_POWER = 0.75  # below 1, so it raises the overlap
+_OPPOSED_FACTOR = 0.3
+_OTHER_ACTION_FACTOR = 0.5
+_UNKNOWN_ACTION_FACTOR = 0.8
 
 
 class Purpose(NamedTuple):
@@ -55,25 +68,26 @@ class Purpose(NamedTuple):
 
 
 def content_words(text: str) -> frozenset[str]:
-    """The stems of the words and numbers in a name or a sentence, without stop words."""
+    """Return the stems of the words and numbers in a name or a sentence, without stop words."""
     return frozenset(stem(fold(word)) for word in set(split_words(text)) - STOP_WORDS)
 
 
 @lru_cache(maxsize=1024)
 def named_only(tool: str) -> Definition:
-    """Stands in for a tool whose definition was not seen."""
+    """Make a definition to stand in for a tool of which only the name was seen."""
     return make_definition(tool)
 
 
 @by_version
 def purpose_of(tool: Definition) -> Purpose:
-    name = _bare(tool.name)
+    """Work out what a tool is for from its name, description and parameters."""
+    name = _bare_name(tool.name)
     words = [word for word in split_words(name) if not word.isdigit()]
     verb = next((word for word in words if word in ACTIONS), "")
-    preposition = next((at for at, word in enumerate(words) if at > 1 and word in _PREPOSITIONS), len(words))
-    nouns = [stem(fold(word)) for word in words[:preposition] if word != verb and word not in STOP_WORDS]
+    preposition_at = next((at for at, word in enumerate(words) if at > 1 and word in _PREPOSITIONS), len(words))
+    nouns = [stem(fold(word)) for word in words[:preposition_at] if word != verb and word not in STOP_WORDS]
     *kind, subject = [noun for noun in nouns if noun not in _VAGUE_NOUNS] or [""]
-    key = words[preposition + 1 :] if words[preposition : preposition + 1] == ["by"] else []
+    key = words[preposition_at + 1 :] if words[preposition_at : preposition_at + 1] == ["by"] else []
     properties = resolve(tool.parameters, tool.parameters).get("properties")
     parameter_names = " ".join(properties) if isinstance(properties, dict) else ""
     return Purpose(
@@ -89,36 +103,40 @@ def purpose_of(tool: Definition) -> Purpose:
 
 
 def are_opposed(first: Purpose, second: Purpose) -> bool:
-    """One reads and the other writes."""
+    """Tell whether one tool only reads and the other writes."""
     return None not in (first.reads, second.reads) and first.reads != second.reads
 
 
 def have_like_subjects(first: Purpose, second: Purpose) -> bool:
+    """Tell whether both subjects are in one group of like nouns, as `user` and `customer` are."""
     return first.subject in _NOUN_GROUPS and _NOUN_GROUPS[first.subject] == _NOUN_GROUPS.get(second.subject)
 
 
 def likeness(first: Definition, second: Definition) -> float:
-    """From 0 to 1. Above 0.5 a model could take one tool for the other."""
+    """Score how alike two tools are, from 0 to 1. Above 0.5 a model could take one for the other."""
     one, other = purpose_of(first), purpose_of(second)
     overlap = _overlap(one, other)
     if overlap is None:
-        return 0.5 if one.action and one.action == other.action else 0.0
+        return _SAME_ACTION_ALONE if one.action and one.action == other.action else 0.0
     if are_opposed(one, other):
-        return overlap * 0.3
+        return overlap * _OPPOSED_FACTOR
     if one.action == other.action or (one.reads and other.reads):
-        return overlap**0.75 if one.action else overlap
-    return overlap * (0.5 if one.action and other.action else 0.8)
+        return overlap**_SAME_ACTION_POWER if one.action else overlap
+    if one.action and other.action:
+        return overlap * _OTHER_ACTION_FACTOR
+    return overlap * _UNKNOWN_ACTION_FACTOR
 
 
 def _overlap(one: Purpose, other: Purpose) -> float | None:
-    """The weighted share of words in common, over the parts that both tools have. None if there is no such part."""
+    """Return the weighted share of words in common, over the parts that both tools have, or None if there are none."""
     parts = (
-        (3, one.name, other.name),
-        (5, one.description, other.description),
-        (1, one.parameters, other.parameters),
-        (1, {one.subject} - {""}, {other.subject} - {""}),
+        (_NAME_WEIGHT, one.name, other.name),
+        (_DESCRIPTION_WEIGHT, one.description, other.description),
+        (_PARAMETERS_WEIGHT, one.parameters, other.parameters),
+        (_SUBJECT_WEIGHT, {one.subject} - {""}, {other.subject} - {""}),
     )
-    total = weights = 0.0
+    total = 0.0
+    weights = 0.0
     for weight, words, other_words in parts:
         if words and other_words:
             total += weight * len(words & other_words) / math.sqrt(len(words) * len(other_words))
@@ -127,10 +145,11 @@ def _overlap(one: Purpose, other: Purpose) -> float | None:
 
 
 def nearest_name(tool: str, offered: Mapping[str, Definition]) -> str | None:
-    """The real tool that an invented name most likely meant, if any is near."""
-    names = {name: _bare(name).lower() for name in offered if name != tool}
-    if spelled := process.extractOne(_bare(tool).lower(), names, scorer=fuzz.ratio, score_cutoff=_NEAR_SPELLING):
-        return str(spelled[2])
+    """Find the real tool that an invented name most likely meant, if any is near."""
+    names = {name: _bare_name(name).lower() for name in offered if name != tool}
+    if spelled := process.extractOne(_bare_name(tool).lower(), names, scorer=fuzz.ratio, score_cutoff=_NEAR_SPELLING):
+        _, _, name = spelled
+        return str(name)
     invented = named_only(tool[:_LONGEST_NAME])
     meant = purpose_of(invented)
     scores = []
@@ -143,8 +162,8 @@ def nearest_name(tool: str, offered: Mapping[str, Definition]) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _bare(name: str) -> str:
-    """A name without its server's prefix, or what a model wrote after it."""
+def _bare_name(name: str) -> str:
+    """Strip a name of its server's prefix, and of what a model wrote after it."""
     name = name[:_LONGEST_NAME].strip()
     if "<|" in name or "(" in name:
         name = _DECORATION.sub("", name)
