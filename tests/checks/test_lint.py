@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -163,6 +164,13 @@ def test_a_rule_tells_a_fault_from_its_neighbour(rule, provider, bad, good):
 
 def test_every_rule_has_a_case():
     assert {case[0] for case in CASES} | {"overlapping-tools", "duplicate-name", "gemini-parameters"} == RULES.keys()
+
+
+def test_accents_read_the_same_composed_or_not():
+    composed = "Réserver la salle"
+    assert rules_of(edited(description=unicodedata.normalize("NFD", composed))) == rules_of(
+        edited(description=composed)
+    )
 
 
 def test_tools_overlap_until_one_names_the_other():

@@ -1,6 +1,7 @@
 """What names and descriptions say about a tool or a parameter."""
 
 import re
+import unicodedata
 from typing import Literal
 
 from ..text.splitting import split_words
@@ -46,6 +47,7 @@ def meanings_in(text: str) -> list[str]:
 
 def is_english(text: str) -> bool:
     """Guess whether a text is English, the only language that the rules about wording know."""
+    text = unicodedata.normalize("NFC", text)  # or an accent stands apart from an ASCII letter
     letters = [letter for letter in text[:_LANGUAGE_SAMPLE] if letter.isalpha()]
     ascii_letters = [letter for letter in letters if letter.isascii()]
     return len(ascii_letters) >= _LEAST_ASCII_SHARE * len(letters) and not _FOREIGN_WORD.search(text)
