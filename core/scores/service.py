@@ -10,11 +10,12 @@ from ..access.actor import Actor
 from ..access.tokens import find_token
 from ..errors import Forbidden, UserError
 from ..jsontext import Json
+from ..model import Call
 from ..privacy.search import be_patient
 from . import store
 from .effects import load_effects
 from .estimate import Effect
-from .model import GoodDirection, Score, ScoreName, checked_name, checked_score
+from .model import GoodDirection, Score, ScoreName, ScoreValue, checked_name, checked_score
 from .recording import TOO_MANY_NAMES, lock_scores, record_scores
 
 MOST_AT_ONCE = 10_000
@@ -75,6 +76,12 @@ def receive_scores_by_token(engine: Engine, secret: str | None, body: Json) -> R
     if not is_ingest_token(engine, secret):
         raise Forbidden("This needs an ingest token, or the admin role.")
     return _receive(engine, body)
+
+
+def scores_of(actor: Actor, calls: Sequence[Call]) -> dict[str, dict[str, ScoreValue]]:
+    """Each call's scores, by its id."""
+    with actor.engine.connect() as connection:
+        return store.scores_of_calls(connection, calls)
 
 
 def score_names(actor: Actor) -> list[ScoreName]:

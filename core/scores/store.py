@@ -2,10 +2,11 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, delete, func, select, update
 
 from ..calls.tables import calls
 from ..db.bulk import among
@@ -14,6 +15,7 @@ from ..model import Call
 from .model import GoodDirection, ScoreName, ScoreValue, guess_direction, number_of, read_test
 from .tables import score_effects, score_names, scores
 
+_CALLS_AT_ONCE = 1000
 _COMPARISONS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -28,6 +30,14 @@ def scores_of_calls(connection: Connection, wanted: Collection[Call]) -> dict[st
     return {
         call.id: stored[f"conversation:{call.conversation or ''}"] | stored[f"trace:{call.trace_id}"] for call in wanted
     }
+
+
+def with_scores(engine: Engine, stream: Iterator[Call]) -> Iterator[tuple[Call, dict[str, ScoreValue]]]:
+    """Each call of a stream with its scores, in constant memory."""
+    while batch := list(islice(stream, _CALLS_AT_ONCE)):
+        with engine.connect() as connection:
+            found = scores_of_calls(connection, batch)
+        yield from ((call, found[call.id]) for call in batch)
 
 
 def has_score(text: str) -> ColumnElement[bool]:

@@ -1,19 +1,20 @@
 """How scores show on other pages: on a call, on an issue, and in the inbox."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from dash import html
 
 from ...core.filters import as_text
+from ...core.model import Call
 from ...core.scores import service
 from ...core.scores.estimate import FEWEST_CONVERSATIONS, Effect, loss_rank, surest_loss
-from ...core.scores.model import ScoreValue
 from ...core.scores.wording import ASSOCIATION, lost_words, mean_words, worse_by_words
-from ..components import Cell, Column, button_link, card, link, name, properties, table
+from ..components import Cell, Column, button_link, card, link, name, properties, table, url_select
 from ..shell.view import Children, View
 from ..web.context import current
 
 LOST_COLUMN = Column("Lost", numeric=True, width="96px", about=f"Scored conversations lost. {ASSOCIATION}")
+_ENDS = {0: "0, false or fail", 1: "1, true or pass"}
 _EFFECT_COLUMNS = [
     Column("Score"),
     Column("With it", numeric=True, width="104px", about="The mean, and how many conversations were compared"),
@@ -23,12 +24,22 @@ _EFFECT_COLUMNS = [
 ]
 
 
-def score_rows(view: View, scores: Mapping[str, ScoreValue]) -> Children:
+def scores_section(view: View, call: Call) -> Children:
     """A call's scores, each a link to the calls that have the same."""
-    return properties(
+    rows = [
         (name(title), link(name(as_text(value)), view.link("/calls", score=f"{title}={as_text(value)}")))
-        for title, value in scores.items()
-    )
+        for title, value in service.scores_of(current(), [call])[call.id].items()
+    ]
+    return html.Section([html.H3("Scores"), properties(rows)], className="stack") if rows else None
+
+
+def score_select(view: View) -> Children:
+    """The commonest filters for each name. Any other can be written in the address."""
+    choices = {}
+    for entry in service.score_names(current()):
+        choices[entry.name] = f"{entry.name}: any"
+        choices |= {f"{entry.name}={number}": f"{entry.name}: {words}" for number, words in _ENDS.items()}
+    return url_select(view, "score", choices, "Score", 150) if choices or view.query.get("score") else None
 
 
 def _two_lines(figure: str, detail: str) -> Children:
