@@ -14,6 +14,7 @@ from ..core.scores.model import Score, checked_score
 from ..core.scores.recording import TOO_MANY_NAMES, record_scores
 from .clocks import EARLIEST
 from .facts import Labels
+from .otlp.decoding import Signal
 from .readers.labels import record_labels
 from .readers.record import Record, plain
 from .rejections import Rejections
@@ -27,19 +28,24 @@ class FoundScores:
 
     scores: list[tuple[Score, str]] = field(default_factory=list)  # each with its user's id, or ""
 
-    def read_span(self, span: Any, resource: Labels, rejected: Rejections) -> None:
-        """Take the evaluations among a span's events, or the one that the span itself is."""
-        events = [event for event in span.events if event.name == EVALUATION_EVENT]
-        if not events and span.name != EVALUATION_EVENT:
-            return
-        labels = record_labels(Record(span), resource)
-        for event in events:
-            self._read_evaluation(Record(event), span.trace_id, labels, event.time_unix_nano, rejected)
-        if not events:
-            self._read_evaluation(Record(span), span.trace_id, labels, span.end_time_unix_nano, rejected)
+    def read_record(self, signal: Signal, record: Any, resource: Labels, rejected: Rejections) -> bool:
+        """Take the evaluations of a span or a log record, and say whether it had any."""
+        if signal == "logs":
+            return self._read_log(record, resource, rejected)
+        if not record.events and record.name != EVALUATION_EVENT:  # nearly every span
+            return False
+        return self._read_span(record, resource, rejected)
 
-    def read_log(self, log: Any, resource: Labels, rejected: Rejections) -> bool:
-        """Take a log record if it is an evaluation, and say whether it was."""
+    def _read_span(self, span: Any, resource: Labels, rejected: Rejections) -> bool:
+        evaluations = [(event, event.time_unix_nano) for event in span.events if event.name == EVALUATION_EVENT]
+        if not evaluations and span.name == EVALUATION_EVENT:
+            evaluations = [(span, span.end_time_unix_nano)]
+        for source, nanoseconds in evaluations:
+            labels = record_labels(Record(span), resource)
+            self._read_evaluation(Record(source), span.trace_id, labels, nanoseconds, rejected)
+        return bool(evaluations)
+
+    def _read_log(self, log: Any, resource: Labels, rejected: Rejections) -> bool:
         if log.event_name and log.event_name != EVALUATION_EVENT:
             return False
         record = Record(log)

@@ -1,6 +1,6 @@
 """Scores, for pages and the API: take them in, list their names, and let an admin say which direction is good."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Engine
@@ -9,12 +9,13 @@ from ..access import audit
 from ..access.actor import Actor
 from ..access.tokens import find_token
 from ..errors import Forbidden, UserError
+from ..issues.model import Issue
 from ..jsontext import Json
 from ..model import Call
 from ..privacy.search import be_patient
 from . import store
 from .effects import load_effects
-from .estimate import Effect
+from .estimate import Effect, loss_rank
 from .model import GoodDirection, Score, ScoreName, ScoreValue, checked_name, checked_score
 from .recording import TOO_MANY_NAMES, lock_scores, record_scores
 
@@ -112,3 +113,8 @@ def effects_by_issue(actor: Actor, issue_id: int | None = None) -> dict[int, lis
     """How the conversations of one issue, or of each, ended."""
     with actor.engine.connect() as connection:
         return load_effects(connection, issue_id)
+
+
+def most_lost_first(issues: Sequence[Issue], effects: Mapping[int, Sequence[Effect]]) -> list[Issue]:
+    """Those without a clear loss come last, in the order that they had."""
+    return sorted(issues, key=lambda issue: loss_rank(effects.get(issue.id, [])), reverse=True)

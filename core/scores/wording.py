@@ -29,7 +29,6 @@ def lost_words(effect: Effect) -> tuple[str, str]:
     return _whole(effect.lost.estimate), f"{_whole(effect.lost.low)} to {_whole(effect.lost.high)}"
 
 
-def loss_sentence(effect: Effect) -> str:
-    lost, interval = lost_words(effect)
+def means_sentence(effect: Effect) -> str:
     with_it, without_it = mean_words(effect, effect.mean), mean_words(effect, effect.other_mean)
-    return f"About {lost} lost ({interval}): {code(effect.name)} is {with_it} with it, and {without_it} without"
+    return f"{code(effect.name)} is {with_it} with it, and {without_it} without"

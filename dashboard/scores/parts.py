@@ -9,7 +9,7 @@ from ...core.model import Call
 from ...core.scores import service
 from ...core.scores.estimate import FEWEST_CONVERSATIONS, Effect, loss_rank, surest_loss
 from ...core.scores.wording import ASSOCIATION, lost_words, mean_words, worse_by_words
-from ..components import Cell, Column, button_link, card, link, name, properties, table, url_select
+from ..components import Cell, Column, button_link, card, link, name, properties, table, tabs, url_select
 from ..shell.view import Children, View
 from ..web.context import current
 
@@ -50,6 +50,11 @@ def lost_cell(effects: Sequence[Effect]) -> Cell:
     surest = surest_loss(effects)
     content = _two_lines(*lost_words(surest)) if surest else html.Span("–", className="faint")
     return Cell(content, loss_rank(effects))
+
+
+def order_select(view: View) -> Children:
+    addresses = {"Worst calls": view.here(order=None), "Conversations lost": view.here(order="lost")}
+    return tabs(addresses, "Conversations lost" if view.query.get("order") == "lost" else "Worst calls")
 
 
 def _effect_row(effect: Effect) -> list[Children]:
