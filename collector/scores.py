@@ -30,11 +30,14 @@ class FoundScores:
 
     def read_record(self, signal: Signal, record: Any, resource: Labels, rejected: Rejections) -> bool:
         """Take the evaluations of a span or a log record, and say whether it had any."""
-        if signal == "logs":
-            return self._read_log(record, resource, rejected)
-        if not record.events and record.name != EVALUATION_EVENT:  # nearly every span
+        if signal == "traces" and not record.events and record.name != EVALUATION_EVENT:  # nearly every span
             return False
-        return self._read_span(record, resource, rejected)
+        read = self._read_span if signal == "traces" else self._read_log
+        try:
+            return read(record, resource, rejected)
+        except Exception as error:  # as with facts, a record that cannot be read costs only itself
+            rejected.add(f"{EVALUATION_EVENT}: unreadable record ({type(error).__name__})")
+            return False
 
     def _read_span(self, span: Any, resource: Labels, rejected: Rejections) -> bool:
         evaluations = [(event, event.time_unix_nano) for event in span.events if event.name == EVALUATION_EVENT]

@@ -6,8 +6,9 @@ from .estimate import Effect
 ASSOCIATION = "This is association, not cause: harder tasks may bring both the problem and the worse ending."
 
 
-def _whole(number: float) -> str:
-    return f"{round(number):,}".replace("-", "−")
+def _conversations(number: float) -> str:
+    decimals = 1 if abs(number) < 10 else 0
+    return f"{number:,.{decimals}f}".replace("-", "−")
 
 
 def mean_words(effect: Effect, mean: float) -> str:
@@ -26,7 +27,8 @@ def worse_by_words(effect: Effect) -> tuple[str, str]:
 
 def lost_words(effect: Effect) -> tuple[str, str]:
     """How many conversations were lost, and the interval."""
-    return _whole(effect.lost.estimate), f"{_whole(effect.lost.low)} to {_whole(effect.lost.high)}"
+    lost = effect.lost
+    return _conversations(lost.estimate), f"{_conversations(lost.low)} to {_conversations(lost.high)}"
 
 
 def means_sentence(effect: Effect) -> str:

@@ -14,7 +14,7 @@ _DIRECTIONS: dict[GoodDirection, str] = {"higher": "Higher", "lower": "Lower", "
 _COLUMNS = [
     Column("Name"),
     Column("Scores", numeric=True, width="120px"),
-    Column("Which is good", width="360px", about="True, pass and thumbs up count as 1, and their opposites as 0"),
+    Column("Which is good", width="420px", about="True, pass and thumbs up count as 1, and their opposites as 0"),
 ]
 
 

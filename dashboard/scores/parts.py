@@ -13,7 +13,7 @@ from ..components import Cell, Column, button_link, card, link, name, properties
 from ..shell.view import Children, View
 from ..web.context import current
 
-LOST_COLUMN = Column("Lost", numeric=True, width="96px", about=f"Scored conversations lost. {ASSOCIATION}")
+LOST_COLUMN = Column("Lost", numeric=True, width="104px", about=f"Scored conversations lost. {ASSOCIATION}")
 _ENDS = {0: "0, false or fail", 1: "1, true or pass"}
 _EFFECT_COLUMNS = [
     Column("Score"),
@@ -42,7 +42,7 @@ def score_select(view: View) -> Children:
     return url_select(view, "score", choices, "Score", 150) if choices or view.query.get("score") else None
 
 
-def _two_lines(figure: str, detail: str) -> Children:
+def _two_lines(figure: Children, detail: str) -> Children:
     return [html.Div(figure), html.Small(detail)]
 
 
@@ -59,7 +59,7 @@ def order_select(view: View) -> Children:
 
 def _effect_row(effect: Effect) -> list[Children]:
     return [
-        [name(effect.name), html.Small(f"{effect.good} is better", className="clip")],
+        _two_lines(name(effect.name), f"{effect.good} is better"),
         _two_lines(mean_words(effect, effect.mean), f"of {effect.conversations:,}"),
         _two_lines(mean_words(effect, effect.other_mean), f"of {effect.other_conversations:,}"),
         _two_lines(*worse_by_words(effect)),
