@@ -12,6 +12,7 @@ from ...core.access import service
 from ...core.access.actor import Actor, local_actor
 from ...core.access.requests import bearer_token, came_through_proxy, is_cross_origin, names_this_machine
 from ...core.db.failures import DATABASE_ERRORS
+from ...core.scores.service import is_ingest_token
 from ...core.settings import Settings
 from ..web.context import request_actor
 from .answers import database_refusal, refusal, wants_page
@@ -19,6 +20,7 @@ from .forms import cookie_of
 
 PROBES = frozenset({"/healthz", "/readyz"})
 ENTRANCES = frozenset({"/sign-in", "/welcome"})
+INGEST_ROUTE = ("POST", "/api/v1/scores")  # all that an ingest token may use
 LARGEST_FORM = 16_384  # bytes that a stranger may post
 
 _NOT_LOCAL = (
@@ -73,10 +75,12 @@ class Gate:
             request_actor.reset(previous)  # the next request on this connection may be someone else's
 
     def _verdict(self, request: Request) -> Actor | Response | None:
-        """Who is asking, or the answer that turns them away, or None for a stranger at an entrance."""
+        """Who is asking, or the answer that turns them away, or None at an entrance or for an ingest token."""
         if is_cross_origin(request.headers, self._settings.public_url) and not _follows_link(request):
             return refusal(request, 403, _CROSS_ORIGIN)
         try:
+            if self._sends_scores(request):
+                return None
             actor = self._identify(request)
         except DATABASE_ERRORS as error:
             if not self._was_open:
@@ -87,6 +91,10 @@ class Gate:
         if request.scope["path"] in ENTRANCES:
             return None if _is_small(request) else refusal(request, 413, "This form is too large.")
         return actor or _ask_to_sign_in(request)
+
+    def _sends_scores(self, request: Request) -> bool:
+        is_ingest_route = (request.method, request.scope["path"]) == INGEST_ROUTE
+        return is_ingest_route and is_ingest_token(self._engine, bearer_token(request.headers))
 
     def _identify(self, request: Request) -> Actor | None:
         token = bearer_token(request.headers)

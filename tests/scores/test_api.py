@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.access import bearer
+from tests.support.access import bearer, make_account
 from tests.support.product import http
 from tests.support.scores import turn
 from toolwatch.core.scores.model import MOST_NAMES
@@ -42,6 +42,14 @@ def test_bad_input_is_named_and_stores_nothing(dashboard):
         assert (answer.status_code, cause in answer.text) == (400, True), answer.text
     assert http.post(url, content=b" " * ((4 << 20) + 1)).status_code == 413
     assert names(dashboard) == []
+
+
+def test_an_ingest_token_sends_scores_and_cannot_read_them(engine, dashboard):
+    make_account(engine, "ada", "admin")
+    url, ingest = f"{dashboard}/api/v1/scores", bearer(engine, "ingest")
+    senders = [ingest, bearer(engine, "reviewer"), {"authorization": "Bearer wrong"}, {}]
+    assert [http.post(url, json=GOOD, headers=headers).status_code for headers in senders] == [200, 403, 401, 401]
+    assert [http.get(url + path, headers=ingest).status_code for path in ("", "/names")] == [401, 401]
 
 
 def test_an_admin_chooses_a_direction_goes_back_to_the_guess_and_deletes(engine, dashboard):
