@@ -11,6 +11,7 @@ from msgspec.structs import asdict, fields
 from .checks.registry import kind_named
 from .errors import UserError
 from .model import Failure, Outcome, Recovery
+from .score_values import read_test
 
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 _LONGEST_VALUE = 2000
@@ -48,6 +49,7 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     replaced: bool | None = None
     flagged: bool | None = None
     suspect: bool | None = None  # has a flag on a parameter
+    score: str | None = None  # NAME, NAME=VALUE, or a comparison such as NAME<3
     agent: str | None = None
     user: str | None = None
     conversation: str | None = None
@@ -118,6 +120,8 @@ def checked_text(name: str, text: str) -> str:
 
 def _value(name: str, text: str, zone: tzinfo) -> Any:
     kind = FIELD_TYPES[name]
+    if name == "score":
+        return text if text and read_test(text) else None
     if name == "flag":
         return kind_named(text).name if text else None
     if kind is str and name != "text":

@@ -9,6 +9,7 @@ from sqlalchemy.dialects.postgresql import JSONPATH
 
 from ..filters import Filter, narrowing
 from ..model import trace_id_of
+from .scores import has_score
 from .tables import FAILED, FLAGGED, REPLACED, SUSPECT, calls
 
 
@@ -45,6 +46,7 @@ _CONDITIONS: dict[str, Callable[[Any], ColumnElement[bool]]] = {
     "replaced": lambda replaced: REPLACED if replaced else ~REPLACED,
     "flagged": lambda flagged: FLAGGED if flagged else ~FLAGGED,
     "suspect": lambda suspect: SUSPECT if suspect else ~SUSPECT,
+    "score": has_score,
     "agent": lambda agent: calls.c.agent == agent,
     "user": lambda user: calls.c.user_id == user,
     "conversation": lambda conversation: calls.c.conversation == conversation,

@@ -14,6 +14,7 @@ from .. import jsontext
 from ..filters import as_text
 from ..jsontext import dump_strict
 from ..model import Call, Failure, Gap, Outcome, Recovery, Side, Source, Verdict
+from ..score_values import ScoreValue
 
 Format = Literal["jsonl", "csv"]
 
@@ -88,6 +89,7 @@ class CallRecord:
     retry_confidence: float | None
     wasted_ms: float | None
     flags: list[FlagRecord]
+    scores: dict[str, ScoreValue]
 
 
 CALL_FIELDS = tuple(field.name for field in fields(CallRecord))
@@ -105,9 +107,9 @@ def _embedded(arguments: str) -> msgspec.Raw | str:
         return arguments
 
 
-def record_of(call: Call) -> dict[str, Any]:
+def record_of(call: Call, scores: Mapping[str, ScoreValue] | None = None) -> dict[str, Any]:
     """A call in the shape of `CallRecord`."""
-    record = {name: getattr(call, name) for name in CALL_FIELDS}
+    record = {name: getattr(call, name) for name in CALL_FIELDS if name != "scores"}
     record["arguments"] = None if call.arguments is None else _embedded(call.arguments)
     record["errors"] = [ErrorRecord(e.parameter, e.rule, e.message, e.value) for e in call.errors]
     record["values"] = [
@@ -115,6 +117,7 @@ def record_of(call: Call) -> dict[str, Any]:
         for v in call.values
     ]
     record["flags"] = [FlagRecord(f.kind, f.parameter, f.by, f.basis, f.reason) for f in call.flags]
+    record["scores"] = scores or {}
     return record
 
 

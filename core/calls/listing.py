@@ -105,7 +105,7 @@ def _most_searched(fields: Set[str], searched: Set[str]) -> int:
     """How many calls one request may test, given the filter's fields and those of them that no index serves."""
     if fields == searched:
         return MOST_SEARCHED
-    if searched <= {"text", "agent"}:
+    if searched <= {"text", "agent", "score"}:
         return MOST_SEARCHED // _SPARSE_COST
     return MOST_SEARCHED // _SECOND_KIND_COST
 

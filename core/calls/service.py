@@ -21,6 +21,7 @@ from .export import record_of
 from .listing import Listing
 from .queue import backlog
 from .rows import find_call, tool_group
+from .scores import with_scores
 from .tally import counting_of
 
 
@@ -57,7 +58,8 @@ def export_calls(actor: Actor, where: Filter) -> Iterator[dict[str, Any]]:
     """Every matching call as a `CallRecord`, oldest first. The export is audited before it begins."""
     _check(actor, where)
     record_export(actor, "calls", where)
-    return (record_of(_visible(actor, call)) for call in listing.stream_calls(actor.engine, where))
+    scored = with_scores(actor.engine, listing.stream_calls(actor.engine, where))
+    return (record_of(_visible(actor, call), scores) for call, scores in scored)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import pandas as pd
 from sqlalchemy import Connection, Select, and_, select
 
 from ..calls.conditions import conditions
+from ..calls.score_tables import scores
 from ..calls.tables import calls
 from ..db.bulk import among
 from ..figures.problems import Problem
@@ -14,7 +15,6 @@ from .conversations import traces_of_conversations
 from .estimate import Effect, Endings, compare_endings
 from .model import GoodDirection
 from .sampling import SampledCall, sample_calls
-from .tables import scores
 
 
 def _frame(connection: Connection, query: Select) -> pd.DataFrame:

@@ -8,13 +8,15 @@ from datetime import UTC, datetime
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
+from ..calls.score_tables import scores
 from ..db.bulk import among
 from ..db.citus import keep_in_step
 from ..db.locks import take_turn
 from ..privacy.erasures import Subject, erased_among, is_erased
+from ..score_values import number_of
 from .conversations import traces_of_conversations
-from .model import MOST_NAMES, Score, number_of
-from .tables import score_effects, score_names, scores
+from .model import MOST_NAMES, Score
+from .tables import score_effects, score_names
 
 TOO_MANY_NAMES = f"there are {MOST_NAMES} names of scores already; an admin can delete some on /scores"
 

@@ -8,15 +8,17 @@ from sqlalchemy import Engine
 from ..access import audit
 from ..access.actor import Actor
 from ..access.tokens import find_token
+from ..calls.scores import scores_of_calls
 from ..errors import Forbidden, UserError
 from ..issues.model import Issue
 from ..jsontext import Json
 from ..model import Call
 from ..privacy.search import be_patient
+from ..score_values import ScoreValue, checked_name
 from . import store
 from .effects import load_effects
 from .estimate import Effect, loss_rank
-from .model import GoodDirection, Score, ScoreName, ScoreValue, checked_name, checked_score
+from .model import GoodDirection, Score, ScoreName, checked_score
 from .recording import TOO_MANY_NAMES, lock_scores, record_scores
 
 MOST_AT_ONCE = 10_000
@@ -82,7 +84,7 @@ def receive_scores_by_token(engine: Engine, secret: str | None, body: Json) -> R
 def scores_of(actor: Actor, calls: Sequence[Call]) -> dict[str, dict[str, ScoreValue]]:
     """Each call's scores, by its id."""
     with actor.engine.connect() as connection:
-        return store.scores_of_calls(connection, calls)
+        return scores_of_calls(connection, calls)
 
 
 def score_names(actor: Actor) -> list[ScoreName]:

@@ -1,24 +1,9 @@
-"""Scores, their names, and how each issue's conversations ended."""
+"""The names of scores, and how each issue's conversations ended."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Table, text
+from sqlalchemy import BigInteger, Column, Table
 from sqlalchemy.dialects.postgresql import JSONB
 
 from ..db.metadata import Moment, Name, metadata
-
-# Scores are joined to calls when they are read, so it does not matter which came first.
-scores = Table(
-    "scores",
-    metadata,
-    Column("subject", Name, primary_key=True),  # "trace:ID" or "conversation:ID", as erasure spells them
-    Column("name", Name, primary_key=True),
-    Column("value", JSONB, nullable=False),
-    Column("number", Double),  # null for a label that has no known order
-    Column("conversation", Name),  # of a trace, where its score named both
-    Column("implied", Boolean, nullable=False),  # see `model.Score`
-    Column("time", Moment, nullable=False),
-    Index(None, "conversation", postgresql_where=text("conversation is not null")),
-    info={"shard_key": "subject"},
-)
 
 score_names = Table(
     "score_names",

@@ -11,6 +11,7 @@ from ...core.calls.export import CALL_FIELDS, CallRecord, Format, record_of
 from ...core.calls.listing import Listing
 from ...core.errors import Missing
 from ...core.model import Role
+from ...core.scores.service import scores_of
 from ..web.by_id import Limit
 from ..web.context import current
 from ..web.routes import Where, as_file, exact_json
@@ -49,7 +50,8 @@ class CallInContext:
 
 
 def _page(listing: Listing) -> Response:
-    records = [record_of(call) for call in listing.calls]
+    scores = scores_of(current(), listing.calls)
+    records = [record_of(call, scores[call.id]) for call in listing.calls]
     return exact_json(listing._asdict() | {"calls": records, "next": listing.next_cursor})
 
 
@@ -78,10 +80,11 @@ def call(id: str) -> Response:
     opened = service.open_call(current(), id)
     if opened is None:
         raise Missing("There is no such call.")
+    scores = scores_of(current(), [opened.call, *opened.trace.calls])
     return exact_json(
         {
-            "call": record_of(opened.call),
-            "calls": [record_of(other) for other in opened.trace.calls],
+            "call": record_of(opened.call, scores[opened.call.id]),
+            "calls": [record_of(other, scores[other.id]) for other in opened.trace.calls],
             "messages": [MessageRecord(one.role, one.text, one.tool, one.call) for one in opened.trace.messages],
             "trace_url": opened.trace_url,
         }

@@ -34,6 +34,7 @@ from ..components import (
 from ..components.conversation import indented
 from ..components.flags import advice_on, evidence_at, flag_badges, flag_note
 from ..review import send_to_review_button
+from ..scores.parts import scores_section
 from ..shell.actions import ADDRESS
 from ..shell.states import trouble_of
 from ..shell.view import Children, View, view_at
@@ -212,6 +213,7 @@ def _body(view: View, opened: OpenedCall) -> Children:
         _flags(opened.call, opened.trace),
         _failures(opened.call),
         _arguments(opened),
+        scores_section(view, opened.call),
         _conversation(view, opened),
         _details(view, opened.call),
     ]

@@ -25,6 +25,7 @@ from ..components import (
     url_select,
 )
 from ..overview.headline import HEADLINE_RATES
+from ..scores.parts import score_select
 from ..setup.no_calls import no_calls
 from ..shell.view import Children, Page, View
 from ..web.by_id import cursor_buttons
@@ -148,7 +149,7 @@ def layout(view: View) -> Children:
         body = no_calls(view)
     return [
         heading("Calls", _about(id_name, total), _actions(view, where)),
-        None if id_name else _tabs(view, where),
+        None if id_name else html.Div([_tabs(view, where), score_select(view)], className="row"),
         body,
     ]
 

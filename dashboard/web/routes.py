@@ -27,6 +27,7 @@ _ABOUT = {
     "flagged": "Whether the call has any flag.",
     "suspect": "Whether the call has a flag on a parameter.",
     "suspect_parameter": "The parameter of a flag; empty for the whole call.",
+    "score": "A score's name, `NAME=VALUE`, or a comparison such as `NAME<3`.",
     "replacement": "The tool that was called instead, in a wrong-tool retry.",
     "id": "Toolwatch's own id of a call.",
     "call_id": "The id that the model gave a call.",

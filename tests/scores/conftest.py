@@ -4,9 +4,9 @@ import json
 import pytest
 
 from toolwatch.collector.files.importer import Importer
+from toolwatch.core.calls.scores import scores_of_calls
 from toolwatch.core.scores.model import checked_score
 from toolwatch.core.scores.recording import record_scores
-from toolwatch.core.scores.store import scores_of_calls
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import pytest
 from tests.support.scores import turn
 from tests.support.transcripts import Called, transcript
 from toolwatch.core.errors import UserError
-from toolwatch.core.scores.model import MOST_NAMES, checked_score, checked_value, guess_direction
+from toolwatch.core.score_values import checked_value
+from toolwatch.core.scores.model import MOST_NAMES, checked_score, guess_direction
 from toolwatch.core.scores.recording import record_scores
 from toolwatch.core.scores.store import list_names
 
