@@ -1,6 +1,6 @@
 """What `toolwatch import` and `reanalyse` show while they work."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from sqlalchemy import Engine
 
-from ..collector.files.documents import Problem
+from ..collector.files.faults import Fault, FaultSummary
+from ..collector.files.fields import FieldPaths
 from ..collector.files.importer import Importer
 from ..collector.worker import drain
 from ..core.addresses import href
@@ -18,7 +19,10 @@ from ..core.garbage import collect_seldom
 from ..core.phrases import plural
 from ..core.settings import Settings
 
-_MOST_PROBLEMS_SHOWN = 100
+_NO_CALLS_IN_EXPORT = (
+    "No tool calls were among these rows. Calls are in the rows of models and tools, so export every observation, run "
+    "or span, with its input and output. If each row holds a whole conversation, name its field with --messages."
+)
 
 
 def progress_bars() -> Progress:
@@ -27,39 +31,56 @@ def progress_bars() -> Progress:
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
-def _problems_in(path: Path, importer: Importer, progress: Progress) -> Iterator[Problem]:
+def _read_file(path: Path, importer: Importer, progress: Progress) -> Iterator[Fault]:
+    """Import one file, or standard input for `-`, and yield its faults."""
+    source = Path("/dev/stdin") if str(path) == "-" else path
     try:
-        with (Path("/dev/stdin") if str(path) == "-" else path).open("rb") as file:
-            task = progress.add_task(
-                path.name, total=path.stat().st_size if file.seekable() and path.exists() else None
-            )
-            for problem in importer.read(file):
+        with source.open("rb") as file:
+            task = progress.add_task(path.name, total=source.stat().st_size if file.seekable() else None)
+            for fault in importer.read(file):
                 progress.update(task, completed=file.tell() if file.seekable() else 0)
-                if problem:
-                    yield problem
+                if fault:
+                    yield fault
             progress.remove_task(task)
     except OSError as error:
-        yield Problem("", error.strerror or "it cannot be read")
+        yield Fault("", error.strerror or "it cannot be read")
 
 
-def import_files(engine: Engine, settings: Settings, paths: Sequence[Path], service: str | None) -> bool:
-    """Import and analyse the files, print what came of it, and return whether everything could be read."""
-    importer, problems = Importer(engine, settings, service), 0
+def _report(source: str, faults: Iterable[Fault], console: Console) -> int:
+    """Print a summary of the faults, and return how many there were."""
+    summary = FaultSummary()
+    for fault in faults:
+        summary.add(fault)
+    for line in summary.lines(source):
+        console.out(line, highlight=False)
+    return summary.count
+
+
+def import_files(
+    engine: Engine, settings: Settings, paths: Sequence[Path], service: str | None, fields: FieldPaths | None = None
+) -> bool:
+    """Import and analyse the files, print what came of it, and say whether everything was read."""
+    importer = Importer(engine, settings, service, fields)
+    fault_count = 0
     collect_seldom()
     with progress_bars() as progress:
         for path in paths:
-            for place, cause in _problems_in(path, importer, progress):
-                problems += 1
-                if problems <= _MOST_PROBLEMS_SHOWN:
-                    progress.console.out(f"{path}{place and ', '}{place}: {cause}", highlight=False)
-        total = len(importer.trace_ids)
-        task = progress.add_task("Analysing", total=total)
-        drain(engine, settings, lambda left: progress.update(task, completed=max(0, total - left)))
+            fault_count += _report(str(path), _read_file(path, importer, progress), progress.console)
+        fault_count += _report("Scores", importer.finish(), progress.console)
+        trace_count = len(importer.trace_ids)
+        task = progress.add_task("Analysing", total=trace_count)
+        drain(engine, settings, lambda left: progress.update(task, completed=max(0, trace_count - left)))
     with engine.connect() as connection:
-        calls, first, last = span_of_calls(connection, importer.trace_ids)
-    skipped = f"; {problems:,} could not be read" if problems else ""
-    print(f"Imported {plural(calls, 'tool call')} in {plural(total, 'trace')}{skipped}.")
+        call_count, first, last = span_of_calls(connection, importer.trace_ids)
+    summary = f"Imported {plural(call_count, 'tool call')} in {plural(trace_count, 'trace')}"
+    if importer.exported_score_count:
+        summary += f", and {plural(importer.exported_score_count, 'score')}"
+    if fault_count:
+        summary += f"; {fault_count:,} could not be read"
+    print(f"{summary}.")
     if first and last:
         period = Filter(start=floor_time(first, 3600), end=floor_time(last, 3600) + timedelta(hours=1))
         print(settings.url + href("/", period, service=service))
-    return not problems
+    elif importer.exported_span_count:
+        print(_NO_CALLS_IN_EXPORT)
+    return not fault_count

@@ -5,7 +5,9 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 
+from opentelemetry.proto.trace.v1.trace_pb2 import Span
 from sqlalchemy import Engine
 
 from ...core import jsontext
@@ -20,78 +22,141 @@ from ..receiver import Receiver
 from ..rejections import Rejections
 from ..scores import FoundScores
 from ..scrubbing import name
-from .documents import Problem, documents_in
+from ..shapes.parts import Object
+from .documents import documents_in
+from .faults import Fault
+from .fields import FieldPaths, FieldReader, from_table
+from .peers.registry import RowReader, exported_rows, is_empty_page
+from .peers.rows import ExportedScore, Row
+from .peers.spans import as_otlp, as_request, without_live_spans
+from .peers.waiting_scores import WaitingScores
 from .transcripts import read_transcript
 
 DEFAULT_SERVICE = "imported"
-_BATCH_SIZE = 4 << 20
+_BATCH_CHARACTERS = 4 << 20
 _OTLP_JSON = re.compile(r'\{\s*"resource_?(?:spans|logs|metrics)"', re.IGNORECASE)
+_BAD_INPUT = (BadData, ValueError, RecursionError)
+
+
+@dataclass
+class _Batch:
+    """What has been read and not yet stored."""
+
+    bundles: list[tuple[str, Bundle]] = field(default_factory=list)
+    exported_spans: list[tuple[str, Span]] = field(default_factory=list)  # each with its service
+    scores: FoundScores = field(default_factory=FoundScores)
+    characters: int = 0
 
 
 class Importer:
-    def __init__(self, engine: Engine, settings: Settings, service: str | None) -> None:
+    """Call `read` for each file, and then `finish`."""
+
+    def __init__(
+        self, engine: Engine, settings: Settings, service: str | None, paths: FieldPaths | None = None
+    ) -> None:
         self.trace_ids: set[str] = set()
+        self.exported_span_count = 0
+        self.exported_score_count = 0
         self._engine = engine
         self._settings = settings
         self._service = name(service or DEFAULT_SERVICE)
+        self._paths = paths or FieldPaths()
         self._receiver = Receiver(engine, settings, imported=True, service=service)
-        self._unsaved: list[tuple[str, Bundle]] = []
-        self._unsaved_scores = FoundScores()
-        self._unsaved_size = 0
+        self._batch = _Batch()
+        self._waiting_scores = WaitingScores()
 
-    def read(self, file: io.BufferedReader) -> Iterator[Problem | None]:
-        """Yields once or more for each document: its problems, or None."""
-        empty = True
+    def read(self, file: io.BufferedReader) -> Iterator[Fault | None]:
+        """Store a file. Yields each document's faults, or None if it has none, so that the caller can show progress."""
+        fields = FieldReader(self._paths)
+        is_empty = True
         for document in documents_in(file, self._settings.max_request_mb << 20):
-            empty = False
-            if isinstance(document, Problem):
+            is_empty = False
+            if isinstance(document, Fault):
                 yield document
                 continue
             try:
-                causes = self._take(document.content)
-            except (BadData, ValueError, RecursionError) as error:
+                causes = self._take(document.content, fields)
+            except _BAD_INPUT as error:
                 causes = [_cause(error)]
-            yield from [Problem(document.place, cause) for cause in causes] or [None]
-            if self._unsaved_size > _BATCH_SIZE:
-                yield from (Problem("", cause) for cause in self._flush())
-        yield from (Problem("", cause) for cause in self._flush())
-        if empty:
-            yield Problem("", "there is nothing in it")
+            if not causes:
+                yield None
+            yield from (Fault(document.place, cause) for cause in causes)
+            if self._batch.characters > _BATCH_CHARACTERS:
+                yield from self._store_batch()
+        yield from self._store_batch()
+        yield from (Fault("", cause) for cause in fields.paths_never_found())
+        if is_empty:
+            yield Fault("", "there is nothing in it")
 
-    def _take(self, content: str | bytes) -> list[str]:
-        """Read one document, and return why any of its records were rejected."""
+    def finish(self) -> list[Fault]:
+        """Store the scores that the exports held, and say which were left out."""
+        self.exported_score_count, faults = self._waiting_scores.store(self._engine)
+        return faults
+
+    def _take(self, content: str | bytes | Object, fields: FieldReader) -> list[str]:
+        """Add one document to the batch, and return why any parts of it were left out."""
+        if isinstance(content, dict):
+            self._batch.characters += len(jsontext.dump(content))  # which also refuses what is not UTF-8
+            return self._take_json(from_table(content), fields)
+        self._batch.characters += len(content)
         if isinstance(content, bytes):
-            causes = self._take_request(*_protobuf_request(content))
-        elif _OTLP_JSON.match(content):
+            return self._take_request(*_protobuf_request(content))
+        if _OTLP_JSON.match(content):
             request = decode_json(content.encode())
-            causes = self._take_request("traces", request) + self._take_request("logs", request)
-        else:
-            causes = self._take_transcript(jsontext.parse(content))
-        self._unsaved_size += len(content)
-        return causes
+            return self._take_request("traces", request) + self._take_request("logs", request)
+        return self._take_json(jsontext.parse(content), fields)
 
     def _take_request(self, signal: Signal, request: Request) -> list[str]:
         receipt = self._receiver.read(signal, request)
-        self._unsaved += receipt.bundles
-        return [_summary(receipt.rejected)] if receipt.rejected.count else []
+        self._batch.bundles += receipt.bundles
+        return _causes_of(receipt.rejected)
 
-    def _take_transcript(self, document: jsontext.Json) -> list[str]:
-        trace_id, bundle = read_transcript(document, self._service, self._settings, self._receiver.catalogue)
+    def _take_json(self, document: jsontext.Json, fields: FieldReader) -> list[str]:
+        causes: list[str] = []
+        date_order = self._settings.date_order_of(self._service)
+        for record in fields.records_in(document):
+            rows = [] if self._paths.messages else list(exported_rows(record, date_order))
+            for read_row, row in rows:
+                causes += self._take_exported_row(read_row, row)
+            if not rows and not is_empty_page(record):
+                causes += self._take_transcript(record, fields)
+        return causes
+
+    def _take_exported_row(self, read_row: RowReader, row: Row) -> list[str]:
+        causes: list[str] = []
+        try:
+            for found in read_row(row):
+                if isinstance(found, ExportedScore):
+                    causes += self._waiting_scores.add(found)
+                else:
+                    self._batch.exported_spans.append((found.service or self._service, as_otlp(found)))
+                    self._waiting_scores.note_span(found)
+                    self.exported_span_count += 1
+        except _BAD_INPUT as error:
+            causes.append(_cause(error))
+        return causes
+
+    def _take_transcript(self, record: jsontext.Json, fields: FieldReader) -> list[str]:
+        try:
+            transcript = fields.transcript(record)
+            trace_id, bundle = read_transcript(transcript, self._service, self._settings, self._receiver.catalogue)
+        except _BAD_INPUT as error:
+            return [_cause(error)]
         trace_id, bundle = _with_safe_ids(self._receiver.masker, trace_id, bundle)
-        self._unsaved.append((trace_id, bundle))
-        assert isinstance(document, dict)  # it was read as a transcript
+        self._batch.bundles.append((trace_id, bundle))
         rejected = Rejections()
-        self._unsaved_scores.read_transcript(document.get("scores"), trace_id, bundle.facts[0].labels, rejected)
-        return [_summary(rejected)] if rejected.count else []
+        self._batch.scores.read_transcript(transcript.get("scores"), trace_id, bundle.facts[0].labels, rejected)
+        return _causes_of(rejected)
 
-    def _flush(self) -> list[str]:
-        """Store what has been read, and return why any scores were rejected."""
-        rejected = Rejections()
-        self._receiver.store(self._unsaved)
-        self._unsaved_scores.store(self._engine, rejected)
-        self.trace_ids.update(trace_id for trace_id, _ in self._unsaved)
-        self._unsaved, self._unsaved_scores, self._unsaved_size = [], FoundScores(), 0
-        return [_summary(rejected)] if rejected.count else []
+    def _store_batch(self) -> list[Fault]:
+        batch, self._batch = self._batch, _Batch()
+        exported = self._receiver.read("traces", as_request(batch.exported_spans))
+        self._waiting_scores.note_labels(exported.bundles)
+        self.trace_ids.update(trace_id for trace_id, _ in batch.bundles + exported.bundles)
+        self._receiver.store(batch.bundles + without_live_spans(self._engine, exported.bundles))
+        rejected = exported.rejected
+        batch.scores.store(self._engine, rejected)
+        return [Fault("", cause) for cause in _causes_of(rejected)]
 
 
 def _with_safe_ids(masker: Masker, trace_id: str, bundle: Bundle) -> tuple[str, Bundle]:
@@ -119,10 +184,11 @@ def _protobuf_request(body: bytes) -> tuple[Signal, Request]:
     return "logs", decode("logs", body, is_json=False)
 
 
-def _summary(rejected: Rejections) -> str:
-    if rejected.count == 1:
-        return rejected.first_message
-    return f"{rejected.count:,} records were rejected. The first: {rejected.first_message}"
+def _causes_of(rejected: Rejections) -> list[str]:
+    """One cause that sums up the rejected records, or none."""
+    if rejected.count > 1:
+        return [f"{rejected.count:,} records were rejected. The first: {rejected.first_message}"]
+    return [rejected.first_message] if rejected.count else []
 
 
 def _cause(error: Exception) -> str:

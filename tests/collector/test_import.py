@@ -89,8 +89,8 @@ def test_files_as_people_save_them_give_the_same_calls(run_import, pipeline):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_line_is_named_and_the_rest_imported(run_import, bad, cause):
-    printed, (problem,) = run_import(lines(transcript(1)).encode() + bad + b"\n" + lines(transcript(2)).encode())
-    assert re.match(rf"chats.jsonl, line 2: .*{cause}", problem)
+    printed, (fault,) = run_import(lines(transcript(1)).encode() + bad + b"\n" + lines(transcript(2)).encode())
+    assert re.match(rf"chats.jsonl, line 2: .*{cause}", fault)
     assert printed.startswith("Imported 2 tool calls in 2 traces; 1 could not be read.")
 
 
@@ -100,18 +100,19 @@ def test_an_empty_file_is_named(run_import):
 
 def test_text_around_indented_json_costs_only_its_own_lines(run_import):
     indented = json.dumps([transcript(1), transcript(2)], indent=2)
-    printed, problems = run_import(f"Monday's chats\n```json\n{indented}\n```")
+    printed, faults = run_import(f"Monday's chats\n```json\n{indented}\n```")
     assert printed.startswith("Imported 2 tool calls")
-    assert problems == [f"chats.jsonl, line {number}: not JSON" for number in (1, 2, indented.count("\n") + 4)]
+    last = indented.count("\n") + 4
+    assert faults == [f"chats.jsonl, line 1: not JSON [and 2 more like it: line 2, line {last}]"]
 
 
 def test_a_cut_file_gives_what_came_before(run_import):
-    printed, (problem,) = run_import(json.dumps([transcript(1), transcript(2)], indent=1)[:-40])
-    assert re.match(r"chats.jsonl, line \d\d: not JSON", problem)
+    printed, (fault,) = run_import(json.dumps([transcript(1), transcript(2)], indent=1)[:-40])
+    assert re.match(r"chats.jsonl, line \d\d: nothing from here on could be read: not JSON", fault)
     assert printed.startswith("Imported 1 tool call in 1 trace")
     many = lines(*(transcript(number, model=new_trace().hex()) for number in range(300)))
-    printed, problems = run_import(gzip.compress(many.encode())[:-200])
-    assert "cut short" in problems[-1]
+    printed, faults = run_import(gzip.compress(many.encode())[:-200])
+    assert "cut short" in faults[-1]
     assert int(printed.split()[1]) > 200
 
 
@@ -159,8 +160,8 @@ def test_the_responses_and_anthropic_forms(run_import, pipeline):
 
 def test_the_collectors_length_prefixed_protobuf(run_import):
     bodies = [request(execution(new_trace(), "book", {})).SerializeToString() for _ in range(2)]
-    printed, problems = run_import(b"".join(len(body).to_bytes(4) + body for body in bodies))
-    assert (printed.split()[1], problems) == ("2", [])
+    printed, faults = run_import(b"".join(len(body).to_bytes(4) + body for body in bodies))
+    assert (printed.split()[1], faults) == ("2", [])
 
 
 def test_the_command_reads_otlp_files_and_its_status_tells_of_a_missing_one(settings, pipeline, tmp_path):

@@ -32,10 +32,10 @@ def shown(pipeline):
 
 @pytest.fixture
 def import_documents(engine, settings):
-    """Import, and return the causes of the problems."""
+    """Import, and return the causes of the faults."""
 
     def run(*documents, service=None):
         file = io.BufferedReader(io.BytesIO("\n".join(map(json.dumps, documents)).encode()))
-        return [problem.cause for problem in Importer(engine, settings, service).read(file) if problem]
+        return [fault.cause for fault in Importer(engine, settings, service).read(file) if fault]
 
     return run
