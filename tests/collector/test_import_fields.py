@@ -12,7 +12,10 @@ from toolwatch.core.scores.store import scores_of_calls
 
 SCHEMA = {"type": "object", "properties": {"seats": {"type": "integer"}}}
 QUESTION = {"role": "user", "content": "Two seats"}
-REPLY = {"role": "assistant", "tool_calls": [{"id": "c1", "function": {"name": "book", "arguments": '{"seats": "two"}'}}]}
+REPLY = {
+    "role": "assistant",
+    "tool_calls": [{"id": "c1", "function": {"name": "book", "arguments": '{"seats": "two"}'}}],
+}
 
 
 def logged(number):
