@@ -15,7 +15,7 @@ import pytest
 
 from tests.support.recordings import expected, requests_of
 from toolwatch.cli.importing import import_files
-from toolwatch.core.scores.store import scores_of_calls
+from toolwatch.core.calls.scores import scores_of_calls
 
 EXPORTS = Path(__file__).parent / "exports"
 AGENT_CALLS = [

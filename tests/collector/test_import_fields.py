@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from toolwatch.cli.main import build_app
-from toolwatch.core.scores.store import scores_of_calls
+from toolwatch.core.calls.scores import scores_of_calls
 
 SCHEMA = {"type": "object", "properties": {"seats": {"type": "integer"}}}
 QUESTION = {"role": "user", "content": "Two seats"}
