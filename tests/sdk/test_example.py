@@ -105,14 +105,14 @@ OUTCOMES = [
     ("book_meeting", "invalid"),
     ("book_meeting", "ok"),
     ("book_room", "unknown_tool"),
-    ("book_meeting", "error"),
 ]
 
 
 @pytest.mark.parametrize("instrumented", [False, True])
 def test_each_call_shows_once_with_its_outcome_parameters_and_user_text(product, instrumented):
     calls = run_example(product, instrumented=instrumented)
-    assert [(call["tool"], call["outcome"]) for call in calls] == OUTCOMES
+    assert [(call["tool"], call["outcome"]) for call in calls] == [*OUTCOMES, ("book_meeting", "invalid")]
+    assert [(error["parameter"], error["rule"]) for error in calls[-1]["errors"]] == [("room", "semantic")]
     refused, booked = calls[:2]
     faults = {(error["parameter"], error["rule"]) for error in refused["errors"]}
     assert faults == {("date", "format"), ("duration_minutes", "type")}
@@ -131,7 +131,8 @@ def test_each_call_shows_once_with_its_outcome_parameters_and_user_text(product,
 
 def test_without_content_the_outcomes_are_still_right(product):
     calls = run_example(product, capture="NO_CONTENT")
-    assert [(call["tool"], call["outcome"]) for call in calls] == OUTCOMES
+    # Only its text shows that the last failure is a business rule's.
+    assert [(call["tool"], call["outcome"]) for call in calls] == [*OUTCOMES, ("book_meeting", "error")]
     assert [call["arguments"] for call in calls] == [None] * 4
 
 
