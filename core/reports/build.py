@@ -28,6 +28,7 @@ from ..schemas.traffic import Traffic
 from ..settings import Settings
 from . import rankings
 from .issue_news import issue_news
+from .losses import losses_of
 from .model import Coverage, LocalDay, Report, ReviewedTool, SchemaChange, WeakParameter
 from .rankings import WeekFigures
 from .recommendations import ToolFindings, recommendations
@@ -178,6 +179,7 @@ def build_report(engine: Engine, settings: Settings, week: Week, service: str | 
         reviewed = _reviewed(connection, week, service)
         schema_changes = _schema_changes(counter, week, this.versions)
         issues = issue_news(connection, week, service)
+        losses = losses_of(connection, this.where, this.known.problems)
     had_calls_before = any(version.calls for versions in last.versions.values() for version in versions)
     coverage, notice = _coverage(week, days, had_calls_before, now)
     return Report(
@@ -204,4 +206,5 @@ def build_report(engine: Engine, settings: Settings, week: Week, service: str | 
         schema_changes=schema_changes,
         flags=rankings.flag_summaries(this.known, this.flags, last.flags),
         issues=issues,
+        losses=losses,
     )

@@ -13,6 +13,7 @@ from ..model import Side
 from ..review.estimator import Estimate
 from ..schemas.grades import Grade
 from ..schemas.history import Step
+from ..scores.estimate import Effect
 
 Coverage = Literal["whole", "partial", "empty"]
 
@@ -142,6 +143,17 @@ class IssueNews:
 
 
 @dataclass(frozen=True)
+class Loss:
+    """An issue whose conversations clearly ended worse in the week."""
+
+    issue: int
+    service: str
+    tool: str
+    problem: str
+    effect: Effect
+
+
+@dataclass(frozen=True)
 class Report:
     week: str
     service: str | None  # None for all
@@ -166,3 +178,4 @@ class Report:
     schema_changes: list[SchemaChange]
     flags: list[FlagSummary] | None = None  # None in reports that were stored without them
     issues: IssueNews | None = None  # likewise
+    losses: list[Loss] = field(default_factory=list)

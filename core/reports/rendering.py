@@ -15,6 +15,7 @@ from ..addresses import href
 from ..figures.issue_links import issue_path
 from ..schemas import grades
 from ..schemas.effects import FEWEST_COMPARED_CALLS
+from ..scores import wording as score_wording
 from ..statistics import compare
 from .build import LOOK_BACK_WEEKS
 from .charts import LAYERS, daily_chart
@@ -69,6 +70,7 @@ def _environment(html: bool) -> Environment:
         compare=compare,
         daily_chart=daily_chart,
         grades=grades,
+        score_wording=score_wording,
         LAYERS=LAYERS,
         LOOK_BACK_WEEKS=LOOK_BACK_WEEKS,
         FEWEST_COMPARED_CALLS=FEWEST_COMPARED_CALLS,

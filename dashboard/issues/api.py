@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict
@@ -16,6 +16,8 @@ from ...core.issues.model import Event, Issue, OwnershipRule, StateChange, Team
 from ...core.issues.service import IssueFilter
 from ...core.model import Side
 from ...core.schemas.model import Fix
+from ...core.scores.estimate import Effect
+from ...core.scores.service import effects_by_issue, most_lost_first
 from ...core.statistics import Comparison
 from ..web.by_id import Cursor, Limit
 from ..web.context import current
@@ -54,6 +56,7 @@ class IssueRow:
     last_release: str | None
     users: int | None
     conversations: int | None
+    score_effects: list[Effect]
 
 
 @dataclass
@@ -110,7 +113,7 @@ class Teams:
     delivery_errors: dict[str, str]  # by team
 
 
-def _row(issue: Issue) -> IssueRow:
+def _row(issue: Issue, effects: dict[int, list[Effect]]) -> IssueRow:
     problem, reach = issue.problem, issue.reach
     return IssueRow(
         id=issue.id,
@@ -134,6 +137,7 @@ def _row(issue: Issue) -> IssueRow:
         last_release=reach.last_release if reach else None,
         users=reach.users if reach else None,
         conversations=reach.conversations if reach else None,
+        score_effects=effects.get(issue.id, []),
     )
 
 
@@ -144,14 +148,18 @@ def issues(
     kind: str | None = None,
     owner: Annotated[str | None, Query(description="Empty for the issues that nobody owns.")] = None,
     search: Annotated[str | None, Query(max_length=200)] = None,
+    order: Annotated[Literal["lost"] | None, Query(description="Rank by conversations lost.")] = None,
     cursor: Cursor = None,
     limit: Limit = 1000,
 ) -> Issues:
     """Issues in any state, the worst first."""
     wanted = IssueFilter(state and [state], where.service, where.tool, kind, owner, search)
     found, start = service.list_issues(current(), wanted), cursor or 0
+    effects = effects_by_issue(current())
+    if order == "lost":
+        found = most_lost_first(found, effects)
     end = start + limit
-    return Issues([_row(issue) for issue in found[start:end]], str(end) if len(found) > end else None)
+    return Issues([_row(issue, effects) for issue in found[start:end]], str(end) if len(found) > end else None)
 
 
 @router.get("/issues/{issue_id}")
@@ -160,7 +168,7 @@ def issue(issue_id: int) -> IssueDetail:
     found = service.issue_in_full(current(), issue_id)
     effect = found.effect
     return IssueDetail(
-        **vars(_row(found.issue)),
+        **vars(_row(found.issue, effects_by_issue(current(), issue_id))),
         causes=found.causes,
         fix=found.finding.fix if found.finding else None,
         examples=[call.id for call in found.examples],
@@ -179,7 +187,8 @@ def change_issue(issue_id: int, change: IssueChange) -> IssueRow:
         raise UserError("release and hours need a state")
     state = StateChange(change.state, change.release, change.hours) if change.state else None
     owner = (change.owner or "") if "owner" in change.model_fields_set else None
-    return _row(service.change_issue(current(), issue_id, state=state, owner=owner))
+    changed = service.change_issue(current(), issue_id, state=state, owner=owner)
+    return _row(changed, effects_by_issue(current(), issue_id))
 
 
 @router.post("/issues/{issue_id}/comments", status_code=201)

@@ -36,6 +36,7 @@ from ..components import (
 from ..overview.attention import problem_colour, with_names
 from ..schemas.parts import sentence
 from ..schemas.tool import unified_diff
+from ..scores.parts import endings_card
 from ..shell.view import Children, View
 from ..web.context import current
 from .parts import affected, calls_address, releases, state_mark
@@ -159,7 +160,13 @@ def issue_page(view: View, issue_id: int) -> Children:
         f" / #{issue.id} · {problem_wording.title_of(problem)} · {shown(problem.service, 60)}",
     ]
     tool = href("/tools", start=issue.counts.start, end=issue.counts.end, service=problem.service, tool=problem.tool)
-    main = [_effect_card(found), _cause_card(found), _chart_card(view, found), _examples_card(found)]
+    main = [
+        _effect_card(found),
+        _cause_card(found),
+        endings_card(issue.id),
+        _chart_card(view, found),
+        _examples_card(found),
+    ]
     side = [_facts_card(issue), triage_card(issue), history_card(issue, found.history)]
     columns = grid(html.Div(main, className="stack"), html.Div(side, className="stack"), widths="2fr 1fr")
     return [

@@ -9,6 +9,8 @@ from ...core.figures.issue_links import IssueState
 from ...core.issues import service
 from ...core.issues.model import ACTIVE_STATES, Issue
 from ...core.issues.service import IssueFilter
+from ...core.scores.estimate import Effect
+from ...core.scores.service import effects_by_issue, most_lost_first
 from ..components import (
     Cell,
     Column,
@@ -29,6 +31,7 @@ from ..components import (
 )
 from ..overview.attention import problem_colour, with_names
 from ..schemas.parts import chosen
+from ..scores.parts import LOST_COLUMN, lost_cell, order_select
 from ..shell.view import Children, View
 from ..web.context import current
 from .parts import affected, calls_address, releases, state_mark
@@ -59,7 +62,7 @@ def _kind_label(issue: Issue) -> str:
     return problem_wording.title_of(plain)
 
 
-def _row(view: View, issue: Issue) -> Row:
+def _row(view: View, issue: Issue, effects: dict[int, list[Effect]] | None) -> Row:
     problem, reach = issue.problem, issue.reach
     facts = [f"#{issue.id}", shown(problem.service, 40)]
     if issue.counts.imported:
@@ -79,6 +82,8 @@ def _row(view: View, issue: Issue) -> Row:
         html.Bdi(shown(issue.owner), className="clip issue-owner") if issue.owner else nothing,
         state_mark(issue),
     ]
+    if effects is not None:  # the loss takes the trend's place
+        cells[1] = lost_cell(effects.get(issue.id, []))
     return Row(cells, to=issue.path)
 
 
@@ -108,9 +113,13 @@ def _keys() -> Children:
 
 
 def inbox(view: View) -> Children:
-    title = heading(
-        "Issues", "Problems with an owner and a state, the worst first.", button_link("Teams", "/issues/teams")
-    )
+    effects = effects_by_issue(current())
+    actions = [
+        order_select(view) if effects else None,
+        button_link("Scores", "/scores"),
+        button_link("Teams", "/issues/teams"),
+    ]
+    title = heading("Issues", "Problems with an owner and a state, the worst first.", actions)
     issues = service.list_issues(current(), IssueFilter())
     if not issues:
         advice = "One opens by itself, within a minute or two, when the same thing goes wrong in three calls to a tool."
@@ -119,6 +128,9 @@ def inbox(view: View) -> Children:
     wanted = IssueFilter(
         **{field: view.query.get(field) for field in ("service", "tool", "kind", "owner", "search")}, states=None
     )
+    by_loss = view.query.get("order") == "lost"
+    if by_loss:
+        issues = most_lost_first(issues, effects)
     matching = [issue for issue in issues if wanted.matches(issue)]
     by_tab = {
         tab: [issue for issue in matching if not states or issue.state in states] for tab, states in _TABS.items()
@@ -127,7 +139,8 @@ def inbox(view: View) -> Children:
     current_tab = chosen(view, "state", _TABS) or "open"
     listed = by_tab[current_tab]
     if listed:
-        body = table(_COLUMNS, [_row(view, issue) for issue in listed[:_MOST_ROWS]])
+        columns = [_COLUMNS[0], LOST_COLUMN, *_COLUMNS[2:]] if by_loss else _COLUMNS
+        body = table(columns, [_row(view, issue, effects if by_loss else None) for issue in listed[:_MOST_ROWS]])
     else:
         body = empty("No issue matches", link("Show all issues", "/issues?state=all"))
     cut = html.P(f"These are the worst {_MOST_ROWS}. Filter to see the others.", className="muted")
