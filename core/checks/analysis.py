@@ -5,6 +5,7 @@ from functools import partial
 
 from ..model import Call, DateOrder, Trace
 from .check import Check, Context
+from .memo import new_memo
 from .outcomes import set_outcome
 from .recovery import follow_recovery
 from .registry import all_checks
@@ -25,7 +26,8 @@ def run_checks(
     A check that crashes costs only its own findings, and is returned. One check runs over all the traces before the
     next begins, which keeps its code in the processor's cache.
     """
-    contexts = [Context(trace, date_order_of(trace.calls[0].service)) for trace in traces if trace.calls]
+    memo = new_memo()
+    contexts = [Context(trace, date_order_of(trace.calls[0].service), memo) for trace in traces if trace.calls]
     crashes: list[tuple[Trace, Exception]] = []
 
     def on_each_trace(step: Callable[[Context], None]) -> None:
@@ -46,7 +48,7 @@ def run_checks(
     on_each_call(lambda call, _: set_outcome(call))
     on_each_trace(lambda context: find_retries(context.trace))
     on_each_trace(lambda context: follow_recovery(context.trace))
-    on_each_trace(lambda context: check_values(context.trace, context.date_order))
+    on_each_trace(check_values)
     for check in all_checks():
         on_each_call(partial(_add_flags, check))
     on_each_call(lambda call, _: flag_suspect_values(call))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ..model import Call, DateOrder, Flag, Place, Side, Trace
+from .memo import Memo
 
 View = TypeVar("View")
 
@@ -25,15 +26,16 @@ class FlagKind(NamedTuple):
 class Context:
     """The trace that is being checked, and what its checks have worked out from it so far."""
 
-    def __init__(self, trace: Trace, date_order: DateOrder | None) -> None:
+    def __init__(self, trace: Trace, date_order: DateOrder | None, memo: Memo) -> None:
         self.trace = trace
         self.date_order: DateOrder | None = date_order
-        self._views: dict[Callable[[Trace], Any], Any] = {}
+        self.memo = memo  # shared with the other traces of the batch
+        self._views: dict[Callable[[Context], Any], Any] = {}
 
-    def view(self, build: Callable[[Trace], View]) -> View:
+    def view(self, build: Callable[["Context"], View]) -> View:
         """What `build` makes of the trace. It runs once, however many checks and calls ask."""
         if build not in self._views:
-            self._views[build] = build(self.trace)
+            self._views[build] = build(self)
         return self._views[build]
 
 

@@ -3,6 +3,8 @@
 import hashlib
 from datetime import UTC, datetime
 
+from toolwatch.core.checks.check import Context
+from toolwatch.core.checks.memo import new_memo
 from toolwatch.core.checks.values import check_values
 from toolwatch.core.jsontext import dump
 from toolwatch.core.model import Call, Definition, Evidence, Message, Trace
@@ -36,7 +38,7 @@ def conversation(lines, *calls, schema=None, tool="submit", result=None, time=WE
 
 def values(lines, arguments, date_order=None, **options):
     trace = conversation(lines, arguments, **options)
-    check_values(trace, date_order)
+    check_values(Context(trace, date_order, new_memo()))
     return trace.calls[0].values
 
 

@@ -82,7 +82,7 @@ class Dialogue:
         for index in range(position - 1, first - 1, -1):
             role = messages[index].role
             if role == "user" or (role == "assistant" and self.spoken):
-                self.spoken.append(history.passage(index))
+                self.spoken.append(history.passages[index])
         self.from_user = [passage for passage in self.spoken if passage.role == "user"]
         self.request = self.from_user[0] if self.from_user else None
 

@@ -44,7 +44,7 @@ def _reply_after(history: History, position: int) -> Passage | None:
         if role == "user":
             break
         reply = index if role == "assistant" else None
-    return history.passage(reply) if reply else None
+    return history.passages[reply] if reply else None
 
 
 def _claims(reply: Passage) -> Iterator[tuple[Excerpt, str]]:

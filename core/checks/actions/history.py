@@ -7,12 +7,14 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 
 from ...jsontext import Json, parse_or_text
-from ...model import Call, Place, Trace
+from ...model import Call, Definition, Message, Place
+from ..check import Context
 from ..lazy import lazy
+from ..memo import Memo
 from ..schema_paths import leaves
 from ..text.words import stems
 from ..tool_purpose import Action, action_of, only_reads
-from ..values.passages import Passage
+from ..values.passages import Passages
 from .records import Record, as_id, lacks_an_id, name_stems, records_in
 from .results import LONGEST_RESULT, data_in, shows_success
 
@@ -23,12 +25,36 @@ _MOST_CALLS = 80
 _ASKING = stems("ask confirm confirmation approval approve input elicit")
 
 
-class Step:
-    """One call and its result. Each is parsed when a check first asks."""
+def _arguments_in(text: str) -> dict[str, Json]:
+    arguments = parse_or_text(text)
+    return arguments if isinstance(arguments, dict) else {}
 
-    def __init__(self, history: "History", position: int) -> None:
-        message = history.trace.messages[position]
-        self._history = history
+
+def _ids_in(arguments: str) -> set[str]:
+    return {text for _, value in leaves(_arguments_in(arguments)) if (text := as_id(value))}
+
+
+def _records_shown(result: str, position: int, tool: str, asked_for: str | None) -> dict[str, Record]:
+    """The records in a result. One without an id of its own is the record that the call asked for."""
+    data = data_in(result)
+    records = records_in(data, position, tool)
+    if asked_for and isinstance(data, dict) and lacks_an_id(data, tool):
+        records.setdefault(asked_for, Record(asked_for, "", data, position, tool))
+    return records
+
+
+class Step:
+    """One call and its result. Each is parsed when a check first asks.
+
+    It does not refer to its history: that cycle would keep the whole trace until the garbage collector's next pass.
+    """
+
+    def __init__(
+        self, position: int, message: Message, call: Call | None, definition: Definition | None, memo: Memo
+    ) -> None:
+        self._call = call  # None for one that an earlier trace owns
+        self._definition = definition
+        self._memo = memo
         self.position = position
         self.tool = message.tool
         self.text = message.text
@@ -37,26 +63,25 @@ class Step:
 
     @lazy
     def arguments(self) -> dict[str, Json]:
-        arguments = parse_or_text(self.text)
-        return arguments if isinstance(arguments, dict) else {}
+        return self._memo(_arguments_in, self.text)
 
     @lazy
     def sent(self) -> set[str]:
         """Every value in the arguments that could be an id."""
-        return {text for _, value in leaves(self.arguments) if (text := as_id(value))}
+        return self._memo(_ids_in, self.text)
 
     @lazy
     def only_reads(self) -> bool | None:
-        return only_reads(self.tool, self._history.definitions.get(self.tool))
+        return only_reads(self.tool, self._definition)
 
     @lazy
     def action(self) -> Action | None:
-        return action_of(self.tool, self._history.definitions.get(self.tool))
+        return action_of(self.tool, self._definition)
 
     @lazy
     def succeeded(self) -> bool:
-        call = self._history.calls.get(self.position)
-        return self.result is not None and (call is None or call.ran) and shows_success(self.result)
+        may_have_run = self._call is None or self._call.ran
+        return self.result is not None and may_have_run and self._memo(shows_success, self.result)
 
     @lazy
     def may_have_written(self) -> bool:
@@ -72,12 +97,8 @@ class Step:
         """Those that its result shows, by their ids."""
         if not self.result:
             return {}
-        data = data_in(self.result)
-        records = records_in(data, self.result_position, self.tool)
-        if self.only_reads and isinstance(data, dict) and lacks_an_id(data, self.tool) and len(self.sent) == 1:
-            (asked_for,) = self.sent  # the result is the record that the call asked for
-            records.setdefault(asked_for, Record(asked_for, "", data, self.result_position, self.tool))
-        return records
+        asked_for = next(iter(self.sent)) if self.only_reads and len(self.sent) == 1 else None
+        return self._memo(_records_shown, self.result, self.result_position, self.tool, asked_for)
 
     def shows(self, text: str) -> bool:
         return self.result is not None and self.result.find(text, 0, LONGEST_RESULT) >= 0
@@ -92,20 +113,20 @@ class Step:
 class History:
     """What the checks of one trace share, so that nothing is read twice."""
 
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
+    def __init__(self, context: Context) -> None:
+        self.trace = trace = context.trace
+        self.passages = context.view(Passages)
         self.calls: dict[int, Call] = {call.position: call for call in trace.calls}
         offered = next((call.evidence.offered for call in trace.calls if call.evidence.offered), {})
         self.definitions = dict(offered)
         self.definitions |= {call.tool: call.evidence.definition for call in trace.calls if call.evidence.definition}
         self.steps: list[Step] = []
-        self._passages: dict[int, Passage] = {}
-        self._pair_calls_with_results()
+        self._pair_calls_with_results(context.memo)
         self._positions = [step.position for step in self.steps]
         self._turn_ends = [index for index, message in enumerate(trace.messages) if message.role == "user"]
         self._turn_ends.append(len(trace.messages))
 
-    def _pair_calls_with_results(self) -> None:
+    def _pair_calls_with_results(self, memo: Memo) -> None:
         """The results of calls that were made together follow them, in the same order."""
         waiting: defaultdict[tuple[str, str], deque[Step]] = defaultdict(deque)
         previous_role = ""
@@ -113,8 +134,9 @@ class History:
             if message.role == "call":
                 if previous_role != "call":
                     waiting.clear()
-                self.steps.append(Step(self, index))
-                waiting[message.tool, message.call].append(self.steps[-1])
+                step = Step(index, message, self.calls.get(index), self.definitions.get(message.tool), memo)
+                self.steps.append(step)
+                waiting[message.tool, message.call].append(step)
             elif message.role == "result" and (queue := waiting[message.tool, message.call]):
                 step = queue.popleft()
                 step.result, step.result_position = message.text, index
@@ -140,11 +162,6 @@ class History:
     def end_of_turn(self, position: int) -> int:
         """The index of the user's next message, or else the number of messages."""
         return self._turn_ends[bisect_left(self._turn_ends, position)]
-
-    def passage(self, index: int) -> Passage:
-        if index not in self._passages:
-            self._passages[index] = Passage(index, self.trace.messages[index])
-        return self._passages[index]
 
     def place_of(self, index: int, text: str = "", after: str = "") -> Place:
         """Where a text stands in a message, if possible after another text. Without it, the whole message."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...model import Call, Flag, Trace, Value
+from ...model import Call, Flag, Value
 from ..check import Check, Context
 from ..schema_paths import leaves, schema_at
 from ..text.words import STOP_WORDS, fold, name_words, stems
@@ -48,8 +48,8 @@ def _neighbours(text: str, spans: list[tuple[int, int]], options: set[frozenset[
             yield after.span(2)
 
 
-def _call_numbers(trace: Trace) -> dict[str, int]:
-    return {call.id: number for number, call in enumerate(trace.calls)}
+def _call_numbers(context: Context) -> dict[str, int]:
+    return {call.id: number for number, call in enumerate(context.trace.calls)}
 
 
 def _stems_sent(call: Call, context: Context) -> frozenset[str]:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...jsontext import Json
-from ...model import Call, Flag, Place, Source, Trace, Value
+from ...model import Call, Flag, Place, Source, Value
 from ..check import Context, FlagKind
 from ..lazy import lazy
 from ..schema_paths import leaves, schema_at
@@ -168,18 +168,18 @@ def _lists_any(record: Record, ids: list[str]) -> bool:
     return any(member in ids for value in record.fields.values() if isinstance(value, list) for member in value)
 
 
-def _writes(trace: Trace) -> dict[str, Write]:
+def _writes(context: Context) -> dict[str, Write]:
     """The calls that ran and changed something, by their ids. A trace that only reads needs no history."""
     calls = [
         call
-        for call in trace.calls
+        for call in context.trace.calls
         if call.ran
         and isinstance(call.evidence.arguments, dict)
         and only_reads(call.tool, call.evidence.definition) is False
     ]
     if not calls:
         return {}
-    history = History(trace)
+    history = context.view(History)
     dialogues: dict[int, Dialogue] = {}
     return {call.id: Write(call, history, dialogues) for call in calls}
 

@@ -50,13 +50,18 @@ class _PlainLetters(dict[int, str]):
 
 
 _PLAIN_LETTERS = _PlainLetters()
+_NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # the engine skips to a lone class faster than to a repeat
+
+
+def _plain_run(run: re.Match[str]) -> str:
+    return run[0].translate(_PLAIN_LETTERS)
 
 
 def fold(text: str) -> str:
     """Lower case without accents, letter for letter, so that a position holds in both texts."""
     if text.isascii():
         return text.lower()
-    return text.replace("İ", "i").lower().translate(_PLAIN_LETTERS)
+    return _NOT_ASCII.sub(_plain_run, text.replace("İ", "i").lower())
 
 
 @lru_cache(maxsize=8192)

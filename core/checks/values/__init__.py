@@ -3,7 +3,8 @@
 from typing import cast
 
 from ...jsontext import Json, Verbatim
-from ...model import MASK_PREFIX, SUSPECT_VERDICTS, DateOrder, Source, Trace, Value
+from ...model import MASK_PREFIX, SUSPECT_VERDICTS, Source, Value
+from ..check import Context
 from .arguments import Argument
 from .assessments import Assessment, shown, unchecked
 from .forms import check_form
@@ -24,14 +25,14 @@ _IN_PARALLEL_RESULT = unchecked("A call that is recorded in the same step return
 _DEFAULT = Assessment("match", "It is the parameter's default.")
 
 
-def check_values(trace: Trace, date_order: DateOrder | None) -> None:
+def check_values(context: Context) -> None:
     """Fill `values` of each call that ran. A crash costs one call its values, and is raised at the end."""
     conversation, crash = None, None
-    for number, call in enumerate(trace.calls):
+    for number, call in enumerate(context.trace.calls):
         if not call.evidence.arguments or not call.ran:
             call.values = []
             continue
-        conversation = conversation or Conversation(trace, date_order)
+        conversation = conversation or Conversation(context)
         try:
             call.values = _values(Scene(conversation, number))
         except Exception as error:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ...model import Message
+from ...model import Role
+from ..check import Context
 from ..text.words import fold
 from .grammar.numerals import NUMBER_WORDS, Shifts, in_digits
 
@@ -23,14 +24,16 @@ class TooLong(Exception):
 
 
 class Passage:
-    __slots__ = ("_read", "folded", "index", "message", "role", "text")
+    """Traces that have the same message at the same index share one, so it knows nothing else of its trace."""
 
-    def __init__(self, index: int, message: Message) -> None:
+    __slots__ = ("_read", "folded", "index", "role", "text", "tool")
+
+    def __init__(self, index: int, role: Role, text: str, tool: str = "") -> None:
         self.index = index
-        self.message = message
-        self.role = message.role
-        self.text = message.text
-        self.folded = fold(message.text[:MOST_SEARCHED])
+        self.role = role
+        self.text = text
+        self.tool = tool
+        self.folded = fold(text[:MOST_SEARCHED])
         self._read: dict[Callable[[Passage], Any], Any] = {}
 
     def read(self, reader: Callable[["Passage"], T]) -> T:
@@ -43,6 +46,19 @@ class Passage:
     def before(self, start: int, length: int = 40) -> str:
         """The folded text that leads up to a position."""
         return self.folded[max(0, start - length) : start]
+
+
+class Passages(dict[int, Passage]):
+    """The passages of one trace by their indexes, each made when it is first asked for."""
+
+    def __init__(self, context: Context) -> None:
+        self._messages = context.trace.messages
+        self._memo = context.memo
+
+    def __missing__(self, index: int) -> Passage:
+        message = self._messages[index]
+        passage = self[index] = self._memo(Passage, index, message.role, message.text, message.tool)
+        return passage
 
 
 def plain_words(passage: Passage) -> set[str]:
@@ -76,4 +92,4 @@ class Prose:
 
 def passage_of(text: str) -> Passage:
     """An argument such as "next Friday", to be read as a user's words are."""
-    return Passage(-1, Message("user", text))
+    return Passage(-1, "user", text)

@@ -2,14 +2,15 @@
 
 from datetime import date
 
-from ...model import MASK_PREFIX, Call, DateOrder, Trace
+from ...model import MASK_PREFIX, Call, DateOrder
+from ..check import Context
 from ..lazy import lazy
 from ..text.words import find_phrase
 from ..tool_purpose import only_reads
 from .arguments import Argument, arguments_of
 from .assessments import Quote
 from .language import is_english, is_foreign
-from .passages import MOST_PARSED, MOST_SEARCHED, Passage, TooLong, passage_of
+from .passages import MOST_PARSED, MOST_SEARCHED, Passage, Passages, TooLong, passage_of
 from .replies import accepts
 from .today import possible_todays
 
@@ -27,10 +28,11 @@ _NO_REQUEST = passage_of("")
 class Conversation:
     """What the calls of one trace share, so that nothing is read twice."""
 
-    def __init__(self, trace: Trace, date_order: DateOrder | None) -> None:
-        self.trace = trace
-        self.date_order: DateOrder | None = date_order
-        self._passages: list[Passage | None] = [None] * len(trace.messages)
+    def __init__(self, context: Context) -> None:
+        self.trace = trace = context.trace
+        self.date_order: DateOrder | None = context.date_order
+        self.memo = context.memo
+        self.passages = context.view(Passages)
         self._arguments: list[list[Argument] | None] = [None] * len(trace.calls)
         # For each position, the index of the user's last message before it, or -1.
         self.last_requests = [-1]
@@ -43,12 +45,6 @@ class Conversation:
             self.earlier_calls.append(latest.get(call.tool, -1))
             if call.outcome == "ok":
                 latest[call.tool] = call.position
-
-    def passage(self, index: int) -> Passage:
-        passage = self._passages[index]
-        if passage is None:
-            passage = self._passages[index] = Passage(index, self.trace.messages[index])
-        return passage
 
     def arguments(self, number: int) -> list[Argument]:
         found = self._arguments[number]
@@ -73,7 +69,7 @@ class Scene:
         self._effort = _MOST_MENTIONS
         self._out_of_sight = False
         self.asked_at = conversation.last_requests[self._position]
-        self.request = conversation.passage(self.asked_at) if self.asked_at >= 0 else _NO_REQUEST
+        self.request = conversation.passages[self.asked_at] if self.asked_at >= 0 else _NO_REQUEST
         self.has_request = self.asked_at >= 0 and self.request.text != _REDACTED
 
     def spend(self, mentions: int = 0, *, reading: Passage | None = None) -> None:
@@ -88,20 +84,20 @@ class Scene:
     def passages(self) -> list[Passage]:
         """The messages in sight of the call, newest first, less the assistant's that no user has answered."""
         passages: list[Passage] = []
-        messages, passage_at, room = self._messages, self.conversation.passage, _MOST_CHARACTERS
+        messages, passage_at, room = self._messages, self.conversation.passages, _MOST_CHARACTERS
         index = self._position
         while index and room > 0 and self._position - index < _MOST_MESSAGES:
             index -= 1
             message = messages[index]
             is_unanswered = message.role == "assistant" and index > self.asked_at
             if message.role != "call" and message.text and not is_unanswered:
-                passages.append(passage_at(index))
+                passages.append(passage_at[index])
                 room -= min(len(message.text), MOST_SEARCHED)
         if index:
             # The request and the opening set the task, and stay in sight.
             self._out_of_sight = True
             kept = sorted({self.asked_at, 2, 1, 0}, reverse=True)
-            passages += [passage_at(at) for at in kept if 0 <= at < index and messages[at].role in ("system", "user")]
+            passages += [passage_at[at] for at in kept if 0 <= at < index and messages[at].role in ("system", "user")]
         return passages
 
     @lazy
@@ -184,7 +180,7 @@ class Scene:
             return passage.role == "user"
         after = passage.index + 1
         is_answered = after < self._position and self._messages[after].role == "user"
-        return is_answered and accepts(self.conversation.passage(after), passage)
+        return is_answered and accepts(self.conversation.passages[after], passage)
 
     def was_answered(self, passage: Passage) -> bool:
         """Whether this tool has been called since the passage, and the user has then asked for something else."""
@@ -198,7 +194,7 @@ class Scene:
         """What the assistant had just asked, folded."""
         if passage.role != "user" or not passage.index or self._messages[passage.index - 1].role != "assistant":
             return ""
-        return self.conversation.passage(passage.index - 1).folded[-300:]
+        return self.conversation.passages[passage.index - 1].folded[-300:]
 
     def is_echo(self, quote: Quote) -> bool:
         """Whether the quote is of a result that only repeats what the model had sent, which makes it no source."""
@@ -206,6 +202,6 @@ class Scene:
         if result.role != "result":
             return False
         for message in reversed(self._messages[max(0, result.index - _MOST_NEIGHBOURS) : result.index]):
-            if message.role == "call" and message.call == result.message.call:
+            if message.role == "call" and message.call == self._messages[result.index].call:
                 return find_phrase(message.text[:MOST_PARSED].lower(), quote.text.lower()) >= 0
         return False

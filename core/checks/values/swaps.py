@@ -14,6 +14,7 @@ from .replies import LONGEST_PROPOSAL
 from .scene import Scene
 from .sources import find_literal
 
+_SHORT_ANSWER = 60  # characters
 _LEADS = re.compile(
     r"\b(?:(?P<from>from|leaving|leave|departing|depart|out of)"
     r"|(?P<to>to|into|towards?|arriv\w+ (?:in|at)|visit|visiting|reach|destination is|(?:head\w*|bound|leaving) for))"
@@ -43,8 +44,9 @@ def _side_at(quote: Quote, scene: Scene) -> Side | None:
         return "from" if lead["from"] else "to"
     if passage.folded.startswith((" to ", " -> ", " → "), quote.end):
         return "from"
-    asked: list[Side] = [side for side in ("from", "to") if _ASKS[side].search(scene.question_before(passage))]
-    return asked[0] if len(asked) == 1 and len(passage.text) < 60 else None
+    question = scene.question_before(passage) if len(passage.text) < _SHORT_ANSWER else ""
+    asked: list[Side] = [side for side in ("from", "to") if _ASKS[side].search(question)]
+    return asked[0] if len(asked) == 1 else None
 
 
 def _last_called(end: _End, scene: Scene) -> tuple[Side, Passage] | None:

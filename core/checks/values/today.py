@@ -18,7 +18,7 @@ _TELLS_TIME = re.compile(r"current.?(?:date|day|time)|today|clock", re.IGNORECAS
 def _statement_start(passage: Passage) -> int | None:
     """Where a clock tool's result, a prompt or a user begins to give today's date."""
     if passage.role == "result":
-        return 0 if _TELLS_TIME.search(passage.message.tool) else None
+        return 0 if _TELLS_TIME.search(passage.tool) else None
     if passage.role == "assistant" or not any(hint in passage.folded for hint in _HINTS):
         return None
     found = _STATES_TODAY.search(passage.folded)

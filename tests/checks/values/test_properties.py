@@ -4,6 +4,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.conversations import conversation, verdict
+from toolwatch.core.checks.check import Context
+from toolwatch.core.checks.memo import new_memo
 from toolwatch.core.checks.text.words import fold
 from toolwatch.core.checks.values import check_values
 
@@ -30,7 +32,7 @@ arguments = st.dictionaries(names, scalars, min_size=1, max_size=3)
 @given(st.lists(prose, min_size=1, max_size=3), arguments, arguments)
 def test_any_words_give_every_argument_a_verdict_and_a_true_quote(lines, sent, stored):
     trace = conversation(lines, sent, result=stored)
-    check_values(trace, None)
+    check_values(Context(trace, None, new_memo()))
     found = trace.calls[0].values
     assert [value.parameter for value in found] == list(sent)
     for value in found:

@@ -1,6 +1,8 @@
 import pytest
 
 from tests.support.conversations import conversation, values, verdict, verdicts
+from toolwatch.core.checks.check import Context
+from toolwatch.core.checks.memo import new_memo
 from toolwatch.core.checks.values import check_values
 from toolwatch.core.jsontext import dump, parse
 from toolwatch.core.model import Message
@@ -17,7 +19,7 @@ from toolwatch.core.model import Message
 )
 def test_the_source_is_quoted_with_its_place(lines, source, index):
     trace = conversation(lines, {"date": "2026-05-03"})
-    check_values(trace, None)
+    check_values(Context(trace, None, new_memo()))
     (value,) = trace.calls[0].values
     message, start, end = value.place
     assert (value.verdict, value.source, value.quote, message) == ("match", source, "3 May", index)
@@ -63,14 +65,14 @@ def test_a_result_that_repeats_the_models_mistake_is_no_source():
     trace = conversation("Book it on 3 April.", {"date": "2026-03-04"}, {"date": "2026-03-04"})
     trace.messages.insert(2, Message("result", '{"free": "2026-03-04"}', "submit", "c0"))
     trace.calls[1].position += 1
-    check_values(trace, None)
+    check_values(Context(trace, None, new_memo()))
     assert [call.suspect_parameters for call in trace.calls] == [["date"], ["date"]]
 
 
 def test_calls_that_serve_one_request_share_what_it_names():
     lines = ["Book 3 May.", "A: Done.", "Make that 9 May."]
     trace = conversation(lines, {"date": "2026-05-03"}, {"date": "2026-05-09"})
-    check_values(trace, None)
+    check_values(Context(trace, None, new_memo()))
     assert [call.suspect_parameters for call in trace.calls] == [[], []]
 
 
@@ -159,7 +161,7 @@ def test_only_a_call_that_ran_has_values():
     trace = conversation("Book Oak.", {"room": "Oak"}, {"room": "Oak"})
     trace.calls[0].outcome = trace.calls[1].outcome = "invalid"
     trace.calls[1].accepted = True
-    check_values(trace, None)
+    check_values(Context(trace, None, new_memo()))
     assert [len(call.values) for call in trace.calls] == [0, 1]
 
 
@@ -187,7 +189,7 @@ def test_the_work_grows_in_step_with_the_trace(lines):
     def reads(calls):
         trace = conversation(lines, *[{"room": f"r{number}"} for number in range(calls)])
         trace.messages = _CountedMessages(trace.messages)
-        check_values(trace, None)
+        check_values(Context(trace, None, new_memo()))
         return trace.messages.reads
 
     assert reads(1200) <= 2.3 * reads(600)

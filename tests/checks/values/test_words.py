@@ -1,6 +1,8 @@
 import pytest
 
 from tests.support.conversations import conversation, values, verdict, verdicts
+from toolwatch.core.checks.check import Context
+from toolwatch.core.checks.memo import new_memo
 from toolwatch.core.checks.values import check_values
 
 
@@ -58,7 +60,7 @@ def test_from_and_to_can_be_swapped(lines):
 def test_the_way_back_is_no_swap():
     there, back = {"from": "Oslo", "to": "Bergen"}, {"from": "Bergen", "to": "Oslo"}
     trace = conversation("A train from Oslo to Bergen and back.", there, back)
-    check_values(trace, None)
+    check_values(Context(trace, None, new_memo()))
     assert [call.suspect_parameters for call in trace.calls] == [[], []]
     assert verdicts("A round trip from Oslo to Bergen.", {"legs": [there, back]}) == ["match"] * 4
     assert verdicts(["A train from Oslo to Bergen.", "A: Booked.", "Now the way back."], back) == ["match"] * 2

@@ -90,19 +90,22 @@ def read(value: Json, parameter: Parameter) -> str | None:
     return (_in_words(value[:80]) or None) if is_option else None
 
 
+def _options_in(passage: Passage, parameter: Parameter) -> Sequence[_OptionMention]:
+    mentions: list[_OptionMention] = []
+    for found in _pattern(parameter).finditer(passage.folded, 0, MOST_PARSED):
+        words, option = _wordings(parameter)[(found.lastindex or 1) - 1]
+        mentions.append(_OptionMention(*found.span(), option, whole=words == option))
+    if _Wording("none", "none") in _wordings(parameter):
+        for found in _REFUSAL.finditer(passage.folded, 0, MOST_PARSED):
+            if stem(found["refused"]) in parameter.topic:
+                mentions.append(_OptionMention(*found.span(), "none", whole=True))
+    offers_a_choice = passage.role == "assistant" and len(mentions) > 1 and " or " in passage.folded
+    return () if offers_a_choice else mentions
+
+
 class _OptionTrail(Trail[_OptionMention]):
     def mentions(self, passage: Passage) -> Sequence[_OptionMention]:
-        parameter = self.argument.parameter
-        mentions: list[_OptionMention] = []
-        for found in _pattern(parameter).finditer(passage.folded, 0, MOST_PARSED):
-            words, option = _wordings(parameter)[(found.lastindex or 1) - 1]
-            mentions.append(_OptionMention(*found.span(), option, whole=words == option))
-        if _Wording("none", "none") in _wordings(parameter):
-            for found in _REFUSAL.finditer(passage.folded, 0, MOST_PARSED):
-                if stem(found["refused"]) in parameter.topic:
-                    mentions.append(_OptionMention(*found.span(), "none", whole=True))
-        offers_a_choice = passage.role == "assistant" and len(mentions) > 1 and " or " in passage.folded
-        return () if offers_a_choice else mentions
+        return self.scene.conversation.memo(_options_in, passage, self.argument.parameter)
 
     def fits(self, argument: Argument, mention: _OptionMention, passage: Passage) -> bool:
         return mention.option == argument.meaning
