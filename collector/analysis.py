@@ -6,16 +6,19 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, Engine
 
+from ..core.calls.amendments import amend_analysed
 from ..core.calls.content import without_content
 from ..core.calls.counters import CounterKey, increment
 from ..core.calls.queue import enqueue
 from ..core.calls.rows import load_calls, packed_calls
 from ..core.calls.traces import Analysed, label_list, replace_traces, update_traces
 from ..core.checks.analysis import run_checks
-from ..core.model import Trace
+from ..core.judge.verdicts import follow_calls
+from ..core.model import Call, Trace
 from ..core.privacy.names import NameFolder
 from ..core.privacy.removal import delete_traces
 from ..core.privacy.review_items import renew_items
+from ..core.privacy.verdicts import follow_erasure, strip_reasons
 from ..core.settings import Settings
 from . import resuming
 from .assembly.calls import finish
@@ -54,6 +57,7 @@ class Analyst:
 
         enqueue(connection, waiting)
         former_calls = load_calls(connection, batch.rechecked)
+        self._amend(connection, [each.trace for each in analysed], batch, former_calls)
         stale = [each.trace.id for each in analysed if each.trace.id in batch.states]
         replace_traces(connection, analysed, stale + [key for key in batch.erased if key in batch.states])
         delete_traces(connection, batch.erased)
@@ -61,6 +65,15 @@ class Analyst:
         _update_states(connection, batch, drafts.values())
         increment(connection, crashes)
         return {trace_id: len(draft.bundle.facts) for trace_id, draft in drafts.items()}
+
+    def _amend(self, connection: Connection, traces: list[Trace], batch: Batch, former_calls: list[Call]) -> None:
+        """Give the calls what the judge and reviewers have said of them, under these ids or former ones."""
+        analysed_before = [trace for trace in traces if trace.id in batch.states]
+        follow_erasure(connection, former_calls, [trace for trace in traces if trace.id in batch.rechecked])
+        follow_calls(connection, analysed_before)
+        if not self._settings.keep_content:
+            strip_reasons(connection, [trace.id for trace in analysed_before])
+        amend_analysed(connection, traces)
 
     def _check(self, traces: list[Trace]) -> Counter[CounterKey]:
         """Run the checks, and count those that crashed."""

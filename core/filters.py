@@ -10,7 +10,7 @@ from msgspec.structs import asdict, fields
 
 from .checks.registry import kind_named
 from .errors import UserError
-from .model import Failure, Outcome, Recovery
+from .model import Basis, Failure, Outcome, Recovery
 from .score_values import read_test
 
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
@@ -39,6 +39,7 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     rule: str | None = None
     flag: str | None = None  # a kind
     suspect_parameter: str | None = None  # of a flag; empty for the whole call
+    basis: Basis | None = None  # of a flag
     replacement: str | None = None
 
     # Only the calls have these.

@@ -15,6 +15,8 @@ Verdict = Literal["match", "mismatch", "ambiguous", "unsupported", "unchecked"]
 Source = Literal["user", "result", "assistant", "system", "default"]
 Role = Literal["system", "user", "assistant", "call", "result"]
 Side = Literal["model", "tool"]
+Basis = Literal["rule", "judge"]
+Rejection = Literal["reviewers", "judge", "set_aside"]  # why a flag or a retry does not count
 Place = tuple[int, int, int]  # a message's index in `Trace.messages`, and a start and an end in its text
 DateOrder = Literal["dmy", "mdy"]
 Gap = Literal["arguments", "result", "schema", "user_text", "session", "cut"]
@@ -76,16 +78,23 @@ class Value(Struct, omit_defaults=True):
 
 
 class Flag(Struct, omit_defaults=True):
-    """Something doubtful about one call, found by a check."""
+    """Something doubtful about one call, found by a rule or by the judge."""
 
     kind: str  # the name of a kind in `checks.registry`
     parameter: str  # a path, or "" for the whole call
     by: Side  # whose mistake it is
     reason: str
     places: list[Place] = field(default_factory=list)  # the evidence, the most telling first
-    basis: Literal["rule", "judge"] = "rule"
+    basis: Basis = "rule"
     declared: bool = True  # as in `ArgumentError`
     folded: str = UNDECLARED
+    confidence: float | None = None  # the judge's
+    rejected: Rejection | None = None
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether it is in rates of all calls. The judge reads only some calls, so its flags are not."""
+        return self.basis == "rule" and self.rejected is None
 
 
 def counted_name(part: ArgumentError | Value | Flag) -> str:
@@ -144,6 +153,7 @@ class Call(Struct, kw_only=True):
     replacement: str | None = None  # the tool of that call
     retry_reason: str | None = None
     retry_confidence: float | None = None
+    retry_rejected: Rejection | None = None
     wasted_ms: float | None = None
     values: list[Value] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)

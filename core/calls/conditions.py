@@ -1,7 +1,7 @@
 """A filter as SQL conditions on the calls."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, Text, cast, func, literal, or_
@@ -9,15 +9,22 @@ from sqlalchemy.dialects.postgresql import JSONPATH
 
 from ..filters import Filter, narrowing
 from ..model import trace_id_of
+from .rows import FlagKey
 from .scores import has_score
-from .tables import FAILED, FLAGGED, REPLACED, SUSPECT, calls
+from .tables import COUNTED_AS_FLAGGED, COUNTED_AS_REPLACED, FAILED, HAS_FLAGS, SUSPECT, calls
 
 
-def _has_pair(pairs: ColumnElement[Any], first: str | None, second: str | None) -> ColumnElement[bool]:
-    """Whether a JSON list has a member that begins with these two. None stands for any."""
-    path = "strict $[*] ? (($first == null || @[0] == $first) && ($second == null || @[1] == $second))"
-    wanted = func.jsonb_build_object("first", cast(first, Text), "second", cast(second, Text))
-    return func.jsonb_path_exists(pairs, cast(literal(path), JSONPATH), wanted)
+def _has_member(members: ColumnElement[Any], wanted: Mapping[int, str | None]) -> ColumnElement[bool]:
+    """Whether a JSON list of lists has one with these values at these places."""
+    path = "strict $[*] ? ({})".format(" && ".join(f"@[{place}] == $at_{place}" for place in wanted))
+    variables = [part for place, value in wanted.items() for part in (f"at_{place}", cast(value, Text))]
+    return func.jsonb_path_exists(members, cast(literal(path), JSONPATH), func.jsonb_build_object(*variables))
+
+
+def has_flag(**fields: str | None) -> ColumnElement[bool]:
+    """Whether the call has a `FlagKey` with these values."""
+    wanted = {FlagKey._fields.index(name): value for name, value in fields.items()}
+    return HAS_FLAGS & _has_member(calls.c.flag_keys, wanted)
 
 
 def _has_text(text: str) -> ColumnElement[bool]:
@@ -27,7 +34,8 @@ def _has_text(text: str) -> ColumnElement[bool]:
     return or_(calls.c.span_id == text, *(column.icontains(one, autoescape=True) for column, one in places))
 
 
-_PAIRED = ("parameter", "rule", "flag", "suspect_parameter")  # given together, they are about one error or one flag
+# Given together, they are about one error or one flag.
+_PAIRED = ("parameter", "rule", "flag", "suspect_parameter", "basis")
 _CONDITIONS: dict[str, Callable[[Any], ColumnElement[bool]]] = {
     "start": lambda start: calls.c.time >= start,
     "end": lambda end: calls.c.time < end,
@@ -38,13 +46,13 @@ _CONDITIONS: dict[str, Callable[[Any], ColumnElement[bool]]] = {
     "tool": lambda tool: calls.c.tool_group == tool,
     "version": lambda version: calls.c.version == version,
     "imported": lambda imported: calls.c.imported == imported,
-    "replacement": lambda tool: REPLACED & (calls.c.replacement == tool),
+    "replacement": lambda tool: COUNTED_AS_REPLACED & (calls.c.replacement == tool),
     "outcome": lambda outcome: ~FAILED if outcome == "ok" else FAILED & (calls.c.outcome == outcome),
     "failure": lambda failure: FAILED & (calls.c.failure == failure),
     "recovery": lambda recovery: FAILED & (calls.c.recovery == recovery),
     "accepted": lambda accepted: FAILED & calls.c.accepted if accepted else ~calls.c.accepted,
-    "replaced": lambda replaced: REPLACED if replaced else ~REPLACED,
-    "flagged": lambda flagged: FLAGGED if flagged else ~FLAGGED,
+    "replaced": lambda replaced: COUNTED_AS_REPLACED if replaced else ~COUNTED_AS_REPLACED,
+    "flagged": lambda flagged: COUNTED_AS_FLAGGED if flagged else ~COUNTED_AS_FLAGGED,
     "suspect": lambda suspect: SUSPECT if suspect else ~SUSPECT,
     "score": has_score,
     "agent": lambda agent: calls.c.agent == agent,
@@ -60,8 +68,10 @@ _CONDITIONS: dict[str, Callable[[Any], ColumnElement[bool]]] = {
 def conditions(where: Filter) -> list[ColumnElement[bool]]:
     """The conditions that a call must meet to pass the filter."""
     found = [_CONDITIONS[name](value) for name, value in narrowing(where).items() if name not in _PAIRED]
-    if where.parameter is not None or where.rule is not None:
-        found.append(FAILED & _has_pair(calls.c.faults, where.parameter, where.rule))
-    if where.flag is not None or where.suspect_parameter is not None:
-        found.append(FLAGGED & _has_pair(calls.c.flag_keys, where.flag, where.suspect_parameter))
+    of_error = enumerate((where.parameter, where.rule))
+    if fault := {place: value for place, value in of_error if value is not None}:
+        found.append(FAILED & _has_member(calls.c.faults, fault))
+    of_flag = {"kind": where.flag, "parameter": where.suspect_parameter, "basis": where.basis}
+    if key := {name: value for name, value in of_flag.items() if value is not None}:
+        found.append(has_flag(**key, rejected=None))
     return found

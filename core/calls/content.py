@@ -14,18 +14,22 @@ _CALL_KEEPS = (
     *("time", "step", "position", "imported", "gaps", "duration_ms"),
     *("service", "environment", "agent", "model", "release", "version", "rare_tool"),
     *("outcome", "accepted", "failure", "suggestion", "recovery", "attempts"),
-    *("replaced_by", "replacement", "retry_confidence", "wasted_ms"),
+    *("replaced_by", "replacement", "retry_confidence", "retry_rejected", "wasted_ms"),
 )
 _PART_KEEPS = {
     ArgumentError: ("rule", "declared", "folded"),
     Value: ("verdict", "source", "changed_by", "declared", "folded"),
-    Flag: ("kind", "by", "basis", "declared", "folded"),
+    Flag: ("kind", "by", "basis", "confidence", "rejected", "declared", "folded"),
 }
 
 
 def _emptied(part: Part, **blanks: str | None) -> Part:
     kept = {name: getattr(part, name) for name in _PART_KEEPS[type(part)]}
     return type(part)(**{"parameter": counted_name(part), **kept, **blanks})
+
+
+def flag_without_content(flag: Flag) -> Flag:
+    return _emptied(flag, reason="")
 
 
 def without_content(call: Call) -> Call:
@@ -35,7 +39,7 @@ def without_content(call: Call) -> Call:
         tool=UNKNOWN_TOOL if call.rare_tool else call.tool,
         errors=[_emptied(error, message="") for error in call.errors],
         values=[_emptied(value, stored=None) for value in call.values],
-        flags=[_emptied(flag, reason="") for flag in call.flags],
+        flags=[flag_without_content(flag) for flag in call.flags],
     )
 
 

@@ -13,7 +13,7 @@ import msgspec
 from .. import jsontext
 from ..filters import as_text
 from ..jsontext import dump_strict
-from ..model import Call, Failure, Gap, Outcome, Recovery, Side, Source, Verdict
+from ..model import Basis, Call, Failure, Gap, Outcome, Recovery, Rejection, Side, Source, Verdict
 from ..score_values import ScoreValue
 
 Format = Literal["jsonl", "csv"]
@@ -47,8 +47,10 @@ class FlagRecord:
     kind: str
     parameter: str
     by: Side
-    basis: Literal["rule", "judge"]
+    basis: Basis
     reason: str
+    confidence: float | None  # the judge's
+    rejected: Rejection | None
 
 
 @dataclass(slots=True)
@@ -89,6 +91,7 @@ class CallRecord:
     retry_confidence: float | None
     wasted_ms: float | None
     flags: list[FlagRecord]
+    retry_rejected: Rejection | None
     scores: dict[str, ScoreValue]
 
 
@@ -116,7 +119,9 @@ def record_of(call: Call, scores: Mapping[str, ScoreValue] | None = None) -> dic
         ValueRecord(v.parameter, v.stored, v.verdict, v.quote, v.reason, v.source, v.changed_by, v.sent)
         for v in call.values
     ]
-    record["flags"] = [FlagRecord(f.kind, f.parameter, f.by, f.basis, f.reason) for f in call.flags]
+    record["flags"] = [
+        FlagRecord(f.kind, f.parameter, f.by, f.basis, f.reason, f.confidence, f.rejected) for f in call.flags
+    ]
     record["scores"] = scores or {}
     return record
 

@@ -1,6 +1,7 @@
 """Lists of calls: a page at a time, all in a stream, or by any id."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from datetime import datetime, timedelta
 from typing import Annotated, NamedTuple
@@ -13,7 +14,7 @@ from ..errors import UserError
 from ..filters import EARLIEST, LATEST, Filter, narrowing
 from ..model import Call
 from .conditions import conditions
-from .rollup_tables import DAY, HOUR
+from .rollup_tables import DAY, HOUR, flag_counts
 from .rows import CALL_COLUMNS, call_from, find_call
 from .tables import calls, traces
 from .tally import Counting, counting_of, tally
@@ -65,17 +66,27 @@ def _key_of(cursor: str) -> _SortKey:
     return key
 
 
+def _matches(connection: Connection, counting: Counting, step: int) -> Counter[tuple[datetime, str]]:
+    """The matches in each bucket and tool. One call may have a rule's flag and the judge's, so the larger is taken."""
+    filters = [counting.where]
+    if counting.rollup is flag_counts and counting.where.basis is None:
+        filters.append(replace(counting.where, basis="judge"))
+    found: Counter[tuple[datetime, str]] = Counter()
+    for where in filters:
+        rows = tally(connection, counting.rollup, where, by=["tool"], step=step, measures=[counting.measure])
+        found |= Counter({(row["bucket"], row["tool"]): row[counting.measure] for row in rows})
+    return found
+
+
 def _newest_buckets(connection: Connection, counting: Counting, step: int, enough: int) -> tuple[_ToolsByBucket, int]:
     """The tools with matches in each bucket, back to where there are enough matches, and the number of matches."""
-    rows = tally(connection, counting.rollup, counting.where, by=["tool"], step=step, measures=[counting.measure])
     buckets: _ToolsByBucket = {}
     matches = 0
-    for row in reversed(rows):
-        if counting.exact and matches >= enough and row["bucket"] not in buckets:
+    for (bucket, tool), count in sorted(_matches(connection, counting, step).items(), reverse=True):
+        if counting.exact and matches >= enough and bucket not in buckets:
             break
-        if row[counting.measure]:
-            buckets.setdefault(row["bucket"], set()).add(row["tool"])
-            matches += row[counting.measure]
+        buckets.setdefault(bucket, set()).add(tool)
+        matches += count
     return buckets, matches
 
 

@@ -22,7 +22,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from ..db.metadata import Moment, Name, metadata
 from ..model import Failure, Gap, Outcome, Recovery
-from .tables import FAILED, FLAGGED, REPLACED, SUSPECT, calls
+from .tables import COUNTED_AS_FLAGGED, COUNTED_AS_REPLACED, FAILED, FLAGGED, HAS_FLAGS, REPLACED, SUSPECT, calls
 
 # The grains, in seconds.
 FIVE_MINUTES = 300
@@ -110,12 +110,14 @@ call_counts = _rollup(
         **{f"gap_{gap}": _count(calls.c.gaps.contains([gap])) for gap in get_args(Gap)},
         **_recoveries,
         "accepted": _count(calls.c.accepted),
-        "replaced": _count(REPLACED),
+        "replaced": _count(COUNTED_AS_REPLACED),
+        "retries_rejected": _count(REPLACED & ~COUNTED_AS_REPLACED),
         "has_values": _count(calls.c.has_values),
-        "flagged": _count(FLAGGED),
+        "flagged": _count(COUNTED_AS_FLAGGED),
+        "flags_rejected": _count(FLAGGED & ~COUNTED_AS_FLAGGED),
         "suspect": _count(SUSPECT),
         # A flagged call that failed is counted as a failure, so that the two can be added.
-        "silent": _count(calls.c.accepted | (FLAGGED & calls.c.outcome.in_(["ok", "unknown"]))),
+        "silent": _count(calls.c.accepted | (COUNTED_AS_FLAGGED & calls.c.outcome.in_(["ok", "unknown"]))),
         "slow": _count(calls.c.duration_ms > SLOW_MS),
     },
 )
@@ -131,7 +133,7 @@ error_counts = _rollup(
 
 flag_counts = _rollup(
     "flag_counts",
-    {"kind": _flag.c.value[0].astext, "parameter": _flag.c.value[1].astext},
+    {"kind": _flag.c.value[0].astext, "parameter": _flag.c.value[1].astext, "basis": _flag.c.value[4].astext},
     {
         "calls": func.count(),
         # Summed over parameters, or over kinds, these count each call once.
@@ -139,15 +141,15 @@ flag_counts = _rollup(
         "calls_of_parameter": _count(_flag.c.value[3].as_boolean()),
     },
     source=calls.join(_flag, true()),
-    condition=FLAGGED,
-    filters={"flag": "kind", "suspect_parameter": "parameter"},
+    condition=HAS_FLAGS & _flag.c.value[5].astext.is_(None),
+    filters={"flag": "kind", "suspect_parameter": "parameter", "basis": "basis"},
 )
 
 retry_counts = _rollup(
     "retry_counts",
     {"replacement": calls.c.replacement},
     {"calls": func.count(), "wasted_ms": _total(calls.c.wasted_ms)},
-    condition=REPLACED,
+    condition=COUNTED_AS_REPLACED,
     filters={"replacement": "replacement"},
 )
 

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 import psycopg
-from sqlalchemy import Connection, Row, Text, cast, select
+from sqlalchemy import Connection, Row, Text, cast, select, update
 
 from ..db.bulk import among
 from ..db.packing import pack, unpack
 from ..jsontext import dump_strict
-from ..model import UNKNOWN_TOOL, ArgumentError, Call, Flag, Trace, Value, counted_name, trace_id_of
+from ..model import UNKNOWN_TOOL, ArgumentError, Basis, Call, Flag, Rejection, Trace, Value, counted_name, trace_id_of
+from .amending import unamended
 from .bodies import load_bodies
 from .tables import calls
 
@@ -63,20 +64,24 @@ class FlagKey(NamedTuple):
 
     kind: str
     parameter: str
-    first_of_kind: bool
+    first_of_kind: bool  # among the keys with its basis and rejection
     first_of_parameter: bool
+    basis: Basis
+    rejected: Rejection | None
 
 
 def flag_keys(call: Call) -> list[FlagKey]:
     """The call's distinct kinds and parameters of flags, with names that are content folded."""
-    pairs = {(flag.kind, counted_name(flag)) for flag in call.flags}
+    distinct = {(flag.kind, counted_name(flag), flag.basis): flag for flag in call.flags}
     keys: list[FlagKey] = []
-    kinds: set[str] = set()
-    parameters: set[str] = set()
-    for kind, parameter in sorted(pairs):
-        keys.append(FlagKey(kind, parameter, kind not in kinds, parameter not in parameters))
-        kinds.add(kind)
-        parameters.add(parameter)
+    kinds: set[tuple[object, ...]] = set()
+    parameters: set[tuple[object, ...]] = set()
+    for (kind, parameter, _), flag in sorted(distinct.items()):
+        standing = flag.basis, flag.rejected
+        is_first = (kind, standing) not in kinds, (parameter, standing) not in parameters
+        keys.append(FlagKey(kind, parameter, *is_first, *standing))
+        kinds.add((kind, standing))
+        parameters.add((parameter, standing))
     return keys
 
 
@@ -108,6 +113,14 @@ def insert_calls(connection: Connection, new_calls: Iterable[Call]) -> None:
             copy.write_row(_row(call))
 
 
+def update_flags(connection: Connection, amended: Iterable[Call]) -> None:
+    """Store what amendments change of these calls. Their share of the rollups is the caller's to move."""
+    for call in amended:
+        this_call = update(calls).where(calls.c.trace_id == call.trace_id, calls.c.id == call.id)
+        flags = dump_strict(call.flags).decode()
+        connection.execute(this_call.values(flags=flags, flag_keys=flag_keys(call), retry_rejected=call.retry_rejected))
+
+
 def packed_calls(some_calls: Sequence[Call]) -> bytes:
     """Calls without content, as `traces.settled_calls` holds them."""
     return pack(some_calls)
@@ -126,10 +139,13 @@ def load_calls(connection: Connection, trace_ids: Collection[str]) -> list[Call]
 
 
 def load_traces(connection: Connection, trace_ids: Sequence[str]) -> dict[str, Trace]:
-    """Those of the traces that have calls. One whose content has expired has no messages."""
+    """Those of the traces that have calls, as the rules left them, which is how reviewers must see them.
+
+    One whose content has expired has no messages.
+    """
     found = load_bodies(connection, trace_ids)
     for call in load_calls(connection, trace_ids):
-        found.setdefault(call.trace_id, Trace(id=call.trace_id, whole=False)).calls.append(call)
+        found.setdefault(call.trace_id, Trace(id=call.trace_id, whole=False)).calls.append(unamended(call))
     return {trace_id: trace for trace_id, trace in found.items() if trace.calls}
 
 

@@ -20,9 +20,10 @@ from .content import without_content
 from .export import record_of
 from .listing import Listing
 from .queue import backlog
+from .rollup_tables import flag_counts
 from .rows import find_call, tool_group
 from .scores import with_scores
-from .tally import counting_of
+from .tally import counting_of, tally
 
 
 def _check(actor: Actor, where: Filter) -> None:
@@ -89,7 +90,14 @@ def open_call(actor: Actor, call_id: str) -> OpenedCall | None:
 def chart_axis(actor: Actor, where: Filter) -> Axis | None:
     """The axis for a chart of the matching calls, or None where the rollups cannot count them."""
     with _reading(actor, where) as connection:
-        return extent.axis_for(connection, where) if counting_of(where).exact else None
+        counting = counting_of(where)
+        if not counting.exact:
+            return None
+        if counting.rollup is flag_counts and where.basis != "rule":
+            [judged] = tally(connection, flag_counts, replace(counting.where, basis="judge"), measures=["calls"])
+            if judged["calls"]:  # a chart of them would show when the judge ran, and not when mistakes were made
+                return None
+        return extent.axis_for(connection, where)
 
 
 def names_in(actor: Actor, where: Filter) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     Double,
     Identity,
     Index,
@@ -142,6 +143,7 @@ calls = Table(
     Column("replacement", Name),
     Column("retry_reason", Text),
     Column("retry_confidence", Double),
+    Column("retry_rejected", Name),
     Column("wasted_ms", Double),
     Column("values", Text, nullable=False),  # JSON as text: jsonb would respell numbers
     Column("flags", Text, nullable=False, server_default="[]"),  # JSON
@@ -164,13 +166,24 @@ calls = Table(
     info=BY_TRACE,
 )
 
+
+def _has_flag_key(test: str) -> ColumnElement[bool]:
+    """Whether one of the call's `rows.FlagKey`s passes a test in Postgres's JSON path language."""
+    return func.jsonb_path_exists(calls.c.flag_keys, literal_column(f"'strict $[*] ? ({test})'"), type_=Boolean)
+
+
 # Spelled as in the partial indexes, with no bound value, so that every plan can use them.
 FAILED = calls.c.outcome != literal_column("'ok'")
-FLAGGED = calls.c.flag_keys != literal_column("'[]'")
-SUSPECT = FLAGGED & func.jsonb_path_exists(
-    calls.c.flag_keys, literal_column("""'strict $[*] ? (@[1] != "")'"""), type_=Boolean
-)
+HAS_FLAGS = calls.c.flag_keys != literal_column("'[]'")
+
+# What the rules found, whatever has been said of it since. Review's strata are made of these.
+FLAGGED = HAS_FLAGS & _has_flag_key('@[4] == "rule"')
 REPLACED = calls.c.replaced_by.is_not(None)
+
+# What the rules found and nobody has rejected. Rates and rankings are made of these.
+COUNTED_AS_FLAGGED = HAS_FLAGS & _has_flag_key('@[4] == "rule" && @[5] == null')
+SUSPECT = HAS_FLAGS & _has_flag_key('@[4] == "rule" && @[5] == null && @[1] != ""')
+COUNTED_AS_REPLACED = REPLACED & calls.c.retry_rejected.is_(None)
 
 # Each version of each tool, once. The service is empty for a definition registered for all services.
 definitions = Table(

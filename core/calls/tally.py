@@ -60,6 +60,8 @@ class _QueryShape(NamedTuple):
 
 def _shape(rollup: Rollup, where: Filter, step: int | None) -> tuple[_QueryShape, dict[str, Any]]:
     """Return the shape of a count's query, and the values to bind to it."""
+    if rollup is flag_counts:  # the judge reads only some calls, so its flags are counted only when asked for
+        where = replace(where, basis=where.basis or "rule")
     own = {rollup.filters[field]: value for field, value in narrowing(where).items() if field in rollup.filters}
     rest = replace(where, start=None, end=None, **dict.fromkeys(rollup.filters))
     grains = [grain for grain in rollup.grains if not step or step % grain == 0]
@@ -192,5 +194,7 @@ def counting_of(where: Filter) -> Counting:
 
     # One call can break two rules for one parameter, or one rule for two, so only both together count calls.
     counts_once = rollup is not error_counts or None not in (where.parameter, where.rule)
+    if rollup is flag_counts and where.flag is None and where.suspect_parameter is None:
+        counts_once = False  # a call may have flags on several parameters
     without_lacking = replace(where, **dict.fromkeys(lacking))
     return Counting(rollup, measure, without_lacking, exact=counts_once and not uncounted, uncounted=uncounted)

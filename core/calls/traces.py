@@ -13,7 +13,7 @@ from . import rollups
 from .bodies import Lender, packed
 from .counters import CounterKey, increment
 from .rows import FlagKey, faults, insert_calls, tool_group
-from .tables import FLAGGED, calls, traces
+from .tables import HAS_FLAGS, calls, traces
 
 _IDS_AT_ONCE = 5000
 
@@ -115,13 +115,14 @@ def _remove_calls(connection: Connection, trace_ids: Sequence[str]) -> _Counted:
     counted = _Counted(set(), {})
     if not trace_ids:
         return counted
-    columns = calls.c.id, calls.c.outcome, case((FLAGGED, calls.c.flag_keys)), calls.c.withdrawn_flags
+    columns = calls.c.id, calls.c.outcome, case((HAS_FLAGS, calls.c.flag_keys)), calls.c.withdrawn_flags
     removed = connection.execute(delete(calls).where(among(calls.c.trace_id, trace_ids)).returning(*columns))
     for call_id, outcome, flag_keys, withdrawn in removed:
         if outcome != "unknown":
             counted.outcomes.add(call_id)
         if flag_keys or withdrawn:
-            counted.flags[call_id] = {FlagKey(*key).kind for key in flag_keys or ()}.union(withdrawn or ())
+            keys = map(FlagKey._make, flag_keys or ())
+            counted.flags[call_id] = {key.kind for key in keys if key.basis == "rule"}.union(withdrawn or ())
     return counted
 
 
@@ -141,7 +142,7 @@ def _count_what_is_new(connection: Connection, stored: Sequence[Trace], counted:
             if call.outcome != "unknown" and call.id not in counted.outcomes:
                 increments.update(_counters_of(call))
             if call.flags or call.id in counted.flags:
-                kinds = {flag.kind for flag in call.flags}
+                kinds = {flag.kind for flag in call.flags if flag.is_counted}
                 counted_kinds = counted.flags.get(call.id, set())
                 increments.update(("flags", (call.service, tool_group(call), kind)) for kind in kinds - counted_kinds)
                 _keep_withdrawn_flags(connection, call, counted_kinds - kinds)

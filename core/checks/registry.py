@@ -8,6 +8,14 @@ from . import actions
 from .check import Check, FlagKind
 from .value_flags import VALUE_KINDS
 
+AGAINST_POLICY = FlagKind(
+    "against_policy",
+    "model",
+    "Against policy",
+    "The system prompt forbids this call. Only the judge finds these.",
+    "Have the tool refuse what the policy forbids, and state the rule in its description.",
+)
+
 
 @cache
 def all_checks() -> tuple[Check, ...]:
@@ -18,7 +26,7 @@ def all_checks() -> tuple[Check, ...]:
 @cache
 def flag_kinds() -> dict[str, FlagKind]:
     """Every kind of flag, by its name."""
-    kinds = [*VALUE_KINDS, *(kind for check in all_checks() for kind in check.kinds)]
+    kinds = [*VALUE_KINDS, *(kind for check in all_checks() for kind in check.kinds), AGAINST_POLICY]
     return {kind.name: kind for kind in kinds}
 
 

@@ -110,7 +110,8 @@ class Problem:
 
     def calls_within(self, where: Filter) -> Filter:
         """The filter for this problem's calls, in the period and scope of another."""
-        return replace(where, service=self.service, tool=self.tool, **self.narrowing)
+        basis = "rule" if self.is_flag else None
+        return replace(where, service=self.service, tool=self.tool, basis=basis, **self.narrowing)
 
     def base_within(self, where: Filter) -> Filter:
         """The filter for the calls that this problem's are a share of: its tool's, or its service's."""

@@ -52,7 +52,7 @@ def _axis(counter: CallCounter, where: Filter, step: int | None) -> Axis:
 
 def _bases(counter: CallCounter, where: Filter) -> dict[ToolKey, int]:
     """What each tool's rates are out of, whichever problem the filter picks out."""
-    any_problem = replace(where, parameter=None, rule=None, flag=None, suspect_parameter=None)
+    any_problem = replace(where, parameter=None, rule=None, flag=None, suspect_parameter=None, basis=None)
     return base_calls(counter.calls_by_tool(any_problem).items())
 
 

@@ -16,6 +16,7 @@ from ..review.tables import items
 from .erasures import Subject, digest_of
 from .masking_tables import secret_fingerprints
 from .tables import erasures
+from .verdicts import mask_verdicts
 
 FINGERPRINTS_LAST = timedelta(days=1)
 
@@ -68,7 +69,8 @@ def traces_of_conversation(connection: Connection, conversation: str, most: int)
 
 
 def mask_review_items(connection: Connection, trace_id: str, mask: Callable[[str], str]) -> None:
-    """Mask the copies that were made of a trace for review. Hold its lock."""
+    """Mask the copies that were made of a trace for review, and the judge's reasons. Hold its lock."""
+    mask_verdicts(connection, trace_id, mask)
     copies = select(items.c.id, items.c.snapshot).where(items.c.trace_id == trace_id, items.c.snapshot.is_not(None))
     for item, body in connection.execute(copies.with_for_update()).all():
         masked = pack(mask(unpack(body, _bytes_decoder).decode()).encode())

@@ -19,6 +19,7 @@ from ..review.store import erase_items
 from .erasures import Subject, call_subjects, opening_of
 from .review_items import cut_items_down
 from .search import Share
+from .verdicts import erase_judgements, strip_reasons
 
 RECHECK_AFTER = timedelta(minutes=10)  # how long a span may wait for the parent that says whose it is
 
@@ -31,9 +32,10 @@ def marks_of_calls(connection: Connection, calls: Sequence[Call]) -> list[Subjec
 
 
 def delete_traces(connection: Connection, trace_ids: Sequence[str]) -> None:
-    """Delete these traces with their facts, calls, review items and share of the rollups."""
+    """Delete these traces with their facts, calls, review items, verdicts and share of the rollups."""
     if trace_ids:
         erase_items(connection, trace_ids)
+        erase_judgements(connection, trace_ids)
         delete_facts(connection, trace_ids)
         delete_bodies(connection, trace_ids)
         connection.execute(delete(traces).where(among(traces.c.trace_id, trace_ids)))
@@ -57,6 +59,8 @@ def withdraw(connection: Connection, trace_ids: Sequence[str], shares: Mapping[s
     erased_calls = {call_id for share in shares.values() for call_id in share.calls}
     kept = [without_quotes(call) for call in load_calls(connection, trace_ids) if call.id not in erased_calls]
     cut_items_down(connection, trace_ids, erased_calls)
+    erase_judgements(connection, trace_ids, erased_calls)
+    strip_reasons(connection, trace_ids)
     delete_bodies(connection, trace_ids)
     for trace_id in states.keys() & shares.keys():
         update_traces(connection, [trace_id], conversation=None, user_id=None, labels=shares[trace_id].other_labels)

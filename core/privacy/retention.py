@@ -19,6 +19,7 @@ from ..db.citus import keep_in_step
 from ..db.locks import try_lock_traces
 from ..review.store import expire_items
 from ..settings import Settings
+from .verdicts import strip_reasons
 
 BATCH = 300  # traces; about as long a transaction as a worker's own
 _LINKS_AT_ONCE = 20_000
@@ -66,6 +67,7 @@ def _strip(connection: Connection, trace_ids: Sequence[str]) -> None:
     emptied = [without_content(call) for call in load_calls(connection, trace_ids)]
     connection.execute(delete(calls).where(among(calls.c.trace_id, trace_ids)))
     insert_calls(connection, emptied)
+    strip_reasons(connection, trace_ids)
     seen = {trace_id: state.seen_spans for trace_id, state in states_of(connection, trace_ids).items()}
     for trace_id, heads in load_heads(connection, trace_ids):
         digests = (span_digest(fact.span, fact.start, fact.end) for fact in heads.facts)

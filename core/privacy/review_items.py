@@ -41,13 +41,18 @@ def _by_origin(calls: Iterable[Call]) -> dict[tuple[object, ...], str]:
     return ids
 
 
+def new_ids_of(former_calls: Iterable[Call], present_calls: Iterable[Call]) -> dict[str, str]:
+    """The id that each call which is left has after an erasure, by its id before."""
+    present = _by_origin(sorted(present_calls, key=lambda call: (call.position, call.time)))
+    return {former: present[origin] for origin, former in _by_origin(former_calls).items() if origin in present}
+
+
 def renew_items(connection: Connection, trace_ids: Collection[str], former_calls: Iterable[Call]) -> None:
     """Give these traces' items the conversation that has just been stored, and delete those whose call is gone."""
     items = items_in(connection, trace_ids)
     if not items:
         return
-    present = _by_origin(load_calls(connection, trace_ids))
-    new_id = {former: present[origin] for origin, former in _by_origin(former_calls).items() if origin in present}
+    new_id = new_ids_of(former_calls, load_calls(connection, trace_ids))
     delete_items(connection, [item.id for item in items if item.call not in new_id])
     candidates = candidates_for(connection, {new_id[item.call] for item in items if item.call in new_id})
     for item in items:

@@ -10,6 +10,7 @@ from zlib import crc32
 from msgspec.structs import replace
 from sqlalchemy import Connection, Engine
 
+from ..calls.amending import unamended
 from ..calls.rows import find_call, tool_group
 from ..errors import UserError
 from ..filters import Filter, floor_time
@@ -143,7 +144,7 @@ def send_to_review(engine: Engine, call_id: str, queue: Queue | None = None) -> 
         found = find_call(connection, call_id)
         if found is None:
             raise UserError("there is no such call")
-        call = found[0]
+        call = unamended(found[0])
         queue = queue or ("retries" if call.replaced_by and not call.flags else "values")
         item_of, _ = add_items(connection, queue, list(candidates_for(connection, [call.id]).values()))
         if call.id not in item_of:

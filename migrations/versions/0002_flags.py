@@ -22,19 +22,19 @@ _SET_FLAGS = "update calls set flags = :flags, flag_keys = cast(:keys as jsonb) 
 _COUNT_FLAGS = """
     insert into flag_counts
     select grain, bucket,
-        cast(md5(cast(row(service, environment, model, release, tool, version, imported, kind, parameter) as text))
-            as uuid),
-        service, environment, model, release, tool, version, imported, kind, parameter,
+        cast(md5(cast(row(service, environment, model, release, tool, version, imported, kind, parameter, basis)
+            as text)) as uuid),
+        service, environment, model, release, tool, version, imported, kind, parameter, basis,
         count(*), count(*) filter (where first_of_kind), count(*) filter (where first_of_parameter)
     from (
         select grain, date_bin(grain * interval '1 second', time, timestamptz '2001-01-01 00:00+00') as bucket,
             service, environment, coalesce(model, '') as model, release, tool_group as tool, version, imported,
-            flag ->> 0 as kind, flag ->> 1 as parameter,
+            flag ->> 0 as kind, flag ->> 1 as parameter, flag ->> 4 as basis,
             cast(flag ->> 2 as boolean) as first_of_kind, cast(flag ->> 3 as boolean) as first_of_parameter
         from calls, jsonb_array_elements(flag_keys) as flag, unnest(array[300, 3600, 86400]) as grain
         where flag_keys <> '[]'
     ) as flags
-    group by grain, bucket, service, environment, model, release, tool, version, imported, kind, parameter
+    group by grain, bucket, service, environment, model, release, tool, version, imported, kind, parameter, basis
 """
 
 
@@ -59,7 +59,9 @@ def _keys_of(flags: list[dict[str, Any]]) -> list[list[Any]]:
     pairs = {(flag["kind"], flag["parameter"] if flag["declared"] else "(undeclared)") for flag in flags}
     keys: list[list[Any]] = []
     for kind, parameter in sorted(pairs):
-        keys.append([kind, parameter, all(key[0] != kind for key in keys), all(key[1] != parameter for key in keys)])
+        first_of_kind = all(key[0] != kind for key in keys)
+        first_of_parameter = all(key[1] != parameter for key in keys)
+        keys.append([kind, parameter, first_of_kind, first_of_parameter, "rule", None])
     return keys
 
 
@@ -98,7 +100,7 @@ def upgrade() -> None:
         *(sa.Column(name, _NAME, nullable=False) for name in ("service", "environment", "model", "release")),
         *(sa.Column(name, _NAME, nullable=False) for name in ("tool", "version")),
         sa.Column("imported", sa.Boolean(), nullable=False),
-        *(sa.Column(name, _NAME, nullable=False) for name in ("kind", "parameter")),
+        *(sa.Column(name, _NAME, nullable=False) for name in ("kind", "parameter", "basis")),
         *(
             sa.Column(name, sa.BigInteger(), nullable=False)
             for name in ("calls", "calls_of_kind", "calls_of_parameter")

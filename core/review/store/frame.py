@@ -49,8 +49,11 @@ def _flagged_without_values(connection: Connection, where: Filter, step: int | N
 
 def _sizes(connection: Connection, name: Queue, where: Filter, step: int | None = None) -> dict[Any, _Sizes]:
     """Count a queue's calls by tool, or, given a step, by bucket in order of time."""
-    measures = ["calls", "has_values", "flagged", "replaced"]
+    measures = ["calls", "has_values", "flagged", "flags_rejected", "replaced", "retries_rejected"]
     rows = tally(connection, call_counts, where, by=[] if step else ["tool"], step=step, measures=measures)
+    for row in rows:  # the strata are what the rules found, so that no label or verdict moves a call between them
+        row["flagged"] += row["flags_rejected"]
+        row["replaced"] += row["retries_rejected"]
     groups = {row["bucket" if step else "tool"]: row for row in rows}
     if name == "retries":
         return {

@@ -1,15 +1,16 @@
 """The calls that findings and replay read. Each query walks one tool's index and stops at a limit."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection, Text, case, cast, func, select, union_all
 
 from ...calls.bodies import load_bodies
 from ...calls.conditions import conditions
+from ...calls.rows import FlagKey
 from ...calls.tables import FAILED, SUSPECT, calls
 from ...filters import Filter
 from ...model import ArgumentError, Message
@@ -73,11 +74,14 @@ def sample_calls(
         parts.append(part.limit(min(count, ceil(size * count / total))))
     rows = connection.execute(union_all(*parts)) if parts else ()
     return [
-        Sampled._make(row)._replace(
-            flags=[(kind, parameter) for kind, parameter, *_ in row.flags], errors=_errors_decoder.decode(row.errors)
-        )
+        Sampled._make(row)._replace(flags=_counted_flags(row.flags), errors=_errors_decoder.decode(row.errors))
         for row in rows
     ]
+
+
+def _counted_flags(flag_keys: Iterable[list[Any]]) -> list[tuple[str, str]]:
+    keys = map(FlagKey._make, flag_keys)
+    return [(key.kind, key.parameter) for key in keys if key.basis == "rule" and key.rejected is None]
 
 
 def load_messages(connection: Connection, trace_ids: Collection[str]) -> dict[str, list[Message]]:
