@@ -9,6 +9,12 @@ from .rows import ExportedScore, ExportedSpan, Row, as_span_id, as_trace_id, fla
 
 _SENT_AS_JSON = ("metadata", "tool.parameters")  # Phoenix takes these apart, and the readers want them whole
 _LISTS = ("llm.input_messages", "llm.output_messages", "llm.tools")
+# Phoenix derives each of these from the GenAI attribute beside it, and loses error flags and some roles on the way.
+_DERIVED_FROM = {
+    "llm.input_messages.": "gen_ai.input.messages",
+    "llm.output_messages.": "gen_ai.output.messages",
+    "llm.tools.": "gen_ai.tool.definitions",
+}
 _FREE_TEXT = ("input.value", "output.value")
 _ANNOTATION_LISTS = ("annotations.", "trace.annotations.")
 _OTLP_SCALARS = ("string_value", "bool_value", "int_value", "double_value")
@@ -94,7 +100,10 @@ def _event_attributes(event: Object) -> Object:
     return flattened(attributes) if isinstance(attributes, dict) else {}
 
 
-def _as_sent(attributes: Object) -> Object:
+def _as_sent(stored: Object) -> Object:
+    """The attributes without what Phoenix did to them."""
+    derived = tuple(prefix for prefix, original in _DERIVED_FROM.items() if original in stored)
+    attributes = {key: value for key, value in stored.items() if not key.startswith(derived)}
     for key in _SENT_AS_JSON:
         if parts := under(f"{key}.", attributes):
             attributes[key] = _put_together(parts)
