@@ -21,7 +21,7 @@ from ..core.settings import Settings
 
 _NO_CALLS_IN_EXPORT = (
     "No tool calls were among these rows. Calls are in the rows of models and tools, so export every observation, run "
-    "or span, with its input and output. If each row holds a whole conversation, name its field with --messages."
+    "or span, with its input and output."
 )
 
 

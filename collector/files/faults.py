@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _MOST_KINDS = 20
 _MOST_PLACES = 4
-_PARTICULARS = re.compile(r"\d+|'[^']*'|\(.*")  # numbers, quoted values and the details in brackets
+_PARTICULARS = re.compile(r"""\d+|'[^']*'|"[^"]*"|\(.*""")  # numbers, quoted values and the details in brackets
 
 
 class Fault(NamedTuple):

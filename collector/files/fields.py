@@ -7,8 +7,8 @@ from ...core.jsontext import Json
 from ..shapes.parts import Object
 from .cells import at_path, nested
 
-_MESSAGE_KEYS = frozenset({"messages", "contents", "input", "output"})
-_NESTED_KEYS = _MESSAGE_KEYS | {"tools", "scores"}
+MESSAGE_KEYS = frozenset({"messages", "contents", "input", "output"})
+_NESTED_KEYS = MESSAGE_KEYS | {"tools", "scores"}
 _OTHER_KEYS = frozenset(
     {"id", "time", "tools", "scores", "system", "instructions", "model", "environment", "release", "user", "agent"}
 )
@@ -53,7 +53,7 @@ class FieldReader:
             # Any other key may mean something else here than it does in a transcript.
             transcript = {key: value for key, value in record.items() if key in _OTHER_KEYS}
             transcript["messages"] = self._messages(record)
-        elif "role" in record or not _MESSAGE_KEYS.isdisjoint(record):
+        elif "role" in record or not MESSAGE_KEYS.isdisjoint(record):
             transcript = dict(record)
         else:
             raise ValueError(f"no messages were found ({_keys_of(record)}); {_advice(record)}")

@@ -14,6 +14,7 @@ from ...core import jsontext
 from ...core.privacy.masking import Masker
 from ...core.settings import Settings
 from ..bundles import Bundle
+from ..facts import Line
 from ..masking_writer import content_id, masked_copy
 from ..otlp.decoding import Request, Signal, decode, records_of
 from ..otlp.json_form import decode_json
@@ -27,7 +28,8 @@ from .documents import documents_in
 from .faults import Fault
 from .fields import FieldPaths, FieldReader, from_table
 from .peers.registry import RowReader, exported_rows, is_empty_page
-from .peers.rows import ExportedScore, Row
+from .peers.rows import ExportedScore, ExportedSpan, Row
+from .peers.runs import add_conversations, conversation_of
 from .peers.spans import as_otlp, as_request, without_live_spans
 from .peers.waiting_scores import WaitingScores
 from .transcripts import read_transcript
@@ -44,6 +46,7 @@ class _Batch:
 
     bundles: list[tuple[str, Bundle]] = field(default_factory=list)
     exported_spans: list[tuple[str, Span]] = field(default_factory=list)  # each with its service
+    run_conversations: dict[tuple[str, str], list[Line]] = field(default_factory=dict)
     scores: FoundScores = field(default_factory=FoundScores)
     characters: int = 0
 
@@ -118,7 +121,7 @@ class Importer:
             rows = [] if self._paths.messages else list(exported_rows(record, date_order))
             for read_row, row in rows:
                 causes += self._take_exported_row(read_row, row)
-            if not rows and not is_empty_page(record):
+            if self._paths.messages or not (rows or is_empty_page(record)):
                 causes += self._take_transcript(record, fields)
         return causes
 
@@ -129,12 +132,17 @@ class Importer:
                 if isinstance(found, ExportedScore):
                     causes += self._waiting_scores.add(found)
                 else:
-                    self._batch.exported_spans.append((found.service or self._service, as_otlp(found)))
-                    self._waiting_scores.note_span(found)
-                    self.exported_span_count += 1
+                    self._take_exported_span(found)
         except _BAD_INPUT as error:
             causes.append(_cause(error))
         return causes
+
+    def _take_exported_span(self, span: ExportedSpan) -> None:
+        self._batch.exported_spans.append((span.service or self._service, as_otlp(span)))
+        self._waiting_scores.note_span(span)
+        self.exported_span_count += 1
+        if conversation := conversation_of(span):
+            self._batch.run_conversations[span.trace_id, span.span_id] = conversation
 
     def _take_transcript(self, record: jsontext.Json, fields: FieldReader) -> list[str]:
         try:
@@ -151,6 +159,7 @@ class Importer:
     def _store_batch(self) -> list[Fault]:
         batch, self._batch = self._batch, _Batch()
         exported = self._receiver.read("traces", as_request(batch.exported_spans))
+        add_conversations(exported.bundles, batch.run_conversations)
         self._waiting_scores.note_labels(exported.bundles)
         self.trace_ids.update(trace_id for trace_id, _ in batch.bundles + exported.bundles)
         self._receiver.store(batch.bundles + without_live_spans(self._engine, exported.bundles))

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import random
 import re
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +16,9 @@ import pytest
 
 from tests.support.recordings import expected, requests_of
 from toolwatch.cli.importing import import_files
+from toolwatch.collector.files.peers.langfuse import read_observation
+from toolwatch.collector.files.peers.rows import Row
+from toolwatch.collector.files.peers.spans import as_otlp, as_request
 from toolwatch.core.calls.scores import scores_of_calls
 
 EXPORTS = Path(__file__).parent / "exports"
@@ -169,6 +173,27 @@ def test_annotations_in_a_phoenix_download(run_import, pipeline):
     assert scores_by_conversation(pipeline) == {"parallel": {"hallucination": 0, "frustration": "high"}}
 
 
+def test_the_messages_that_phoenix_was_sent_count_before_its_copies(run_import, pipeline):
+    """Its copy of a result that stands in a user's message is the user's text."""
+    call = {"type": "tool_call", "id": "c1", "name": "book", "arguments": {}}
+    result = {"type": "tool_call_response", "id": "c1", "response": "Booked"}
+    question = {"role": "user", "parts": [{"type": "text", "content": "Two seats"}]}
+    reply = {"role": "assistant", "parts": [call]}
+    first = {"gen_ai.input.messages": json.dumps([question]), "gen_ai.output.messages": json.dumps([reply])}
+    second = {
+        "gen_ai.input.messages": json.dumps([question, reply, {"role": "user", "parts": [result]}]),
+        "llm.input_messages.0.message.role": "user",
+        "llm.input_messages.0.message.content": "Booked",
+    }
+    rows = [
+        {"context": {"trace_id": "t", "span_id": f"s{at}"}, "span_kind": "LLM", "start_time": 1774344600 + at}
+        | {"attributes": attributes}
+        for at, attributes in enumerate((first, second))
+    ]
+    run_import(as_lines(rows))
+    assert [(call.tool, call.outcome) for call in pipeline.calls()] == [("book", "ok")]
+
+
 def langfuse_trace(rows):
     trace = {"id": rows[0]["traceId"], "timestamp": rows[-1]["startTime"], "name": "assistant", "bookmarked": False}
     return trace | {"sessionId": "chat-1", "userId": "u-7", "input": rows[0]["input"], "output": rows[0]["output"]}
@@ -243,8 +268,21 @@ def test_a_tool_span_of_another_instrumentation_in_langfuse(run_import, pipeline
     assert (call.service, call.tool, call.call_id, call.arguments) == ("shop", "refund", "c1", '{"order":7}')
 
 
-def test_an_export_of_traces_alone_says_what_to_export(run_import):
-    printed, _ = run_import(as_csv([langfuse_trace(rows_of("langfuse.observations.json"))]))
+def test_roots_alone_give_the_calls_in_their_output_and_the_other_rows_add_none(run_import, pipeline):
+    rows = rows_of("langfuse.observations.json")
+    assert run_import(as_csv([langfuse_trace(rows)]))[1] == []
+    assert [(call.tool, call.outcome) for call in pipeline.calls()] == [(call[0], call[2]) for call in AGENT_CALLS]
+    run_import(as_lines(rows))
+    assert_agent_calls(pipeline)
+
+
+def test_a_root_run_of_langsmith_alone(run_import, pipeline):
+    assert run_import(as_lines(rows_of("langsmith.runs.jsonl")[:1]))[1] == []
+    assert [(call.tool, call.outcome) for call in pipeline.calls()] == [(call[0], call[2]) for call in AGENT_CALLS]
+
+
+def test_an_export_without_calls_says_what_to_export(run_import):
+    printed, _ = run_import(as_csv([langfuse_trace(rows_of("langfuse.observations.json")) | {"output": "Booked"}]))
     assert "export every observation" in printed
 
 
@@ -309,3 +347,58 @@ def test_cut_files_are_named(run_import):
     faults = run_import(export("phoenix.frame.parquet")[:-100], table[:-2000])[1]
     assert faults[0] == "file1: the Parquet file is damaged or cut short"
     assert re.fullmatch(r"file2, line \d+: not CSV \(unexpected end of data\)", faults[1])
+
+
+def test_columns_in_capitals(run_import, pipeline):
+    header, rest = export("phoenix.frame.csv").decode().split("\n", 1)
+    assert run_import(f"{header.upper()}\n{rest}")[1] == []
+    assert_recorded_calls(pipeline, "openai-agents-openinference")
+
+
+def test_a_missing_score_is_not_taken_for_a_label(run_import, pipeline):
+    rows = rows_of("langfuse.observations.json")
+    scores = [
+        {"traceId": rows[0]["traceId"], "name": name, "value": value, "dataType": "NUMERIC"}
+        for name, value in (("a", "NaN"), ("b", "n/a"), ("c", "inf"), ("d", "2"))
+    ]
+    [fault] = run_import(as_lines(rows), as_csv(scores))[1]
+    assert fault.startswith("file2, line 4: a score was left out")
+    assert scores_by_conversation(pipeline) == {"chat-1": {"d": 2}}
+
+
+def test_a_table_that_is_not_utf8_loses_only_those_rows(run_import, pipeline):
+    rows = rows_of("langfuse.observations.json")
+    table = as_csv([rows[0] | {"name": "Tromsø"}, *rows]).encode("cp1252")
+    assert run_import(table)[1] == ["file1, line 2: not UTF-8; save the file as UTF-8"]
+    assert_agent_calls(pipeline)
+
+
+@pytest.mark.parametrize("extra", [{"data": []}, {"scores": [{"name": "solved", "value": 1, "trace_id": "t"}]}])
+def test_a_transcript_is_not_taken_for_an_export(run_import, pipeline, extra):
+    call = {"type": "function_call", "call_id": "c1", "name": "book", "arguments": "{}"}
+    assert run_import(json.dumps({"input": "Two seats", "output": [call]} | extra))[1] == []
+    assert [call.tool for call in pipeline.calls()] == ["book"]
+
+
+def test_runs_that_came_live_under_other_ids_are_counted_once(run_import, pipeline):
+    """LangSmith's tracer and Langfuse's handler recorded the same run."""
+    live = [found for row in rows_of("langfuse.observations.json") for found in read_observation(Row(row, None))]
+    pipeline.receiver.receive("traces", as_request(("rooms", as_otlp(span)) for span in live))
+    run_import(export("langsmith.runs.jsonl"), service="rooms")
+    assert_agent_calls(pipeline)
+
+
+ODD_VALUES = [None, "", "{", '"', "{'a': {1}}", "[{'a'", -1, 1e400, True, [], [None], [[]], {}, {"a": None}, {"0": []}]
+
+
+def test_any_value_in_any_column_is_read_or_named(run_import):
+    """The command must not raise."""
+    names = ("langfuse.observations.json", "langfuse.scores.json", "langsmith.runs.jsonl", "langsmith.feedback.jsonl")
+    names += ("phoenix.spans.jsonl", "phoenix.frame.jsonl", "phoenix.span_annotations.json")
+    samples = [row for name in names for row in rows_of(name)[:3]]
+    samples += json.loads(export("phoenix.otlp.json"))["resource_spans"][0]["scope_spans"][0]["spans"][:1]
+    chance = random.Random(1)
+    rows = [row | {key: value} for row in samples for key in row for value in chance.sample(ODD_VALUES, 2)]
+    printed, faults = run_import(as_lines(rows))
+    assert re.match(r"Imported [1-9]\d* tool calls", printed)
+    assert 0 < len(faults) < 20

@@ -61,6 +61,8 @@ def read_observation(row: Row) -> Iterator[ExportedSpan | ExportedScore]:
         error=row.text("status_message") if row.text("level").upper() == "ERROR" else None,
         service=_service(metadata),
     )
+    if not span.parent_id:
+        span.run_content = row.json("input"), row.json("output")
     yield span
     yield from _score_columns(row, span)
 
@@ -77,6 +79,7 @@ def read_trace(row: Row) -> Iterator[ExportedSpan | ExportedScore]:
         end=start,
         attributes=_labels(row) | {"langfuse.observation.type": "span"},
         service=_service(_metadata(row)),
+        run_content=(row.json("input"), row.json("output")),
     )
     yield span
     yield from _score_columns(row, span)

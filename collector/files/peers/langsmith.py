@@ -24,9 +24,9 @@ def read_run(row: Row) -> Iterator[ExportedSpan | ExportedScore]:
     metadata = _object(extra.get("metadata")) or row.object("custom_metadata", "metadata")
     parameters = _object(extra.get("invocation_params"))
     kind = row.text("run_type").lower()
-    inputs = _content(row, "inputs")
+    inputs, outputs = _content(row, "inputs"), _content(row, "outputs")
     attributes: Object = {f"langsmith.metadata.{key}": value for key, value in metadata.items()}
-    attributes |= {"langsmith.span.kind": kind, "gen_ai.prompt": inputs, "gen_ai.completion": _content(row, "outputs")}
+    attributes |= {"langsmith.span.kind": kind, "gen_ai.prompt": inputs, "gen_ai.completion": outputs}
     if kind == "llm":
         attributes["gen_ai.request.model"] = metadata.get("ls_model_name") or parameters.get("model")
         attributes["gen_ai.tool.definitions"] = parameters.get("tools") or parameters.get("functions") or None
@@ -44,6 +44,8 @@ def read_run(row: Row) -> Iterator[ExportedSpan | ExportedScore]:
         attributes=attributes,
         error=row.text("error") or ("" if row.text("status") == "error" else None),
     )
+    if not span.parent_id:
+        span.run_content = inputs, outputs
     yield span
     for name, statistics in row.object("feedback_stats").items():
         yield ExportedScore(name, _overall(nested(statistics)), span.start, span.trace_id)

@@ -36,7 +36,7 @@ def is_annotation(row: Row) -> bool:
 
 
 def read_span(row: Row) -> Iterator[ExportedSpan | ExportedScore]:
-    columns = {key: _decoded(key, cell) for key, cell in under("attributes.", row.cells).items()}
+    columns = {key: _decoded(key, cell) for key, cell in _attribute_columns(row).items()}
     attributes = flattened(row.object("attributes") | columns)
     kind = row.text("span_kind").upper()
     if kind not in ("", "UNKNOWN"):
@@ -53,8 +53,7 @@ def read_span(row: Row) -> Iterator[ExportedSpan | ExportedScore]:
         error=row.text("status_message", "status.description") if failed else None,
         events=[(string(event.get("name")), _event_attributes(event)) for event in row.objects("events")],
     )
-    yield span
-    yield from _annotations_on(span)
+    yield from _span_and_annotations(span)
 
 
 def read_otlp_span(row: Row) -> Iterator[ExportedSpan | ExportedScore]:
@@ -71,8 +70,7 @@ def read_otlp_span(row: Row) -> Iterator[ExportedSpan | ExportedScore]:
         error=row.text("status.message") if failed else None,
         events=[(string(each.get("name")), _otlp_attributes(each.get("attributes"))) for each in row.objects("events")],
     )
-    yield span
-    yield from _annotations_on(span)
+    yield from _span_and_annotations(span)
 
 
 def read_annotation(row: Row) -> Iterator[ExportedScore]:
@@ -84,6 +82,12 @@ def read_annotation(row: Row) -> Iterator[ExportedScore]:
         span_id=as_span_id(row.text("span_id", "context.span_id")),
         conversation=row.text("session_id"),
     )
+
+
+def _attribute_columns(row: Row) -> Object:
+    """Some attributes have capitals of their own, so only a column whose case was changed is put in lower case."""
+    cells = {name if name.startswith("attributes.") else name.lower(): cell for name, cell in row.cells.items()}
+    return under("attributes.", cells)
 
 
 def _decoded(key: str, cell: Json) -> Json:
@@ -138,6 +142,13 @@ def _otlp_value(value: Json) -> Json:
     if isinstance(pairs := value.get("kvlist_value"), dict):
         return _otlp_attributes(pairs.get("values"))
     return next((value[kind] for kind in _OTLP_SCALARS if value.get(kind) is not None), None)
+
+
+def _span_and_annotations(span: ExportedSpan) -> Iterator[ExportedSpan | ExportedScore]:
+    if not span.parent_id:
+        span.run_content = nested(span.attributes.get("input.value")), nested(span.attributes.get("output.value"))
+    yield span
+    yield from _annotations_on(span)
 
 
 def _annotations_on(span: ExportedSpan) -> Iterator[ExportedScore]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ....core.jsontext import Json
 from ....core.model import DateOrder
+from ..fields import MESSAGE_KEYS
 from . import langfuse, langsmith, phoenix
 from .rows import ExportedScore, ExportedSpan, Row
 
@@ -40,12 +41,14 @@ def exported_rows(document: Json, date_order: DateOrder | None) -> Iterator[tupl
         row = Row(document, date_order)
         if kind := next((kind for kind in _KINDS if kind.matches(row)), None):
             yield kind.read, row
+        elif not MESSAGE_KEYS.isdisjoint(document):
+            return  # a transcript's `scores` are its own
         for holder in _HOLDERS:
             yield from exported_rows(row.json(holder), date_order)
 
 
 def is_empty_page(document: Json) -> bool:
     """Whether it is an API's last page, which may have no rows."""
-    return (
-        isinstance(document, dict) and "messages" not in document and [] in (document.get("data"), document.get("runs"))
-    )
+    if not isinstance(document, dict) or not MESSAGE_KEYS.isdisjoint(document):
+        return False
+    return document.get("data") == [] or document.get("runs") == []

@@ -30,6 +30,7 @@ class ExportedSpan:
     error: str | None = None  # the status message, if it failed
     events: list[tuple[str, Object]] = field(default_factory=list)
     service: str = ""
+    run_content: tuple[Json, Json] | None = None  # the input and the output, on a trace's root
 
 
 @dataclass

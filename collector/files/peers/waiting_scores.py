@@ -1,6 +1,7 @@
 """Exported scores wait until every file is read, because the span that one names may be in a later file."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,6 +10,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Engine
 
 from ....core.errors import UserError
+from ....core.jsontext import Json
 from ....core.scores.model import checked_name, checked_score, checked_value
 from ...bundles import Bundle
 from ...rejections import Rejections
@@ -17,6 +19,7 @@ from ..faults import Fault
 from .rows import ExportedScore, ExportedSpan
 
 _SCORES_AT_ONCE = 1000
+_NO_VALUE = ("null", "nan", "n/a", "#n/a", "")  # as tables spell it
 _UNKNOWN_SPAN = "a score names only a span, which is in none of these files; import both files in one command"
 
 _TABLES = """
@@ -38,6 +41,11 @@ _SCORES_WITH_SUBJECTS = """
 """
 
 
+def _infinity_as_number(value: Json) -> Json:
+    """As text it would pass for a label."""
+    return math.inf if str(value).lower() in ("inf", "infinity") else value
+
+
 class WaitingScores:
     def __init__(self) -> None:
         self._database = sqlite3.connect("")  # a temporary file, so that memory does not grow with the import
@@ -57,12 +65,12 @@ class WaitingScores:
 
     def add(self, score: ExportedScore) -> list[str]:
         """Keep a score, or return why it cannot be kept. One without a value is only a comment, and is passed over."""
-        if score.value is None:
+        if score.value is None or str(score.value).strip().lower() in _NO_VALUE:
             return []
         if not (score.trace_id or score.span_id or score.conversation):
             return ["a score names no trace or session; export those columns too"]
         try:
-            name, value = checked_name(score.name), checked_value(score.value)
+            name, value = checked_name(score.name), checked_value(_infinity_as_number(score.value))
         except UserError as error:
             return [f"a score was left out: {error}"]
         row = name, json.dumps(value), score.time, score.trace_id, score.span_id, score.conversation
