@@ -15,7 +15,7 @@ from ..core.privacy.masking import Masker
 from ..core.settings import Settings
 from .bundles import Bundle
 from .catalogue import Catalogue
-from .facts import AnyFact, Labels
+from .facts import AnyFact, Labels, Scope
 from .masking_writer import MaskingWriter, content_id, masked_copy
 from .otlp.decoding import Request, Signal, records_of
 from .otlp.refusals import BadData
@@ -23,6 +23,7 @@ from .readers.labels import resource_labels
 from .readers.reading import read_log, read_span
 from .rejections import Rejections
 from .scrubbing import name
+from .unread import UnreadCalls
 
 _NO_TRACE = bytes(16)
 
@@ -46,6 +47,7 @@ class Receiver:
         self.masker = Masker.load(engine, settings)
         self._writer = MaskingWriter(engine, self.masker)
         self.catalogue = Catalogue(engine, self.masker)
+        self._unread = UnreadCalls(self.masker.mask)
         self._imported = imported
         self._service = service
         self._counts: Counter[CounterKey] = Counter()
@@ -67,6 +69,7 @@ class Receiver:
         for resource, instrumentation, records in records_of(signal, request):
             labels = resource_labels(resource, self._service)
             read = ignored = 0
+            without_call: list[Any] = []
             for order, record in enumerate(records):
                 try:
                     found = self._read_record(signal, record, order, labels, instrumentation)
@@ -79,6 +82,9 @@ class Receiver:
                     read += 1
                 else:
                     ignored += 1
+                if not found or (isinstance(found[1], Scope) and not found[1].history):
+                    without_call.append(record)
+            counts.update(self._unread.counts(signal, labels.service, without_call))
             counts["records", (labels.service, signal, "read")] += read
             counts["records", (labels.service, signal, "ignored")] += ignored
             counts["instrumentations", (labels.service, name(instrumentation))] += read

@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from .tables import counters
 
-CounterName = Literal["calls", "validation_errors", "flags", "records", "instrumentations", "refusals"]
+CounterName = Literal["calls", "validation_errors", "flags", "records", "instrumentations", "refusals", "unread"]
 
 LABELS: dict[CounterName, tuple[str, ...]] = {
     "calls": ("service", "tool", "outcome"),  # live calls, each counted when its outcome is first known
@@ -18,6 +18,7 @@ LABELS: dict[CounterName, tuple[str, ...]] = {
     "records": ("service", "signal", "use"),  # spans and logs accepted; `use` is "read" or "ignored"
     "instrumentations": ("service", "name"),  # records read, by the library that made them
     "refusals": ("service", "reason"),  # requests and records lost; the service is empty where it is unknown
+    "unread": ("service", "attribute"),  # records that look like calls but were read as none; all of them under ""
 }
 
 CounterKey = tuple[CounterName, tuple[str, ...]]  # a name, and a value for each of its labels
