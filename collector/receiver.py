@@ -22,6 +22,7 @@ from .otlp.refusals import BadData
 from .readers.labels import resource_labels
 from .readers.reading import read_log, read_span
 from .rejections import Rejections
+from .scores import FoundScores
 from .scrubbing import name
 from .unread import UnreadCalls
 
@@ -35,6 +36,7 @@ class Receipt:
     bundles: list[tuple[str, Bundle]]  # with their traces' ids
     rejected: Rejections
     counts: Counter[CounterKey]
+    scores: FoundScores
 
 
 class Receiver:
@@ -57,6 +59,7 @@ class Receiver:
         """When this returns, the facts are committed."""
         receipt = self.read(signal, request)
         self.store(receipt.bundles)
+        receipt.scores.store(self._engine, receipt.rejected)
         with self._counts_lock:
             self._counts += receipt.counts
         return receipt
@@ -65,6 +68,7 @@ class Receiver:
         """A record that cannot be read costs only itself."""
         traces: dict[str, list[AnyFact]] = {}
         rejected = Rejections()
+        scores = FoundScores()
         counts: Counter[CounterKey] = Counter()
         for resource, instrumentation, records in records_of(signal, request):
             labels = resource_labels(resource, self._service)
@@ -77,8 +81,10 @@ class Receiver:
                     rejected.add(str(refusal))
                     counts["refusals", (labels.service, refusal.reason)] += 1
                     continue
+                has_score = scores.read_record(signal, record, labels, rejected)
                 if found:
                     traces.setdefault(found[0], []).append(found[1])
+                if found or has_score:
                     read += 1
                 else:
                     ignored += 1
@@ -89,7 +95,7 @@ class Receiver:
             counts["records", (labels.service, signal, "ignored")] += ignored
             counts["instrumentations", (labels.service, name(instrumentation))] += read
         bundles = [(trace_id, Bundle(trace_id, self._imported, facts)) for trace_id, facts in traces.items()]
-        return Receipt(bundles, rejected, counts)
+        return Receipt(bundles, rejected, counts, scores)
 
     def _read_record(
         self, signal: Signal, record: Any, order: int, labels: Labels, instrumentation: str

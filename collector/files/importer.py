@@ -112,6 +112,7 @@ class Importer:
     def _take_request(self, signal: Signal, request: Request) -> list[str]:
         receipt = self._receiver.read(signal, request)
         self._batch.bundles += receipt.bundles
+        self._batch.scores.scores += receipt.scores.scores
         return _causes_of(receipt.rejected)
 
     def _take_json(self, document: jsontext.Json, fields: FieldReader) -> list[str]:
