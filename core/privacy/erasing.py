@@ -16,6 +16,7 @@ from ..db.bulk import among
 from ..db.locks import lock_traces
 from ..review.store import count_items
 from ..review.store.items import items_in
+from ..scores.recording import erase_scores, erase_scores_again
 from .erasures import Subject, SubjectKind, erased_among, is_erased, remember
 from .leftovers import charted_names, clear_names
 from .mask_key import mask_key
@@ -122,6 +123,9 @@ def _remove(engine: Engine, found: Found, subjects: set[Subject]) -> None:
     # The labelled traces go last, because only they lead to the rest.
     for connection, batch in _locked_batches(engine, found.touched):
         withdraw(connection, batch, {})
+    with engine.begin() as connection:
+        remember(connection, [("trace", trace_id) for trace_id in found.whole])  # so that no score comes after this
+        erase_scores(connection, subjects, [*found.whole, *found.shared])
     names = _remove_shares(engine, found.unlabelled, None)
     names |= _remove_shares(engine, found.shared, subjects)
     names |= _remove_shares(engine, found.labelled, subjects)
@@ -180,6 +184,7 @@ def erase_again(engine: Engine) -> None:
     """Remove all that `erasures` names, which a restored backup may still hold."""
     with engine.begin() as connection:
         be_patient(connection)
+        erase_scores_again(connection)
         subjects = _stored_subjects(connection)
         for user in [name for kind, name in subjects if kind == "user"]:
             subjects |= _subjects_of(connection, "user", user)[0]

@@ -1,6 +1,5 @@
 """Tell a user's own conversations from session ids that other people have too."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,16 +10,12 @@ from ..calls.bodies import load_bodies
 from ..calls.tables import calls, traces
 from ..db.bulk import among
 from ..model import Trace
+from ..session_ids import is_placeholder
 from .search import unanalysed_trees
 
 # Turns without a user id that start afresh, past which a session is taken to be other people's as well.
 MOST_FRESH_STARTS = 3
 _MOST_TURNS_READ = 2000
-_PLACEHOLDER = re.compile(
-    r"(?:default|session|conversation|thread|chat|main|global|shared|common|test|demo|dev|prod|production|anonymous|"
-    r"guest|unknown|undefined|unset|none|null|nil|n/a|id|[\W_0])+1?",
-    re.IGNORECASE,
-)
 
 
 def turns_without_user(connection: Connection, conversation: str) -> Sequence[str]:
@@ -68,6 +63,6 @@ def conversations_of(connection: Connection, user: str) -> tuple[set[str], set[s
     pairs.update(connection.execute(_labelled_pairs(lambda table: among(table.c.conversation, conversations))))
     shared = conversations & {name for name, other in pairs if other and other != user}
     for name in conversations - shared:
-        if _PLACEHOLDER.fullmatch(name) or _has_many_fresh_starts(connection, name, unanalysed_turns[name]):
+        if is_placeholder(name) or _has_many_fresh_starts(connection, name, unanalysed_turns[name]):
             shared.add(name)
     return conversations - shared, shared

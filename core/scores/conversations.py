@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 
 from ..calls.tables import traces
 from ..db.bulk import among
+from ..session_ids import is_placeholder
 
 MOST_TRACES = 100  # a session id with more is not taken for one conversation
 _IDS_AT_ONCE = 200
@@ -31,8 +32,8 @@ def _read_batch(connection: Connection, wanted: set[str]) -> dict[str, list[str]
 
 
 def traces_of_conversations(connection: Connection, session_ids: Collection[str]) -> dict[str, list[str]]:
-    """The analysed traces of each id. An id with several users or too many traces is shared, and is left out."""
-    ordered = sorted(session_ids)
+    """The analysed traces of each id. Shared ids are left out: placeholders, and those of many users or traces."""
+    ordered = sorted(name for name in session_ids if not is_placeholder(name))
     found: dict[str, list[str]] = {}
     for start in range(0, len(ordered), _IDS_AT_ONCE):
         found |= _read_batch(connection, set(ordered[start : start + _IDS_AT_ONCE]))

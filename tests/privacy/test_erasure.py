@@ -27,6 +27,8 @@ from toolwatch.core.reports.tables import reports
 from toolwatch.core.reports.week import Week
 from toolwatch.core.review.store import export_labels
 from toolwatch.core.schemas.inspection import refresh_inspections
+from toolwatch.core.scores.model import checked_score
+from toolwatch.core.scores.recording import record_scores
 
 
 @pytest.mark.parametrize("subject", [{"conversation": "chat-of-ann" * 30}, {"user": "ann@example.com"}], ids=list)
@@ -37,14 +39,24 @@ def test_nothing_is_left_and_a_resend_does_not_bring_it_back(pipeline, subject):
     review_all(engine, pipeline.settings)
     assert "review_items" in tables_holding(engine, "quince")
 
+    def send_scores():
+        targets = [{"conversation": "chat-of-ann" * 30}, {"trace_id": spans[0].trace_id.hex()}]
+        scores = [checked_score("quince", "quince", **target) for target in targets]
+        with engine.begin() as connection:
+            record_scores(connection, [*scores, checked_score("taste", "medlar", conversation="chat-of-bob")])
+
+    send_scores()
+    assert {"scores", "score_names"} <= tables_holding(engine, "quince")
+
     extent = erase(pipeline, **subject)
     assert (extent.traces, extent.calls, extent.review_items > 0) == (1, 2, True)
     for resent in ([], spans, [execution(spans[0].trace_id, "book", {"title": "quince"})]):
         pipeline.send(*resent)
+        send_scores()
         assert pipeline.calls() == others
         for words in ("quince", "chat-of-ann", "ann@example.com", spans[0].trace_id.hex()):
             assert tables_holding(engine, words) == set()
-    assert "review_items" in tables_holding(engine, "medlar")
+    assert {"review_items", "scores"} <= tables_holding(engine, "medlar")
     assert_rollups_equal_a_recount(engine)
 
 

@@ -83,7 +83,7 @@ def test_a_conversation_counts_once_and_only_against_those_that_used_the_tool(pi
     assert effect.ends_worse
 
 
-@pytest.mark.parametrize(("session", "turns", "users"), [("s", MOST_TRACES + 2, 1), ("s", 20, 2)])
+@pytest.mark.parametrize(("session", "turns", "users"), [("s", MOST_TRACES + 2, 1), ("s", 20, 2), ("default", 20, 1)])
 def test_a_shared_session_id_is_no_conversation(pipeline, session, turns, users):
     spans = [turn(session, f"user {at % users}", **(FAILS if at % 2 else WORKS)) for at in range(turns)]
     store(pipeline, spans, [success(0, conversation=session)])

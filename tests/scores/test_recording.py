@@ -2,10 +2,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support.bookings import erase
 from tests.support.scores import turn
+from tests.support.stored import tables_holding
 from tests.support.transcripts import Called, transcript
 from toolwatch.core.errors import UserError
 from toolwatch.core.score_values import checked_value
+from toolwatch.core.scores.jobs import delete_erased_scores
 from toolwatch.core.scores.model import MOST_NAMES, checked_score, guess_direction
 from toolwatch.core.scores.recording import record_scores
 from toolwatch.core.scores.store import list_names
@@ -83,6 +86,20 @@ def test_a_transcripts_scores_are_its_own_until_they_are_changed(import_document
     assert shown() == [{"task_success": 1}] * 2
     record("task_success", 0.5, conversation="c1")
     assert shown() == [{"task_success": 0.5}] * 2
+
+
+def test_scores_of_an_erased_users_later_traffic_do_not_stay(pipeline, record, import_documents):
+    engine, later = pipeline.engine, turn(user="ann")
+    erase(pipeline, user="ann")
+    import_documents(scored({"ok": 1}) | {"user": "ann"})
+    assert counts(engine) == {}
+    record("ok", 1, trace_id=later.trace_id.hex())
+    record("ok", 1, conversation="somebody else's")
+    pipeline.send(later)
+    assert pipeline.calls() == []
+    delete_erased_scores(engine, pipeline.settings, datetime.now(UTC))
+    assert tables_holding(engine, later.trace_id.hex()) == set()
+    assert counts(engine) == {"ok": 1}
 
 
 def test_a_bad_score_costs_only_itself(import_documents, shown):
