@@ -69,5 +69,10 @@ def shape_in(text: str) -> Shape | None:
     return Shape(int(mask["length"]), mask["classes"])
 
 
+def has_short_mask(text: str) -> bool:
+    """Whether the text holds the mask of a short secret. Other secrets of that shape may have the same mask."""
+    return _MASK_WITH_SHAPE.search(text) is not None
+
+
 def write_mask(*parts: str) -> str:
     return f"{MASK_PREFIX}{' '.join(filter(None, parts))}]"

@@ -4,6 +4,7 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..masks import has_short_mask
 from ..model import Call, Recovery, Trace
 from .handover import Talk, steps_of
 
@@ -82,7 +83,8 @@ def _shared_arguments(call: Call, later: Call) -> int:
     before, after = call.evidence.arguments, later.evidence.arguments
     if not isinstance(before, dict) or not isinstance(after, dict):
         return 0
-    return sum(1 for name, value in before.items() if name in after and after[name] == value)
+    equal = (value for name, value in before.items() if name in after and after[name] == value)
+    return sum(not has_short_mask(str(value)) for value in equal)
 
 
 def _sequel_after(call: Call, attempt: Call, sequels: dict[str, _Sequel]) -> _Sequel:
@@ -96,7 +98,7 @@ def _sequel_after(call: Call, attempt: Call, sequels: dict[str, _Sequel]) -> _Se
 
 
 def _is_repeat(call: Call, attempt: Call) -> bool:
-    if call.tool != attempt.tool or call.arguments is None:
+    if call.tool != attempt.tool or call.arguments is None or has_short_mask(call.arguments):
         return False
     parsed = call.evidence.arguments
     return call.arguments == attempt.arguments or (parsed is not None and parsed == attempt.evidence.arguments)

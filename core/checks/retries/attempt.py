@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from ...jsontext import Json
+from ...masks import ANY_MASK, has_short_mask
 from ...model import Call, Definition, Failure
 from ..schema_paths import Schema, leaves
 from ..similarity import Purpose, content_words, named_only, purpose_of
@@ -44,6 +45,10 @@ class Sent(NamedTuple):
     parameter: str
     text: str  # in lower case
     shown: str
+
+    @property
+    def words(self) -> frozenset[str]:
+        return content_words(ANY_MASK.sub(" ", self.text))
 
 
 class Attempt:
@@ -87,8 +92,13 @@ class Attempt:
         return found
 
     @cached_property
+    def comparable(self) -> list[Sent]:
+        """The values without a short mask, which equals nothing and differs from nothing."""
+        return [sent for sent in self.values if not has_short_mask(sent.shown)]
+
+    @cached_property
     def texts(self) -> frozenset[str]:
-        return frozenset(sent.text for sent in self.values)
+        return frozenset(sent.text for sent in self.comparable)
 
     @cached_property
     def parameters(self) -> frozenset[str]:
@@ -96,7 +106,7 @@ class Attempt:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return content_words(" ".join(sent.text for sent in self.values))
+        return frozenset[str]().union(*(sent.words for sent in self.values))
 
     def _is_empty(self) -> bool:
         """The tool was asked for something, and had nothing."""

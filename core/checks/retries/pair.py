@@ -3,8 +3,9 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from ...masks import has_short_mask
 from ..handover import Talk
-from ..similarity import content_words, likeness
+from ..similarity import likeness
 from .attempt import Attempt, Sent
 
 _ALIKE = 0.6
@@ -17,7 +18,7 @@ class Carried(NamedTuple):
 
     @property
     def whole(self) -> bool:
-        return self.before.text == self.after.text
+        return self.before.text == self.after.text and not has_short_mask(self.before.shown)
 
 
 class Pair:
@@ -82,14 +83,14 @@ class Pair:
     def carried(self) -> Carried | None:
         """A value of the first call that the second repeats, whole if possible, or else half of its words."""
         first, second = self.first, self.second
-        repeated = {sent.text: sent for sent in second.values}
-        if whole := [Carried(sent, repeated[sent.text]) for sent in first.values if sent.text in repeated]:
+        repeated = {sent.text: sent for sent in second.comparable}
+        if whole := [Carried(sent, repeated[sent.text]) for sent in first.comparable if sent.text in repeated]:
             return max(whole, key=lambda carried: len(carried.before.text))
         if first.words.isdisjoint(second.words):
             return None
-        later = [(sent, content_words(sent.text)) for sent in second.values if "@" not in sent.text]
+        later = [(sent, sent.words) for sent in second.values if "@" not in sent.text]
         for before in first.values:
-            words = content_words(before.text)
+            words = before.words
             for after, later_words in later:
                 if _share_half(words, later_words):
                     return Carried(before, after)
