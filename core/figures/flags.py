@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from ..calls.rollup_tables import flag_counts
+from ..calls.rollup_tables import call_counts, flag_counts
 from ..calls.tally import tally
 from ..checks.check import FlagKind
 from ..checks.registry import flag_kinds
@@ -43,6 +43,14 @@ def flag_kinds_by_tool(connection: Connection, where: Filter) -> dict[ToolKey, C
     for row in tally(connection, flag_counts, where, by=["service", "tool", "kind"], measures=["calls_of_kind"]):
         found[ToolKey(row["service"], row["tool"])][row["kind"]] = row["calls_of_kind"]
     return dict(found)
+
+
+def corrections_by_tool(connection: Connection, where: Filter) -> Counter[ToolKey]:
+    """Each tool's flagged calls and retries that no longer count. Figures that were kept are stale once it changes."""
+    rows = tally(connection, call_counts, where, by=ToolKey._fields, measures=["flags_rejected", "retries_rejected"])
+    return Counter(
+        {ToolKey(row["service"], row["tool"]): row["flags_rejected"] + row["retries_rejected"] for row in rows}
+    )
 
 
 def suspect_parameters(connection: Connection, where: Filter, bases: Mapping[ToolKey, int]) -> list[SuspectParameter]:

@@ -15,6 +15,7 @@ from ..calls.counters import CounterKey, increment
 from ..calls.definitions import load_definitions
 from ..calls.rollup_tables import DAY, call_counts, error_counts, flag_counts
 from ..calls.rows import faults, flag_keys, tool_group
+from ..calls.set_aside import forget_tool
 from ..calls.tables import counters, definitions
 from ..checks.validation import is_declared
 from ..issues.erasure import forget_name
@@ -125,3 +126,5 @@ def clear_names(connection: Connection, key: bytes, names: Collection[Name]) -> 
     _scrub_alerts(connection, gone)
     for name in gone:
         forget_name(connection, name.service, name.tool, name.path)
+        if not name.path:
+            forget_tool(connection, name.service, name.tool)

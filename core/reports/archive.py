@@ -11,6 +11,7 @@ from ..calls.extent import first_and_last
 from ..calls.queue import backlog
 from ..calls.rollup_tables import call_counts
 from ..calls.tally import tally
+from ..figures.flags import corrections_by_tool
 from ..filters import Filter
 from ..settings import Settings
 from . import store as reports
@@ -37,32 +38,34 @@ def _calls_by_service(connection: Connection, week: Week, service: str | None = 
 
 
 def kept_body(connection: Connection, week: Week, service: str | None) -> str | None:
-    """The kept report as JSON, unless there is none or calls have been added to its week."""
+    """The kept report as JSON, unless there is none, calls have been added to its week, or flags rejected."""
     body = reports.load_report(connection, week.name, service or ALL_SERVICES)
     if body is None:
         return None
-    calls_then = msgspec.json.decode(body, type=Report).figures.calls
-    calls_now = sum(_calls_by_service(connection, week, service).values())
-    return body if calls_now <= calls_then * _GROWTH else None
+    report = msgspec.json.decode(body, type=Report)
+    has_grown = sum(_calls_by_service(connection, week, service).values()) > report.figures.calls * _GROWTH
+    corrections = corrections_by_tool(connection, Filter(start=week.start, end=week.end, service=service)).total()
+    is_corrected = report.corrections not in (None, corrections)
+    return None if has_grown or is_corrected else body
 
 
 def _due(connection: Connection, settings: Settings, now: datetime) -> list[tuple[Week, bool]]:
     """The weeks to make a report for, each with whether it is news, which is sent.
 
-    The news comes first, oldest first. Then come earlier weeks that lack a report or have gained calls.
+    The news comes first, oldest first. Then come earlier weeks that lack a report or have changed.
     """
     extent = first_and_last(connection)
     # After downtime, the week's last calls may still be waiting for analysis.
     if extent is None or backlog(connection).age_seconds > _LONGEST_BACKLOG_SECONDS:
         return []
-    kept = {row.week: row.calls for row in reports.list_reports(connection, ALL_SERVICES, MOST_CAUGHT_UP)}
+    kept = {row.week for row in reports.list_reports(connection, ALL_SERVICES, MOST_CAUGHT_UP)}
     latest, due = Week.holding(now - SETTLING, settings.time_zone).shifted(-1), []
     for age in reversed(range(MOST_CAUGHT_UP)):
         week = latest.shifted(-age)
         is_news = week.name > max(kept) if kept else age == 0
         if week.end <= extent[0] or not (is_news or age < RECENT_WEEKS):
             continue
-        if week.name not in kept or sum(_calls_by_service(connection, week).values()) > kept[week.name] * _GROWTH:
+        if week.name not in kept or kept_body(connection, week, None) is None:
             due.append((week, is_news))
     return sorted(due, key=lambda entry: entry[1], reverse=True)
 

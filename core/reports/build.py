@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Engine
 from ..calls.rollup_tables import call_counts
 from ..calls.tally import tally
 from ..figures.counter import CallCounter
-from ..figures.flags import flag_kinds_by_tool, suspect_parameters
+from ..figures.flags import corrections_by_tool, flag_kinds_by_tool, suspect_parameters
 from ..figures.issue_links import issue_links
 from ..figures.model import HANDFUL, Figures, ToolKey, total_of
 from ..figures.problems import problems_of
@@ -180,6 +180,7 @@ def build_report(engine: Engine, settings: Settings, week: Week, service: str | 
         schema_changes = _schema_changes(counter, week, this.versions)
         issues = issue_news(connection, week, service)
         losses = losses_of(connection, this.where, this.known.problems)
+        corrections = corrections_by_tool(connection, this.where).total()
     had_calls_before = any(version.calls for versions in last.versions.values() for version in versions)
     coverage, notice = _coverage(week, days, had_calls_before, now)
     return Report(
@@ -207,4 +208,5 @@ def build_report(engine: Engine, settings: Settings, week: Week, service: str | 
         flags=rankings.flag_summaries(this.known, this.flags, last.flags),
         issues=issues,
         losses=losses,
+        corrections=corrections,
     )

@@ -2,7 +2,10 @@
 
 from sqlalchemy import Connection
 
+from ..figures.counter import CallCounter
+from ..figures.problems import count_problem
 from ..figures.wording import what_happens
+from ..filters import Filter
 from ..issues.model import ACTIVE_STATES, Action, Issue
 from ..issues.store.events import events_between
 from ..issues.store.issues import load_issues
@@ -20,9 +23,17 @@ def _listed(issues: list[Issue]) -> IssueList:
     return IssueList(len(issues), worst)
 
 
+def _has_no_calls(connection: Connection, issue: Issue, week: Week) -> bool:
+    """Whether an open issue has no calls, now or in that week, as when reviewers have rejected all its flags."""
+    if issue.state not in ACTIVE_STATES or issue.counts.calls:
+        return False
+    return not count_problem(CallCounter(connection), issue.problem, Filter(start=week.start, end=week.end)).hits
+
+
 def issue_news(connection: Connection, week: Week, service: str | None) -> IssueNews:
-    """Issues that are now muted or dismissed are left out, and so is a fix that has not held."""
+    """Issues that are now muted, dismissed or without calls are left out, and so is a fix that has not held."""
     issues = [issue for issue in load_issues(connection, service) if issue.state not in ("muted", "dismissed")]
+    issues = [issue for issue in issues if not _has_no_calls(connection, issue, week)]
     happened = {(event.issue_id, event.action) for event in events_between(connection, week.start, week.end)}
 
     def those_that(action: Action) -> list[Issue]:

@@ -179,3 +179,4 @@ class Report:
     flags: list[FlagSummary] | None = None  # None in reports that were stored without them
     issues: IssueNews | None = None  # likewise
     losses: list[Loss] = field(default_factory=list)
+    corrections: int | None = None  # flagged calls and retries that were rejected, and are in no figure

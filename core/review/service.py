@@ -13,13 +13,15 @@ from ..access.actor import Actor
 from ..access.roles import AccessRole
 from ..access.service import record_export
 from ..calls.rollup_tables import call_counts
+from ..calls.set_aside import KindOnTool, discredited_kinds, keep_kind
 from ..calls.tally import tally
-from ..errors import UserError
-from ..filters import Filter, narrowing
+from ..errors import Missing, UserError
+from ..filters import Filter, checked_text, narrowing
 from ..jsontext import storable
 from ..model import Call
 from ..privacy.masking import Masker
 from . import estimates, sampling, turns
+from .corrections import apply_labels
 from .labels import Item, Label, NoSuchItem, Pair, PairVerdicts
 from .model import Judgement, Queue, Unit, scope_of
 from .progress import SampleSummary, Waiting
@@ -56,6 +58,21 @@ def mark_pair(actor: Actor, pair: Pair, expected: bool) -> None:
         set_expected(connection, pair, expected)
         detail = {"service": pair[0], "tool": pair[1], "replacement": pair[2]}
         audit.record(connection, actor.user, "mark pair as expected" if expected else "unmark expected pair", detail)
+
+
+def discredited(actor: Actor, service: str | None, tool: str | None) -> list[KindOnTool]:
+    """The kinds of flag that reviewers keep rejecting on a tool."""
+    with _as(actor, "viewer") as connection:
+        return discredited_kinds(connection, service, tool)
+
+
+def keep_discredited(actor: Actor, service: str, tool: str, kind: str, kept: bool) -> None:
+    """Have such a kind counted all the same, or set it aside again."""
+    with _as(actor, "admin") as connection:
+        detail = {"service": service, "tool": tool, "kind": kind}
+        if not keep_kind(connection, *(checked_text(name, text) for name, text in detail.items()), kept=kept):
+            raise Missing("reviewers' labels do not set this kind of flag aside on this tool")
+        audit.record(connection, actor.user, "keep kind of flag" if kept else "set kind of flag aside", detail)
 
 
 def waiting(actor: Actor, scope: Filter) -> Waiting:
@@ -180,6 +197,7 @@ def save_label(actor: Actor, item_id: int, label: Label, desk_name: str | None, 
         labels.save_label(connection, item_id, actor.user, label, desk=desk.id, token=token)
         if label.action == "undo" and desk_name:
             reservations.take_item(connection, desk, item_id)
+    apply_labels(actor.engine, item_id)
 
 
 def export_labels(actor: Actor, scope: Filter) -> Iterator[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Read one tool's traffic, and keep what was found for the list of all tools."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -10,6 +11,7 @@ from sqlalchemy import Connection, Engine
 
 from ..calls.rollup_tables import DAY
 from ..figures.counter import CallCounter
+from ..figures.flags import corrections_by_tool
 from ..figures.model import Figures, ToolKey, total_of
 from ..figures.problems import problems_of
 from ..figures.versions import NEVER, Version, current_definitions, current_of, versions_of
@@ -38,6 +40,7 @@ class Inspection:
     end: datetime
     figures: Figures
     findings: list[Finding]
+    corrections: int = 0  # of all the tool's calls, when it was kept
 
 
 def latest_week(last_day: datetime) -> tuple[datetime, datetime]:
@@ -79,18 +82,22 @@ def kept_inspections(connection: Connection, service: str | None) -> dict[tuple[
     }
 
 
-def _is_due(row: kept.Kept | None, version: Version, now: datetime) -> bool:
+def _is_due(row: kept.Kept | None, version: Version, corrections: int, now: datetime) -> bool:
     if row is None or row.version != version.id or abs(version.calls - row.calls) > _NOTABLE_GROWTH * row.calls:
+        return True
+    if msgspec.json.decode(row.body, type=Inspection).corrections != corrections:
         return True
     return now - row.inspected_at >= (_STALE if version.calls != row.calls else _STALE_WITHOUT_CALLS)
 
 
-def _due(connection: Connection, now: datetime) -> dict[ToolKey, Sequence[Version]]:
+def _due(connection: Connection, corrections: Counter[ToolKey], now: datetime) -> dict[ToolKey, Sequence[Version]]:
     """The tools to inspect: first the busiest of those never inspected, then those that have waited longest."""
     rows = {ToolKey(row.service, row.tool): row for row in kept.load(connection, None)}
     tools = {key: found for key, found in versions_of(connection, Filter()).items() if current_of(found).calls}
     kept.forget(connection, rows.keys() - tools.keys())
-    due = [key for key, versions in tools.items() if _is_due(rows.get(key), current_of(versions), now)]
+    due = [
+        key for key, versions in tools.items() if _is_due(rows.get(key), current_of(versions), corrections[key], now)
+    ]
     due.sort(key=lambda key: (rows[key].inspected_at if key in rows else NEVER, -current_of(tools[key]).calls))
     return {key: tools[key] for key in due}
 
@@ -104,13 +111,15 @@ def refresh_inspections(engine: Engine, now: datetime) -> None:
     """Inspect the tools whose traffic has changed, for a few seconds at most."""
     deadline = monotonic() + _SECONDS_PER_ROUND
     with engine.connect() as connection:
-        counter, due = CallCounter(connection), _due(connection, now)
+        corrections = corrections_by_tool(connection, Filter())
+        counter, due = CallCounter(connection), _due(connection, corrections, now)
         definitions = current_definitions(connection, due)
         connection.commit()
         for key, versions in due.items():
             version = current_of(versions)
             if found := inspect(counter, key, version, definitions.get(key)):
-                kept.keep(connection, kept.Kept(*key, version.id, version.calls, now, _encoded_without_content(found)))
+                body = _encoded_without_content(replace(found, corrections=corrections[key]))
+                kept.keep(connection, kept.Kept(*key, version.id, version.calls, now, body))
             connection.commit()
             if monotonic() > deadline:
                 return

@@ -32,6 +32,7 @@ from .errors import (
     values_card,
 )
 from .listing import ToolLinks
+from .set_aside import set_aside_card
 
 _PROBLEMS_IN_SIGHT = 4
 
@@ -85,7 +86,13 @@ def tool_page(view: View, tool: ToolFigures) -> Children:
     outcomes = outcomes_card(view, found.headline, facts.rollouts, height=220)
     comparison = comparison_card(view, dimension, found.groups)
     if tool.tool == UNKNOWN_TOOL:
-        return [title, problems, grid(invented_names_card(found.failures), outcomes), comparison]
+        return [
+            title,
+            problems,
+            set_aside_card(tool.key),
+            grid(invented_names_card(found.failures), outcomes),
+            comparison,
+        ]
 
     changed = schema_rollout_card(view, found.schema_rollout) if found.schema_rollout else None
     if not tool.invalid:
@@ -99,6 +106,7 @@ def tool_page(view: View, tool: ToolFigures) -> Children:
         rollouts_line(view, facts.rollouts),
         headline_tiles(view, found.headline),
         problems,
+        set_aside_card(tool.key),
         charts,
         recovery_card(found.failures),
         error_messages_card(found.failures),

@@ -3,10 +3,14 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from sqlalchemy import func, insert, select
+
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, request, says, tool, user
 from toolwatch.collector.receiver import Receiver
 from toolwatch.collector.worker import drain
+from toolwatch.core.calls.tables import calls
 from toolwatch.core.db.scheduler import all_jobs
+from toolwatch.core.judge.tables import verdicts
 from toolwatch.core.review.examples import add_example_labels
 
 KINDS = {
@@ -22,6 +26,7 @@ KINDS = {
     "error",
     "person",
     "note",
+    "reason",
 }
 
 TOOLS = [
@@ -84,6 +89,16 @@ def _spans(scene, number, began):
     return spans
 
 
+def _plant_verdicts(engine):
+    """The judge finds every call to one tool wrong, and names a key that no schema has."""
+    said = {"verdict": "wrong", "confidence": 0.9, "kind": "against_policy", "parameter": "zqkey", "declared": False}
+    asked = {"question": "call", "chosen": "command", "model": "small", "prompt_version": "", "judged_at": func.now()}
+    with engine.begin() as connection:
+        for call in connection.execute(select(calls).filter_by(tool="book_room")).all():
+            place = {"trace_id": call.trace_id, "call": call.id, "time": call.time}
+            connection.execute(insert(verdicts).values(**place, **asked, **said, reason="Because of zqreason."))
+
+
 def plant(engine, settings):
     now = datetime.now(UTC)
     times = [now - timedelta(days=days, minutes=2) for days in (0, 1, 2, 7, 7, 7)] * 2
@@ -92,5 +107,6 @@ def plant(engine, settings):
     Receiver(engine, settings).receive("traces", request(*spans))
     drain(engine, settings)
     add_example_labels(engine, settings, lambda _: "minutes", lambda _: True)
+    _plant_verdicts(engine)
     for job in all_jobs():
         job.run(engine, settings, now)

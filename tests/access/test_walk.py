@@ -30,6 +30,7 @@ NO_KEEP_ALIVE = httpx.Limits(max_keepalive_connections=0)  # a kept connection w
 PUBLIC = {"/healthz", "/readyz", "/sign-in", "/welcome"}
 RULE, DESK = {"name": "Mine", "kind": "burn"}, {"desk": "walking-desk"}
 PAIR = {"service": "shop", "tool": "find_order", "replacement": "find_invoice", "expected": True}
+KEPT = {"service": "shop", "tool": "book_room", "kind": "invented", "kept": True}
 PRESS_PAIR = json.dumps(list(PAIR.values())).encode().hex()
 
 # Each route that is not a GET: the least role that may use it, and a body that it would accept.
@@ -56,6 +57,7 @@ ACTIONS = {
     "POST /judge/calls/{id}": ("reviewer", None),
     "POST /lint": ("viewer", TOOLS),
     "POST /replay": ("reviewer", TOOLS),
+    "PUT /tool/set-aside": ("admin", KEPT),
     "PUT /review/pairs": ("admin", PAIR),
     "POST /review/samples": ("reviewer", {}),
     "POST /review/next": ("reviewer", DESK),
@@ -69,6 +71,7 @@ PRESSES = {
     "alerts-action": ("admin", {"alerts-action": "delete rule", "target": "silence"}, 1, [None, None]),
     "score-direction": ("admin", {"score-direction": "lower", "target": b"thumbs".hex()}, 1, []),
     "review-pair": ("admin", {"review-pair": PRESS_PAIR}, 1, []),
+    "keep-kind": ("admin", {"keep-kind": json.dumps(list(KEPT.values())).encode().hex()}, 1, []),
     "review-send": ("reviewer", {"review-send": "0" * 40}, 1, []),
     "review-draw": ("reviewer", "review-draw", 1, ["values", "calls", 5, 1, "/review/samples"]),
     "replay-request": ("reviewer", "replay-request", {"text": json.dumps(TOOLS), "service": "shop"}, ["/schemas"]),

@@ -20,6 +20,8 @@ from toolwatch.core.alerts.tables import alerts
 from toolwatch.core.calls.export import encode
 from toolwatch.core.calls.links import post_links
 from toolwatch.core.filters import Filter
+from toolwatch.core.issues.jobs import refresh_issues
+from toolwatch.core.metrics.exposition import exposition
 from toolwatch.core.privacy.name_store import FEWEST_SENDERS
 from toolwatch.core.reports.build import build_report
 from toolwatch.core.reports.service import open_report
@@ -298,6 +300,27 @@ def test_a_name_that_only_the_erased_had_leaves_metrics_reports_and_alerts(pipel
     assert sum(pipeline.counted("validation_errors").values()) == FEWEST_SENDERS
     report = open_report(actor_of(engine), week, None, "json", now, fresh=False, download=False)
     assert msgspec.json.decode(report)["figures"]["calls"] == FEWEST_SENDERS
+
+
+def test_a_tool_that_only_the_erased_called_leaves_flag_totals_and_issues(pipeline):
+    engine = pipeline.engine
+    for _ in range(FEWEST_SENDERS):
+        trace, sent, ann = new_trace(), {"duration_minutes": 30}, {"session.id": "ann"}
+        said, asked = user("Book it for 1h30"), asks(("c1", "book_quince", sent))
+        pipeline.send(chat(trace, [said], asked, more=ann), execution(trace, "book_quince", sent, "done", "c1", ann))
+    pipeline.calls()
+    refresh_issues(engine, pipeline.settings, datetime.now(UTC))
+
+    def flag_totals():
+        lines = exposition(engine, totals=True).decode().splitlines()
+        return "\n".join(line for line in lines if line.startswith("toolwatch_flags_total"))
+
+    assert "book_quince" in flag_totals()
+    assert "issues" in tables_holding(engine, "quince")
+    erase(pipeline, conversation="ann")
+    assert places_holding(engine, "quince") == set()
+    assert "(unknown tool)" in flag_totals()
+    assert sum(pipeline.counted("flags").values()) == FEWEST_SENDERS
 
 
 def test_a_plain_span_that_names_only_the_user_takes_its_children_along(pipeline):

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, select, update
+from sqlalchemy.dialects.postgresql import insert
 
 from ...errors import UserError
 from ...filters import Filter
+from ..correction_tables import labels_to_apply
 from ..labels import Item, Label, NoSuchItem, PastLabel
 from ..model import Judgement, Queue, Vote, is_disputed
 from ..tables import items, labels
@@ -141,6 +143,10 @@ def save_label(
         )
     )
     _refresh(connection, item, reviewer, skipped=label.action == "skip")
+    if label.action != "skip":
+        # An update locks a row that is already there, so that nobody takes it away without seeing this label.
+        to_apply = insert(labels_to_apply).values(item=item_id)
+        connection.execute(to_apply.on_conflict_do_update(index_elements=["item"], set_={"item": item_id}))
     if label.action != "undo":
         own = (items.c.id == item_id, items.c.held_by == desk)
         connection.execute(update(items).where(*own).values(held_by=None, held_until=None))
