@@ -304,10 +304,11 @@ def test_a_name_that_only_the_erased_had_leaves_metrics_reports_and_alerts(pipel
 
 def test_a_tool_that_only_the_erased_called_leaves_flag_totals_and_issues(pipeline):
     engine = pipeline.engine
-    for _ in range(FEWEST_SENDERS):
-        trace, sent, ann = new_trace(), {"duration_minutes": 30}, {"session.id": "ann"}
-        said, asked = user("Book it for 1h30"), asks(("c1", "book_quince", sent))
-        pipeline.send(chat(trace, [said], asked, more=ann), execution(trace, "book_quince", sent, "done", "c1", ann))
+    for number in range(FEWEST_SENDERS):  # no definition or span shows that the tool is real
+        said, asked = user(f"Book room {number}."), asks(("c1", "book_quince", {"room": number}))
+        trace, ann = new_trace(), {"session.id": "ann"}
+        history = [said, asked, answers(("c1", "Error: timed out"))]
+        pipeline.send(chat(trace, [said], asked, more=ann), chat(trace, history, says("I have booked it."), more=ann))
     pipeline.calls()
     refresh_issues(engine, pipeline.settings, datetime.now(UTC))
 
