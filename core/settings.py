@@ -6,11 +6,13 @@ from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from .errors import UserError
 from .model import DateOrder
+
+_WEBHOOK_SECRET = re.compile(r"(whsec_)?([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
 def _split_on(separator: str) -> BeforeValidator:
@@ -113,6 +115,17 @@ class Settings(BaseSettings):
     alertmanager_urls: Addresses = Field(default=[], repr=False)
     """Alertmanagers that receive alerts, separated by spaces."""
 
+    github_repository: str | None = None
+    """The repository in which reviewers can [file issues](issues.md#trackers), as `owner/name`."""
+    github_token: str | None = Field(default=None, repr=False, validate_default=True)
+    """A token that can read and write that repository's issues."""
+    github_url: str = "https://api.github.com"
+    """GitHub's API. For GitHub Enterprise Server it is `https://HOST/api/v3`."""
+    issue_webhook_url: str | None = Field(default=None, repr=False)
+    """Where issues that are filed by webhook, and their later states, are posted."""
+    issue_webhook_secret: str | None = Field(default=None, repr=False, validate_default=True)
+    """The key that signs those posts: 24 bytes or more in base64, as from `openssl rand -base64 32`."""
+
     require_ingest_token: bool | None = None
     """Whether exporters need a token on loopback. Unset, they do behind a proxy. Elsewhere they always do."""
     mask_patterns: Patterns = []
@@ -141,12 +154,35 @@ class Settings(BaseSettings):
             raise ValueError("should begin with postgresql://")
         return "postgresql+psycopg://" + url.strip()[scheme.end() :]
 
-    @field_validator("public_url", "trace_url", "judge_url")
+    @field_validator("public_url", "trace_url", "judge_url", "github_url", "issue_webhook_url")
     @classmethod
     def _web_url(cls, url: str | None) -> str | None:
         if url is not None and not re.match(r"https?://[^/]", url):
             raise ValueError("should begin with http:// or https://")
         return url
+
+    @field_validator("github_repository")
+    @classmethod
+    def _owner_and_name(cls, repository: str | None) -> str | None:
+        if repository is not None and not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", repository, re.ASCII):
+            raise ValueError("should be written as owner/name")
+        return repository
+
+    @field_validator("github_token")
+    @classmethod
+    def _token_for_repository(cls, token: str | None, info: ValidationInfo) -> str | None:
+        token = token and token.strip()
+        if info.data.get("github_repository") and not re.fullmatch(r"[!-~]+", token or ""):
+            raise ValueError("should be a token, since TOOLWATCH_GITHUB_REPOSITORY is set")
+        return token
+
+    @field_validator("issue_webhook_secret")
+    @classmethod
+    def _secret_for_webhook(cls, secret: str | None, info: ValidationInfo) -> str | None:
+        secret = secret and secret.strip()
+        if info.data.get("issue_webhook_url") and not _WEBHOOK_SECRET.fullmatch(secret or ""):
+            raise ValueError("should be 24 bytes or more in base64, since TOOLWATCH_ISSUE_WEBHOOK_URL is set")
+        return secret
 
     @property
     def url(self) -> str:

@@ -37,6 +37,10 @@ _ADVICE_FOR_RULE = {
     "json": "Turn on the provider's strict mode, and leave the model enough output tokens to finish.",
     "text": "Check that the server's chat template and tool-call parser fit this model, or use native tool calling.",
     "definition": "Correct the tool's definition as the provider's error says. `toolwatch lint` can check it first.",
+    "hosted": (
+        "The provider runs this tool. Read its error in the examples, and check the tool's configuration, "
+        "credentials and limits there."
+    ),
     "semantic": (
         "Tell the model the rule before it calls, and have the error say what would be accepted. "
         "If the model must work the value out, let the tool do that."
@@ -109,6 +113,8 @@ def broken_rule_words(problem: Problem) -> str:
         return "is called in plain text and so never runs"
     if rule == "definition":
         return "has a definition that the provider refuses"
+    if rule == "hosted":
+        return "fails at the provider that hosts it"
     if rule == "semantic":
         return f"refuses {named if parameter else 'the call'} by a rule of its own"
     if rule in UNDECLARED_RULES:

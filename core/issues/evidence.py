@@ -1,6 +1,8 @@
 """Whether later calls show that a problem is back, or has got worse. Pure; `docs/issues.md` gives the rules."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from ..figures.problems import SMALLEST_SHARE
@@ -9,6 +11,7 @@ from .model import Watch
 
 WINDOWS = (25, 100, 400, 1600, 6400)  # so many of the newest calls are judged together
 FEWEST_EPISODES = 5
+EPISODE_SECONDS = 3600  # so that an agent with one endless conversation still gives evidence
 
 _LEFT_BY_A_FIX = 0.25  # of the earlier rate
 _AS_BAD_AS_BEFORE = 0.75
@@ -22,6 +25,20 @@ class Window(NamedTuple):
 
     share: Share
     calls_per_episode: float = 1  # a conversation that loops is one piece of evidence, however many calls it makes
+
+
+class Regression(NamedTuple):
+    share: Share  # of the calls that show it
+    never_fixed: bool  # the rate has not fallen at all, as against having risen again
+
+
+def calls_per_episode(bad_calls: Iterable[tuple[Hashable, float]]) -> float:
+    """How many calls, given by conversation and timestamp, make one piece of evidence.
+
+    An episode is one conversation in one hour. This is the size of the episode that the average call is in.
+    """
+    sizes = Counter((conversation, seconds // EPISODE_SECONDS) for conversation, seconds in bad_calls).values()
+    return sum(size * size for size in sizes) / sum(sizes) if sizes else 1
 
 
 def worst_run(steps: Sequence[Share]) -> slice:
@@ -55,18 +72,26 @@ def _is_much_worse(baseline: Share, window: Window) -> bool:
     return window.share.rate >= least_rate and _is_worse(in_episodes, window, ASKED_FOR_WEEKS)
 
 
-def sign_of_regression(watch: Watch, since_fix: Window, newest: Sequence[Window]) -> Share | None:
-    """The calls that show that a fix never worked, or has stopped working. None if none do."""
-    before = watch.before
-    earlier_rate = wilson(*before).low
+def _has_not_fallen(before: Share, since_fix: Window, newest: Sequence[Window]) -> bool:
+    """Whether the rate is about what it was. It is not if the newest calls show a fix that was deployed late."""
     tolerated = Share(max(_LEFT_BY_A_FIX * before.rate, SMALLEST_SHARE / 2) * _EXACT, _EXACT)
-    if since_fix.share.rate >= _AS_BAD_AS_BEFORE * earlier_rate and _is_worse(tolerated, since_fix, ASKED_EVERY_MINUTE):
-        return since_fix.share
-    back_again = _BACK_AGAIN * min(earlier_rate, watch.average_rate)
+    if since_fix.share.rate < _AS_BAD_AS_BEFORE * wilson(*before).low:
+        return False
+    if any(one.share.rate <= tolerated.rate and compare(before, one.share).verdict == "better" for one in newest):
+        return False
+    return _is_worse(tolerated, since_fix, ASKED_EVERY_MINUTE)
+
+
+def sign_of_regression(watch: Watch, since_fix: Window, newest: Sequence[Window], now: datetime) -> Regression | None:
+    """The calls that show that a fix never worked, or has stopped working. None if none do."""
+    should_have_shipped = watch.ships_by is None or now >= watch.ships_by
+    if should_have_shipped and _has_not_fallen(watch.before, since_fix, newest):
+        return Regression(since_fix.share, never_fixed=True)
+    back_again = _BACK_AGAIN * min(wilson(*watch.before).low, watch.average_rate)
     for window in newest:
         while_fixed = since_fix.share.without(window.share)
         if window.share.rate >= back_again and _is_much_worse(while_fixed, window):
-            return window.share
+            return Regression(window.share, never_fixed=False)
     return None
 
 

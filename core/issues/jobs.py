@@ -1,4 +1,4 @@
-"""Open and measure issues, watch the resolved and muted ones, and send what that queues."""
+"""Open and measure issues, watch the resolved and muted ones, send what that queues, and update tickets."""
 
 from datetime import datetime, timedelta
 
@@ -9,6 +9,7 @@ from ..settings import Settings
 from .delivery import deliver
 from .opening import open_issues
 from .reach import refresh_reach
+from .trackers.rounds import update_tickets
 from .watching import watch_issues
 
 
@@ -21,4 +22,5 @@ JOBS = (
     Job("issues", timedelta(seconds=30), refresh_issues),
     Job("regressions", timedelta(seconds=30), watch_issues),
     Job("issue messages", timedelta(seconds=10), deliver),
+    Job("tickets", timedelta(seconds=10), update_tickets),
 )

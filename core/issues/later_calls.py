@@ -5,25 +5,38 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from msgspec.structs import replace
-from sqlalchemy import Connection, and_, select
+from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from ..calls.conditions import conditions
 from ..calls.rollup_tables import FIVE_MINUTES
 from ..calls.tables import calls
-from ..figures.attention import calls_per_episode, episode_size
 from ..figures.history import first_days, first_time
 from ..figures.problems import Problem, shares_by
 from ..filters import Filter
 from ..statistics import Share, total_share
-from .evidence import WINDOWS, Window, stands_out, worst_run
+from .evidence import WINDOWS, Window, calls_per_episode, stands_out, worst_run
 from .model import Issue, Watch
 
 _NUMBERED_RELEASE = re.compile(r"v?(\d{1,9}(?:\.\d{1,9})+)")
+_CALLS_READ_FOR_LOOPS = 500
+
+CONVERSATION = func.coalesce(calls.c.conversation, calls.c.trace_id).label("conversation")
 
 
 class LaterCalls(NamedTuple):
     share: Share
     releases: list[str] | None  # those that have the fix; None where any release counts
+
+
+def has_problem(problem: Problem) -> ColumnElement[bool]:
+    return and_(*conditions(problem.calls_within(Filter())))
+
+
+def episode_size(connection: Connection, problem: Problem, scope: Filter) -> float:
+    """`calls_per_episode` of the problem's newest calls."""
+    query = select(CONVERSATION, calls.c.time).where(*conditions(problem.calls_within(scope)))
+    newest = connection.execute(query.order_by(calls.c.time.desc()).limit(_CALLS_READ_FOR_LOOPS))
+    return calls_per_episode((call.conversation, call.time.timestamp()) for call in newest)
 
 
 def _at_its_worst(connection: Connection, problem: Problem, scope: Filter, steps: dict[datetime, Share]) -> Share:
@@ -90,8 +103,7 @@ def count_later_calls(connection: Connection, issue: Issue, watch: Watch) -> Lat
 def newest_windows(connection: Connection, issue: Issue, watch: Watch, later: LaterCalls) -> list[Window]:
     """The newest of the later calls, in windows of growing size."""
     problem = issue.problem
-    has_problem = and_(*conditions(problem.calls_within(Filter()))).label("has_problem")
-    query = select(calls.c.trace_id, calls.c.time, has_problem).where(
+    query = select(CONVERSATION, calls.c.time, has_problem(problem).label("has_problem")).where(
         *conditions(problem.base_within(later_scope(watch)))
     )
     if later.releases is not None:
@@ -99,6 +111,6 @@ def newest_windows(connection: Connection, issue: Issue, watch: Watch, later: La
     newest = connection.execute(query.order_by(calls.c.time.desc()).limit(WINDOWS[-1])).all()
     windows = []
     for size in sorted({min(size, len(newest)) for size in WINDOWS}):
-        hits = [(call.trace_id, call.time) for call in newest[:size] if call.has_problem]
+        hits = [(call.conversation, call.time.timestamp()) for call in newest[:size] if call.has_problem]
         windows.append(Window(Share(len(hits), size), calls_per_episode(hits)))
     return windows

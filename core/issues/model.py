@@ -10,7 +10,19 @@ from ..figures.wording import statement_of
 from ..filters import Filter
 from ..statistics import Share
 
-Action = Literal["opened", "assigned", "commented", "resolved", "regressed", "muted", "dismissed", "reopened", "sent"]
+Action = Literal[
+    "opened",
+    "assigned",
+    "commented",
+    "resolved",
+    "regressed",
+    "muted",
+    "dismissed",
+    "reopened",
+    "sent",
+    "filed",
+    "noted",
+]
 
 ACTIVE_STATES: tuple[IssueState, ...] = ("open", "regressed")
 
@@ -41,6 +53,7 @@ class Reach:
     users: int
     conversations: int
     is_lower_bound: bool  # only the newest calls were read for `users` and `conversations`
+    same_calls_as: list[int] = field(default_factory=list)  # the ids of issues that have mostly the same calls
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,7 @@ class Watch:
     average_rate: float  # over the whole period before
     release: str | None = None  # the first that has the fix
     judged_calls: int = 0  # how many later calls had the problem at the last look
+    ships_by: datetime | None = None  # until then the fix may not be deployed, so an unchanged rate is no regression
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """Measure each issue's trend, its first and last release, and how many users it has hit."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from time import monotonic
 
 from msgspec.structs import replace
-from sqlalchemy import Connection, Engine, func, select
+from sqlalchemy import Connection, Engine, select
 
 from ..calls.conditions import conditions
 from ..calls.extent import axis_for
@@ -14,7 +15,9 @@ from ..calls.tally import counting_of, tally
 from ..figures.problems import shares_by
 from ..filters import Filter, ceil_time, floor_time
 from ..periods import Axis, axis_of, steadier
+from .later_calls import CONVERSATION
 from .model import Issue, Reach
+from .overlap import issues_with_same_calls
 from .store.issues import load_issues, update_issue
 
 MOST_CALLS_READ = 2000
@@ -43,9 +46,8 @@ def _first_release(connection: Connection, issue: Issue) -> str | None:
     return connection.scalar(query.order_by(calls.c.time).limit(1))
 
 
-def reach_of(connection: Connection, issue: Issue, now: datetime) -> Reach:
-    conversation = func.coalesce(calls.c.conversation, calls.c.trace_id).label("conversation")
-    query = select(calls.c.time, calls.c.release, calls.c.user_id, conversation)
+def reach_of(connection: Connection, issue: Issue, all_issues: Sequence[Issue], now: datetime) -> Reach:
+    query = select(calls.c.time, calls.c.release, calls.c.user_id, CONVERSATION)
     query = query.where(*conditions(issue.problem.calls_within(issue.scope)))
     newest = connection.execute(query.order_by(calls.c.time.desc()).limit(MOST_CALLS_READ)).all()
     over_time = shares_by(connection, issue.problem, issue.scope, step=axis_of_issue(connection, issue, now).step)
@@ -60,6 +62,7 @@ def reach_of(connection: Connection, issue: Issue, now: datetime) -> Reach:
         users=len({call.user_id for call in newest if call.user_id}),
         conversations=len({call.conversation for call in newest}),
         is_lower_bound=len(newest) == MOST_CALLS_READ,
+        same_calls_as=issues_with_same_calls(connection, issue, all_issues),
     )
 
 
@@ -73,8 +76,9 @@ def refresh_reach(engine: Engine, now: datetime) -> None:
     """Measure the issues that have waited longest, for a few seconds at most."""
     deadline = monotonic() + _SECONDS_PER_ROUND
     with engine.connect() as connection:
-        for issue in sorted(load_issues(connection), key=_due_at):
+        all_issues = load_issues(connection)
+        for issue in sorted(all_issues, key=_due_at):
             if _due_at(issue) > now or monotonic() > deadline:
                 return
-            update_issue(connection, issue.id, reach=reach_of(connection, issue, now))
+            update_issue(connection, issue.id, reach=reach_of(connection, issue, all_issues, now))
             connection.commit()

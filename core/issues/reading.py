@@ -18,7 +18,7 @@ from ..schemas.model import Finding
 from ..schemas.service import schema_of
 from ..statistics import Comparison, Share, compare
 from .causes import likely_causes
-from .later_calls import count_later_calls
+from .later_calls import count_later_calls, episode_size, later_scope
 from .model import Event, Issue
 from .reach import axis_of_issue
 from .store.events import history_of
@@ -52,7 +52,8 @@ def effect_of_fix(connection: Connection, issue: Issue) -> FixEffect | None:
     if issue.watch is None or issue.state not in ("resolved", "regressed"):
         return None
     before, after = issue.watch.before, count_later_calls(connection, issue, issue.watch).share
-    return FixEffect(before, after, compare(before, after))
+    per_episode = episode_size(connection, issue.problem, later_scope(issue.watch)) if after.hits else 1
+    return FixEffect(before, after, compare(before, after.divided_by(per_episode)))
 
 
 def _examples(connection: Connection, actor: Actor, issue: Issue) -> list[Call]:

@@ -14,10 +14,12 @@ from ..errors import Missing, UserError
 from ..figures import wording as problem_wording
 from ..figures.issue_links import IssueState
 from ..phrases import time_in
+from ..privacy.masking import Masker
 from . import inputs
 from .delivery import recipients_of
 from .later_calls import start_watch
 from .model import Event, Issue, OwnershipRule, StateChange, Team
+from .overlap import with_repeats_last
 from .ownership import apply_rules
 from .reading import IssueInFull, read_in_full
 from .store import messages, teams
@@ -57,10 +59,10 @@ def _searched_text(issue: Issue) -> str:
 
 
 def list_issues(actor: Actor, wanted: IssueFilter) -> list[Issue]:
-    """The worst first."""
+    """The worst first, except that one whose calls a worse issue already describes comes last."""
     actor.require("viewer")
     with actor.engine.connect() as connection:
-        return [issue for issue in load_issues(connection) if wanted.matches(issue)]
+        return [issue for issue in with_repeats_last(load_issues(connection)) if wanted.matches(issue)]
 
 
 def issue_in_full(actor: Actor, issue_id: int) -> IssueInFull:
@@ -124,9 +126,10 @@ def change_issue(actor: Actor, issue_id: int, *, state: StateChange | None = Non
 
 
 def comment(actor: Actor, issue_id: int, text: str) -> Event:
-    """Add a comment, unless the actor has just made the same one."""
+    """Add a comment with its secrets masked, unless the actor has just made the same one."""
     actor.require("reviewer")
-    event = Event(issue_id, datetime.now(UTC), actor.user, "commented", inputs.checked_comment(text))
+    masked = Masker.load(actor.engine, actor.settings).mask(inputs.checked_comment(text))
+    event = Event(issue_id, datetime.now(UTC), actor.user, "commented", masked)
     with actor.engine.begin() as connection:
         load_issue(connection, issue_id, lock=True)
         for earlier in history_of(connection, issue_id):

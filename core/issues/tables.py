@@ -41,3 +41,23 @@ issue_messages = Table(
     Column("error", Text),
     Index("due_issue_messages", "due_at", postgresql_where=text("due_at is not null")),
 )
+
+# The fields of `trackers.model.Ticket`.
+issue_tickets = Table(
+    "issue_tickets",
+    metadata,
+    Column("issue_id", BigInteger, ForeignKey(issues.c.id, ondelete="cascade"), primary_key=True),
+    Column("tracker", Name, primary_key=True),
+    Column("marker", Name, nullable=False),
+    Column("state", Name, nullable=False),
+    Column("reported_at", Moment, nullable=False),
+    Column("due_at", Moment),
+    Column("failures", Integer, nullable=False),
+    Column("error", Text),
+    Column("paused_until", Moment),
+    Column("repository", Text),
+    Column("attempted_at", Moment),
+    Column("number", Integer),
+    Column("url", Text),
+    Column("etag", Text),
+)

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from sqlalchemy import Connection, Engine
 
+from ..alerts.channels import Notice
 from ..errors import Missing
 from ..phrases import percent
 from ..settings import Settings
-from ..statistics import Share
 from .delivery import recipients_of
 from .evidence import FEWEST_EPISODES, Window, sign_of_regression, sign_of_worsening
 from .later_calls import count_later_calls, newest_windows
@@ -16,19 +16,22 @@ from .model import Issue, Watch
 from .store import messages
 from .store.issues import load_issue, load_watched, update_issue
 from .transitions import move
-from .wording import notice_of, share_words
+from .wording import notice_of, regression_words, share_words
 
 
-def _bad_sign(connection: Connection, issue: Issue, watch: Watch) -> Share | None:
-    """The calls that end the issue's state, if any do. Calls are read only when more of them have the problem."""
+def _new_evidence(connection: Connection, issue: Issue, watch: Watch) -> tuple[Window, list[Window]] | None:
+    """All the later calls, and windows of the newest. They are read only when more of them have the problem."""
     later = count_later_calls(connection, issue, watch)
     if later.share.hits < FEWEST_EPISODES or later.share.hits == watch.judged_calls:
         return None
     update_issue(connection, issue.id, watch=replace(watch, judged_calls=int(later.share.hits)))
     newest = newest_windows(connection, issue, watch, later)
-    all_later = Window(later.share, newest[-1].calls_per_episode)
-    find_sign = sign_of_regression if issue.state == "resolved" else sign_of_worsening
-    return find_sign(watch, all_later, newest)
+    return Window(later.share, newest[-1].calls_per_episode), newest
+
+
+def _tell(connection: Connection, settings: Settings, issue: Issue, notice: Notice, now: datetime) -> None:
+    for recipient in recipients_of(connection, settings, issue):
+        messages.queue(connection, recipient, notice, now)
 
 
 def _look_at(connection: Connection, settings: Settings, issue: Issue, now: datetime) -> None:
@@ -37,19 +40,17 @@ def _look_at(connection: Connection, settings: Settings, issue: Issue, now: date
     watch = issue.watch
     if watch is None or issue.state not in ("resolved", "muted"):
         return
-    sign = _bad_sign(connection, issue, watch)
-    if sign is None:
+    evidence = _new_evidence(connection, issue, watch)
+    if evidence is None:
         return
-    if issue.state == "resolved":
-        rates = f"at {share_words(sign)}, against {percent(watch.before.rate)} before the fix"
-        issue = move(connection, issue, "regressed", now, particulars=rates, watch=watch)
-        notice = notice_of(issue, settings, "Regressed: issue", f"It is back {rates}.")
-    else:
-        rates = f"at {share_words(sign)}, up from {percent(watch.before.rate)} when it was muted"
+    if issue.state == "resolved" and (regression := sign_of_regression(watch, *evidence, now)):
+        why = regression_words(regression, watch)
+        issue = move(connection, issue, "regressed", now, particulars=why, watch=watch)
+        _tell(connection, settings, issue, notice_of(issue, settings, "Regressed: issue", f"It regressed, {why}."), now)
+    elif issue.state == "muted" and (worse := sign_of_worsening(watch, *evidence)):
+        rates = f"at {share_words(worse)}, up from {percent(watch.before.rate)} when it was muted"
         issue = move(connection, issue, "open", now, particulars=rates)
-        notice = notice_of(issue, settings, "Worse: issue", f"It is now {rates}.")
-    for recipient in recipients_of(connection, settings, issue):
-        messages.queue(connection, recipient, notice, now)
+        _tell(connection, settings, issue, notice_of(issue, settings, "Worse: issue", f"It is now {rates}."), now)
 
 
 def watch_issues(engine: Engine, settings: Settings, now: datetime) -> None:

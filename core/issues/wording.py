@@ -7,13 +7,23 @@ from ..figures.wording import advice_for
 from ..phrases import percent, plural, printable, shown
 from ..settings import Settings
 from ..statistics import Share
-from .model import Issue
+from .evidence import Regression
+from .model import Issue, Watch
 
 _MOST_LISTED = 10
 
 
 def share_words(share: Share) -> str:
     return f"{percent(share.rate)} ({round(share.hits):,} of {plural(round(share.total), 'call')})"
+
+
+def regression_words(regression: Regression, watch: Watch) -> str:
+    """What follows "it regressed,", without a full stop."""
+    rates = f"{share_words(regression.share)}, against {percent(watch.before.rate)} before the fix"
+    if not regression.never_fixed:
+        return f"as it is back at {rates}"
+    advice = "" if watch.release else ". If the fix is not deployed yet, resolve the issue from its release on"
+    return f"as its rate has not fallen: {rates}{advice}"
 
 
 def _paragraph(issue: Issue, settings: Settings, news: str) -> str:

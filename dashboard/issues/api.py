@@ -14,6 +14,8 @@ from ...core.filters import Filter, query_of
 from ...core.issues import service
 from ...core.issues.model import Event, Issue, OwnershipRule, StateChange, Team
 from ...core.issues.service import IssueFilter
+from ...core.issues.trackers.model import Tracker
+from ...core.issues.trackers.service import Filing, file_issue, filing_of
 from ...core.model import Side
 from ...core.schemas.model import Fix
 from ...core.scores.estimate import Effect
@@ -57,6 +59,7 @@ class IssueRow:
     users: int | None
     conversations: int | None
     score_effects: list[Effect]
+    same_calls_as: list[int]
 
 
 @dataclass
@@ -102,6 +105,10 @@ class Destination(_Body):
     team: str | None = None
 
 
+class NewTicket(_Body):
+    tracker: Tracker
+
+
 class TeamChange(_Body):
     rules: list[OwnershipRule] = []
     channel_url: str | None = None
@@ -138,6 +145,7 @@ def _row(issue: Issue, effects: dict[int, list[Effect]]) -> IssueRow:
         users=reach.users if reach else None,
         conversations=reach.conversations if reach else None,
         score_effects=effects.get(issue.id, []),
+        same_calls_as=reach.same_calls_as if reach else [],
     )
 
 
@@ -200,6 +208,18 @@ def add_comment(issue_id: int, comment: NewComment) -> Event:
 def send_issue(issue_id: int, destination: Destination | None = None) -> None:
     """Queue a message for a team's channel; by default, for the owning team's."""
     service.send_issue(current(), issue_id, destination.team if destination else None)
+
+
+@router.get("/issues/{issue_id}/tickets")
+def tickets(issue_id: int) -> Filing:
+    """The issue's tickets, and its text as Markdown."""
+    return filing_of(current(), issue_id)
+
+
+@router.post("/issues/{issue_id}/tickets", status_code=202)
+def add_ticket(issue_id: int, ticket: NewTicket) -> Filing:
+    """Queue the issue to be filed. It gets one ticket in each tracker, however often this is sent."""
+    return file_issue(current(), issue_id, ticket.tracker)
 
 
 @router.get("/teams")

@@ -5,6 +5,7 @@ from dash import html
 from ...core.addresses import href
 from ...core.figures import wording as problem_wording
 from ...core.figures.failures import gist_of
+from ...core.figures.issue_links import issue_path
 from ...core.figures.problems import Problem
 from ...core.issues import service
 from ...core.issues.model import Issue
@@ -40,6 +41,7 @@ from ..scores.parts import endings_card
 from ..shell.view import Children, View
 from ..web.context import current
 from .parts import affected, calls_address, releases, state_mark
+from .tickets import tickets_card
 from .triage import history_card, triage_card
 
 _LONGEST_EXAMPLE = 240
@@ -83,7 +85,9 @@ def _effect_card(found: IssueInFull) -> Children:
     regressions = [event for event in found.history if event.action == "regressed"]
     warning = None
     if issue.state == "regressed" and regressions:
-        warning = html.P(f"It came back on {moment(issue.changed_at)}, {regressions[-1].text}.", className="worse")
+        warning = html.P(f"It regressed on {moment(issue.changed_at)}, {regressions[-1].text}.", className="worse")
+    elif after.total and change.verdict != "better":
+        warning = html.P("No fall shows yet. It regresses if more calls make that clear.", className="muted")
     return card(
         "Before and after the fix", warning, tiles(*parts), about=f"{later_calls}, against the problem at its worst."
     )
@@ -146,6 +150,7 @@ def _facts_card(issue: Issue) -> Children:
         ("Rate", link(share_words(issue.problem.share), calls_address(issue))),
         ("Affected", affected(reach)),
         ("Releases", releases(reach)),
+        ("Same calls as", reach and [link(f"#{other} ", issue_path(other)) for other in reach.same_calls_as]),
         ("Last seen", reach and reach.last_seen and moment(reach.last_seen)),
         ("Opened", moment(issue.opened_at)),
     ]
@@ -167,7 +172,7 @@ def issue_page(view: View, issue_id: int) -> Children:
         _chart_card(view, found),
         _examples_card(found),
     ]
-    side = [_facts_card(issue), triage_card(issue), history_card(issue, found.history)]
+    side = [_facts_card(issue), triage_card(issue), tickets_card(issue), history_card(issue, found.history)]
     columns = grid(html.Div(main, className="stack"), html.Div(side, className="stack"), widths="2fr 1fr")
     return [
         heading(html.Span(with_names(issue.title), className="issue-title"), place, button_link("The tool", tool)),

@@ -69,6 +69,8 @@ def _row(view: View, issue: Issue, effects: dict[int, list[Effect]] | None) -> R
         facts.append("imported calls")
     elif reach and reach.last_seen:
         facts.append(f"last seen {moment(reach.last_seen, view.zone)}")
+    if reach and reach.same_calls_as:
+        facts.append(f"same calls as #{reach.same_calls_as[0]}")
     title = link(with_names(issue.title), issue.path, className="issue-title", **{"data-issue": issue.id})
     nothing = html.Span("–", className="faint")
     cells = [

@@ -59,6 +59,8 @@ def _event_words(event: Event) -> str:
             return "commented"
         case "sent":
             return f"sent it to {event.text or 'the notification channels'}"
+        case "noted":
+            return f"noted that {event.text}"
         case "regressed":
             return f"found that it had regressed, {event.text}"
         case _:

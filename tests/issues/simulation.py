@@ -44,7 +44,7 @@ def minutes_until_regression(chance, scenario, minutes, returns_at=None):
         calls, hits = int(calls_by_look[look]), int(hits_by_look[look])
         sizes = sorted({min(size, calls) for size in WINDOWS})
         newest = [Window(Share(hits - int(hits_by_call[calls - size]), size)) for size in sizes]
-        if sign_of_regression(watch, Window(Share(hits, calls)), newest):
+        if sign_of_regression(watch, Window(Share(hits, calls)), newest, watch.since):
             return (look + 1) / LOOKS_A_MINUTE
     return None
 

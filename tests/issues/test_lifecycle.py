@@ -78,10 +78,44 @@ def test_a_fix_shows_its_effect_and_a_return_regresses_the_same_issue_once(desk,
     assert desk.states() == ["resolved"]
 
 
-def test_a_fix_that_never_worked_regresses(desk):
+def test_a_fix_that_never_worked_regresses_and_says_so(desk, channel):
     desk.move(desk.open_issue(), "resolved")
     desk.later(60, 0.4)
     assert desk.states() == ["regressed"]
+    assert "its rate has not fallen: 40.0% (24 of 60 calls), against 40.0%" in channel.taken[-1]["message"]
+
+
+def test_a_fix_that_was_deployed_late_is_not_taken_for_one_that_never_worked(desk):
+    desk.move(desk.open_issue(), "resolved")
+    desk.later(200, 0.4)
+    desk.later(30)
+    assert desk.states() == ["resolved"]
+
+
+def test_a_conversation_that_loops_slowly_with_a_trace_for_each_turn_is_one_piece_of_evidence(desk):
+    issue = desk.move(desk.open_issue(), "resolved")
+    desk.later(50)
+    desk.calls(0.1, 20, 80, 1, conversation="stuck")
+    assert desk.states(21) == ["resolved"]
+    assert service.issue_in_full(desk.viewer, issue.id).effect.change.verdict == "too early to tell"
+
+
+def test_secrets_in_a_comment_are_masked(desk):
+    saved = service.comment(desk.reviewer, desk.open_issue().id, "She paid with 4111 1111 1111 1111 twice.")
+    assert saved.text.startswith("She paid with ")
+    assert not tables_holding(desk.engine, "4111 1111 1111 1111")
+
+
+def test_of_two_issues_with_the_same_calls_only_one_leads_the_inbox(desk):
+    both = [ArgumentError("code", "pattern", "no"), ArgumentError("size", "type", "no")]
+    desk.calls(-30, -1, 20, outcome="invalid", errors=both)
+    desk.calls(-30, -1, 2, 1)
+    desk.calls(-30, -1, 20, 0.5, tool="refund", parameter="amount")
+    first, _, repeat = listed = desk.run_jobs()
+    assert [issue.key.parameter for issue in listed] == ["code", "amount", "size"]
+    assert repeat.reach.same_calls_as == [first.id]
+    desk.move(first, "resolved")
+    assert [issue.key.parameter for issue in desk.run_jobs()] == ["code", "size", "amount"]
 
 
 def test_the_usual_errors_after_a_short_outbreak_are_no_regression(desk):

@@ -1,11 +1,19 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.alerts import inbox
+from tests.support.github import github_stand_in
 
 HOSTILE = "<img src=x onerror=alert(1)> **not bold**"
 
 
-def test_an_issue_goes_from_opening_through_owner_and_fix_to_regression(desk, dashboard, page):
+@pytest.fixture
+def github(settings):
+    with github_stand_in(settings) as server:
+        yield server
+
+
+def test_an_issue_goes_from_opening_through_owner_and_fix_to_regression(github, desk, dashboard, page):
     with inbox() as channel:
         page.goto(f"{dashboard}/issues")
         expect(page.get_by_text("No issues yet")).to_be_visible(timeout=30_000)
@@ -27,6 +35,10 @@ def test_an_issue_goes_from_opening_through_owner_and_fix_to_regression(desk, da
         page.get_by_label("Comment").fill(HOSTILE)
         page.keyboard.press("Enter")
         expect(history.locator(".comment")).to_have_text([HOSTILE])
+        page.get_by_role("button", name="File on GitHub").dblclick()
+        expect(page.get_by_text("Waiting to be filed on GitHub")).to_be_visible()
+        page.get_by_text("Copy as Markdown").click()
+        expect(page.locator("details pre")).to_contain_text("- Rate: 40.0% (40 of 100 calls)")
         page.get_by_label("From release").fill("1.1")
         page.get_by_role("button", name="Resolve").dblclick()
         expect(history).to_contain_text("resolved it from release 1.1 on")
@@ -36,13 +48,15 @@ def test_an_issue_goes_from_opening_through_owner_and_fix_to_regression(desk, da
         assert desk.states() == ["resolved"]
         page.reload()
         expect(page.locator(".tile strong")).to_have_text(["40.0%", "1.0%", "Better"])
+        [ticket] = github.issues
+        expect(page.get_by_role("link", name="Open on GitHub")).to_have_attribute("href", ticket["html_url"])
 
         desk.later(50, 0.5, release="1.2")
         desk.run_jobs()
         page.get_by_role("link", name="Issues").first.click()
         row = page.locator(".issue-inbox tbody tr")
         expect(row).to_contain_text(["Regressed"])
-        assert desk.actions(issue) == ["opened", "assigned", "commented", "resolved", "regressed"]
+        assert desk.actions(issue) == ["opened", "assigned", "commented", "filed", "resolved", "regressed"]
         [message] = channel.taken
         assert message["title"].startswith(f"Regressed: issue #{issue.id}")
 

@@ -82,7 +82,9 @@ def inbox(accepts=lambda body: True):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            sent = self.rfile.read(int(self.headers["content-length"]))
+            body = json.loads(sent)
+            server.requests.append((self.headers, sent))
             server.attempts += 1
             status = server.status if accepts(body) else 400
             if status == 200:
@@ -96,5 +98,5 @@ def inbox(accepts=lambda body: True):
             pass
 
     with standing_in(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
-        server.status, server.attempts = 200, 0
+        server.status, server.attempts, server.requests = 200, 0, []
         yield server
