@@ -5,7 +5,7 @@ Every name stands in a code span, where Markdown makes no link, mention or refer
 
 from ...alerts.channels import inert
 from ...figures.wording import advice_for, meaning_of
-from ...phrases import code, plural, shown
+from ...phrases import code, plural
 from ...settings import Settings
 from ..model import Issue
 from ..wording import share_words
@@ -14,7 +14,8 @@ _LONGEST_TITLE = 240  # GitHub takes 256 characters
 
 
 def ticket_title(issue: Issue) -> str:
-    return shown(inert(issue.title.replace("`", "")), _LONGEST_TITLE)
+    title = inert(issue.title.replace("`", ""))
+    return title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
 
 
 def _facts(issue: Issue) -> list[str]:
