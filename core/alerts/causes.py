@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..calls.rollup_tables import FIVE_MINUTES, call_counts
 from ..calls.tally import tally
 from ..figures.failures import errors_by_kind
-from ..figures.model import FAILED_OUTCOMES, HANDFUL
+from ..figures.model import HANDFUL
 from ..figures.problems import flag_problems, invalid_problems
 from ..filters import Filter
 from ..model import VARYING_VERSION
@@ -30,7 +30,7 @@ def _novelties(traffic: Traffic, where: Filter) -> Iterator[Novelty]:
     assert where.start is not None
     connection, since = traffic.connection, where.start - NEW_FOR
     for kind in ("version", "model", "release"):
-        rows = tally(connection, call_counts, where, by=[kind], measures=FAILED_OUTCOMES)
+        rows = traffic.quiet.outcome_rows(where, [kind])
         worst = max(rows, key=failures_in, default=None)
         if worst is None or worst[kind] in ("", VARYING_VERSION):
             continue
@@ -51,13 +51,15 @@ def _calls_of(traffic: Traffic, location: Location, signal: Signal) -> Filter:
     return live_calls(location, signal.since, traffic.end, segment)
 
 
-def _candidates(traffic: Traffic, where: Filter) -> list[Cause]:
-    """Each way in which these calls fail."""
-    invalid = invalid_problems(traffic.connection, where, {})
+def _candidates(traffic: Traffic, location: Location, where: Filter) -> list[Cause]:
+    """Each way in which these calls fail, except those that are muted or dismissed."""
+    quiet = traffic.quiet.at(location)
+    quiet_failures = {key.rule for key in quiet if key.kind == "error"}
+    invalid = [problem for problem in invalid_problems(traffic.connection, where, {}) if problem.key not in quiet]
     errors = errors_by_kind(traffic.connection, where)
     return [
         *(Cause(problem.parameter, problem.rule, calls=problem.calls) for problem in invalid),
-        *(Cause(failure=kind, calls=calls) for kind, calls in errors.items()),
+        *(Cause(failure=kind, calls=calls) for kind, calls in errors.items() if kind not in quiet_failures),
     ]
 
 
@@ -70,11 +72,12 @@ def find_cause(traffic: Traffic, location: Location, signal: Signal) -> Cause:
     segment, where = signal.segment, _calls_of(traffic, location, signal)
     if segment.flag:
         problems = flag_problems(traffic.connection, replace(where, flag=segment.flag), {})
+        problems = [problem for problem in problems if problem.key not in traffic.quiet.at(location)]
         return _commonest([Cause(problem.parameter or None, calls=problem.calls) for problem in problems])
     novelties = tuple(_novelties(traffic, where))
     if segment.rule is not None:
         return Cause(segment.parameter, segment.rule, calls=signal.count.hits, novelties=novelties)
-    commonest = _commonest(_candidates(traffic, where))
+    commonest = _commonest(_candidates(traffic, location, where))
     explains_enough = commonest.calls >= NAMED_AT_SHARE * signal.count.hits
     return replace(commonest if explains_enough else Cause(), novelties=novelties)
 
@@ -112,7 +115,7 @@ def moved_signal(traffic: Traffic, alert: Alert, tripped: Sequence[Signal]) -> S
     rules = [Rule(**signal.rule_as_fired) for signal in tripped if signal.rule_as_fired]
     if recent is None or all(recent.count.rate < tripping_rate(rule, described.usual) for rule in rules):
         return None  # what fails while a tool recovers is its usual noise
-    candidates = _candidates(traffic, _calls_of(traffic, alert.location, recent))
+    candidates = _candidates(traffic, alert.location, _calls_of(traffic, alert.location, recent))
     if _is_same_failure(alert.cause, Cause()):
         has_moved = _commonest(candidates).calls > recent.count.hits / 2
     else:

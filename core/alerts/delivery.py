@@ -9,12 +9,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine
 
+from ..figures.issue_links import issue_path
 from ..settings import Settings
 from . import wording
 from .channels import Channel, Notice, PartlyDelivered, Undelivered, channels_of, post_alerts, send
 from .model import Alert
 from .store import deliveries
-from .store.alerts import list_alerts, lock_alerts
+from .store.alerts import add_issue_ids, list_alerts, lock_alerts
 from .store.deliveries import ENDINGS, Delivery, Event
 from .store.silences import load_silences
 
@@ -62,6 +63,8 @@ def _for_alertmanager(alert: Alert, settings: Settings, now: datetime) -> list[d
     annotations = {"summary": wording.headline(alert), "description": wording.details(alert, settings.time_zone)}
     if alert.cause.parameter:
         annotations["parameter"] = wording.quoted(alert.cause.parameter)
+    if alert.issue_id:
+        annotations["issue"] = settings.url + issue_path(alert.issue_id)
     ends = {alert.severity: alert.resolved_at or now + LEASE}
     if alert.lead.at > alert.started_at:
         ends["warning"] = alert.lead.at  # it began as one
@@ -86,6 +89,7 @@ def _incident(batch: list[Delivery]) -> str:
 
 def _send(connection: Connection, settings: Settings, channel: Channel, batch: list[Delivery], now: datetime) -> None:
     alerts = list({delivery.alert.id: delivery.alert for delivery in batch}.values())
+    add_issue_ids(connection, alerts)
     event, incident = batch[0].event, _incident(batch)
     closes_incident = channel.kind == "pager" and event in ENDINGS
     if channel.kind == "alertmanager":

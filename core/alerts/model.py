@@ -5,8 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field
 
-from ..figures.problems import Problem
+from ..figures.problems import Problem, ProblemKey
 from ..filters import Filter
+from ..model import UNKNOWN_TOOL
 from .rules import Location, Severity
 
 
@@ -88,10 +89,12 @@ class Alert(Struct, kw_only=True):
     started_at: datetime
     resolved_at: datetime | None = None
     closed_by_edit: bool = False  # it ended because a rule was changed, with no sign of recovery
+    closed_by_muting: bool = False  # or because its issue was muted or dismissed
     signals: list[Signal]
     cause: Cause = Cause()
     moved: Signal | None = None  # the figures of the moment when the cause last changed
     latest: Count | None = None  # in the last quarter of an hour, or for a flag in the last day
+    issue_id: int | None = None  # not stored, as the issue may open later; see `add_issue_ids`
 
     @property
     def key(self) -> AlertKey:
@@ -114,6 +117,23 @@ class Alert(Struct, kw_only=True):
     @property
     def is_stopped_service(self) -> bool:
         return not self.location.tool
+
+    @property
+    def problem_key(self) -> ProblemKey | None:
+        """The problem that it names as its cause, if there is one."""
+        service, _, tool = self.location
+        cause = self.cause
+        if self.flag:
+            return ProblemKey(service, tool, self.flag, cause.parameter or "", None, None)
+        if tool == UNKNOWN_TOOL:
+            return ProblemKey(service, tool, "unknown_tool", None, None, None)
+        if cause.rule is not None:
+            return ProblemKey(service, tool, "invalid", cause.parameter or "", cause.rule, None)
+        return ProblemKey(service, tool, "error", None, cause.failure, None) if cause.failure else None
+
+    @property
+    def is_closed_unrecovered(self) -> bool:
+        return self.closed_by_edit or self.closed_by_muting
 
     @property
     def flag_problem(self) -> Problem:

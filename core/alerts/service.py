@@ -55,7 +55,9 @@ def list_alerts(
 ) -> list[Alert]:
     """Those that fired at some time in the filter's period, newest first. `before` is the last id already seen."""
     with actor.engine.connect() as connection:
-        return alert_store.list_alerts(connection, where, firing=firing, before=before, limit=limit)
+        listed = alert_store.list_alerts(connection, where, firing=firing, before=before, limit=limit)
+        alert_store.add_issue_ids(connection, listed)
+        return listed
 
 
 def _trend(traffic: Traffic, alert: Alert) -> Trend:

@@ -84,19 +84,38 @@ def _applies(rule: Rule, alert: Alert) -> bool:
     return rule.enabled and rule.covers(alert.location) and (not alert.flag or rule.watches_flag(alert.flag))
 
 
+def _end(traffic: Traffic, alert: Alert) -> None:
+    alert.resolved_at = traffic.now
+    event = "closed" if alert.is_closed_unrecovered else "resolved"
+    deliveries.drop_unsent_news(traffic.connection, alert.id)
+    deliveries.follow_up(traffic.connection, alert.id, event, traffic.now)
+
+
+def _close_muted(traffic: Traffic) -> None:
+    """End the alerts whose cause is muted or dismissed. Another problem of the tool then fires an alert of its own."""
+    for alert in alerts.list_alerts(traffic.connection, firing=True):
+        if alert.problem_key in traffic.quiet.at(alert.location):
+            alert.closed_by_muting = True
+            _end(traffic, alert)
+            alerts.save_alert(traffic.connection, alert)
+
+
 def _end_if_over(traffic: Traffic, rules: Mapping[str, Rule], live_services: set[Location], alert: Alert) -> None:
     """End the alert once no rule holds it open. It has recovered only if the rules that fired it would say so."""
     for signal in alert.signals:
         rule = rules.get(signal.rule_id)
         if rule and _applies(rule, alert) and not _is_over(traffic, live_services, alert, signal, rule):
             return
+    # An alert that names no cause may have been made up of several problems, which are now muted.
+    may_be_muted = alert.problem_key is None and traffic.quiet.at(alert.location)
+    all_traffic = Traffic(traffic.connection, traffic.now, with_quiet=True)
     for signal in alert.signals:
         rule = Rule(**signal.rule_as_fired) if signal.rule_as_fired else rules.get(signal.rule_id)
         if rule is None or not _is_over(traffic, live_services, alert, signal, rule):
             alert.closed_by_edit = True
-    alert.resolved_at = traffic.now
-    deliveries.drop_unsent_news(traffic.connection, alert.id)
-    deliveries.follow_up(traffic.connection, alert.id, "closed" if alert.closed_by_edit else "resolved", traffic.now)
+        elif may_be_muted and not _is_over(all_traffic, live_services, alert, signal, rule):
+            alert.closed_by_muting = True
+    _end(traffic, alert)
 
 
 def check(engine: Engine, settings: Settings, now: datetime) -> None:
@@ -108,6 +127,7 @@ def check(engine: Engine, settings: Settings, now: datetime) -> None:
         calling = traffic.outcomes(traffic.start_of(LATEST), traffic.end)
         alerts.note_heard(connection, [location for location in calling if not location.tool], now)
         live_services = alerts.heard_since(connection, now - RETIRED_AFTER)
+        _close_muted(traffic)
         tripped = _tripped(traffic, rules, live_services, settings.time_zone)
         firing = {alert.key: alert for alert in alerts.list_alerts(connection, firing=True)}
 

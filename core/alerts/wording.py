@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, tzinfo
 
 from ..addresses import href
 from ..figures.flags import flag_kind
+from ..figures.issue_links import issue_path
 from ..figures.wording import advice_for, title_of
 from ..model import UNDECLARED, UNKNOWN_TOOL
 from ..phrases import percent, plural, shown, time_in
@@ -164,9 +165,9 @@ def link(alert: Alert) -> str:
 
 def _ending(alert: Alert) -> str:
     lasted = duration((alert.resolved_at or alert.started_at) - alert.started_at)
-    if alert.closed_by_edit:
-        why = "because its rule was changed or switched off. It has not been seen to recover"
-        return f"Closed after {lasted}, {why}. It was: {headline(alert)}."
+    if alert.is_closed_unrecovered:
+        why = "its issue was muted or dismissed" if alert.closed_by_muting else "its rule was changed or switched off"
+        return f"Closed after {lasted}, because {why}. It has not been seen to recover. It was: {headline(alert)}."
     return f"Resolved after {lasted}. It was: {headline(alert)}."
 
 
@@ -203,7 +204,8 @@ def notice(alerts: Sequence[Alert], event: Event, settings: Settings) -> Notice:
     for alert in sorted(alerts, key=lambda alert: -alert.lead.count.hits)[:_MOST_LISTED]:
         heading = [headline(alert)] if len(alerts) > 1 and not has_ended else []
         text = _ending(alert) if has_ended else details(alert, settings.time_zone)
-        paragraphs.append("\n".join([*heading, text, settings.url + link(alert)]))
+        issue = [f"Issue: {settings.url}{issue_path(alert.issue_id)}"] if alert.issue_id else []
+        paragraphs.append("\n".join([*heading, text, settings.url + link(alert), *issue]))
     if len(alerts) > _MOST_LISTED:
         paragraphs.append(f"And {len(alerts) - _MOST_LISTED} more: {settings.url}/alerts")
     title = f"{prefix}: {_title(alerts, has_ended)}"

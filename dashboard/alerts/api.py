@@ -33,6 +33,8 @@ class AlertSummary:
     started_at: datetime
     resolved_at: datetime | None
     closed_by_edit: bool
+    closed_by_muting: bool
+    issue: int | None
     silenced: bool
     failures: int
     calls: int
@@ -66,6 +68,8 @@ def _summary(alert: Alert, silences: list[Silence]) -> AlertSummary:
         started_at=alert.started_at,
         resolved_at=alert.resolved_at,
         closed_by_edit=alert.closed_by_edit,
+        closed_by_muting=alert.closed_by_muting,
+        issue=alert.issue_id,
         silenced=alert.resolved_at is None and any(silence.covers(alert.location) for silence in silences),
         failures=lead.count.hits,
         calls=lead.count.calls,

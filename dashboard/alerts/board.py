@@ -10,6 +10,7 @@ from ...core.alerts import service, wording
 from ...core.alerts.model import Alert
 from ...core.alerts.rules import Rule, Scope, Silence
 from ...core.alerts.watch import LATEST, LATEST_FOR_FLAGS
+from ...core.figures.issue_links import issue_path
 from ...core.filters import Filter
 from ..components import (
     COLOURS,
@@ -74,6 +75,8 @@ def _firing(view: View, alert: Alert, silences: Sequence[Silence], trend: servic
         html.Small(f"Firing for {wording.duration(view.now - alert.started_at)}", title=moment(alert.started_at)),
     ]
     buttons = [link("Investigate", to, className="button primary")]
+    if alert.issue_id:
+        buttons.append(button_link(f"Issue #{alert.issue_id}", issue_path(alert.issue_id)))
     if current().has("admin") and not silence:
         scope = {f"of_{field}": value or None for field, value in alert.location._asdict().items()}
         buttons.append(button_link("Silence…", href("/alerts/silence", **scope)))
@@ -161,6 +164,8 @@ def _ended(view: View) -> Children:
                     link(wording.headline(alert), wording.link(alert)),
                     " ",
                     alert.closed_by_edit and badge("Closed by a rule change"),
+                    alert.closed_by_muting and badge("Closed with its issue"),
+                    alert.issue_id and link(f" Issue #{alert.issue_id}", issue_path(alert.issue_id)),
                 ],
                 _severity(alert.severity),
                 moment(alert.started_at),

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, case, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from ...db.locks import take_turn
+from ...figures.issue_links import issue_links
 from ...filters import Filter
 from ..model import Alert, AlertKey
 from ..rules import Location
@@ -19,7 +20,7 @@ LONGEST_PAUSE = timedelta(minutes=5)  # between checks, before the watch counts 
 _LOCATION = (alerts.c.service, alerts.c.environment, alerts.c.tool)
 # Where the other fields of an `Alert` are stored.
 _IN_COLUMNS = ("flag", "started_at", "resolved_at")
-_IN_FIGURES = ("signals", "cause", "moved", "latest", "closed_by_edit")
+_IN_FIGURES = ("signals", "cause", "moved", "latest", "closed_by_edit", "closed_by_muting")
 
 
 def alert_from(row: Row[Any]) -> Alert:
@@ -53,6 +54,13 @@ def list_alerts(
     if before is not None:
         query = query.where(alerts.c.id < before)
     return [alert_from(row) for row in connection.execute(query)]
+
+
+def add_issue_ids(connection: Connection, listed: Collection[Alert]) -> None:
+    links = issue_links(connection) if listed else {}
+    for alert in listed:
+        link = links.get(alert.problem_key) if alert.problem_key else None
+        alert.issue_id = link.id if link else None
 
 
 def save_alert(connection: Connection, alert: Alert) -> None:

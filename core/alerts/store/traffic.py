@@ -1,6 +1,6 @@
 """Live traffic as the alert rules see it. Windows are whole buckets, so only rollups are read."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache
@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from ...calls.conditions import conditions
-from ...calls.rollup_tables import FIVE_MINUTES, Rollup, call_counts, error_counts, flag_counts
+from ...calls.rollup_tables import FIVE_MINUTES, call_counts
 from ...calls.rollups import bucket_of
 from ...calls.tables import FAILED, FLAGGED, calls
 from ...calls.tally import tally
+from ...figures.issue_links import issue_links
 from ...figures.model import FAILED_OUTCOMES
 from ...filters import Filter, ceil_time, floor_time
 from ...model import UNKNOWN_TOOL, VARYING_VERSION
 from ..model import ALL_FAILURES, Count, Segment, live_calls
 from ..rules import Location
+from .quiet import QuietProblems
 
 _SAMPLED_CALLS = 2000  # read to tell a looping conversation from an incident
 
@@ -46,34 +48,28 @@ def _location(row: Mapping[str, Any]) -> Location:
     return Location(row["service"], row["environment"], row["tool"])
 
 
-def _where_counted(segment: Segment) -> tuple[Rollup, Sequence[str]]:
-    """The rollup, and its measures that add up to the segment's hits."""
-    if segment.flag is not None:
-        return flag_counts, ["calls_of_kind"]
-    if segment.rule is not None:
-        return error_counts, ["calls"]
-    return call_counts, FAILED_OUTCOMES
+def _live(start: datetime, end: datetime) -> Filter:
+    return Filter(start=start, end=end, imported=False)
 
 
 class Traffic:
-    """The counts for one check. Each window is read once, for all tools together."""
+    """The counts for one check. Each window is read once, for all tools together.
 
-    def __init__(self, connection: Connection, now: datetime) -> None:
+    A muted or dismissed problem is no hit, in the present or in history, unless `with_quiet` is set.
+    """
+
+    def __init__(self, connection: Connection, now: datetime, *, with_quiet: bool = False) -> None:
         self.connection = connection
         self.now = now
         self.end = ceil_time(now, FIVE_MINUTES)
+        links = {} if with_quiet else issue_links(connection)
+        self.quiet = QuietProblems(connection, [key for key, link in links.items() if link.is_quiet])
         self.outcomes = cache(self._outcomes)
         self.errors = cache(self._errors)
         self.flags = cache(self._flags)
 
     def start_of(self, window: timedelta) -> datetime:
         return bucket_start(self.now - window)
-
-    def _rows(
-        self, rollup: Rollup, start: datetime, end: datetime, by: Sequence[str], measures: Sequence[str]
-    ) -> list[dict[str, Any]]:
-        where = Filter(start=start, end=end, imported=False)
-        return tally(self.connection, rollup, where, by=(*Location._fields, *by), measures=measures)
 
     def _outcomes(self, start: datetime, end: datetime) -> CountsByLocation:
         """The failures of each service, each tool, and each of a tool's versions and models."""
@@ -82,7 +78,7 @@ class Traffic:
         def add(location: Location, segment: Segment, count: Count) -> None:
             found[location][segment] = found[location].get(segment, Count()).plus(count)
 
-        for row in self._rows(call_counts, start, end, ["version", "model"], ["calls", *FAILED_OUTCOMES]):
+        for row in self.quiet.outcome_rows(_live(start, end), ["environment", "version", "model"]):
             location, count = _location(row), Count(failures_in(row), row["calls"])
             add(location._replace(tool=""), ALL_FAILURES, count)
             # Every call of an invented tool fails, so these are measured against all of the service's calls.
@@ -102,7 +98,7 @@ class Traffic:
     def _errors(self, start: datetime, end: datetime) -> CountsByLocation:
         """The calls that break each rule of each of a tool's parameters."""
         found = defaultdict[Location, dict[Segment, Count]](dict)
-        for row in self._rows(error_counts, start, end, ["parameter", "rule"], ["calls"]):
+        for row in self.quiet.error_rows(_live(start, end), ["environment"]):
             location, segment = _location(row), Segment(row["parameter"], row["rule"])
             found[location][segment] = self._out_of_all_calls(row["calls"], location, start, end)
         return dict(found)
@@ -110,10 +106,10 @@ class Traffic:
     def _flags(self, start: datetime, end: datetime) -> CountsByLocation:
         """Each tool's calls with each kind of flag."""
         found = defaultdict[Location, dict[Segment, Count]](dict)
-        for row in self._rows(flag_counts, start, end, ["kind"], ["calls_of_kind"]):
+        for row in self.quiet.flag_rows(_live(start, end), ["environment"]):
             location, segment = _location(row), Segment(flag=row["kind"])
             if location.tool:
-                found[location][segment] = self._out_of_all_calls(row["calls_of_kind"], location, start, end)
+                found[location][segment] = self._out_of_all_calls(row["calls"], location, start, end)
         return dict(found)
 
     def count(self, location: Location, segment: Segment, start: datetime, end: datetime) -> Count:
@@ -128,26 +124,38 @@ class Traffic:
         query = (
             select(calls.c.trace_id, bucket_of(calls.c.time, 60))
             .where(is_hit, *conditions(live_calls(location, start, self.end, segment)))
+            .where(*self.quiet.call_conditions(location))
             .order_by(calls.c.time.desc())
             .limit(_SAMPLED_CALLS)
         )
         episodes = [tuple(row) for row in self.connection.execute(query)]
         return len(episodes) / len(set(episodes)) if episodes else 1.0
 
+    def _hits_by_bucket(self, where: Filter, segment: Segment, step: int) -> Counter[datetime]:
+        hits = Counter[datetime]()
+        if segment.flag is None and segment.rule is None:
+            for row in self.quiet.outcome_rows(where, [], step):
+                hits[row["bucket"]] += failures_in(row)
+        else:
+            read_rows = self.quiet.flag_rows if segment.flag else self.quiet.error_rows
+            for row in read_rows(where, [], step):
+                hits[row["bucket"]] += row["calls"]
+        return hits
+
     def series(
         self, location: Location, segment: Segment, start: datetime, step: int = FIVE_MINUTES
     ) -> list[BucketCount]:
         """The buckets of `step` seconds in which the tool was called, newest first."""
 
-        def by_bucket(where: Filter, rollup: Rollup, measures: Sequence[str]) -> dict[datetime, int]:
-            rows = tally(self.connection, rollup, where, step=step, measures=measures)
-            return {row["bucket"]: sum(row[measure] for measure in measures) for row in rows}
+        def calls_by_bucket(where: Filter) -> dict[datetime, int]:
+            rows = tally(self.connection, call_counts, where, step=step, measures=["calls"])
+            return {row["bucket"]: row["calls"] for row in rows}
 
         base = location._replace(tool="") if location.tool == UNKNOWN_TOOL else location
-        tool_calls = by_bucket(live_calls(base, start, self.end), call_counts, ["calls"])
+        tool_calls = calls_by_bucket(live_calls(base, start, self.end))
         of_segment = live_calls(location, start, self.end, segment)
-        hits = by_bucket(of_segment, *_where_counted(segment))
-        own_calls = by_bucket(of_segment, call_counts, ["calls"]) if segment.version or segment.model else tool_calls
+        hits = self._hits_by_bucket(of_segment, segment, step)
+        own_calls = calls_by_bucket(of_segment) if segment.version or segment.model else tool_calls
         return [
             BucketCount(bucket, Count(hits.get(bucket, 0), own_calls.get(bucket, 0)), total)
             for bucket, total in reversed(tool_calls.items())
