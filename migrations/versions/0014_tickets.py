@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0012"
-down_revision = "0011"
+revision = "0014"
+down_revision = "0013"
 
 _NAME = sa.Text(collation="C")
 _MOMENT = sa.DateTime(timezone=True)
