@@ -31,11 +31,12 @@ def concerned_parameter(sentence: str, parameters: CallParameters) -> str:
     """The path of the first thing that the sentence speaks of, or "" if it speaks of nothing that was sent."""
     words = _stems(sentence)
     sent = parameters.values[:_MOST_PARAMETERS]
-    mentions = [mention for path, value in sent for mention in _mentions(words, path, value)]
+    things = {path: _thing_named(path) for path in dict(sent)}  # the items of a list share their paths
+    mentions = [mention for path, value in sent for mention in _mentions(words, path, _phrases(things[path], value))]
     if mentions:
         return _first_thing(mentions).path
     by_number = {path for path, value in sent if _is_quoted_number(value, sentence)}
-    by_last_word = {path for path, _ in sent if not set(_thing_named(path)[-1:]).isdisjoint(words)}
+    by_last_word = {path for path, thing in things.items() if not set(thing[-1:]).isdisjoint(words)}
     return next((paths.pop() for paths in (by_number, by_last_word) if len(paths) == 1), "")
 
 
@@ -58,17 +59,17 @@ def _thing_named(path: str) -> list[str]:
     return [word for word in _stems(path.rpartition(".")[2][:_LONGEST_VALUE]) if word not in _NAMES_NO_THING]
 
 
-def _phrases(path: str, value: Json) -> Iterator[list[str]]:
-    """The ways to speak of a parameter: by its name, by its value, or by the kind of id that it holds."""
-    yield _thing_named(path)
+def _phrases(thing: list[str], value: Json) -> Iterator[list[str]]:
+    """The ways to speak of a parameter: by the thing that it names, by its value, or by the kind of id that it holds."""
+    yield thing
     if isinstance(value, str) and 1 < len(value) <= _LONGEST_VALUE and value.lower() not in STOP_WORDS:
         yield _stems(value)
         if kind := _KIND_OF_ID.match(value):
             yield _stems(kind[1])
 
 
-def _mentions(words: list[str], path: str, value: Json) -> Iterator[Mention]:
-    for phrase in filter(None, _phrases(path, value)):
+def _mentions(words: list[str], path: str, phrases: Iterator[list[str]]) -> Iterator[Mention]:
+    for phrase in filter(None, phrases):
         for start, word in enumerate(words):
             if word == phrase[0] and words[start : start + len(phrase)] == phrase:
                 yield Mention(start, start + len(phrase), path)
