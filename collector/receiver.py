@@ -24,6 +24,7 @@ from .readers.reading import read_log, read_span
 from .rejections import Rejections
 from .scores import FoundScores
 from .scrubbing import name
+from .shapes.messages import MessageReader, remembering_reader
 from .unread import UnreadCalls
 
 _NO_TRACE = bytes(16)
@@ -70,13 +71,14 @@ class Receiver:
         rejected = Rejections()
         scores = FoundScores()
         counts: Counter[CounterKey] = Counter()
+        read_message = remembering_reader()
         for resource, instrumentation, records in records_of(signal, request):
             labels = resource_labels(resource, self._service)
             read = ignored = 0
             without_call: list[Any] = []
             for order, record in enumerate(records):
                 try:
-                    found = self._read_record(signal, record, order, labels, instrumentation)
+                    found = self._read_record(signal, record, order, labels, instrumentation, read_message)
                 except BadData as refusal:
                     rejected.add(str(refusal))
                     counts["refusals", (labels.service, refusal.reason)] += 1
@@ -98,7 +100,7 @@ class Receiver:
         return Receipt(bundles, rejected, counts, scores)
 
     def _read_record(
-        self, signal: Signal, record: Any, order: int, labels: Labels, instrumentation: str
+        self, signal: Signal, record: Any, order: int, labels: Labels, instrumentation: str, read_message: MessageReader
     ) -> tuple[str, AnyFact] | None:
         """The record's trace id and fact, or None if it holds nothing of use. Raises BadData."""
         if isinstance(record, BadData):
@@ -109,9 +111,9 @@ class Receiver:
             raise BadData("span without ids", "a span needs a trace id of 16 bytes and a span id; is this a logs body?")
         try:
             if signal == "traces":
-                fact = read_span(record, labels, self.catalogue, library=instrumentation)
+                fact = read_span(record, labels, self.catalogue, read_message, library=instrumentation)
             else:
-                fact = read_log(record, order, labels, self.catalogue)
+                fact = read_log(record, order, labels, self.catalogue, read_message)
         except SQLAlchemyError:
             raise
         except Exception as error:

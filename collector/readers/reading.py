@@ -9,6 +9,7 @@ from ...core.jsontext import parse_or_text
 from ..clocks import stored_interval, stored_time
 from ..facts import AnyFact, Exchange, Execution, Labels, Scope
 from ..scrubbing import name as stored_name
+from ..shapes.messages import MessageReader
 from .coding_agents import TOOL_EVENTS, read_tool_event
 from .common import Catalogue
 from .convention import Convention, Kind
@@ -22,9 +23,11 @@ from .registry import convention_of, recorder_of
 from .scopes import read_scope
 
 
-def read_span(span: Any, resource: Labels, catalogue: Catalogue, library: str = "") -> AnyFact | None:
+def read_span(
+    span: Any, resource: Labels, catalogue: Catalogue, read_message: MessageReader, library: str = ""
+) -> AnyFact | None:
     """None for a span that has nothing to do with models or tools. `library` is its instrumentation scope's name."""
-    record = Record(span)
+    record = Record(span, read_message)
     convention = convention_of(record)
     record.quoted = convention is not None and convention.quoted
     labels = record_labels(record, resource)
@@ -49,9 +52,11 @@ def read_span(span: Any, resource: Labels, catalogue: Catalogue, library: str = 
     return fact
 
 
-def read_log(log: Any, order: int, resource: Labels, catalogue: Catalogue) -> Exchange | Execution | None:
+def read_log(
+    log: Any, order: int, resource: Labels, catalogue: Catalogue, read_message: MessageReader
+) -> Exchange | Execution | None:
     """None for a record of anything but a model's request or a tool's run. `order` is its place in the export."""
-    record = Record(log)
+    record = Record(log, read_message)
     name = log.event_name or record.text("event.name") or ""
     if name not in HISTORY_EVENTS and name not in DETAIL_EVENTS and name != REPLY_EVENT:
         return _logged_run(record, order, resource)

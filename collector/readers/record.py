@@ -11,6 +11,9 @@ import msgspec
 import pydantic_core
 
 from ...core.jsontext import Json, dump, parse
+from ...core.model import Role
+from ..facts import Line
+from ..shapes.messages import MessageReader, read_message_json, read_messages
 
 _SHORTEST_LIMIT = 16  # nobody limits attributes to fewer characters
 _LONG_TEXT = 30_000  # characters; a shorter history is parsed whole
@@ -37,10 +40,11 @@ def plain_attributes(attributes: Iterable[Any]) -> dict[str, Json]:
 
 
 class Record:
-    __slots__ = ("attributes", "choice_starts", "cut", "parsed", "quoted", "shortened", "source")
+    __slots__ = ("_read_message", "attributes", "choice_starts", "cut", "parsed", "quoted", "shortened", "source")
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, read_message: MessageReader = read_message_json) -> None:
         self.source = source
+        self._read_message = read_message
         # Most are never read, and reaching a value costs as much as reaching its key.
         self.attributes: dict[str, Any] = {attribute.key: attribute for attribute in source.attributes[:]}
         self.parsed: dict[str, Json] = {}
@@ -70,16 +74,22 @@ class Record:
             self.parsed[key] = self._parse(text) if text else plain(value)
         return self.parsed[key]
 
-    def latest(self, key: str, most: int) -> Json:
-        """As `json`, but of a long list only the opening and at least the last `most` items are parsed."""
+    def messages(self, key: str, role: Role, most: int) -> list[Line]:
+        """The lines of an attribute's messages. Of a long list, only the opening and at least the last `most`."""
         text = self.attributes[key].value.string_value
-        if len(text) > _LONG_TEXT and text[0] == "[":
-            with suppress(ValueError, RecursionError):
-                items = _split_list(text)
-                if (surplus := (len(items) - most - _OPENING) // most * most) > 0:
-                    self.shortened = True
-                    return parse(msgspec.json.encode(items[:_OPENING] + items[_OPENING + surplus :]).decode())
-        return self._parse(text) if text and key not in self.parsed else self.json(key)
+        if text.startswith("["):
+            with suppress(ValueError, RecursionError):  # it may have been cut short
+                return [line for item in self._latest_items(text, most) for line in self._read_message(item, role)]
+        return read_messages(self._parse(text) if text and key not in self.parsed else self.json(key), role)
+
+    def _latest_items(self, text: str, most: int) -> Iterable[bytes]:
+        """The JSON of a list's items, without the middle of a long list."""
+        items = _split_list(text)
+        surplus = (len(items) - most - _OPENING) // most * most
+        if len(text) > _LONG_TEXT and surplus > 0:
+            self.shortened = True
+            del items[_OPENING : _OPENING + surplus]
+        return map(bytes, items)
 
     def _parse(self, text: str) -> Json:
         if text[0] not in "{[" and not (self.quoted and text[0] == '"'):

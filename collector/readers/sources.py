@@ -52,7 +52,7 @@ def find_lines(record: Record, sources: tuple[Messages, ...], role: Role) -> lis
 def _read_attribute(record: Record, key: str, role: Role) -> list[Line]:
     """The attribute's messages. If it was cut, its last line has no text, since that may be only a part."""
     cut_before, record.cut = record.cut, False
-    lines = read_messages(record.latest(key, LONGEST_HISTORY), role)
+    lines = record.messages(key, role, LONGEST_HISTORY)
     if record.cut and lines:
         last = lines[-1]
         nameless = last.role == "call" and not last.tool

@@ -60,7 +60,7 @@ def _thing_named(path: str) -> list[str]:
 
 
 def _phrases(thing: list[str], value: Json) -> Iterator[list[str]]:
-    """The ways to speak of a parameter: by the thing that it names, by its value, or by the kind of id that it holds."""
+    """The ways to speak of a parameter: the thing that it names, its value, or the kind of id that it holds."""
     yield thing
     if isinstance(value, str) and 1 < len(value) <= _LONGEST_VALUE and value.lower() not in STOP_WORDS:
         yield _stems(value)
