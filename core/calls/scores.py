@@ -4,9 +4,8 @@ import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import islice
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, func, select
+from sqlalchemy import ColumnElement, Connection, Engine, func, select, tuple_
 
 from ..db.bulk import among
 from ..model import Call
@@ -49,10 +48,15 @@ def has_score(text: str) -> ColumnElement[bool]:
     else:
         passes = func.coalesce(_COMPARISONS[test.operator](scores.c.number, number), False)
 
-    def verdict_on(subject: ColumnElement[Any]) -> ColumnElement[bool]:
-        query = select(passes).where(scores.c.subject == subject, scores.c.name == test.name)
-        return query.correlate(calls).scalar_subquery()
-
-    of_trace = verdict_on("trace:" + calls.c.trace_id)
-    of_conversation = verdict_on("conversation:" + calls.c.conversation)
-    return func.coalesce(of_trace, of_conversation, False)
+    # Scores and calls have different shard keys, so Citus allows no subquery on scores that refers to a call. It can
+    # send these two to every shard and join them there. Plain Postgres looks each score up by its key.
+    tested = select(scores.c.subject, passes.label("passes")).where(scores.c.name == test.name)
+    of_trace, of_conversation = tested.subquery(), tested.subquery()
+    scored = calls.alias()
+    passing = (
+        select(scored.c.trace_id, scored.c.id)
+        .outerjoin(of_trace, of_trace.c.subject == "trace:" + scored.c.trace_id)
+        .outerjoin(of_conversation, of_conversation.c.subject == "conversation:" + scored.c.conversation)
+        .where(func.coalesce(of_trace.c.passes, of_conversation.c.passes))
+    )
+    return tuple_(calls.c.trace_id, calls.c.id).in_(passing)

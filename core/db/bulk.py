@@ -53,7 +53,11 @@ def array_literal(items: Iterable[bytes]) -> str | None:
 
 
 def insert_many(columns: Sequence[Column[Any]]) -> Insert:
-    """Build an insert of any number of rows, to be executed with `by_column(rows)`. It keeps their order."""
+    """Build an insert of any number of rows, to be executed with `by_column(rows)`. It keeps their order.
+
+    On a sharded table, an ON CONFLICT clause must bind no parameter: write `true()`, not `True`. Citus would send it
+    to the shards without the rows' parameters, whose types they then cannot tell.
+    """
     values = (unnested(column, place) for place, column in enumerate(columns))
     return insert(columns[0].table).from_select(columns, select(*values))
 

@@ -1,7 +1,7 @@
 """Stored verdicts, and the claims by which each is paid for once."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, Literal
 from uuid import uuid4
 
@@ -21,8 +21,11 @@ MOST_FAILURES = 3  # after these, a model is asked about the call again only on 
 Progress = Literal["none", "waiting", "failed", "judged"]
 
 JUDGED = verdicts.c.verdict.is_not(None)
-_UNCLAIMED = or_(verdicts.c.claimed_until.is_(None), verdicts.c.claimed_until < func.now())
 _RELEASED = {"claim": None, "claimed_until": None, "requested": False}
+
+
+def _is_unclaimed(now: datetime | None = None) -> ColumnElement[bool]:
+    return or_(verdicts.c.claimed_until.is_(None), verdicts.c.claimed_until < (now or func.now()))
 
 
 def _row_of(subject: CallQuestion) -> ColumnElement[bool]:
@@ -30,10 +33,10 @@ def _row_of(subject: CallQuestion) -> ColumnElement[bool]:
     return in_trace & (verdicts.c.call == subject.call) & (verdicts.c.question == subject.question)
 
 
-def is_open_to(model: str) -> ColumnElement[bool]:
+def is_open_to(model: str, now: datetime | None = None) -> ColumnElement[bool]:
     """Whether a row's question may be put to this model now."""
     is_worth_trying = (verdicts.c.failures < MOST_FAILURES) | (verdicts.c.model != model) | verdicts.c.requested
-    return ~JUDGED & _UNCLAIMED & is_worth_trying
+    return ~JUDGED & _is_unclaimed(now) & is_worth_trying
 
 
 def _new_row(asked: JudgeCase, chosen: Chosen, model: str, **columns: object) -> Insert:
@@ -54,11 +57,12 @@ def claim(connection: Connection, asked: JudgeCase, chosen: Chosen, model: str, 
 
     Hold the trace's lock, so that no row appears for a trace that is being erased.
     """
-    row = _new_row(asked, chosen, model, claim=uuid4().hex, claimed_until=func.now() + lasts)
+    now = connection.execute(select(func.now())).scalar_one()  # Citus allows no now() in an ON CONFLICT clause
+    row = _new_row(asked, chosen, model, claim=uuid4().hex, claimed_until=now + lasts)
     taken_over = ("chosen", "model", "prompt_version", "claim", "claimed_until")
     renewed: dict[str, object] = {name: row.excluded[name] for name in taken_over}
     renewed["failures"] = case((verdicts.c.model == model, verdicts.c.failures), else_=0)
-    taken = row.on_conflict_do_update(index_elements=verdicts.primary_key, set_=renewed, where=is_open_to(model))
+    taken = row.on_conflict_do_update(index_elements=verdicts.primary_key, set_=renewed, where=is_open_to(model, now))
     return connection.scalar(taken.returning(verdicts.c.claim))
 
 
@@ -86,14 +90,14 @@ def request(connection: Connection, asked: JudgeCase, model: str) -> None:
 
 
 def requested(connection: Connection) -> list[CallQuestion]:
-    query = select(verdicts.c.call, verdicts.c.question).where(verdicts.c.requested, _UNCLAIMED)
+    query = select(verdicts.c.call, verdicts.c.question).where(verdicts.c.requested, _is_unclaimed())
     return [CallQuestion(*row) for row in connection.execute(query)]
 
 
 def refuse_requests(connection: Connection, subjects: Iterable[CallQuestion], why: str) -> None:
     """End the wait for those of these requests that nobody is answering."""
     for subject in subjects:
-        waiting = _row_of(subject) & verdicts.c.requested & _UNCLAIMED
+        waiting = _row_of(subject) & verdicts.c.requested & _is_unclaimed()
         connection.execute(update(verdicts).where(waiting).values(requested=False, fault=why))
 
 
@@ -122,7 +126,7 @@ def load_verdicts(connection: Connection, traces: Sequence[Trace]) -> dict[CallQ
 
 def progress_of(connection: Connection, subject: CallQuestion) -> tuple[Progress, str | None]:
     """How far a question has come, and the fault if it has failed."""
-    columns = JUDGED, verdicts.c.requested | ~_UNCLAIMED, verdicts.c.fault
+    columns = JUDGED, verdicts.c.requested | ~_is_unclaimed(), verdicts.c.fault
     judged, waiting, fault = connection.execute(select(*columns).where(_row_of(subject))).first() or (None,) * 3
     if judged:
         return "judged", None

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, delete, func, select, true, update
 
 from ..calls.queue import queued_in
 from ..calls.tables import traces
@@ -49,7 +49,7 @@ def save_fingerprints(connection: Connection, new: Mapping[Subject, Collection[s
     if not rows:
         return
     if applied:
-        statement = _ADD.on_conflict_do_update(index_elements=secret_fingerprints.primary_key, set_={"applied": True})
+        statement = _ADD.on_conflict_do_update(index_elements=secret_fingerprints.primary_key, set_={"applied": true()})
     else:
         statement = _ADD.on_conflict_do_nothing()
     connection.execute(statement, by_column(rows))
