@@ -252,4 +252,4 @@ def _rewrite(connection: Connection, trace_id: str, repeats: Repeats) -> None:
     if changes := _masked_rows(connection, trace_id, repeats, set()):
         move_facts(connection, trace_id, list(changes), trace_id, list(changes.values()))
         enqueue(connection, [trace_id], new_facts=True)
-    store.mask_review_items(connection, trace_id, repeats.mask)
+    store.mask_review_items_and_verdicts(connection, trace_id, repeats.mask)

@@ -14,6 +14,7 @@ from ..calls.tables import calls, links, queue, traces
 from ..calls.traces import span_of_calls
 from ..db.bulk import among
 from ..db.locks import lock_traces
+from ..db.transactions import allow_long_statements
 from ..review.store import count_items
 from ..review.store.items import items_in
 from ..scores.recording import erase_scores, erase_scores_again
@@ -23,7 +24,7 @@ from .mask_key import mask_key
 from .masking_store import delete_fingerprints
 from .name_store import Name, forget_sightings_in
 from .removal import delete_traces, marks_of_calls, withdraw
-from .search import Found, batches, be_patient, find, shares_in, unanalysed_trees
+from .search import Found, batches, find, shares_in, unanalysed_trees
 from .sessions import conversations_of, turns_without_user
 
 Kind = Literal["conversation", "user"]
@@ -51,7 +52,7 @@ class Extent:
 
 def _subjects_of(connection: Connection, kind: Kind, name: str) -> tuple[set[Subject], list[str]]:
     """All that stands for the user or the conversation, and the user's session ids that are not theirs alone."""
-    be_patient(connection)
+    allow_long_statements(connection)
     subjects: set[Subject] = {(kind, name)}
     if kind == "conversation":
         return subjects, []
@@ -89,7 +90,7 @@ def preview(engine: Engine, kind: Kind, name: str) -> Extent:
 def _locked_batches(engine: Engine, trace_ids: Collection[str]) -> Iterator[tuple[Connection, list[str]]]:
     for batch in batches(trace_ids):
         with engine.begin() as connection:
-            be_patient(connection)
+            allow_long_statements(connection)
             lock_traces(connection, batch)
             yield connection, batch
 
@@ -97,7 +98,7 @@ def _locked_batches(engine: Engine, trace_ids: Collection[str]) -> Iterator[tupl
 def _wait_for_workers(engine: Engine) -> None:
     """A worker that began before a subject was remembered may yet store one of its traces."""
     with engine.begin() as connection:
-        be_patient(connection)
+        allow_long_statements(connection)
         lock_traces(connection, connection.scalars(select(queue.c.trace_id).where(queue.c.attempts > 0)).all())
 
 
@@ -132,7 +133,7 @@ def _remove(engine: Engine, found: Found, subjects: set[Subject]) -> None:
     sweep(engine)
     key = mask_key(engine)
     with engine.begin() as connection:
-        be_patient(connection)
+        allow_long_statements(connection)
         connection.execute(delete(links).where(among(links.c.trace_id, found.whole)))
         forget_sightings_in(connection, found.whole)
         clear_names(connection, key, names)
@@ -183,7 +184,7 @@ def _stored_subjects(connection: Connection) -> set[Subject]:
 def erase_again(engine: Engine) -> None:
     """Remove all that `erasures` names, which a restored backup may still hold."""
     with engine.begin() as connection:
-        be_patient(connection)
+        allow_long_statements(connection)
         erase_scores_again(connection)
         subjects = _stored_subjects(connection)
         for user in [name for kind, name in subjects if kind == "user"]:

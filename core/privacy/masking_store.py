@@ -1,4 +1,4 @@
-"""The fingerprints of secrets, and the traces and review items that must be masked again when one is found."""
+"""The fingerprints of secrets, and what must be masked again when one is found."""
 
 from collections.abc import Callable, Collection, Mapping
 from datetime import timedelta
@@ -68,7 +68,7 @@ def traces_of_conversation(connection: Connection, conversation: str, most: int)
     return found if len(found) <= most else None
 
 
-def mask_review_items(connection: Connection, trace_id: str, mask: Callable[[str], str]) -> None:
+def mask_review_items_and_verdicts(connection: Connection, trace_id: str, mask: Callable[[str], str]) -> None:
     """Mask the copies that were made of a trace for review, and the judge's reasons. Hold its lock."""
     mask_verdicts(connection, trace_id, mask)
     copies = select(items.c.id, items.c.snapshot).where(items.c.trace_id == trace_id, items.c.snapshot.is_not(None))

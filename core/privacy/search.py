@@ -1,11 +1,15 @@
-"""Find what is stored of somebody who is to be erased."""
+"""Find what is stored of somebody who is to be erased.
+
+No index leads from a user to calls or from a trace to links, since ingest would pay for it all day. So these searches,
+and the erasure that follows, allow long statements.
+"""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, select
 
 from ..calls.bodies import load_bodies
 from ..calls.facts import Heads, load_heads, unanalysed_traces
@@ -14,6 +18,7 @@ from ..calls.rows import load_calls
 from ..calls.tables import calls, links, traces
 from ..calls.traces import TraceState, states_of
 from ..db.bulk import among
+from ..db.transactions import allow_long_statements
 from ..model import Call
 from .erasures import Subject
 from .ownership import Span, SpanTree
@@ -48,11 +53,6 @@ class Found:
     @property
     def whole(self) -> set[str]:
         return self.labelled | self.unlabelled
-
-
-def be_patient(connection: Connection) -> None:
-    """No index leads from a user to calls or from a trace to links: ingest would pay for it all day."""
-    connection.execute(text("set local statement_timeout = '10min'"))
 
 
 def batches(trace_ids: Collection[str]) -> Iterator[list[str]]:
@@ -171,7 +171,7 @@ def _add_neighbours(connection: Connection, found: Found) -> None:
 
 
 def find(connection: Connection, subjects: set[Subject]) -> Found:
-    be_patient(connection)
+    allow_long_statements(connection)
     found = Found()
     for batch in batches(_candidates(connection, subjects)):
         for trace_id, share in shares_in(connection, batch, subjects).items():

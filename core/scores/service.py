@@ -9,11 +9,11 @@ from ..access import audit
 from ..access.actor import Actor
 from ..access.tokens import find_token
 from ..calls.scores import scores_of_calls
+from ..db.transactions import allow_long_statements
 from ..errors import Forbidden, UserError
 from ..issues.model import Issue
 from ..jsontext import Json
 from ..model import Call
-from ..privacy.search import be_patient
 from ..score_values import ScoreValue, checked_name
 from . import store
 from .effects import load_effects
@@ -105,7 +105,7 @@ def delete_name(actor: Actor, name: str) -> None:
     """Delete a name with all its scores."""
     actor.require("admin")
     with actor.engine.begin() as connection:
-        be_patient(connection)
+        allow_long_statements(connection)
         lock_scores(connection)
         store.delete_name(connection, checked_name(name))
         audit.record(connection, actor.user, "delete scores", {"name": name})

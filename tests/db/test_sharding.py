@@ -106,9 +106,8 @@ def test_existing_data_moves_whole_while_ingest_goes_on(new_database, tmp_path):
 
         ingesting = pool.submit(ingest)
         try:
-            assert "Distributed calls, facts, links, traces: 3 shards each" in product.run(
-                "db", "distribute", "--shards", 3
-            )
+            printed = product.run("db", "distribute", "--shards", 3)
+            assert f"Distributed {', '.join(sharding.shard_keys())}: 3 shards each" in printed
             enough = len(sent) + 8  # a statement is prepared at its sixth use
             wait_until(lambda: len(sent) > enough or ingesting.done(), 60)
         finally:
