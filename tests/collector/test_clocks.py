@@ -84,7 +84,7 @@ def test_a_future_time_that_an_older_release_stored_is_replaced():
     assert analysed([fact]).calls[0].time.timestamp() == START / SECOND
 
 
-@pytest.mark.parametrize("observed", [START - HOUR, NEXT_YEAR, 0])
+@pytest.mark.parametrize("observed", [START - HOUR, NEXT_YEAR, 0], ids=["past", "future", "absent"])
 def test_a_log_record_from_the_future_is_dated_when_it_was_observed_or_received(observed):
     reply = {"message": {"tool_calls": [{"id": "1", "function": {"name": "poll", "arguments": "{}"}}]}}
     times = {"time_unix_nano": NEXT_YEAR, "observed_time_unix_nano": observed}
@@ -92,7 +92,7 @@ def test_a_log_record_from_the_future_is_dated_when_it_was_observed_or_received(
     assert call.time.timestamp() * SECOND == (observed if observed == START - HOUR else START)
 
 
-@pytest.mark.parametrize("written", ["2150-01-01T00:00:00Z", NEXT_YEAR // SECOND])
+@pytest.mark.parametrize("written", ["2150-01-01T00:00:00Z", NEXT_YEAR // SECOND], ids=["text", "seconds"])
 def test_a_transcript_from_the_future_is_dated_by_its_import(pipeline, written):
     document = {"time": written, "messages": [user("Poll"), asks(("1", "poll", {}))]}
     pipeline.receiver.store([read_transcript(document, "shop", pipeline.settings, catalogue)])
