@@ -7,13 +7,13 @@ from sqlalchemy import Engine
 
 from ..filters import Filter
 from ..model import Trace
+from ..review.estimates import weighted_items
 from ..review.model import Queue, Snapshot
 from ..review.store.cases import votes_within
 from ..review.store.labels import load_items
 from ..settings import Settings
 from .calibration import Labelled
 from .cases import may_be_sent
-from .evidence import weighted_items
 from .guidance import guidance_for
 from .inference import share_wrong
 from .model import Guidance, JudgeCase, Question

@@ -12,11 +12,9 @@ from ..calls.tables import FLAGGED, calls
 from ..db.bulk import among
 from ..filters import EARLIEST, LATEST, Filter
 from ..model import trace_id_of
-from ..review.model import Queue, scope_of
-from ..review.store.cases import load_worked
 from ..review.store.items import present_ids
 from ..review.tables import items
-from ..review.weights import Weighted, weigh
+from ..review.weights import Weighted
 from .calibration import Labelled, confidence_of_wrong
 from .guidance import guidance_for, load_guidance
 from .inference import Sampled, score_of, share_wrong
@@ -31,12 +29,6 @@ class Scores(NamedTuple):
 
     by_item: dict[int, float]
     sample: list[Sampled]
-
-
-def weighted_items(connection: Connection, where: Filter, queue: Queue) -> list[Weighted]:
-    """The items that review's samples drew within the filter, with their weights."""
-    worked = load_worked(connection, scope_of(where), queue)
-    return weigh(worked.samples, worked.draws, worked.cases, where)
 
 
 def _is_current(row: Row[Any], model: str, all_guidance: Sequence[Guidance], service: str, tool: str) -> bool:

@@ -17,7 +17,7 @@ from ..review.model import Vote, deciding
 from ..review.weights import Weighted
 from .model import Answer
 
-_FEWEST_SCORES = 20  # on one side, among the labelled calls and again in the sample
+FEWEST_SCORES = 20  # on one side, among the labelled calls and again in the sample
 # Mistakes that the judge missed, and false alarms, that are taken to exist beyond those seen. Without them, a judge
 # that happened to agree with a handful of labels would pass for perfect.
 _UNSEEN_MISSES = 1.0
@@ -77,7 +77,7 @@ def _side(items: Sequence[Weighted], scores: Mapping[int, float], sample: Sequen
     one_call = sum((item.labelled / total) ** 3 for item in items)  # the variance that one more surprise would add
     before = _variance(label_errors) + _UNSEEN_MISSES * one_call
     scored = [(scores[item.case.id], item.labelled, item.cluster) for item in items if item.case.id in scores]
-    if min(len(scored), len(sample)) < _FEWEST_SCORES:
+    if min(len(scored), len(sample)) < FEWEST_SCORES:
         return _Side(0, before, before)
 
     labelled_mean, score_errors = _mean_and_errors(scored)

@@ -14,12 +14,14 @@ from ..errors import Missing, UserError
 from ..filters import Filter, without_content
 from ..llm.endpoint import endpoint_of
 from ..model import Flag
+from ..review.blind import hidden_from
+from ..review.estimates import weighted_items
 from ..settings import Settings
 from . import ledger, verdicts
 from .calibration import Labelled, confidence_of_wrong, is_flagged, threshold_from
 from .cases import load_case, lock_case, may_be_sent
 from .evaluation import labelled_examples
-from .evidence import labelled_verdicts, verdicts_of_items, weighted_items
+from .evidence import labelled_verdicts, verdicts_of_items
 from .guidance import checked_guidance, load_guidance, store_guidance
 from .judging import USUAL_OUTPUT_TOKENS, AskResult, open_judge
 from .ledger import BudgetSpent, RecentFault, Spending
@@ -55,6 +57,7 @@ class CallVerdicts(NamedTuple):
     fault: str | None
     call: StoredVerdict | None
     retry: StoredVerdict | None
+    hidden: bool = False  # the call awaits the actor's label, so its verdicts are left out
 
 
 def flags_of(verdict: StoredVerdict, threshold: float) -> list[Flag]:
@@ -101,7 +104,7 @@ def state(actor: Actor) -> State:
 
 
 def verdicts_on(actor: Actor, call_id: str) -> CallVerdicts:
-    """What the judge has said of a call. Viewers get no reasons."""
+    """What the judge has said of a call. Viewers get no reasons, and a reviewer nothing while it awaits their label."""
     actor.require("viewer")
     with actor.engine.connect() as connection:
         found = find_call(connection, call_id)
@@ -114,6 +117,8 @@ def verdicts_on(actor: Actor, call_id: str) -> CallVerdicts:
         stored = {subject: verdicts.without_content(verdict) for subject, verdict in stored.items()}
     if verdict := stored.get(CallQuestion(call.id)):  # it may stand under a former id
         progress, fault = "judged", None
+    if hidden_from(actor, [call.id]):
+        return CallVerdicts(progress, fault, None, None, hidden=True)
     return CallVerdicts(progress, fault, verdict, stored.get(CallQuestion(call.id, "retry")))
 
 

@@ -13,14 +13,17 @@ from .store.frame import stratum_counts
 from .weights import Weighted, weigh
 
 
-def _weighted(connection: Connection, where: Filter, queue: Queue) -> list[Weighted]:
+def weighted_items(connection: Connection, where: Filter, queue: Queue) -> list[Weighted]:
+    """The items that samples drew within the filter, with their weights."""
     worked = load_worked(connection, scope_of(where), queue)
     return weigh(worked.samples, worked.draws, worked.cases, where)
 
 
 def item_weights(connection: Connection, where: Filter) -> dict[int, float]:
     """How many calls each drawn item of either queue stands for among the labelled ones."""
-    return {item.case.id: item.labelled for queue in get_args(Queue) for item in _weighted(connection, where, queue)}
+    return {
+        item.case.id: item.labelled for queue in get_args(Queue) for item in weighted_items(connection, where, queue)
+    }
 
 
 def review_results(connection: Connection, where: Filter, queue: Queue = "values") -> Results:
@@ -28,7 +31,7 @@ def review_results(connection: Connection, where: Filter, queue: Queue = "values
 
     A week's sample is drawn when the week is over, so ask for some weeks before a report's own too.
     """
-    weighted = _weighted(connection, where, queue)
+    weighted = weighted_items(connection, where, queue)
     votes = votes_within(connection, where, queue)
     agreed = agreement([vote.judgement for vote in own if not vote.settles] for own in votes.values())
     return summarise(weighted, stratum_counts(connection, queue, where), agreed, len(votes))

@@ -29,7 +29,8 @@ def scope_of(where: Filter) -> Filter:
 
 
 def is_flagged(queue: Queue, call: Call) -> bool:
-    return bool(call.flags) if queue == "values" else call.replaced_by is not None
+    """Whether a rule flagged the call."""
+    return any(flag.basis == "rule" for flag in call.flags) if queue == "values" else call.replaced_by is not None
 
 
 def parameters_of(queue: Queue, call: Call) -> list[str]:
@@ -120,4 +121,5 @@ class Case(NamedTuple):
     flagged: bool
     parameters: Sequence[str] = ()
     flagged_without_suspects: bool = False  # such as a duplicate; see `Sample.any_flag`
+    flag_kinds: Sequence[str] | None = None  # of the rules' flags; None if the item was made before they were kept
     votes: Sequence[Vote] = ()

@@ -27,7 +27,7 @@ class ToolResult:
 @dataclass(frozen=True)
 class Results:
     wrong: Estimate
-    precision: Estimate  # of Toolwatch's check: the flagged calls that are wrong
+    precision: Estimate  # of the rules: the flagged calls that are wrong
     recall: Estimate  # the wrong calls that were flagged
     tools: list[ToolResult]  # the surest to be bad first
     agreement: Agreement
@@ -44,7 +44,7 @@ def _worst_first(name: str, wrong: Estimate) -> tuple[bool, float, int, int, str
     return wrong.rate is None, -wrong.rate.low if wrong.rate else 0, -wrong.wrong, -wrong.labels, name
 
 
-def _parameters(items: Sequence[Weighted], flagged_share: float) -> list[ParameterResult]:
+def _parameters(items: Sequence[Weighted], share_flagged: float) -> list[ParameterResult]:
     having: dict[str, Sequence[Weighted]] = {}
     for name in {name for item in items if item.labelled for name in item.case.parameters}:
         having[name] = [item for item in items if name in item.case.parameters]
@@ -52,9 +52,15 @@ def _parameters(items: Sequence[Weighted], flagged_share: float) -> list[Paramet
     if having and any(_blames(NO_PARAMETER, case, vote) for case, vote in votes):
         having[NO_PARAMETER] = items
     found = [
-        ParameterResult(name, estimate(own, flagged_share, partial(_blames, name))) for name, own in having.items()
+        ParameterResult(name, estimate(own, share_flagged, partial(_blames, name))) for name, own in having.items()
     ]
     return sorted(found, key=lambda result: _worst_first(result.parameter, result.wrong))
+
+
+def flagged_share(counts: Mapping[Stratum, int]) -> float:
+    """The share of the traffic that is flagged."""
+    flagged = sum(count for stratum, count in counts.items() if stratum.flagged)
+    return flagged / max(1, sum(counts.values()))
 
 
 def summarise(items: Sequence[Weighted], counts: Mapping[Stratum, int], agreed: Agreement, labelled: int) -> Results:
@@ -68,14 +74,13 @@ def summarise(items: Sequence[Weighted], counts: Mapping[Stratum, int], agreed: 
             unflagged, flagged = (counts.get(Stratum(tool, flag), 0) for flag in (False, True))
             share = flagged / max(1, unflagged + flagged)
             tools.append(ToolResult(tool, estimate(own, share), _parameters(own, share)))
-    calls = sum(counts.values())
-    share = sum(count for stratum, count in counts.items() if stratum.flagged) / max(1, calls)
+    share = flagged_share(counts)
     return Results(
         wrong=estimate(items, share),
         precision=precision(items),
         recall=recall(items, share),
         tools=sorted(tools, key=lambda result: _worst_first(result.tool, result.wrong)),
         agreement=agreed,
-        calls=calls,
+        calls=sum(counts.values()),
         uncounted=labelled - sum(bool(item.labelled) for item in items),
     )

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection
 
+from ..calls.amending import unamended
 from ..calls.definitions import load_definitions
 from ..calls.rows import load_traces
 from ..model import Call, Definition, Message, Trace, trace_id_of
@@ -22,6 +23,9 @@ def _successor(call: Call, traces: Mapping[str, Trace]) -> Call | None:
 
 
 def _candidate(call: Call, successor: Call | None, trace: Trace, definitions: Mapping[str, Definition]) -> Candidate:
+    # Labels measure the rules and the judge, so a reviewer sees only what the rules found.
+    call = unamended(call)
+    successor = unamended(successor) if successor else None
     own_successor = successor if successor and successor.trace_id == trace.id else None
     last_call = max(call.position, (own_successor or call).position)
     last_evidence = max((index for flag in call.flags for index, _, _ in flag.places), default=0)

@@ -66,6 +66,7 @@ items = Table(
     Column("conversation", Name),
     Column("flagged", Boolean, nullable=False),
     Column("flagged_without_suspects", Boolean, nullable=False, server_default=false()),
+    Column("flag_kinds", ARRAY(Text)),  # null if it was made before they were kept
     Column("replacement", Name),
     Column("parameters", ARRAY(Text), nullable=False),
     Column("snapshot", LargeBinary),  # a packed `Snapshot`; null once its text has expired

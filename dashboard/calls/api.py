@@ -11,6 +11,7 @@ from ...core.calls.export import CALL_FIELDS, CallRecord, Format, record_of
 from ...core.calls.listing import Listing
 from ...core.errors import Missing
 from ...core.model import Role
+from ...core.review import blind
 from ...core.scores.service import scores_of
 from ..web.by_id import Limit
 from ..web.context import current
@@ -58,26 +59,26 @@ def _page(listing: Listing) -> Response:
 @router.get("", response_model=CallPage)
 def calls(where: Where, cursor: Cursor = None, limit: Limit = 100) -> Response:
     """The matching calls, newest first."""
-    return _page(service.list_calls(current(), where, cursor, limit))
+    return _page(blind.list_calls(current(), where, cursor, limit))
 
 
 @router.get("/lookup", response_model=CallPage)
 def lookup(id: str, cursor: Cursor = None, limit: Limit = 100) -> Response:
     """The calls of any id: Toolwatch's own, the model's, a trace's, a conversation's or a user's."""
     where = service.filter_for_id(current(), id)
-    return _page(service.list_calls(current(), where, cursor, limit) if where else Listing([], None))
+    return _page(blind.list_calls(current(), where, cursor, limit) if where else Listing([], None))
 
 
 @router.get("/export", response_class=Response, responses={200: {"content": {"application/jsonl": {}, "text/csv": {}}}})
 def export(where: Where, format: Format = "jsonl") -> Response:
     """Every matching call, oldest first, as `toolwatch export calls` writes them."""
-    return as_file("calls", service.export_calls(current(), where), format, CALL_FIELDS)
+    return as_file("calls", blind.export_calls(current(), where), format, CALL_FIELDS)
 
 
 @router.get("/{id}", response_model=CallInContext, responses={404: {"description": "There is no such call"}})
 def call(id: str) -> Response:
     """One call in its conversation. An id that it had before late spans arrived finds it too."""
-    opened = service.open_call(current(), id)
+    opened = blind.open_call(current(), id)
     if opened is None:
         raise Missing("There is no such call.")
     scores = scores_of(current(), [opened.call, *opened.trace.calls])

@@ -5,8 +5,9 @@ from dash import Input, Output, callback, html
 
 from ...core import jsontext
 from ...core.addresses import href
-from ...core.calls.service import OpenedCall, open_call
+from ...core.calls.service import OpenedCall
 from ...core.model import SUSPECT_VERDICTS, Call, Gap, Trace, Value
+from ...core.review.blind import open_call
 from ..components import (
     COLOURS,
     LABELS,
@@ -32,7 +33,9 @@ from ..components import (
     verdict_badge,
 )
 from ..components.conversation import indented
-from ..components.flags import advice_on, evidence_at, flag_badges, flag_note
+from ..components.flags import advice_on, evidence_at, flag_note
+from ..judge.flags import marked_badges
+from ..judge.verdict import verdict_section
 from ..review import send_to_review_button
 from ..scores.parts import scores_section
 from ..shell.actions import ADDRESS
@@ -71,7 +74,9 @@ def _note(meaning: str, title: Children, text: str | None = None) -> Children:
 
 
 def _flags(call: Call, trace: Trace) -> Children:
-    notes = [flag_note(flag, evidence_at(flag.places, trace.messages), advice_on(flag)) for flag in call.flags]
+    """The rules' flags. The judge's stand in its own section."""
+    flags = [flag for flag in call.flags if flag.basis == "rule"]
+    notes = [flag_note(flag, evidence_at(flag.places, trace.messages), advice_on(flag)) for flag in flags]
     return html.Section(notes, className="stack") if notes else None
 
 
@@ -179,7 +184,11 @@ def _calls_in_order(view: View, trace: Trace) -> Children:
 def _head(view: View, opened: OpenedCall) -> Children:
     call = opened.call
     tool = link(name(call.tool), view.link("/tools", service=call.service, tool=opened.tool_group))
-    badges = [outcome_badge(call), call.replaced_by and badge(LABELS["replaced"], "replaced"), *flag_badges(call.flags)]
+    badges = [
+        outcome_badge(call),
+        call.replaced_by and badge(LABELS["replaced"], "replaced"),
+        *marked_badges(call.flags),
+    ]
     facts = [
         moment(call.time, view.zone, seconds=True),
         call.service,
@@ -212,6 +221,7 @@ def _body(view: View, opened: OpenedCall) -> Children:
         _buttons(opened),
         _flags(opened.call, opened.trace),
         _failures(opened.call),
+        verdict_section(opened.call),
         _arguments(opened),
         scores_section(view, opened.call),
         _conversation(view, opened),

@@ -10,6 +10,7 @@ from ...core.checks.registry import flag_kinds
 from ...core.figures.service import histogram
 from ...core.filters import FIELD_TYPES, Filter, checked_text
 from ...core.periods import Axis
+from ...core.review import blind
 from ..components import (
     COLOURS,
     Series,
@@ -44,6 +45,7 @@ _TAB_FIELDS = (
     "replaced",
     "flagged",
     "flag",
+    "basis",
     "suspect",
     "parameter",
     "rule",
@@ -133,7 +135,7 @@ def _about(id_name: str | None, total: int | None) -> str:
 def layout(view: View) -> Children:
     where, id_name = _search(view)
     cursor = view.query.get("cursor")
-    listing = service.list_calls(current(), where, cursor)
+    listing = blind.list_calls(current(), where, cursor)
     total = None if cursor or listing.next_cursor else len(listing.calls)
 
     chart = None

@@ -8,7 +8,8 @@ from ...core.figures.failures import gist_of
 from ...core.filters import Filter
 from ...core.model import Call, Flag, counted_name
 from ..components import Column, Row, badge, call_link, duration, moment, name, outcome_badge, shown, table
-from ..components.flags import flag_badges, reason_of
+from ..components.flags import reason_of
+from ..judge.flags import marked_badges
 from ..shell.view import Children, View
 
 _LONGEST = 220
@@ -49,7 +50,7 @@ def _badges(call: Call, wanted: Filter) -> list[Children]:
     if call.replaced_by:
         badges.append(badge("Retry", "replaced"))
     if leading := _leading_flag(call, wanted):
-        badges += flag_badges([leading, *call.flags])
+        badges += marked_badges([leading, *call.flags])
     return badges
 
 

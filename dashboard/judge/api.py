@@ -37,7 +37,10 @@ def judge_state() -> State:
 
 @router.get("/calls/{id}")
 def verdicts_on_call(id: str) -> dict[str, Any]:
-    """The verdicts on a call and on its retry. `progress` is `none`, `waiting`, `failed` or `judged`."""
+    """The verdicts on a call and on its retry. `progress` is `none`, `waiting`, `failed` or `judged`.
+
+    While the call awaits your label in review, `hidden` is true and the verdicts are null.
+    """
     return _as_json(judge.verdicts_on(current(), id))
 
 

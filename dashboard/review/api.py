@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ...core.calls.export import CallRecord, Format, record_of
 from ...core.filters import Filter
+from ...core.judge.scorecard import FlagAccuracy, JudgeResults, Scorecard, scorecard
 from ...core.review import service
 from ...core.review.labels import Item, Label, PairVerdicts, PastLabel
 from ...core.review.model import SCOPE_FIELDS, Action, Judgement, Queue, Unit, Worklist
@@ -126,6 +127,14 @@ class Reserved(Standing):
     items: list[ItemRecord]
 
 
+@dataclass(frozen=True)
+class ScoredResults(Results):
+    """For retries, `flags` is empty and `judge` is null."""
+
+    flags: list[FlagAccuracy]
+    judge: JudgeResults | None
+
+
 def _record(item: Item) -> dict[str, Any]:
     snapshot = item.snapshot
     return {
@@ -142,12 +151,14 @@ def _record(item: Item) -> dict[str, Any]:
 
 
 @router.get("/results")
-def results(where: Scope, queue: Queue = "values") -> Results:
-    """Rates of wrong calls by tool and parameter, the checks' precision and recall, and reviewers' agreement.
+def results(where: Scope, queue: Queue = "values") -> ScoredResults:
+    """Rates of wrong calls by tool and parameter, each kind of flag's precision and recall, and reviewers' agreement.
 
-    A `rate` is null where there are too few labels.
+    A `rate` is null where there are too few labels. `wrong` rests on labels alone, and `judge.wrong` on verdicts too.
     """
-    return service.results(current(), where, queue)
+    found = service.results(current(), where, queue)
+    scored = scorecard(current(), where) if queue == "values" else Scorecard([], None)
+    return ScoredResults(**vars(found), flags=scored.flags, judge=scored.judge)
 
 
 @router.get("/pairs")

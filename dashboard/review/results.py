@@ -5,6 +5,7 @@ from math import ceil
 
 from dash import ALL, Input, callback, ctx, html
 
+from ...core.judge.scorecard import JudgeResults, scorecard
 from ...core.review import service
 from ...core.review.agreement import Agreement
 from ...core.review.estimator import FEWEST_LABELS, Estimate
@@ -32,6 +33,7 @@ from ..components import (
 from ..shell.actions import notify, redraw
 from ..shell.view import Children, View
 from ..web.context import current
+from .accuracy import accuracy_card, bounds
 from .frame import address, queue_of, queue_switch
 
 _TOO_FEW = "Too few labels"
@@ -45,14 +47,20 @@ _TITLES: dict[Queue, tuple[str, str]] = {
 }
 
 
-def _bounds(estimate: Estimate) -> str:
-    return f"{percent(estimate.rate.low)} – {percent(estimate.rate.high)}" if estimate.rate else ""
-
-
 def _tile(title: str, estimate: Estimate, meaning: str, explanation: str, to: str | None = None) -> Children:
     value = percent(estimate.rate.estimate) if estimate.rate else "–"
-    detail = [html.Span(_bounds(estimate) or _TOO_FEW), html.Span(plural(estimate.labels, "label"))]
+    detail = [html.Span(bounds(estimate.rate) or _TOO_FEW), html.Span(plural(estimate.labels, "label"))]
     return tile(title, value, detail, html.Small(explanation), meaning=meaning, to=to)
+
+
+def _powered_tile(judge: JudgeResults) -> Children:
+    value = percent(judge.wrong.estimate) if judge.wrong else "–"
+    detail = [
+        html.Span(bounds(judge.wrong) or "Too few labels or verdicts"),
+        html.Span(f"{plural(judge.sampled, 'verdict')} sampled"),
+    ]
+    explanation = html.Small("The same labels, with the judge's random sample. Its bias cancels.")
+    return tile("Wrong calls, with the judge", value, detail, explanation, meaning="flagged")
 
 
 def _agreement_tile(agreed: Agreement, to: str | None) -> Children:
@@ -76,7 +84,7 @@ def _cells(estimate: Estimate, scale: float, colour: str) -> list[Children]:
     rate = percent(estimate.rate.estimate) if estimate.rate else html.Span(_TOO_FEW, className="faint")
     return [
         rate,
-        html.Span(_bounds(estimate), className="muted"),
+        html.Span(bounds(estimate.rate), className="muted"),
         _whisker(estimate, scale, colour),
         f"{estimate.wrong:,} of {estimate.labels:,}",
         count(estimate.unclear) if estimate.unclear else html.Span("–", className="faint"),
@@ -153,6 +161,7 @@ def results(view: View) -> Children:
     queue = queue_of(view)
     found = service.results(current(), view.where, queue)
     pairs = service.pairs(current(), view.where) if queue == "retries" else []
+    scored = scorecard(current(), view.where) if queue == "values" else None
     reads = current().has("reviewer")
     files = [
         button_link(title, view.api("/review/labels/export", format=form), download=True)
@@ -174,14 +183,16 @@ def results(view: View) -> Children:
                 title,
                 found.wrong,
                 _MEANINGS[queue],
-                "Flagged or not, across all tools.",
+                "Flagged or not, across all tools. From labels alone.",
                 address(view, "labels", queue=queue, label="wrong") if reads else None,
             ),
-            _tile("The check's precision", found.precision, "neutral", "Flagged calls that are really wrong."),
-            _tile("The check's recall", found.recall, "neutral", "Wrong calls that were flagged."),
+            _powered_tile(scored.judge) if scored and scored.judge else None,
+            _tile("The rules' precision", found.precision, "neutral", "Flagged calls that are really wrong."),
+            _tile("The rules' recall", found.recall, "neutral", "Wrong calls that were flagged."),
             _agreement_tile(found.agreement, address(view, "disagreements") if reads else None),
         ),
         card(title, _rates(view, queue, found) if found.tools else nothing, about=f"{about} {_footnote(found)}"),
+        accuracy_card(scored) if scored else None,
         _pairs(view, pairs) if pairs else None,
     ]
 

@@ -24,6 +24,7 @@ from ..components import (
 )
 from ..shell.view import PERIOD, Children, Page, View
 from ..web.context import current
+from .judge_cards import judge_cards
 from .no_calls import exporter_settings
 
 _MOST_SERVICES = 50
@@ -116,6 +117,7 @@ def layout(view: View) -> Children:
         *map(_service, services[:_MOST_SERVICES]),
         html.P(f"And {plural(more, 'quieter service')}: choose one above.", className="muted") if more > 0 else None,
         _refused(found.refusals),
+        judge_cards([each.service for each in services]),
     ]
 
 

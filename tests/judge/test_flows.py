@@ -21,8 +21,9 @@ from toolwatch.cli.commands.judge import app
 from toolwatch.core.access import audit
 from toolwatch.core.filters import Filter
 from toolwatch.core.judge import service
-from toolwatch.core.judge.evidence import load_scores, weighted_items
+from toolwatch.core.judge.evidence import load_scores
 from toolwatch.core.judge.jobs import judge_new_calls
+from toolwatch.core.review.estimates import weighted_items
 from toolwatch.core.review.sampling import draw_sample
 
 

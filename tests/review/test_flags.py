@@ -73,7 +73,9 @@ def test_a_sample_from_before_flags_gave_a_duplicate_only_the_chance_of_an_unfla
     new = Sample(id=2, chances={"book": (0.2, 0.5)}, **usual)
 
     def case(number, parameters, without_suspects):
-        return Case(number, START, START, "shop", "", "", "book", True, parameters, without_suspects, [Vote("wrong")])
+        return Case(
+            number, START, START, "shop", "", "", "book", True, parameters, without_suspects, votes=[Vote("wrong")]
+        )
 
     cases = [case(0, ["room"], False), case(1, ["room"], True), case(2, [], True)]
     draws = [Draw(1, 0, 0, 0, Filter()), Draw(2, 1, 0, 0, Filter()), Draw(2, 2, 1, 1, Filter())]

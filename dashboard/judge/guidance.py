@@ -1,0 +1,67 @@
+"""Admins' advice to the judge, and the forms that change it."""
+
+from collections.abc import Sequence
+
+from dash import html
+
+from ...core.judge import service
+from ...core.judge.guidance import LONGEST_NAME, LONGEST_TEXT
+from ...core.judge.model import Guidance
+from ..components import card, element, name, properties, shown
+from ..issues.forms import api_form, submit, text_field
+from ..shell.view import Children
+from ..web.context import current
+
+_REQUEST = "PUT /judge/guidance"
+_ABOUT = (
+    "Advice in plain words, for a service or one of its tools. Verdicts that exist stay, "
+    "but review's results count only those made under the present guidance."
+)
+
+
+def _scope(advice: Guidance) -> Children:
+    return [name(advice.service), " · ", name(advice.tool, "all tools")]
+
+
+def _text_area(label: str, text: str = "") -> Children:
+    field = {"name": "text", "rows": 2, "required": True, "maxLength": LONGEST_TEXT, "defaultValue": text}
+    return element("textarea", {**field, "aria-label": label, "placeholder": label})
+
+
+def _edit_forms(advice: Guidance) -> Children:
+    scope = {"service": advice.service, "tool": advice.tool}
+    text = _text_area("Guidance", advice.text)
+    # The key resets the field when another guidance, or another text, comes to stand in this place.
+    edit = api_form(_REQUEST, "The guidance is saved.", text, submit("Save"), fixed=scope, key=repr(advice))
+    remove = api_form(_REQUEST, "The guidance is removed.", submit("Remove"), fixed={**scope, "text": ""})
+    return html.Div([edit, remove], className="guidance-forms")
+
+
+def _new_form(services: Sequence[str]) -> Children:
+    known = element("datalist", {"id": "guidance-services"}, [element("option", {"value": each}) for each in services])
+    return api_form(
+        _REQUEST,
+        "The guidance is saved.",
+        text_field("service", "Service", required=True, maxLength=LONGEST_NAME, list="guidance-services"),
+        known,
+        text_field("tool", "Tool (optional)", maxLength=LONGEST_NAME),
+        _text_area("New guidance, such as: Refunds under $20 need no confirmation."),
+        submit("Add", primary=True),
+    )
+
+
+def guidance_card(services: Sequence[str]) -> Children:
+    """Reviewers may read it, and admins change it. `services` are offered as the admin types."""
+    actor = current()
+    if not actor.has("reviewer"):
+        return None
+    stored = service.list_guidance(actor)
+    if not (stored or actor.settings.judge_model):
+        return None
+    if actor.has("admin"):
+        body = [properties((_scope(advice), _edit_forms(advice)) for advice in stored), _new_form(services)]
+    elif stored:
+        body = properties((_scope(advice), html.Bdi(shown(advice.text, LONGEST_TEXT))) for advice in stored)
+    else:
+        body = html.P("There is none. An admin can add it here.", className="muted")
+    return card("Guidance for the judge", html.Div(body, className="guidance"), about=_ABOUT)
