@@ -27,6 +27,8 @@ from ...core.settings import Settings, load_settings
 from .. import supervisor
 from ..ports import require_free
 from ..roles import PORTS, exit_on_signals
+from .issues import add_example_issues
+from .story import Story
 from .traffic import Truth, send_history, send_trickle
 
 FOLDER = "example-data"
@@ -71,8 +73,8 @@ def _await_analysis(engine: Engine) -> None:
         time.sleep(0.2)
 
 
-def _catch_up(engine: Engine, settings: Settings, truth: Truth) -> None:
-    """Label, alert, sample and report, now that there is something to look at."""
+def _catch_up(engine: Engine, settings: Settings, story: Story, truth: Truth) -> None:
+    """Label, triage, alert, sample and report, now that there is something to look at."""
 
     def wrong_parameter(call: Call) -> str | None:
         return truth[call.call_id].wrong if call.call_id in truth else None
@@ -82,10 +84,11 @@ def _catch_up(engine: Engine, settings: Settings, truth: Truth) -> None:
 
     try:
         add_example_labels(engine, settings, wrong_parameter, was_wrong_tool)
+        add_example_issues(engine, settings, story)
         for job in all_jobs():
             job.run(engine, settings, datetime.now(UTC))
     except Exception:
-        log.exception("the demo lacks some of its labels, alerts or reports")
+        log.exception("the demo lacks some of its labels, issues, alerts or reports")
     release_jobs(engine)
 
 
@@ -99,7 +102,7 @@ def _fill(settings: Settings, scale: float) -> None:
                 token = create_token(connection, "demo", "ingest", by="demo") if needs_ingest_token(settings) else None
             truth = send_history(collector, now, scale, token)
             _await_analysis(engine)
-            _catch_up(engine, settings, truth)
+            _catch_up(engine, settings, Story(now, scale), truth)
         print(f"To run other commands on it, add: --data-dir {shlex.quote(str(settings.data_dir))}")
         print(f"The demo is ready, with {len(truth):,} example calls: {settings.url}", flush=True)
         send_trickle(collector, now, scale, token)

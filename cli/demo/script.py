@@ -44,6 +44,14 @@ class Script:
     changed: bool  # whether the agent's schema change has shipped
     steps: list[Speech | Sequence[ToolCall]] = field(default_factory=list)
 
+    @property
+    def went_wrong(self) -> bool:
+        """Whether a call made a silent mistake, or the last one failed."""
+        calls = [call for step in self.steps if not isinstance(step, Speech) for call in step]
+        if any(call.wrong or call.flag for call in calls):
+            return True
+        return bool(calls) and calls[-1].outcome != "ok" and not calls[-1].accepted
+
     def user(self, *phrasings: str) -> None:
         """Add one of the phrasings, now and then typed in a hurry."""
         text = self.pick(*phrasings)

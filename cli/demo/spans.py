@@ -5,7 +5,7 @@ from functools import cache
 from random import Random
 
 from opentelemetry.context import Context
-from opentelemetry.trace import SpanKind, StatusCode, Tracer, set_span_in_context
+from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
 
 from ...core.jsontext import Json, dump
 from .phrases import spelled
@@ -15,6 +15,8 @@ from .story import Conversation
 _NANOSECONDS = 10**9
 _USER_SECONDS = 9
 _MODEL_SECONDS = {SMALL_MODEL: 0.6, LARGE_MODEL: 1.4}
+_SCORED_SHARE = 0.5
+_SUCCESS_RATE, _SUCCESS_RATE_AFTER_A_MISTAKE = 0.92, 0.25
 
 
 @cache
@@ -82,7 +84,17 @@ class SpanWriter:
                 parent = set_span_in_context(turn)
             elif turn:
                 self._ask_model(_text(step.text), "stop", pause, parent)
+                if step is self._script.steps[-1]:
+                    self._score(turn)
                 turn.end(self._clock)
+
+    def _score(self, last_turn: Span) -> None:
+        """Report how the conversation ended, as an evaluator that sees some of them would."""
+        random = Random(self._conversation.id)
+        if random.random() < _SCORED_SHARE:
+            succeeded = random.random() < (_SUCCESS_RATE_AFTER_A_MISTAKE if self._script.went_wrong else _SUCCESS_RATE)
+            score = {"gen_ai.evaluation.name": "task_success", "gen_ai.evaluation.score.value": float(succeeded)}
+            last_turn.add_event("gen_ai.evaluation.result", score, self._clock)
 
     def _ask_model(self, parts: list[Json], finish_reason: str, duration: int, parent: Context) -> None:
         agent, script = self._conversation.agent, self._script

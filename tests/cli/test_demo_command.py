@@ -32,6 +32,7 @@ def test_the_demo_keeps_to_itself_and_starts_afresh(tmp_path):
             await_history(demo)
             first = demo.status()["calls"]
             assert http.get(f"{demo.url}/api/v1/calls").json()["calls"][0]["arguments"]
+            assert "task_success" in http.get(f"{demo.url}/api/v1/scores/names").text
             assert demo.post(b"").status_code == 401
 
             rival = Product(tmp_path).attempt("demo")
