@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..access.actor import Actor
-from ..calls.arrivals import Arrivals, Refused, arrivals, refusals
 from ..calls.definitions import register_definitions
 from ..calls.facts import trace_ids_after
 from ..calls.queue import backlog, enqueue
@@ -14,6 +13,7 @@ from ..db.disk import DiskUse, disk_use
 from ..filters import Filter, checked_text
 from ..model import Definition
 from ..privacy.masking import Masker, masked_definition
+from .arrivals import Arrivals, Refused, arrivals, refusals
 
 _TRACES_AT_ONCE = 2000  # so that live traffic never waits behind the whole history
 

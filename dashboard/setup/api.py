@@ -19,7 +19,7 @@ _ANY_JSON = {"requestBody": {"required": True, "content": {"application/json": {
 
 @router.get("/setup")
 def setup(where: Annotated[Filter, filter_of("range", "start", "end", "service")]) -> Setup:
-    """For each service, what its telemetry lacks and the setting that brings it; and what was refused."""
+    """For each service, what its telemetry lacks, what to do and what was not understood; and what was refused."""
     return setup_service.setup(current(), where)
 
 

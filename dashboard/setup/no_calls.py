@@ -17,7 +17,10 @@ from ..web.context import current
 def exporter_settings() -> Children:
     settings = current().settings
     host = urlsplit(settings.url).hostname if settings.public_url else settings.reachable_host
-    lines = [f"export OTEL_EXPORTER_OTLP_ENDPOINT=http://{host}:{settings.otlp_http_port}"]
+    lines = [
+        "export OTEL_SERVICE_NAME=my-agent",
+        f"export OTEL_EXPORTER_OTLP_ENDPOINT=http://{host}:{settings.otlp_http_port}",
+    ]
     if needs_ingest_token(settings):
         lines.append(f"export {exporter_line('$(toolwatch tokens create my-agent)')}")
     return code_block("\n".join(lines))

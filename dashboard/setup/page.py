@@ -3,13 +3,14 @@
 from dash import html
 from rich.filesize import decimal
 
-from ...core.calls.arrivals import Arrivals, Refused
-from ...core.calls.coverage import LACKS
 from ...core.db.disk import DiskUse
 from ...core.setup import service as setup_service
+from ...core.setup.advice import GAPS
+from ...core.setup.arrivals import Arrivals, Refused, Unread
 from ..components import (
     Cell,
     Column,
+    badge,
     card,
     code_block,
     count,
@@ -38,22 +39,49 @@ def _service(service: Arrivals) -> Children:
             f"last heard {moment(service.last_received_at)}",
         )
     about = " · ".join([*facts, *filter(None, service.instrumentations[:3])])
-    return card(name(service.service), _lacks(service), about=about)
+    unread = _unread(service.unread) if service.unread else None
+    return card(name(service.service), unread, _gaps(service) if service.calls else _no_calls(service), about=about)
 
 
-def _lacks(service: Arrivals) -> Children:
-    if not service.calls:
-        unread = "Its spans follow no convention for models or tools. Add an instrumentation for its framework."
-        return html.P("No tool call in this period." if service.records_read else unread, className="muted")
+def _unread(unread: Unread) -> Children:
+    summary = (
+        f" {plural(unread.records, 'record')} looked like a tool call but could not be read, the last at "
+        f"{moment(unread.last_at)}. Such calls are missing from every page, unless other records show them too."
+    )
+    remedy = (
+        "Add an instrumentation for the framework, or give its tool spans gen_ai.tool.name, "
+        "gen_ai.tool.call.arguments and gen_ai.tool.call.result. These attributes arrived:"
+    )
+    names = code_block(", ".join(unread.attributes)) if unread.attributes else None
+    return html.Div([html.P([badge("Not understood", "error"), summary]), html.P(remedy), names], className="stack")
+
+
+def _advice(text: str, setting: str) -> Children:
+    return html.Div([html.Div(text), code_block(setting) if setting else None], className="stack")
+
+
+def _no_calls(service: Arrivals) -> Children:
+    if service.advice:
+        return _advice(f"No tool call has arrived. {service.advice}", service.fix)
+    if service.unread:
+        return None
+    if service.records_read:
+        return html.P("No tool call in this period.", className="muted")
+    text = "Its spans follow no convention for models or tools. Add an instrumentation for its framework."
+    return html.P(text, className="muted")
+
+
+def _gaps(service: Arrivals) -> Children:
     lacking = {each.gap for each in service.missing}
-    whole = [lack.what.lower() for gap, lack in LACKS.items() if gap not in lacking]
-    arrives = whole and html.P(f"Arrives with every call: {', '.join(whole)}.", className="muted")
+    whole = ", ".join(wording.what.lower() for gap, wording in GAPS.items() if gap not in lacking)
+    lead = "The calls that were understood have" if service.unread else "Arrives with every call"
+    arrives = html.P(f"{lead}: {whole}.", className="muted") if whole else None
     rows = [
         [
-            LACKS[each.gap].what,
+            GAPS[each.gap].what,
             f"{percent(each.calls / service.calls)} ({count(each.calls)})",
             each.cost,
-            code_block(each.fix),
+            _advice(each.advice, each.fix),
         ]
         for each in sorted(service.missing, key=lambda each: -each.calls)
     ]
@@ -61,9 +89,9 @@ def _lacks(service: Arrivals) -> Children:
         Column("Missing", width="150px"),
         Column("Of calls", numeric=True, width="130px"),
         Column("What it costs", width="30%"),
-        "What brings it",
+        "What to do",
     ]
-    return [arrives or None, table(columns, rows, sortable=False) if rows else None]
+    return [arrives, table(columns, rows, sortable=False) if rows else None]
 
 
 def _refused(refused: list[Refused]) -> Children:
@@ -89,9 +117,7 @@ def _refused(refused: list[Refused]) -> Children:
 
 
 def _connecting() -> Children:
-    about = (
-        f"For gRPC the port is {current().settings.otlp_grpc_port}. docs/connect.md has a recipe for each framework."
-    )
+    about = f"Give each agent a service name of its own. For gRPC the port is {current().settings.otlp_grpc_port}."
     return card("Connect an agent", exporter_settings(), about=about)
 
 

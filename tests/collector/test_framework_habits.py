@@ -6,8 +6,8 @@ from tests.collector.offline import analysed, read_facts
 from tests.support.telemetry import answers, asks, attributes, chat, execution, new_trace, says, span, tool, user
 from toolwatch.collector.facts import Line
 from toolwatch.collector.shapes.messages import read_messages
-from toolwatch.core.calls.coverage import fix_for
 from toolwatch.core.jsontext import dump
+from toolwatch.core.setup.advice import GAPS, Received, advice_for
 
 TRACE = new_trace()
 BOOK = tool("book", ["seats"], seats={"type": "integer"})
@@ -122,7 +122,8 @@ def test_a_flattened_reply_with_its_calls_as_one_attribute():
     ],
 )
 def test_the_fix_for_a_missing_session_fits_the_library(instrumentation, fix):
-    assert fix in fix_for("session", "shop", [instrumentation])
+    received = Received("shop", [instrumentation], 1, dict.fromkeys(GAPS, 1), 1)
+    assert fix in advice_for("session", received).setting
 
 
 def test_mastras_list_of_issues_blames_the_parameters_that_it_lists():

@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 from tests.support.recordings import requests_of
 from tests.support.telemetry import execution, new_trace, span, tool
 from toolwatch.collector import receiver
-from toolwatch.core.calls.coverage import REFUSALS
+from toolwatch.core.db.failures import Failure
+from toolwatch.core.setup.refusal_advice import REFUSALS
 
 
 def test_the_page_and_the_api_name_what_is_missing_and_what_was_refused(pipeline, dashboard, page):
@@ -45,7 +46,33 @@ def test_a_definition_registered_by_api_is_used(pipeline, dashboard):
 def test_every_reason_for_a_refusal_has_advice():
     source = "".join(path.read_text() for path in Path(receiver.__file__).parent.rglob("*.py"))
     reasons = set(
-        re.findall(r'(?:BadData|TooLarge|Unsupported|Unavailable|Unauthenticated|Denied)(?:\(|, )\s*"([^"]+)"', source)
+        re.findall(
+            r'(?:BadData|TooLarge|Unsupported|Unavailable|Unauthenticated|Denied|NotFound)(?:\(|, )\s*"([^"]+)"', source
+        )
     )
-    assert len(reasons) > 10
+    reasons |= {*re.findall(r'"refusals", \([^"]*(?:"", )?"([^"]+)"\)', source), *Failure}
+    assert {"unknown path", "a check crashed", "a trace could not be analysed"} < reasons
     assert reasons - REFUSALS.keys() == set()
+
+
+def test_spans_that_were_not_understood_are_named_and_nothing_is_called_complete(pipeline, dashboard, page):
+    for signal, request in requests_of("pydantic-ai"):
+        pipeline.receiver.receive(signal, request)
+    unknown = {"acme.tool.name": "book", "acme.tool.args.ann@example.com": "a private value"}
+    pipeline.send(span(new_trace(), unknown), span(new_trace(), unknown), service="pydantic-ai")
+    pipeline.calls()
+    pipeline.receiver.save_counts()
+
+    with httpx.Client(base_url=dashboard, trust_env=False, timeout=60) as client:
+        (service,) = client.get("/api/v1/setup").json()["services"]
+        (later,) = client.get("/api/v1/setup?start=2100-01-01T00:00:00Z&end=2100-01-02T00:00:00Z").json()["services"]
+    assert service["unread"]["records"] == 2
+    assert sorted(service["unread"]["attributes"]) == ["acme.tool.args.(folded)", "acme.tool.name"]
+    assert later["unread"] is None
+
+    page.goto(f"{dashboard}/setup?range=all")
+    card = page.locator(".card", has_text="Not understood")
+    expect(card).to_contain_text("acme.tool.name", timeout=30_000)
+    expect(card).not_to_contain_text("every call")
+    expect(page.locator(".card", has_text="Connect an agent")).to_contain_text("OTEL_SERVICE_NAME")
+    expect(page.locator("body")).not_to_contain_text(".md")
