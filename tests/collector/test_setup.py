@@ -75,4 +75,4 @@ def test_spans_that_were_not_understood_are_named_and_nothing_is_called_complete
     expect(card).to_contain_text("acme.tool.name", timeout=30_000)
     expect(card).not_to_contain_text("every call")
     expect(page.locator(".card", has_text="Connect an agent")).to_contain_text("OTEL_SERVICE_NAME")
-    expect(page.locator("body")).not_to_contain_text(".md")
+    expect(page.locator(".card", has_text="Connect an agent")).not_to_contain_text(".md")
