@@ -166,6 +166,8 @@ class NameFolder:
             common = common_among(connection, self._key, real_tools.union(*(each.names for each in pending)))
             sightings: set[Sighting] = set()
             for trace, opening, call, _, names in pending:
+                if call.trace_id != trace.id:
+                    continue  # a later trace's call is counted with that trace, once
                 rare = [name for name in names if name not in common and name not in real_tools]
                 sightings.update(_sighting(name, call, trace, opening) for name in rare[:_MOST_NAMES])
             if sightings or real_tools - common:

@@ -109,6 +109,14 @@ def test_an_invented_tool_name_is_content(pipeline, tools, answer):
     assert places_holding(pipeline.engine, "Quince") == set()
 
 
+def test_a_call_is_one_sender_however_many_earlier_traces_see_it(pipeline):
+    for _ in range(FEWEST_SENDERS // 2):
+        for _ in range(4):
+            pipeline.send(execution(new_trace(), "ping", {"city": "x"}, "pong"))
+        pipeline.send(execution(new_trace(), "weather", {"city": "x"}, None, error=rejection("city")))
+    assert charted(pipeline, error_counts, "parameter") == {"(undeclared)": FEWEST_SENDERS // 2}
+
+
 def test_a_tool_is_real_once_it_has_run(pipeline):
     pipeline.send(*turn("weather", {"city": "Rome"}, None, user_id="ann"))
     assert charted(pipeline, call_counts, "tool") == {"(unknown tool)": 1}
