@@ -77,7 +77,7 @@ def call_table(view: View, wanted: Filter, calls: Sequence[Call]) -> Children:
     columns = [
         Column("Time", width="134px" if this_year else "184px"),
         Column("Tool", width="184px"),
-        Column("Outcome", width="168px"),
+        Column("Outcome", width="208px"),
         Column("Details"),
         Column("Service", width="10%", optional=True),
         Column("Model", width="10%", optional=True),
