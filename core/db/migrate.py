@@ -1,5 +1,6 @@
 """Bring the database to this program's format."""
 
+import logging
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ from .citus import sharded_tables
 
 if TYPE_CHECKING:
     from alembic.config import Config
+
+log = logging.getLogger(__name__)
 
 
 def known_formats() -> list[str]:
@@ -41,6 +44,26 @@ def alembic_config(connection: Connection) -> "Config":
     return config
 
 
+def _upgrade_aloud(connection: Connection, stored: str) -> None:
+    """Apply the migrations after `stored`, and log each as it begins. Warnings are what every command shows."""
+    from alembic import command
+    from alembic.script import ScriptDirectory
+
+    config = alembic_config(connection)
+    newest_first = list(ScriptDirectory.from_config(config).iterate_revisions("head", stored))
+    for number, step in enumerate(reversed(newest_first), 1):
+        log.warning("upgrading the database, step %d of %d: %s", number, len(newest_first), step.doc)
+        command.upgrade(config, step.revision)
+
+
+def _gather_statistics(engine: Engine) -> None:
+    """New columns have no statistics, and Postgres itself gathers none until a tenth of their table has changed."""
+    log.warning("upgrading the database: gathering statistics")
+    with engine.begin() as connection:
+        connection.execute(text("set local statement_timeout = 0"))
+        connection.execute(text("analyze"))
+
+
 def migrate(engine: Engine) -> None:
     """Apply the missing migrations in one transaction. Of processes that start together, the others wait."""
     with engine.connect() as connection:
@@ -52,7 +75,11 @@ def migrate(engine: Engine) -> None:
     from .sharding import changing_tables, shard_keys, shard_the_rest
 
     with changing_tables(engine) as connection:
-        stored_format(connection)  # a newer program may have held the lock
-        command.upgrade(alembic_config(connection), "head")
+        if stored := stored_format(connection):  # read again: another program may have held the lock
+            _upgrade_aloud(connection, stored)
+        else:
+            command.upgrade(alembic_config(connection), "head")
         if sharded_tables(connection) & shard_keys().keys():
             shard_the_rest(connection)
+    if stored not in (None, known_formats()[-1]):
+        _gather_statistics(engine)

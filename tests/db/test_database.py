@@ -61,6 +61,26 @@ def test_processes_that_start_together_migrate_once(new_database):
     engine.dispose()
 
 
+def test_an_upgrade_names_each_step_once_and_a_new_database_none(new_database, caplog):
+    from alembic import command
+
+    new, old = engine_for(new_database(empty=True)), engine_for(new_database(empty=True))
+    migrate(new)
+    assert caplog.messages == []
+
+    with old.begin() as connection:
+        command.upgrade(alembic_config(connection), "0001")
+    migrate(old)
+    migrate(old)
+    steps = len(known_formats()) - 1
+    assert len(caplog.messages) == steps + 1
+    assert f"step 1 of {steps}: Give calls flags" in caplog.messages[0]
+    with old.connect() as connection:
+        assert connection.scalar(text("select last_analyze from pg_stat_user_tables where relname = 'calls'"))
+    new.dispose()
+    old.dispose()
+
+
 def test_migrations_are_named_after_their_revisions(engine):
     from alembic.script import ScriptDirectory
 
