@@ -25,6 +25,7 @@ class Names(NamedTuple):
     calls: list[dict[str, Any]]  # one from each of several days
     cursors: list[str]  # far down the list of all calls
     week: str
+    issues: list[int]  # of each kind, the one with most calls and the one with fewest
 
 
 def names_in(api: httpx.Client) -> Names:
@@ -41,6 +42,9 @@ def names_in(api: httpx.Client) -> Names:
     now = datetime.now(UTC)
     ends = (now - timedelta(days=29 * (page + 1) / _DEEP_PAGES) for page in range(_DEEP_PAGES))
     pages = [get("calls", end=end.isoformat(), limit=1) for end in ends]
+    issues = sorted(get("issues")["issues"], key=lambda issue: issue["calls"])
+    largest = {issue["kind"]: issue["id"] for issue in issues}
+    smallest = {issue["kind"]: issue["id"] for issue in reversed(issues)}
     return Names(
         hot,
         failing,
@@ -51,6 +55,7 @@ def names_in(api: httpx.Client) -> Names:
         [page["calls"][0] for page in pages],
         [page["next"] for page in pages],
         f"{now - timedelta(weeks=1):%G-W%V}",
+        sorted({*largest.values(), *smallest.values()}),
     )
 
 
@@ -93,7 +98,13 @@ def _lists(path: str, names: Names, search: str) -> dict[str, list[str]]:
     texts += (
         {search: "no such words", **more} for more in ({"outcome": "invalid"}, {"service": names.rare["service"]})
     )
+    flags = [{"flag": kind} for kind in ("wrong_record", "omitted", "against_policy")]
+    flags += [{"flagged": "false"}, {"flag": "duplicate", **names.hot}, {"flag": "duplicate", "outcome": "error"}]
+    scores = [{"score": test} for test in ("task_success", "task_success=false", "rating<2", "rating>5", "unknown")]
+    scores += [{"score": "rating>5", **names.hot}, {"score": "rating<2", "flagged": "true"}]
     return {
+        "by flag": _each(path, periods(), flags),
+        "by score": _each(path, periods(), scores),
         "common filters": _each(path, periods(), common),
         "filters that match little or nothing": _each(path, periods()[1:], scarce),
         "text search": _each(path, periods(), texts),
@@ -107,6 +118,11 @@ def _ids(names: Names, parameter: str) -> list[Query]:
     return [{parameter: text} for text in (*ids, "0" * 32)]
 
 
+def _issue_lists(names: Names) -> list[str]:
+    choices = [{}, {"order": "lost"}, {"kind": "wrong_record"}, {"search": "invalid"}, names.hot]
+    return _each("/issues", choices) * 4
+
+
 def pages(names: Names) -> dict[str, list[str]]:
     scopes, service = _scopes(names), [{}, {"service": names.hot["service"]}]
     review = ("", "/retries", "/results", "/samples", "/labels", "/disagreements")
@@ -116,6 +132,9 @@ def pages(names: Names) -> dict[str, list[str]]:
         "One tool": _each("/tools", periods(), _tools(names)),
         **{f"Calls, {kind}": found for kind, found in _lists("/calls", names, "q").items()},
         "Calls, by any id": _each("/calls", _ids(names, "q")),
+        "Issues": _issue_lists(names),
+        "One issue": [f"/issues/{number}" for number in names.issues],
+        "Scores and teams": ["/scores", "/issues/teams"] * 5,
         "Retries": _each("/retries", periods(), [*scopes[:3], names.pair]),
         "Schemas": _each("/schemas", service) * 3,
         "One schema": _each("/schemas", _tools(names)) * 3,
@@ -138,6 +157,9 @@ def routes(names: Names) -> dict[str, list[str]]:
         **{f"`/calls`, {kind}": addresses for kind, addresses in _lists("/calls", names, "text").items()},
         "`/calls/lookup`": _each("/calls/lookup", _ids(names, "id")),
         "`/calls/{id}`": [f"/calls/{call['id']}" for call in names.calls] * 2,
+        "`/issues`": _issue_lists(names),
+        "`/issues/{id}`": [f"/issues/{number}" for number in names.issues],
+        "`/scores/names`, `/teams`": ["/scores/names", "/teams"] * 5,
         "`/schemas`": ["/schemas", *schemas] * 3,
         "`/reports`, those that are kept": ["/reports", *_each(f"/reports/{names.week}", [{}, {"format": "html"}])] * 3,
         "`/review`": review * 2,
@@ -148,4 +170,5 @@ def routes(names: Names) -> dict[str, list[str]]:
 
 def drawn_pages(names: Names) -> list[str]:
     paths = ("/", "/tools", "/calls", "/retries", "/schemas", "/review", "/review/results", "/alerts", "/reports")
+    paths += ("/issues", f"/issues/{names.issues[0]}", "/scores")
     return [*paths, *_each("/tools", [names.failing]), *_each("/schemas", [names.failing]), "/?range=30d"]

@@ -29,6 +29,7 @@ from toolwatch.core.db.engine import engine_for
 from toolwatch.core.db.migrate import migrate
 from toolwatch.core.db.scheduler import all_jobs
 from toolwatch.core.filters import floor_time
+from toolwatch.core.issues.reach import refresh_reach
 from toolwatch.core.review.examples import add_example_labels
 from toolwatch.core.schemas.inspection import refresh_inspections
 from toolwatch.core.settings import Settings
@@ -39,6 +40,7 @@ PERIOD = timedelta(days=30)
 _SKEW = 1.3  # the nth agent gets 1 / n^1.3 of the first one's traffic
 _LONGEST_TRACE = timedelta(seconds=15)
 
+# Ids are hexadecimal, so half of the conversations get `task_success`, and one trace in 16 a `rating`.
 _COPIES = """
     with copy as materialized (
         select number, moment, id, 'conversation-' || right(id, 12) as conversation,
@@ -50,6 +52,13 @@ _COPIES = """
         insert into traces (trace_id, conversation, user_id, received_at, body)
         select id, conversation, user_id, moment, overlay(body placing convert_to(id, 'UTF8') from id_at)
         from copy, lateral (select * from seed.traces where number = copy.number offset 0) as model
+    ), scored as (
+        insert into scores (subject, name, value, number, implied, time)
+        select 'conversation:' || conversation, 'task_success', to_jsonb(success), success::int, false, moment
+        from copy, lateral (select abs(hashtext(id) % 7) > 0 as success) as ending where id < '8'
+        union all
+        select 'trace:' || id, 'rating', to_jsonb(stars), stars, false, moment
+        from copy, lateral (select 1 + abs(hashtext(id) % 5) as stars) as ending where id >= 'f'
     )
     insert into calls ({columns}) select {values}
     from copy, lateral (
@@ -77,7 +86,9 @@ _COUNTERS = """
     select 'validation_errors', array[service, tool, parameter, rule], sum(calls) from error_counts
     where grain = 86400 group by 2
     union all
-    select 'records', array[service, 'traces', 'read'], 3 * sum(calls) from call_counts where grain = 86400 group by 2
+    select 'records', array[service, 'traces', 'read'], 3 * sum(calls) from call_counts where grain = 86400 group by 2;
+    delete from score_names;
+    insert into score_names (name, count) select name, count(*) from scores group by name
 """
 
 
@@ -203,9 +214,11 @@ def _build(engine: Engine, size: int) -> None:
 def _run_jobs(engine: Engine) -> None:
     """Leave them nothing to catch up on, as on a server that has been running."""
     for job in all_jobs():
+        _tell(f"Running the job: {job.name}")
         job.run(engine, Settings(), datetime.now(UTC))
     for _ in range(seed.TOOLS // 20):  # each round stops after a few seconds
         refresh_inspections(engine, datetime.now(UTC))
+        refresh_reach(engine, datetime.now(UTC))
 
 
 def _live_in(engine: Engine) -> None:

@@ -23,7 +23,7 @@ from playwright.sync_api import Page, sync_playwright
 from sqlalchemy import Engine
 
 from tests.support.product import COMMAND, Product
-from toolwatch.core.alerts.watch import check
+from toolwatch.core.db.scheduler import all_jobs, engine_for_jobs
 from toolwatch.core.settings import Settings
 
 from . import addresses
@@ -145,7 +145,15 @@ def reports(bench: Bench) -> None:
     for tool in edited:
         tool["parameters"]["properties"]["note"] = {"type": "string"}
     bench.row("A week's replay of the busiest tools", 10_000, replay, edited)
-    bench.row("An alert check", None, lambda _: check(bench.engine, Settings(), datetime.now(UTC)), range(5))
+
+
+def jobs(bench: Bench) -> None:
+    settings = Settings(database_url=bench.engine.url.render_as_string())
+    engine = engine_for_jobs(settings)
+    for job in all_jobs():
+        rounds = (datetime.now(UTC) for _ in range(3))
+        bench.row(f"A round of the job `{job.name}`", None, partial(job.run, engine, settings), rounds)
+    engine.dispose()
 
 
 def commands(bench: Bench) -> None:
@@ -167,7 +175,7 @@ def export_figures(product: Product, period: str) -> str:
     return f"`toolwatch export`: {lines:,} calls at {rate:,.0f} a second, start included, in {peak / 10**6:.0f} MB."
 
 
-GROUPS = {each.__name__: each for each in (pages, api, browser, review, reports, commands)}
+GROUPS = {each.__name__: each for each in (pages, api, browser, review, reports, jobs, commands)}
 
 
 @contextmanager

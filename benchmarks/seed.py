@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from hashlib import blake2b
 from itertools import count, cycle
+from random import Random
 from typing import NamedTuple
 
 import msgspec
@@ -18,11 +19,14 @@ from toolwatch.cli.demo.traffic import send_history
 from toolwatch.core.calls.definitions import definition_from, store_definitions
 from toolwatch.core.calls.rows import insert_calls, load_traces
 from toolwatch.core.calls.tables import definitions, traces
-from toolwatch.core.model import Call, Definition, Trace
+from toolwatch.core.checks.registry import kind_named
+from toolwatch.core.model import Call, Definition, Flag, Trace
 
 TOOLS, SERVICES = 200, 20
 MODELS = ("example-large", "example-small", "example-medium", "example-fast", "example-open")
 _SCALE = 0.3
+# The shares of successful calls that get a flag beside the demo's own, from a common kind to a very rare one.
+_ADDED_FLAGS = {"wrong_record": 0.02, "duplicate": 0.01, "unconfirmed": 0.005, "no_effect": 0.002, "omitted": 0.0002}
 _PLACEHOLDER = "".join(map(chr, range(31, -1, -1)))  # a trace id that resembles no other text
 
 
@@ -48,8 +52,17 @@ def demo_agents(connection: Connection) -> list[Agent]:
     return sorted(agents.values(), key=lambda agent: -len(agent.traces))
 
 
+def _added_flags(call: Call, chance: Random) -> list[Flag]:
+    if call.outcome != "ok":
+        return []
+    parameter = call.values[0].parameter if call.values else ""
+    kinds = [kind_named(name) for name, share in _ADDED_FLAGS.items() if chance.random() < share]
+    return [Flag(kind.name, parameter, "model", "The benchmark added this flag.") for kind in kinds]
+
+
 def _renamed(agent: Agent, number: int) -> Agent:
-    """The agent with tools, versions and models of its own."""
+    """The agent with tools, versions, models and flags of its own."""
+    chance = Random(number)
     service = f"service-{number % SERVICES + 1:02}"
     names: Mapping[str | None, str] = {tool.name: f"{tool.name}_{number + 1}" for tool in agent.tools}
     versions = {
@@ -66,6 +79,7 @@ def _renamed(agent: Agent, number: int) -> Agent:
             suggestion=names.get(old.suggestion, old.suggestion),
             version=versions.get(old.version, old.version),
             model=MODELS[(number + (old.model != LARGE_MODEL)) % len(MODELS)],
+            flags=[*old.flags, *_added_flags(old, chance)],
         )
 
     def trace(old: Trace) -> Trace:
