@@ -258,6 +258,7 @@ def dataset(size: int, folder: Path | None) -> Iterator[Engine]:
         if (filled_until := _filled_until(engine, size)) is None:
             _build(engine, size)
         else:
+            migrate(engine)
             _forget_ingested(engine)
             _fill(engine, filled_until, datetime.now(UTC))
             _run_jobs(engine)
