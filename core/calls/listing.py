@@ -23,6 +23,7 @@ from .tally import Counting, counting_of, tally
 # Each limit keeps that to about 100 ms a request.
 MOST_SEARCHED = 20_000  # of all calls, which lie side by side on disk
 _SPARSE_COST = 2  # times as slow among the calls of one tool or kind, since each lies on a page of its own
+_SCORE_COST = 4  # times as slow for a score, which takes two look-ups in another table for each call
 _SECOND_KIND_COST = 10  # times as slow for a second kind of problem, whose index is walked through every tool's calls
 
 _MOST_PERIODS = 120  # in one query; more are merged into one
@@ -114,11 +115,12 @@ def _where_to_look(connection: Connection, where: Filter, until: datetime | None
 
 def _most_searched(fields: Set[str], searched: Set[str]) -> int:
     """How many calls one request may test, given the filter's fields and those of them that no index serves."""
+    most = MOST_SEARCHED // _SCORE_COST if "score" in searched else MOST_SEARCHED
     if fields == searched:
-        return MOST_SEARCHED
+        return most
     if searched <= {"text", "agent", "score"}:
-        return MOST_SEARCHED // _SPARSE_COST
-    return MOST_SEARCHED // _SECOND_KIND_COST
+        return most // _SPARSE_COST
+    return most // _SECOND_KIND_COST
 
 
 def _key_at(connection: Connection, wanted: Sequence[ColumnElement[bool]], offset: int) -> _SortKey | None:

@@ -18,6 +18,7 @@ from sqlalchemy import (
     cast,
     func,
     literal_column,
+    or_,
     select,
     union_all,
 )
@@ -109,7 +110,9 @@ def counted(rollup: Rollup, where: Filter, step: int | None = None) -> Subquery:
 
 
 @lru_cache(maxsize=500)  # building a statement takes longer than running it
-def _statement(shape: _QueryShape, by: tuple[str, ...], measures: tuple[str, ...], some_tools: bool) -> Select[Any]:
+def _statement(
+    shape: _QueryShape, by: tuple[str, ...], measures: tuple[str, ...], some_tools: bool, skip_zeros: bool
+) -> Select[Any]:
     step = shape.step
     group_names = ("bucket", *by) if step else by
     positions = column_positions(len(group_names))
@@ -121,6 +124,8 @@ def _statement(shape: _QueryShape, by: tuple[str, ...], measures: tuple[str, ...
             groups.insert(0, bucket_of(rows.c.bucket, step).label("bucket"))
         sums = [cast(func.coalesce(func.sum(rows.c[name]), 0), BigInteger).label(name) for name in measures]
         query = select(*groups, *sums).group_by(*positions)
+        if skip_zeros:
+            query = query.where(or_(*(rows.c[name] != 0 for name in measures)))
         return query.where(among(rows.c.tool, (), "tools")) if narrow else query
 
     columns = {*by, *measures}
@@ -143,14 +148,16 @@ def tally(
     step: int | None = None,
     measures: Sequence[str] = (),
     tools: Collection[str] | None = None,
+    skip_zeros: bool = False,
 ) -> list[dict[str, Any]]:
     """Sum the measures (by default all) for each combination of `by`, and for each `bucket` if given a step.
 
     With nothing to group by there is exactly one row. A filter that the rollup lacks is counted from the calls,
-    which is slow over a long period. `tools` narrows to several tools at once.
+    which is slow over a long period. `tools` narrows to several tools at once. `skip_zeros` leaves out
+    the combinations whose measures are all zero, which is much quicker for rare ones.
     """
     shape, values = _shape(rollup, where, step)
-    statement = _statement(shape, tuple(by), tuple(measures or rollup.measures), tools is not None)
+    statement = _statement(shape, tuple(by), tuple(measures or rollup.measures), tools is not None, skip_zeros)
     result = connection.execute(statement, values if tools is None else {**values, "tools": list(tools)})
     names = tuple(result.keys())
     return [dict(zip(names, row, strict=True)) for row in result.all()]

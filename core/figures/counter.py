@@ -71,7 +71,9 @@ class CallCounter:
             tool_rows = rows
             if len(by_tool) > len(by):
                 measures = ["failure_not_found"]
-                tool_rows = tally(self.connection, call_counts, where, by=by_tool, step=step, measures=measures)
+                tool_rows = tally(
+                    self.connection, call_counts, where, by=by_tool, step=step, measures=measures, skip_zeros=True
+                )
             misses = [(ToolKey(row["service"], row["tool"]), row) for row in tool_rows if row["failure_not_found"]]
             lookups = self.lookups_among({tool for tool, _ in misses})
             for tool, row in misses:

@@ -132,16 +132,24 @@ def _with_base(row: Mapping[str, Any], bases: Mapping[ToolKey, int]) -> dict[str
     return {**row, "tool_calls": max(base, row["calls"])}  # calls may have arrived since the bases were read
 
 
+def _unranked_invalid(connection: Connection, where: Filter, bases: Mapping[ToolKey, int]) -> list[Problem]:
+    rows = tally(connection, error_counts, where, by=["service", "tool", "parameter", "rule"])
+    return [Problem("invalid", **_with_base(row, bases)) for row in rows]
+
+
+def _unranked_flags(connection: Connection, where: Filter, bases: Mapping[ToolKey, int]) -> list[Problem]:
+    rows = tally(connection, flag_counts, where, by=["service", "tool", "kind", "parameter"], measures=["calls"])
+    return [Problem(**_with_base(row, bases)) for row in rows]
+
+
 def invalid_problems(connection: Connection, where: Filter, bases: Mapping[ToolKey, int]) -> list[Problem]:
     """One for each parameter and rule, the worst first. `bases` are from `base_calls`."""
-    rows = tally(connection, error_counts, where, by=["service", "tool", "parameter", "rule"])
-    return worst_first(Problem("invalid", **_with_base(row, bases)) for row in rows)
+    return worst_first(_unranked_invalid(connection, where, bases))
 
 
 def flag_problems(connection: Connection, where: Filter, bases: Mapping[ToolKey, int]) -> list[Problem]:
     """One for each kind of flag and parameter, the worst first."""
-    rows = tally(connection, flag_counts, where, by=["service", "tool", "kind", "parameter"], measures=["calls"])
-    return worst_first(Problem(**_with_base(row, bases)) for row in rows)
+    return worst_first(_unranked_flags(connection, where, bases))
 
 
 def _error_problems(counter: CallCounter, where: Filter, tools: Sequence[ToolFigures]) -> list[Problem]:
@@ -151,7 +159,16 @@ def _error_problems(counter: CallCounter, where: Filter, tools: Sequence[ToolFig
     measures = {f"failure_{failure}": failure for failure in get_args(Failure)}
     names = {key.tool for key in failing}
     found = []
-    for row in tally(counter.connection, call_counts, where, by=ToolKey._fields, measures=list(measures), tools=names):
+    rows = tally(
+        counter.connection,
+        call_counts,
+        where,
+        by=ToolKey._fields,
+        measures=list(measures),
+        tools=names,
+        skip_zeros=True,
+    )
+    for row in rows:
         key = ToolKey(row["service"], row["tool"])
         for measure, failure in measures.items():
             if key not in failing or not row[measure]:
@@ -168,9 +185,9 @@ def problems_of(counter: CallCounter, where: Filter, tools: Sequence[ToolFigures
     bases = base_calls((tool.key, tool.calls) for tool in tools)
     found: list[Problem] = []
     if any(tool.invalid for tool in tools):
-        found += invalid_problems(counter.connection, where, bases)
+        found += _unranked_invalid(counter.connection, where, bases)
     if any(tool.flagged for tool in tools):
-        found += flag_problems(counter.connection, where, bases)
+        found += _unranked_flags(counter.connection, where, bases)
     if any(tool.error for tool in tools):
         found += _error_problems(counter, where, tools)
     for tool in tools:

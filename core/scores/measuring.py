@@ -19,7 +19,7 @@ from .sampling import SampledCall, sample_calls
 
 def _frame(connection: Connection, query: Select) -> pd.DataFrame:
     result = connection.execute(query)
-    return pd.DataFrame([tuple(row) for row in result], columns=list(result.keys()))
+    return pd.DataFrame([tuple(row) for row in result.all()], columns=list(result.keys()))
 
 
 def _members(connection: Connection, sampled: Sequence[SampledCall]) -> pd.DataFrame:

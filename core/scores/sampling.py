@@ -57,6 +57,6 @@ def sample_calls(connection: Connection, where: Filter) -> CallSample:
     sampled: list[SampledCall] = []
     for start, end, count in stretches:
         quota = min(count, ceil(count * MOST_CALLS / total))
-        rows = connection.execute(query.where(calls.c.time >= start, calls.c.time < end).limit(quota))
+        rows = connection.execute(query.where(calls.c.time >= start, calls.c.time < end).limit(quota)).all()
         sampled += (SampledCall(*row) for row in rows)
     return CallSample(sampled, len(sampled) / total if total > MOST_CALLS else 1.0)

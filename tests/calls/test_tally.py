@@ -52,3 +52,13 @@ def test_a_count_of_errors_agrees_with_the_calls_behind_it(engine, stored):
         assert tally(connection, error_counts, where)[0]["calls"] == wanted
         assert tally(connection, call_counts, where)[0]["calls"] == wanted
         assert connection.scalar(select(func.count()).select_from(calls).where(*conditions(where))) == wanted
+
+
+def test_skipping_zeros_leaves_out_nothing_else(engine, stored):
+    where = Filter(start=START + timedelta(seconds=777), end=START + timedelta(days=3, seconds=777))
+    asked = {"by": ["tool"], "step": 300, "measures": ["invalid", "error"]}
+    with engine.connect() as connection:
+        whole = tally(connection, call_counts, where, **asked)
+        skipping = tally(connection, call_counts, where, **asked, skip_zeros=True)
+    assert skipping == [row for row in whole if row["invalid"]]
+    assert 0 < len(skipping) < len(whole)
