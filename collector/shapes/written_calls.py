@@ -32,6 +32,7 @@ _NAMING_MARKUP = [
         rf"\bto=functions\.{_TOOL}",  # harmony
         rf"<tool_call>\s?{_TOOL}\s*(?=<arg_key>|</tool_call>|\{{)",  # GLM
         rf"<(?:start_function_call|\|tool_call)>call:{_TOOL}",  # Gemma
+        rf"(?m)^Action: {_TOOL}\s+Action Input:(?=\s*\{{)",  # ReAct
     )
 ]
 _TAGGED_ARGUMENT = re.compile(
@@ -51,23 +52,34 @@ _NAME_KEYS = ("name", "tool", "tool_name", "function", "function_name", "action"
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "tool_input", "action_input")
 _JSON_START = re.compile(rf"""\{{\s*["'](?:{"|".join((*_NAME_KEYS, *_ARGUMENT_KEYS))}|type|id)["']\s*:""")
 _NAME_IN_BROKEN_JSON = re.compile(rf"""\{{\s*["']name["']\s*:\s*["']{_TOOL}["']""")
-_PYTHON_CALLS = re.compile(r"(?:\A\s*\[|default_api\.|(?:tag|start)\|>\[?|```tool_code\s+)(?=[A-Za-z_][\w.]*\()")
-_PYTHON_END = re.compile(r"<\||```|\Z")
+_NAME_THEN_ARGUMENTS = re.compile(rf"""{_NAME_IN_BROKEN_JSON.pattern}\s*,\s*["'](?:arguments|parameters)["']""")
+_PYTHON_CALLS = re.compile(
+    r"(?:\A\s*\[|default_api\.|<\|\w{0,20}(?:tag|start)\|>\[?|<tool_call>\s*|```tool_code\s+)"
+    r"(?=[A-Za-z_][\w.]*\()"
+)
+_PYTHON_END = re.compile(r"<\||</tool_call>|```|\Z")
 _decode_json = json.JSONDecoder().raw_decode
 
 _BRACKET = re.compile(r"[<{\[(]")
 _has_sign_of_call = detector(
     r"<function|invoke name=|TOOL_CALLS|tool.call|to=functions\.|function_call|default_api\.|```tool_code|\|python_"
+    r"|Action Input:"
     rf"""|["'](?:{"|".join(_NAME_KEYS)})["']\s*:|^\s*\[[\w.]+\("""
 )
 
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
-_MARKUP = re.compile(r"<[^<>]{1,40}>|\[TOOL_CALLS\]|```\w*|[\[\]{},;]")
+_MARKUP = re.compile(
+    r"<\|(?:channel|start)\|>\w+|<[^<>]{1,40}>|\bprint\(|\bfunctools\b|"
+    r"\[TOOL_CALLS\]|```\w*|[\[\]{},;]"
+)
+_ENVELOPE = re.compile(r'\{\s*"(?:tool_calls|function_call|tool_call)"\s*:')  # JSON around the calls
 _EXPLAINS = re.compile(
-    r"(?<![@.])\bexamples?\b(?!\.\w)|\be\.g\.|\bfor instance\b|\bsuch as\b|\blooks? like\b|\blike (?:this|so)\b"
+    r"(?<![@.])\bexamples?\b(?!\.\w)|\be\.g\.|\bfor instance\b|\bsuch as\b|(?<!\bit )\blooks? like\b"
+    r"|\blike (?:this|so)\b"
     r"|\bsyntax\b|\btemplate\b|\b(?:this|following|the) format\b|\bformat (?:is|of|for)\b|\bwould\b(?! you| like)"
     r"|\byou(?:'d|'ll| can| could| should| need to| may| must)? (?:call|use|send|write|invoke|run|pass|emit)\b"
     r"|\b(?:here's|here is|this is|that's|that is) (?:how|what)\b|\bI (?:called|sent|used|ran|made)\b|\bmeans\b"
+    r"|\b(?:this|that|which) (?:tells|asks|instructs)\b"
     r"|\b(?:earlier|previous|last) (?:tool |function )?call\b|\b(?:log|docs|documentation) (?:shows?|says?)\b",
     re.IGNORECASE,
 )
@@ -78,6 +90,18 @@ _ASKS_TO_SEE = re.compile(
     r"|\bhow (?:do|would|can|to)\b.{0,12}\b(?:call|invoke)\b",
     re.IGNORECASE,
 )
+_AWAITS_USER = re.compile(
+    r"\b(?:shall|should|may) I\b|\b(?:want|like) me to\b|\b(?:if|once|when|after) you\b"
+    r"|\blet me know if (?:that|this)\b"
+    r"|\bplease (?:confirm|approve)\b|\byour (?:approval|confirmation)\b",
+    re.IGNORECASE,
+)
+_ANNOUNCES = re.compile(
+    r"\b(?:let me|let.s|I.ll|I will(?! not)|I(?:.m| am) (?:going to|now|\w+ing)|(?:I|we) (?:need|have) to|one moment"
+    r"|(?:re)?trying|checking|calling|looking|searching|fetching|running|action)\b",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _ASKS_TO_WAIT = re.compile(r"\b(?:wait|moment|hold on|let me|I'll|I will)\b", re.IGNORECASE)
 # How a framework that parses calls out of text gives the model their results, in the user's voice.
 _RESULT_OPENINGS = ("<tool_response>", "<tool_result>", "<function_results>", "[TOOL_RESULTS]", "Observation:")
@@ -152,15 +176,28 @@ def _meant_calls(text: str, asked: str | None) -> list[Line]:
     found = [call for call in _find(text) if not _is_quoted(text, call)]
     if not found:
         return []
-    before = _MARKUP.sub("", text[: found[0].start]).strip()[-_CONTEXT:]
+    before = _MARKUP.sub("", _ENVELOPE.sub("", text[: found[0].start])).strip()[-_CONTEXT:]
     after = _MARKUP.sub("", text[found[-1].end :]).strip()[:_CONTEXT]
-    if _EXPLAINS.search(before) or _EXPLAINS.search(after):
+    if _EXPLAINS.search(after) or _AWAITS_USER.search(after):
+        return []
+    if before and not _leads_to_call(before, has_markup=found[0].has_markup):
         return []
     is_fenced = text.count("```", 0, found[0].start) % 2 == 1
     goes_on = after and not _ASKS_TO_WAIT.search(after)
     if goes_on and (is_fenced or not found[0].has_markup):
         return []
     return [Line("call", call.arguments, call.tool, failed=True) for call in found]
+
+
+def _leads_to_call(before: str, *, has_markup: bool) -> bool:
+    """Whether the words before a call show that it is meant. There are too many ways to quote one to list them."""
+    last_sentence = _SENTENCE_END.split(before)[-1]
+    if _EXPLAINS.search(last_sentence) or _AWAITS_USER.search(last_sentence):
+        return False
+    if _ANNOUNCES.search(last_sentence) or last_sentence.startswith("Thought:"):
+        return True
+    # A template's markup needs no announcement, as long as it is not the object of a sentence.
+    return has_markup and before.endswith((".", "!")) and not _EXPLAINS.search(before)
 
 
 def _is_quoted(text: str, call: _Found) -> bool:
@@ -211,8 +248,17 @@ def _json_calls(text: str) -> Iterator[_Found]:
         position = end or opening.end()
         if end and (call := _as_call(parse_or_text(text[start:end]), has_markup=has_markup)):
             yield _Found(start, end, *call, has_markup)
-        elif not end and has_markup and (name := _NAME_IN_BROKEN_JSON.match(text, start)):
+        elif (
+            not end
+            and (has_markup or _is_whole_message(text, start))
+            and (name := _NAME_IN_BROKEN_JSON.match(text, start))
+        ):
             yield _Found(start, len(text), name["tool"], text[start:], has_markup)
+
+
+def _is_whole_message(text: str, start: int) -> bool:
+    """Whether the text is one object, however broken, that opens with a tool's name and its arguments."""
+    return start == 0 and text.rstrip().endswith("}") and bool(_NAME_THEN_ARGUMENTS.match(text))
 
 
 def _as_call(value: Json, *, has_markup: bool) -> tuple[str, str] | None:
