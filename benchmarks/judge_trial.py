@@ -31,12 +31,12 @@ from toolwatch.core.calls.listing import stream_calls
 from toolwatch.core.calls.rows import load_traces
 from toolwatch.core.db.engine import open_database
 from toolwatch.core.filters import Filter
-from toolwatch.core.judge.calibration import DEFAULT_THRESHOLD, THRESHOLDS
+from toolwatch.core.judge.amendments import flag_of
+from toolwatch.core.judge.calibration import DEFAULT_THRESHOLD, THRESHOLDS, confidence_of_wrong, is_flagged
 from toolwatch.core.judge.cases import load_case
 from toolwatch.core.judge.judging import open_judge
 from toolwatch.core.judge.model import CallQuestion, StoredVerdict
 from toolwatch.core.judge.prompt import instructions_for, write_prompt
-from toolwatch.core.judge.service import flags_of
 from toolwatch.core.judge.verdicts import load_verdicts
 from toolwatch.core.model import Call
 from toolwatch.core.settings import Settings
@@ -156,7 +156,7 @@ def _print_scores(
         alone, both = [], []
         for call in calls:
             verdict = verdicts.get(CallQuestion(call.id))
-            flags = flags_of(verdict, threshold) if verdict else []
+            flags = [flag_of(verdict)] if verdict and is_flagged(confidence_of_wrong(verdict), threshold) else []
             alone.append(replace(call, flags=flags, errors=[]))
             both.append(replace(call, flags=call.flags + flags))
         default = " (default)" if threshold == DEFAULT_THRESHOLD else ""

@@ -1,7 +1,6 @@
 """Have calls show the judge's verdicts: a confident `wrong` as a flag, and a retry that it rejects as rejected."""
 
 from collections.abc import Collection
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Engine, Row, exists, func, select
@@ -16,7 +15,7 @@ from ..model import Flag
 from ..settings import Settings
 from .amendment_tables import thresholds
 from .calibration import DEFAULT_THRESHOLD
-from .model import Question
+from .model import Question, StoredVerdict
 from .tables import verdicts
 
 _TRACES_AT_ONCE = 100
@@ -46,12 +45,16 @@ def _amends(connection: Connection, settings: Settings) -> ColumnElement[bool]:
     return verdicts.c.verdict.is_not(None) & (confidence > 0) & (flags | rejects)
 
 
-def _amendment_of(verdict: Row[Any]) -> Amendment:
-    if verdict.question == "retry":
-        return Amendment(is_wrong=False)
-    flag = Flag(verdict.kind, verdict.parameter, "model", verdict.reason, basis="judge", declared=verdict.declared)
+def flag_of(verdict: Row[Any] | StoredVerdict) -> Flag:
+    """The flag that a `wrong` verdict on a call raises."""
+    kind = verdict.kind or ""
+    flag = Flag(kind, verdict.parameter, "model", verdict.reason, basis="judge", declared=verdict.declared)
     flag.confidence = verdict.confidence
-    return Amendment(added=(flag,))
+    return flag
+
+
+def _amendment_of(verdict: Row[Any]) -> Amendment:
+    return Amendment(is_wrong=False) if verdict.question == "retry" else Amendment(added=(flag_of(verdict),))
 
 
 def apply_verdicts(connection: Connection, settings: Settings, trace_ids: Collection[str]) -> None:
@@ -65,13 +68,11 @@ def apply_verdicts(connection: Connection, settings: Settings, trace_ids: Collec
     amend(connection, changes)
 
 
-def apply_outstanding(engine: Engine, settings: Settings, judged_since: datetime | None = None) -> None:
+def apply_outstanding(engine: Engine, settings: Settings) -> None:
     """Amend every call that does not show its verdict as the present threshold has it."""
     with engine.connect() as connection:
         amends = _amends(connection, settings)
         judged = select(verdicts.c.trace_id)
-        if judged_since:
-            judged = judged.where(verdicts.c.judged_at >= judged_since)
         missing = connection.scalars(judged.where(amends, ~_IS_APPLIED)).all()
         outdated = connection.scalars(judged.where(~amends, _IS_APPLIED)).all()
     trace_ids = sorted({*missing, *outdated})

@@ -15,6 +15,7 @@ from ..llm.endpoint import Endpoint, endpoint_of
 from ..llm.faults import LONGEST_WAIT_SECONDS, MOST_ATTEMPTS, ModelFault, with_retries
 from ..settings import Settings
 from . import ledger, verdicts
+from .amendments import apply_verdicts
 from .answers import SCHEMA, read_answer
 from .cases import lock_case
 from .guidance import load_guidance
@@ -108,6 +109,9 @@ class Judge:
                 verdicts.save(connection, subject, token, outcome.answer)
             elif outcome.error:
                 verdicts.fail(connection, subject, token, outcome.error)
+        if outcome.answer:
+            with self.engine.begin() as connection:
+                apply_verdicts(connection, self.settings, [case.trace.id])
         return outcome
 
     def judge(

@@ -13,12 +13,11 @@ from ..calls.rows import find_call
 from ..errors import Missing, UserError
 from ..filters import Filter, without_content
 from ..llm.endpoint import endpoint_of
-from ..model import Flag
 from ..review.blind import hidden_from
 from ..review.estimates import weighted_items
 from ..settings import Settings
 from . import ledger, verdicts
-from .calibration import Labelled, confidence_of_wrong, is_flagged, threshold_from
+from .calibration import Labelled, confidence_of_wrong, threshold_from
 from .cases import load_case, lock_case, may_be_sent
 from .evaluation import labelled_examples
 from .evidence import labelled_verdicts, verdicts_of_items
@@ -58,13 +57,6 @@ class CallVerdicts(NamedTuple):
     call: StoredVerdict | None
     retry: StoredVerdict | None
     hidden: bool = False  # the call awaits the actor's label, so its verdicts are left out
-
-
-def flags_of(verdict: StoredVerdict, threshold: float) -> list[Flag]:
-    """The flag of a confident `wrong` verdict on a call. Any other verdict has none."""
-    if verdict.kind is None or not is_flagged(confidence_of_wrong(verdict), threshold):
-        return []
-    return [Flag(verdict.kind, verdict.parameter, "model", verdict.reason, basis="judge", declared=verdict.declared)]
 
 
 def threshold(connection: Connection, settings: Settings) -> float:

@@ -12,7 +12,6 @@ from ..components import (
     COLOURS,
     LABELS,
     Row,
-    badge,
     call_link,
     code_block,
     conversation,
@@ -33,8 +32,7 @@ from ..components import (
     verdict_badge,
 )
 from ..components.conversation import indented
-from ..components.flags import advice_on, evidence_at, flag_note
-from ..judge.flags import marked_badges
+from ..components.flags import advice_on, evidence_at, flag_badges, flag_note, rejection_note, retry_badge
 from ..judge.verdict import verdict_section
 from ..review import send_to_review_button
 from ..scores.parts import scores_section
@@ -102,7 +100,9 @@ def _failures(call: Call) -> Children:
         notes.append(_note("unknown_tool", ["No such tool.", nearest]))
     if call.replaced_by:
         successor = call_link(name(call.replacement or ""), call.replaced_by)
-        notes.append(_note("replaced", ["Given up for ", successor], call.retry_reason))
+        notes.append(
+            _note("replaced", ["Given up for ", successor, rejection_note(call.retry_rejected)], call.retry_reason)
+        )
     if call.recovery:
         tries = f" after {plural(call.attempts, 'more call')}" if call.attempts else ""
         notes.append(html.P(f"{_RECOVERIES[call.recovery]}{tries}.", className="muted"))
@@ -186,8 +186,8 @@ def _head(view: View, opened: OpenedCall) -> Children:
     tool = link(name(call.tool), view.link("/tools", service=call.service, tool=opened.tool_group))
     badges = [
         outcome_badge(call),
-        call.replaced_by and badge(LABELS["replaced"], "replaced"),
-        *marked_badges(call.flags),
+        call.replaced_by and retry_badge(call, LABELS["replaced"]),
+        *flag_badges(call.flags),
     ]
     facts = [
         moment(call.time, view.zone, seconds=True),

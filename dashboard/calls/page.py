@@ -40,6 +40,7 @@ _TABS = {
     "Unknown tools": ("unknown_tool", {"outcome": "unknown_tool"}),
 }
 _TAB_FIELDS = (
+    "basis",
     "outcome",
     "accepted",
     "replaced",

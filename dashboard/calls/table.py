@@ -7,9 +7,8 @@ from dash import html
 from ...core.figures.failures import gist_of
 from ...core.filters import Filter
 from ...core.model import Call, Flag, counted_name
-from ..components import Column, Row, badge, call_link, duration, moment, name, outcome_badge, shown, table
-from ..components.flags import reason_of
-from ..judge.flags import marked_badges
+from ..components import Column, Row, call_link, duration, moment, name, outcome_badge, shown, table
+from ..components.flags import flag_badges, reason_of, retry_badge
 from ..shell.view import Children, View
 
 _LONGEST = 220
@@ -48,9 +47,9 @@ def _badges(call: Call, wanted: Filter) -> list[Children]:
     if call.outcome != "ok" or not (call.replaced_by or call.flags):
         badges.append(outcome_badge(call))
     if call.replaced_by:
-        badges.append(badge("Retry", "replaced"))
+        badges.append(retry_badge(call, "Retry"))
     if leading := _leading_flag(call, wanted):
-        badges += marked_badges([leading, *call.flags])
+        badges += flag_badges([leading, *call.flags])
     return badges
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dash import html
 
 from ...core.figures.flags import flag_kind
-from ...core.model import Flag, Message, Place
+from ...core.model import Call, Flag, Message, Place, Rejection
 from ...core.phrases import split_code
 from ..shell.view import Children
 from .colours import COLOURS, badge
@@ -13,19 +13,41 @@ from .conversation import speaker_of, unescaped
 from .text import name, shown
 
 _BLAMES = {"model": "Blames the model", "tool": "Blames the tool"}
+_REJECTIONS: dict[Rejection, str] = {
+    "reviewers": "Reviewers rejected it, so it does not count.",
+    "judge": "The judge rejected it, so it does not count.",
+    "set_aside": "Its kind is set aside for this tool, so it does not count.",
+}
 _MOST_QUOTES = 3
 _LONGEST_QUOTE = 120
 
 
 def flag_badge(flag: Flag) -> Children:
+    """The flag's kind, marked if the judge raised it or it was rejected."""
     kind = flag_kind(flag.kind)
-    return badge(kind.title, "flagged", title=kind.meaning)
+    title, about = kind.title, kind.meaning
+    if flag.basis == "judge":
+        title, about = f"Judge: {title}", f"Raised by the model judge. {about}"
+    if flag.rejected:
+        return badge(html.S(title), "unknown", title=_REJECTIONS[flag.rejected])
+    return badge(title, "flagged", title=about)
 
 
 def flag_badges(flags: Sequence[Flag]) -> list[Children]:
-    """One badge for each kind."""
-    by_kind = {flag.kind: flag for flag in flags}
-    return [flag_badge(flag) for flag in by_kind.values()]
+    """One badge for each kind and basis, in the flags' order, with the rejected ones apart."""
+    distinct = {(flag.kind, flag.basis, flag.rejected): flag for flag in flags}
+    return [flag_badge(flag) for flag in distinct.values()]
+
+
+def retry_badge(call: Call, title: str) -> Children:
+    """The mark of a call that was given up for another tool."""
+    if call.retry_rejected:
+        return badge(html.S(title), "unknown", title=_REJECTIONS[call.retry_rejected])
+    return badge(title, "replaced")
+
+
+def rejection_note(rejection: Rejection | None) -> Children:
+    return html.P(html.Strong(_REJECTIONS[rejection])) if rejection else None
 
 
 def reason_of(flag: Flag) -> str:
@@ -54,4 +76,5 @@ def flag_note(flag: Flag, *more: Children) -> Children:
     """A flag's kind, parameter, blame and reason, and then whatever else the page has to say of it."""
     head = html.Header([flag_badge(flag), flag.parameter and name(flag.parameter), html.Small(_BLAMES[flag.by])])
     reason = html.P(shown(reason_of(flag), 1000), dir="auto")
-    return html.Div([head, reason, *more], className="flag-note", style={"--tone": COLOURS["flagged"]})
+    tone = COLOURS["unknown" if flag.rejected else "flagged"]
+    return html.Div([head, rejection_note(flag.rejected), reason, *more], className="flag-note", style={"--tone": tone})

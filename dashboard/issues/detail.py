@@ -115,7 +115,8 @@ def _cause_card(found: IssueInFull) -> Children:
 def _what_went_wrong(problem: Problem, call: Call) -> str:
     """The words that are about this problem, of all that a call may have."""
     place = problem.parameter
-    reasons = [flag.reason for flag in call.flags if (flag.kind, counted_name(flag)) == (problem.kind, place)]
+    rule_flags = [flag for flag in call.flags if flag.basis == "rule"]  # a verdict may have to stay hidden
+    reasons = [flag.reason for flag in rule_flags if (flag.kind, counted_name(flag)) == (problem.kind, place)]
     reasons += [error.message for error in call.errors if (error.rule, counted_name(error)) == (problem.rule, place)]
     if problem.kind == "replaced":
         reasons.append(call.retry_reason or "")

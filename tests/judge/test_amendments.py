@@ -15,7 +15,7 @@ from toolwatch.core.calls.export import record_of
 from toolwatch.core.calls.queue import enqueue
 from toolwatch.core.figures import service as figures
 from toolwatch.core.filters import Filter, filter_from
-from toolwatch.core.judge.amendment_jobs import apply_new_verdicts, follow_threshold
+from toolwatch.core.judge.amendment_jobs import follow_threshold
 from toolwatch.core.model import Flag
 from toolwatch.core.review.snapshots import candidates_for
 from toolwatch.core.review.store.frame import stratum_counts
@@ -30,7 +30,6 @@ def judge(engine, actor, model):
     def judge(reply=FORBIDDEN):
         model.reply = reply if callable(reply) else lambda request: reply
         judge_all(actor())
-        apply_new_verdicts(engine, actor().settings, datetime.now(UTC))
 
     return judge
 

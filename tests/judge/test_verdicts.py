@@ -13,14 +13,16 @@ from tests.review.traffic import followed
 from tests.support.calls import make_trace, store
 from tests.support.stored import tables_holding
 from tests.support.telemetry import answers, asks, chat, execution, new_trace, says, user
+from toolwatch.core.calls.listing import stream_calls
 from toolwatch.core.calls.queue import enqueue
 from toolwatch.core.errors import Forbidden, Missing, UserError
+from toolwatch.core.filters import Filter
 from toolwatch.core.judge import service, verdicts
 from toolwatch.core.judge.jobs import judge_requests
 from toolwatch.core.judge.judging import MOST_OUTPUT_TOKENS
 from toolwatch.core.judge.ledger import BudgetSpent, Spending
 from toolwatch.core.judge.tables import verdicts as table
-from toolwatch.core.model import UNDECLARED, Flag, Trace
+from toolwatch.core.model import UNDECLARED, Trace
 
 TOKENS = INPUT_TOKENS + OUTPUT_TOKENS
 QUOTING = answer("wrong", "against_policy", "zqkey", reason="The user said zqwords.")
@@ -42,8 +44,9 @@ def test_a_confident_wrong_verdict_is_a_flag_and_viewers_get_no_content(engine, 
     judge_all(actor())
     verdict = service.verdicts_on(actor("reviewer"), call.id).call
     assert (verdict.model, verdict.chosen, verdict.chance) == ("small", "command", None)
-    flag = Flag("against_policy", "zqkey", "model", "The user said zqwords.", basis="judge", declared=False)
-    assert (service.flags_of(verdict, 0.9), service.flags_of(verdict, 0.91)) == ([flag], [])
+    (flag,) = next(stream_calls(engine, Filter(flag="against_policy"))).flags
+    assert (flag.parameter, flag.reason) == ("zqkey", "The user said zqwords.")
+    assert (flag.basis, flag.confidence) == ("judge", 0.9)
     for_viewer = service.verdicts_on(actor("viewer"), call.id)
     assert (for_viewer.call.kind, "zq" in repr(for_viewer)) == ("against_policy", False)
 
@@ -97,7 +100,7 @@ def test_a_retry_gets_a_second_question_which_raises_no_flag(engine, actor, mode
     judge_all(actor())
     found = service.verdicts_on(actor(), first.id)
     assert (found.call.verdict, found.retry.verdict, len(model.requests)) == ("right", "wrong", 3)
-    assert service.flags_of(found.retry, 0.5) == []
+    assert list(stream_calls(engine, Filter(basis="judge"))) == []
 
 
 def test_only_the_named_services_the_filter_and_the_limit_are_sent(engine, actor, model):

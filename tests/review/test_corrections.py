@@ -72,6 +72,14 @@ def test_a_rejected_flag_leaves_the_counts_and_comes_back(engine, admin):
         assert len(list(stream_calls(engine, Filter(flag="duplicate")))) == counts
 
 
+def test_the_drawer_says_that_a_rejected_flag_does_not_count(engine, admin, dashboard, page):
+    (call,) = store(engine, [duplicate()])
+    label(admin, call, "correct")
+    page.goto(f"{dashboard}/calls?call={call.id}")
+    expect(page.locator(".drawer .flag-note")).to_contain_text("Reviewers rejected it", timeout=60_000)
+    expect(page.locator("#page tbody .badge s")).to_have_text("Duplicate change", timeout=60_000)
+
+
 def test_a_disputed_label_rejects_nothing(engine, admin, reviewer):
     (call,) = store(engine, [duplicate()])
     label(admin, call, "correct")
