@@ -38,7 +38,7 @@ def _faults(faults: Sequence[RecentFault]) -> Children:
 
 
 def _off_card() -> Children:
-    how = "Nothing leaves this machine for it. To turn it on, set these and restart. docs/judge.md lists the providers."
+    how = "Nothing leaves this machine for it. To turn it on, set these and restart."
     return card("Judge", html.P(how, className="muted"), code_block(_TURN_ON), about=_ABOUT, actions=badge("Off"))
 
 
