@@ -48,12 +48,13 @@ class Databases:
         engine = engine_for(self._url(name := self._copy(original)))
         fill(engine)
         engine.dispose()
-        # A database is copied only while it has no sessions, and Citus keeps some of its own.
-        self._everywhere(
-            f"alter database {name} allow_connections false",
-            f"select pg_terminate_backend(pid) from pg_stat_activity where datname = '{name}'",
-        )
+        self._close(name)  # a database is copied only while it has no sessions
         return name
+
+    def _close(self, name):
+        """End the database's sessions, of which Citus keeps some of its own, and let no new one begin."""
+        self._everywhere(f"alter database {name} allow_connections false")
+        self._everywhere(f"select pg_terminate_backend(pid) from pg_stat_activity where datname = '{name}'")
 
     def _copy(self, template):
         self._names.add(name := f"test_{uuid4().hex}")
@@ -70,6 +71,12 @@ class Databases:
 
 class ShardedDatabases(Databases):
     """Citus is set up in each database anew, so each is made on every node. An empty one is ready to distribute."""
+
+    def drop(self, url):
+        # Else one node's maintenance daemon may connect to another in the middle of the drop, which then fails.
+        if (name := make_url(url).database) in self._names:
+            self._close(name)
+        super().drop(url)
 
     def _empty_template(self):
         coordinator = self.servers[0]
