@@ -4,13 +4,15 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, cast, func, literal, or_
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, Connection, Text, cast, func, literal, or_
 from sqlalchemy.dialects.postgresql import JSONPATH
 
+from ..db.citus import sharded_tables
 from ..filters import Filter, narrowing
 from ..model import trace_id_of
 from .rows import FlagKey
-from .scores import has_score
+from .scores import has_score, has_score_on_shards
 from .tables import COUNTED_AS_FLAGGED, COUNTED_AS_REPLACED, FAILED, HAS_FLAGS, SUSPECT, calls
 
 
@@ -66,7 +68,7 @@ _CONDITIONS: dict[str, Callable[[Any], ColumnElement[bool]]] = {
 
 
 def conditions(where: Filter) -> list[ColumnElement[bool]]:
-    """The conditions that a call must meet to pass the filter."""
+    """The conditions that a call must meet to pass the filter. If it may have a score, use `conditions_on`."""
     found = [_CONDITIONS[name](value) for name, value in narrowing(where).items() if name not in _PAIRED]
     of_error = enumerate((where.parameter, where.rule))
     if fault := {place: value for place, value in of_error if value is not None}:
@@ -75,3 +77,11 @@ def conditions(where: Filter) -> list[ColumnElement[bool]]:
     if key := {name: value for name, value in of_flag.items() if value is not None}:
         found.append(has_flag(**key, rejected=None))
     return found
+
+
+def conditions_on(connection: Connection, where: Filter, *bounds: ColumnElement[bool]) -> list[ColumnElement[bool]]:
+    """The bounds and the filter's conditions, with its score in the form that this database can run."""
+    if where.score is None or not sharded_tables(connection):
+        return [*bounds, *conditions(where)]
+    others = [*bounds, *conditions(replace(where, score=None))]
+    return [*others, has_score_on_shards(where.score, others)]

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Engine, false, or_, select, tu
 from ..errors import UserError
 from ..filters import EARLIEST, LATEST, Filter, narrowing
 from ..model import Call
-from .conditions import conditions
+from .conditions import conditions, conditions_on
 from .rollup_tables import DAY, HOUR, flag_counts
 from .rows import CALL_COLUMNS, call_from, find_call
 from .tables import calls, traces
@@ -150,7 +150,8 @@ def list_calls(connection: Connection, where: Filter, cursor: str | None = None,
     if horizon:
         bounds += [calls.c.time >= horizon.time, tuple_(*_ORDER) >= tuple(horizon)]
 
-    query = select(*CALL_COLUMNS).where(*bounds, *conditions(where)).order_by(*_NEWEST_FIRST).limit(limit + 1)
+    wanted = conditions_on(connection, where, *bounds)
+    query = select(*CALL_COLUMNS).where(*wanted).order_by(*_NEWEST_FIRST).limit(limit + 1)
     found = [call_from(row) for row in connection.execute(query)]
     if len(found) > limit:
         last = found[limit - 1]
@@ -174,7 +175,7 @@ def filter_for_id(connection: Connection, text: str, *, users: bool) -> Filter |
 
 def stream_calls(engine: Engine, where: Filter) -> Iterator[Call]:
     """Every matching call as of one moment, oldest first, in constant memory."""
-    query = select(*CALL_COLUMNS).where(*conditions(where))
-    query = query.order_by(calls.c.time, calls.c.step, calls.c.position, calls.c.id)
     with engine.connect() as connection:
+        query = select(*CALL_COLUMNS).where(*conditions_on(connection, where))
+        query = query.order_by(calls.c.time, calls.c.step, calls.c.position, calls.c.id)
         yield from map(call_from, connection.execute(query.execution_options(yield_per=500)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Engine, exists, false, func, select, tuple_
 
-from ..calls.conditions import conditions
+from ..calls.conditions import conditions, conditions_on
 from ..calls.definitions import load_definitions
 from ..calls.tables import FLAGGED, REPLACED, calls, traces
 from ..checks.tool_purpose import only_reads
@@ -33,9 +33,9 @@ class Lot(NamedTuple):
     number: float  # evenly spread between 0 and 1, and the same whenever it is drawn
 
 
-def _within(settings: Settings, where: Filter) -> list[ColumnElement[bool]]:
+def _within(connection: Connection, settings: Settings, where: Filter) -> list[ColumnElement[bool]]:
     services = [among(calls.c.service, settings.judge_services)] if settings.judge_services else []
-    return [*conditions(where), *services, _HAS_CONTENT]
+    return [*conditions_on(connection, where), *services, _HAS_CONTENT]
 
 
 def _is_open(settings: Settings, question: Question) -> ColumnElement[bool]:
@@ -56,7 +56,9 @@ def _shuffled(seed: str) -> ColumnElement[str]:
 def open_subjects(engine: Engine, settings: Settings, where: Filter) -> Iterator[CallQuestion]:
     """Every open question about the matching calls, newest first."""
     order = (calls.c.time, calls.c.id)
-    query = select(*order, _is_open(settings, "call"), _is_open(settings, "retry")).where(*_within(settings, where))
+    with engine.connect() as connection:
+        within = _within(connection, settings, where)
+    query = select(*order, _is_open(settings, "call"), _is_open(settings, "retry")).where(*within)
     first_page = query.order_by(*(column.desc() for column in order)).limit(_PAGE)
     page = first_page
     while True:
@@ -76,7 +78,7 @@ def open_subjects(engine: Engine, settings: Settings, where: Filter) -> Iterator
 def _some_open(
     connection: Connection, settings: Settings, where: Filter, question: Question, kind: ColumnElement[bool], most: int
 ) -> list[CallQuestion]:
-    query = select(calls.c.id).where(*_within(settings, where), kind, _is_open(settings, question))
+    query = select(calls.c.id).where(*_within(connection, settings, where), kind, _is_open(settings, question))
     call_ids = connection.scalars(query.order_by(_shuffled("priority")).limit(most))
     return [CallQuestion(call_id, question) for call_id in call_ids]
 
@@ -108,5 +110,6 @@ def review_subjects(connection: Connection, settings: Settings, since: datetime,
 def lowest_lots(connection: Connection, settings: Settings, where: Filter, count: int) -> list[Lot]:
     """The matching calls with the lowest numbers, lowest first, whether or not they have been judged."""
     lot = _shuffled("sample").label("lot")
-    rows = connection.execute(select(calls.c.id, lot).where(*_within(settings, where)).order_by(lot).limit(count))
+    query = select(calls.c.id, lot).where(*_within(connection, settings, where))
+    rows = connection.execute(query.order_by(lot).limit(count))
     return [Lot(call_id, int(digest[:_HEX_DIGITS], 16) / 16**_HEX_DIGITS) for call_id, digest in rows]

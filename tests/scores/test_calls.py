@@ -3,10 +3,14 @@ import io
 import json
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from tests.support.product import http
 from tests.support.scores import turn
+from toolwatch.core.calls.listing import list_calls
+from toolwatch.core.filters import Filter
+from toolwatch.core.judge.selection import open_subjects
 
 
 @pytest.fixture
@@ -47,6 +51,16 @@ def test_calls_are_filtered_by_the_score_that_they_show(traffic, dashboard):
         assert ("".join(call["tool"] for call in reversed(listed)), len(exported)) == (tools, len(tools)), test
     for test in ("=1", "success<pass", "success=", "a\0"):
         assert http.get(f"{dashboard}/api/v1/calls", params={"score": test}).status_code == 400
+
+
+def test_a_score_narrows_other_filters_later_pages_and_the_judges_calls(traffic, engine, settings):
+    where = Filter(score="success<1")
+    with engine.connect() as connection:
+        first = list_calls(connection, where, limit=1)
+        second = list_calls(connection, where, first.next_cursor, limit=1)
+        assert [call.tool for call in first.calls + second.calls] == ["c", "b"]
+        assert [call.tool for call in list_calls(connection, replace(where, conversation="mixed")).calls] == ["c"]
+    assert [subject.call for subject in open_subjects(engine, settings, where)] == [traffic[2].id, traffic[1].id]
 
 
 def test_the_drawer_shows_a_score_that_leads_to_its_calls(traffic, dashboard, page):

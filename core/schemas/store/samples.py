@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, Text, case, cast, func, select, union_all
 
 from ...calls.bodies import load_bodies
-from ...calls.conditions import conditions
+from ...calls.conditions import conditions, conditions_on
 from ...calls.rows import FlagKey
 from ...calls.tables import FAILED, SUSPECT, calls
 from ...filters import Filter
@@ -93,6 +93,6 @@ def load_messages(connection: Connection, trace_ids: Collection[str]) -> dict[st
 def replayable_calls(connection: Connection, where: Filter, limit: int) -> Iterator[Replayable]:
     """Newest first, in constant memory."""
     columns = (calls.c[name] for name in Replayable._fields[:-2])
-    query = select(*columns, SUSPECT, calls.c.gaps.contains(["cut"])).where(*conditions(where))
+    query = select(*columns, SUSPECT, calls.c.gaps.contains(["cut"])).where(*conditions_on(connection, where))
     query = query.order_by(calls.c.time.desc()).limit(limit)
     return map(Replayable._make, connection.execute(query.execution_options(yield_per=5000)))
