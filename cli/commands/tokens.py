@@ -12,7 +12,7 @@ app = typer.Typer(name="tokens", help="Manage the tokens of exporters, Prometheu
 
 Role = Annotated[
     Literal["ingest", "viewer", "reviewer", "admin"],
-    typer.Option(help="An ingest token only sends telemetry. The others only use the API and /metrics."),
+    typer.Option(help="An ingest token only sends telemetry and scores. The others use the API and /metrics."),
 ]
 
 
