@@ -46,6 +46,7 @@ ACTIONS = {
     "PATCH /issues/{issue_id}": ("reviewer", {"state": "resolved", "owner": "ada"}),
     "POST /issues/{issue_id}/comments": ("reviewer", {"text": "Mine."}),
     "POST /issues/{issue_id}/send": ("reviewer", {}),
+    "POST /issues/{issue_id}/tickets": ("reviewer", {"tracker": "github"}),
     "POST /reports/{week}/send": ("reviewer", {"team": "Parcels"}),
     "PUT /teams/{name:path}": ("admin", {"rules": [{"service": "shop"}]}),
     "DELETE /teams/{name:path}": ("admin", None),
