@@ -74,10 +74,11 @@ PRESSES = {
     "review-pair": ("admin", {"review-pair": PRESS_PAIR}, 1, []),
     "keep-kind": ("admin", {"keep-kind": json.dumps(list(KEPT.values())).encode().hex()}, 1, []),
     "review-send": ("reviewer", {"review-send": "0" * 40}, 1, []),
+    "judge-call": ("reviewer", {"judge-call": "0" * 40}, 1, []),
     "review-draw": ("reviewer", "review-draw", 1, ["values", "calls", 5, 1, "/review/samples"]),
     "replay-request": ("reviewer", "replay-request", {"text": json.dumps(TOOLS), "service": "shop"}, ["/schemas"]),
 }
-DRAWINGS = {"address", "open-call", "alerts-field"}  # the last draws only what was typed into a form
+DRAWINGS = {"address", "open-call", "judge-poll", "alerts-field"}  # the last draws only what was typed into a form
 BELOW = {"viewer": [], "reviewer": ["viewer"], "admin": ["viewer", "reviewer"]}
 
 
