@@ -58,7 +58,7 @@ def add_example_issues(engine: Engine, settings: Settings, story: Story) -> None
         service.save_team(admin, team, [OwnershipRule(service=owned)])
     with engine.begin() as connection:
         strict = "The new schema takes whole minutes and ISO dates."
-        _resolve_in_the_past(connection, "book_meeting", "wrong_value", story.strict_schema_at, strict, "2.0.0")
+        _resolve_in_the_past(connection, "book_meeting", "changed_value", story.strict_schema_at, strict, "2.0.0")
         reworded = "I added a line on this to the prompt, which should do it."
         _resolve_in_the_past(connection, "fetch_user", "replaced", story.now - _WEEK, reworded)
     open_issues(engine, settings, story.now)

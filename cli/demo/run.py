@@ -77,7 +77,10 @@ def _catch_up(engine: Engine, settings: Settings, story: Story, truth: Truth) ->
     """Label, triage, alert, sample and report, now that there is something to look at."""
 
     def wrong_parameter(call: Call) -> str | None:
-        return truth[call.call_id].wrong if call.call_id in truth else None
+        if call.call_id not in truth:
+            return None
+        scripted = truth[call.call_id]
+        return scripted.wrong or ("" if scripted.flag else None)
 
     def was_wrong_tool(call: Call) -> bool:
         return call.call_id in truth and truth[call.call_id].replaced

@@ -51,7 +51,10 @@ def add_example_labels(
     truth: Callable[[Call], str | None],
     wrong_tool: Callable[[Call], bool] | None = None,
 ) -> None:
-    """`truth` names a call's wrong parameter, or None. With `wrong_tool`, the retry queue gets labels too."""
+    """`truth` names a call's wrong parameter: "" for the whole call, and None for a right one.
+
+    With `wrong_tool`, the retry queue gets labels too.
+    """
 
     def judge_values(call: Call) -> Label:
         wrong = truth(call)

@@ -33,6 +33,8 @@ def test_the_demo_keeps_to_itself_and_starts_afresh(tmp_path):
             first = demo.status()["calls"]
             assert http.get(f"{demo.url}/api/v1/calls").json()["calls"][0]["arguments"]
             assert "task_success" in http.get(f"{demo.url}/api/v1/scores/names").text
+            # The example labels follow the script, so they reject none of its mistakes.
+            assert '"rejected":"' not in http.get(f"{demo.url}/api/v1/calls/export").text
             assert demo.post(b"").status_code == 401
 
             rival = Product(tmp_path).attempt("demo")
