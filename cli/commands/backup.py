@@ -54,13 +54,12 @@ def restore(
 ) -> None:
     """Fill the embedded database from a backup. Stop serve first."""
     from ...collector.worker import drain
-    from ...core.access.actor import Actor
-    from ...core.access.requests import local_user
+    from ...core.access.actor import local_actor
     from ...core.db.engine import reach_database
     from ...core.privacy import service
 
     settings = _embedded_settings(data_dir)
     with reach_database(settings) as engine:
-        service.restore(Actor(engine, settings, local_user(), "admin"), file, replace=replace)
+        service.restore(local_actor(engine, settings), file, replace=replace)
         drain(engine, settings)  # it takes a worker to remove an erased person's spans from a trace that others share
     typer.echo(f"Restored {file} into {settings.data_dir}.")

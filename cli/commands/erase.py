@@ -32,8 +32,7 @@ def erase(
 ) -> None:
     """Remove a conversation or a user from every table, after showing what will go."""
     from ...collector.worker import drain
-    from ...core.access.actor import Actor
-    from ...core.access.requests import local_user
+    from ...core.access.actor import local_actor
     from ...core.db.engine import open_database
     from ...core.privacy import service
     from ...core.settings import load_settings
@@ -41,7 +40,7 @@ def erase(
     target = service.target_of(conversation, user)
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with open_database(settings) as engine:
-        actor = Actor(engine, settings, local_user(), "admin")
+        actor = local_actor(engine, settings)
         drain(engine, settings)  # so that the calls that still wait are counted too
         extent = service.preview(actor, target)
         typer.echo(f"This {target.kind} has {_described(extent)}.")

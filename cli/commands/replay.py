@@ -61,8 +61,7 @@ def replay(
     """Try edited definitions on stored calls, and see what they would newly reject and accept."""
     import msgspec
 
-    from ...core.access.actor import Actor
-    from ...core.access.requests import local_user
+    from ...core.access.actor import local_actor
     from ...core.db.engine import open_database
     from ...core.phrases import printable
     from ...core.schemas.replay import replay_filter, without_examples
@@ -78,7 +77,7 @@ def replay(
     definitions = read_definition_file(file)
     settings = load_settings(data_dir=data_dir, database_url=database_url)
     with open_database(settings) as engine:
-        results = replay_for_build(Actor(engine, settings, local_user(), "admin"), definitions, where, limit)
+        results = replay_for_build(local_actor(engine, settings), definitions, where, limit)
     results = results if examples else list(map(without_examples, results))
 
     def allowed(result: "Replay") -> float:

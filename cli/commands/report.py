@@ -29,8 +29,7 @@ def report(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Write the weekly schema quality report."""
-    from ...core.access.actor import Actor
-    from ...core.access.requests import local_user
+    from ...core.access.actor import local_actor
     from ...core.db.engine import open_database
     from ...core.filters import checked_text
     from ...core.reports.rendering import render
@@ -42,7 +41,7 @@ def report(
     wanted = Week.named(week, settings.time_zone) if week else Week.holding(now, settings.time_zone).shifted(-1)
     service = checked_text("--service", service) if service else None
     with open_database(settings) as engine:
-        made = make_report(Actor(engine, settings, local_user(), "admin"), wanted, service, now)
+        made = make_report(local_actor(engine, settings), wanted, service, now)
     suffix = output.suffix.lower() if output else ""
     text = render(made, form or _BY_SUFFIX.get(suffix, "html"), settings.url).encode()
     if output is None:

@@ -1,14 +1,11 @@
 """A chat transcript as a trace with one fact."""
 
-from hashlib import blake2b
-
-import msgspec
-
 from ...core.jsontext import Json, dump, parse_or_text
 from ...core.settings import Settings
 from ..bundles import Bundle
 from ..clocks import EARLIEST, stored_time
 from ..facts import Labels, Line, Transcript
+from ..masking_writer import content_id
 from ..readers.common import Catalogue
 from ..scrubbing import name
 from ..shapes.messages import ROLES, read_messages
@@ -87,9 +84,5 @@ def read_transcript(document: Json, service: str, settings: Settings, catalogue:
     fact = Transcript("", "", kept_time, kept_time, Labels(service, conversation=conversation, **labels), tools, lines)
     # A conversation that has grown since it was last imported is the same trace, and only its new calls are added.
     opening = [line for line in lines if line.role == "user"][:1] if conversation else lines
-    fact.span = _digest(lines)
-    return _digest([fact.labels, time, opening]), Bundle("", True, [fact])
-
-
-def _digest(value: object) -> str:
-    return blake2b(msgspec.msgpack.encode(value), digest_size=16).hexdigest()
+    fact.span = content_id(lines)
+    return content_id([fact.labels, time, opening]), Bundle("", True, [fact])

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from ...jsontext import Json
-from ...model import MASK_PREFIX, Place
+from ...model import MASK_PREFIX
 from ..lazy import lazy
 from ..text.words import find_phrase, fold, stems
+from ..values.assessments import Quote
 from ..values.language import is_english
 from ..values.passages import MOST_PARSED, Passage
 from .history import MOST_MESSAGES, History
@@ -20,22 +20,6 @@ _SAYS_YES = re.compile(
     r"|^\W*(?:ok|okay|sure|correct|confirm|alright|absolutely|approved?|y)\b"
 )
 _RESERVATION = re.compile(r"\b(?:but|however|actually|instead|wait|except|rather|also|before|if not|don't|do not)\b")
-
-
-class Excerpt(NamedTuple):
-    """A stretch of a message."""
-
-    passage: Passage
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.passage.text[self.start : self.end]
-
-    @property
-    def place(self) -> Place:
-        return (self.passage.index, self.start, self.end)
 
 
 def says_yes(reply: Passage) -> bool:
@@ -51,7 +35,7 @@ def stems_of(passage: Passage) -> frozenset[str]:
     return stems(passage.folded[:MOST_PARSED])
 
 
-def mention_of(value: Json, passages: Iterable[Passage]) -> Excerpt | None:
+def mention_of(value: Json, passages: Iterable[Passage]) -> Quote | None:
     """The first of the passages to hold the value as whole words. `gift_wrap` may be written "gift wrap"."""
     phrase = fold(str(value)).strip().lstrip("#").removesuffix(".0")
     if not phrase:
@@ -60,14 +44,14 @@ def mention_of(value: Json, passages: Iterable[Passage]) -> Excerpt | None:
     for passage in passages:
         for form in forms:
             if form in passage.folded and (start := find_phrase(passage.folded, form)) >= 0:
-                return Excerpt(passage, start, start + len(form))
+                return Quote(passage, start, start + len(form))
     return None
 
 
-def first_match(pattern: re.Pattern[str], passages: Iterable[Passage]) -> Excerpt | None:
+def first_match(pattern: re.Pattern[str], passages: Iterable[Passage]) -> Quote | None:
     for passage in passages:
         if found := pattern.search(passage.folded, 0, MOST_PARSED):
-            return Excerpt(passage, *found.span())
+            return Quote(passage, *found.span())
     return None
 
 

@@ -7,9 +7,9 @@ from ...model import Call, Flag
 from ..check import Check, Context, FlagKind
 from ..text.words import stem, stems
 from ..tool_purpose import is_form_of, only_reads, verb_of
-from ..values.assessments import shown
+from ..values.assessments import Quote, shown
 from ..values.passages import MOST_PARSED, Passage
-from .dialogue import Excerpt, mention_of
+from .dialogue import mention_of
 from .history import History, Step
 from .records import name_stems
 
@@ -47,16 +47,16 @@ def _reply_after(history: History, position: int) -> Passage | None:
     return history.passages[reply] if reply else None
 
 
-def _claims(reply: Passage) -> Iterator[tuple[Excerpt, str]]:
+def _claims(reply: Passage) -> Iterator[tuple[Quote, str]]:
     """Each sentence that says that something was done, with its verb."""
     for sentence in _SENTENCE.finditer(reply.folded, 0, MOST_PARSED):
         claim = _CLAIM.search(sentence[0])
         if claim and not _CONDITION.search(sentence[0], 0, claim.start()) and not sentence[0].endswith("?"):
             indent = len(sentence[0]) - len(sentence[0].lstrip())
-            yield Excerpt(reply, sentence.start() + indent, sentence.end()), claim[1]
+            yield Quote(reply, sentence.start() + indent, sentence.end()), claim[1]
 
 
-def _claim_about(step: Step, verb: str, reply: Passage, succeeded: list[Step]) -> Excerpt | None:
+def _claim_about(step: Step, verb: str, reply: Passage, succeeded: list[Step]) -> Quote | None:
     """Where other changes succeeded, the claim must name a value that only this call had."""
     own_values = step.sent.difference(*(other.sent for other in succeeded))
     for sentence, done in _claims(reply):
@@ -68,7 +68,7 @@ def _claim_about(step: Step, verb: str, reply: Passage, succeeded: list[Step]) -
         if has_its_verb and any(sentence.start <= mention.start < sentence.end for mention in named):
             return sentence
     bare = None if succeeded else _BARE_CLAIM.match(reply.folded)
-    return Excerpt(reply, *bare.span()) if bare else None
+    return Quote(reply, *bare.span()) if bare else None
 
 
 def _find(call: Call, context: Context) -> Iterator[Flag]:

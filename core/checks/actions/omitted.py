@@ -7,9 +7,9 @@ from ...model import MASK_PREFIX, Flag
 from ..check import Check, FlagKind
 from ..schema_paths import leaves
 from ..text.words import fold
-from ..values.assessments import shown
+from ..values.assessments import Quote, shown
 from ..values.passages import Passage
-from .dialogue import Excerpt, first_match, mention_of, stems_of
+from .dialogue import first_match, mention_of, stems_of
 from .records import Record, is_trait, name_stems, shape_of
 from .writes import Sent, Write, on_writes
 
@@ -49,14 +49,14 @@ def _labels(member: Json, others: list[Json]) -> list[Json]:
     return [value for _, value in leaves(member) if (is_trait(value) or value is member) and value not in shared]
 
 
-def _wish_to_add(argument: Sent, write: Write) -> Excerpt | None:
+def _wish_to_add(argument: Sent, write: Write) -> Quote | None:
     """Words such as "add", followed by the list's name or by one of the members sent."""
     names = [*name_stems(argument.name), *(fold(value) for _, value in leaves(argument.value) if is_trait(value))]
     for passage in write.dialogue.from_user[:_MOST_REQUESTS]:
         for adding in _ADDS.finditer(passage.folded):
             following = passage.folded[adding.end() : adding.end() + _NEAR]
             if any(name in following for name in names):
-                return Excerpt(passage, *adding.span())
+                return Quote(passage, *adding.span())
     return None
 
 
@@ -101,12 +101,12 @@ def _loses_members(write: Write) -> Flag | None:
     return None
 
 
-def _enumerations(passage: Passage) -> list[list[Excerpt]]:
+def _enumerations(passage: Passage) -> list[list[Quote]]:
     """Each run of ids or addresses of one shape, as in "T-1, T-2 and T-3"."""
-    runs: list[list[Excerpt]] = []
+    runs: list[list[Quote]] = []
     for word in _WORD.finditer(passage.folded):
         if found := _ITEM.match(passage.folded, *word.span()):
-            item = Excerpt(passage, *found.span())
+            item = Quote(passage, *found.span())
             last = runs[-1][-1] if runs else None
             follows = last and _JOINS.fullmatch(passage.folded, last.end, item.start)
             if last and follows and shape_of(last.text) == shape_of(item.text):

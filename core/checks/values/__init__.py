@@ -122,7 +122,7 @@ def _value(argument: Argument, assessment: Assessment) -> Value:
     value.declared = parameter.declared
     if quote := assessment.quote:
         value.quote, value.source = quote.text, cast(Source, quote.passage.role)
-        value.place = (quote.passage.index, quote.start, quote.end)
+        value.place = quote.place
     elif assessment is _DEFAULT:
         value.source = "default"
     if assessment.verdict in SUSPECT_VERDICTS:

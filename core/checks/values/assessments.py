@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ...jsontext import Json, dump
-from ...model import Verdict
+from ...model import Place, Verdict
 from .passages import Passage
 
 _LONGEST_SHOWN = 60
@@ -26,6 +26,10 @@ class Quote(Struct):
     @property
     def text(self) -> str:
         return self.passage.text[self.start : self.end]
+
+    @property
+    def place(self) -> Place:
+        return (self.passage.index, self.start, self.end)
 
     @property
     def lead(self) -> str:

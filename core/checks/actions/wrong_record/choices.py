@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ....model import Place
 from ...lazy import lazy
 from ...text.words import fold
-from ...values.assessments import shown
-from ..dialogue import Excerpt, mention_of
+from ...values.assessments import Quote, shown
+from ..dialogue import mention_of
 from ..records import Record, shape_of
 from ..writes import Sent, Write
 from .marks import hints_apart, is_hinted_at
@@ -98,7 +98,7 @@ def was_picked_by_user(record_id: str, write: Write) -> bool:
     return len(alike) > 1 or _ONE_OF_SEVERAL.search(first.passage.folded) is not None
 
 
-def sibling_fits(write: Write, choice: Choice, sibling: Record, field: str, said: Excerpt) -> Conflict:
+def sibling_fits(write: Write, choice: Choice, sibling: Record, field: str, said: Quote) -> Conflict:
     """The conflict where what was said is in that field of the sibling."""
     chosen = choice.chosen
     own = chosen.attributes.get(field, chosen.id)
@@ -110,7 +110,7 @@ def sibling_fits(write: Write, choice: Choice, sibling: Record, field: str, said
     return Conflict(choice.argument, reason, places)
 
 
-def is_ruled_out(excerpt: Excerpt) -> bool:
+def is_ruled_out(excerpt: Quote) -> bool:
     """As in "not the blue one", "the same size as the blue one", or "from the blue one to the red"."""
     before = excerpt.passage.before(excerpt.start)
     if _FROM.search(before) and _MOVES_AWAY.match(excerpt.passage.folded, excerpt.end):

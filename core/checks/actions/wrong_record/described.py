@@ -4,7 +4,8 @@ import re
 
 from ...text.words import WORD, fold, stems
 from ...tool_purpose import ACTIONS
-from ..dialogue import Excerpt, first_match, mention_of, stems_of
+from ...values.assessments import Quote
+from ..dialogue import first_match, mention_of, stems_of
 from ..records import Record, name_stems
 from ..writes import Write
 from .choices import Choice, Conflict, is_accounted_for, is_ruled_out, sibling_fits
@@ -30,7 +31,7 @@ def _answers_a_question(write: Write, kind: frozenset[str]) -> bool:
     return asks_which or (len(reply.text) <= _SHORT_ANSWER and len(write.dialogue.from_user) > 1)
 
 
-def _is_about_the_argument(excerpt: Excerpt, write: Write, choice: Choice) -> bool:
+def _is_about_the_argument(excerpt: Quote, write: Write, choice: Choice) -> bool:
     """An answer or a proposal is about the choice at hand. Any other message must say what kind of thing it means."""
     dialogue = write.dialogue
     kind = name_stems(choice.argument.name) | name_stems(choice.chosen.holder)
@@ -47,7 +48,7 @@ def _is_about_the_argument(excerpt: Excerpt, write: Write, choice: Choice) -> bo
     return any(word in (write.verb, "use") or ACTIONS.get(word, "") == write.step.action for word in leading_words)
 
 
-def _describes_something_else(excerpt: Excerpt, mark: Mark, choice: Choice) -> bool:
+def _describes_something_else(excerpt: Quote, mark: Mark, choice: Choice) -> bool:
     """Whether a single word belongs to another noun, as "business" does in "five business days"."""
     following = _NEXT_WORD.match(excerpt.passage.folded, excerpt.end)
     if following is None or not excerpt.text.isalpha() or excerpt.text[0].isupper():
@@ -57,7 +58,7 @@ def _describes_something_else(excerpt: Excerpt, mark: Mark, choice: Choice) -> b
     return not any(stems(following[1]) <= name_stems(name) for name in names)
 
 
-def _picks_a_record(excerpt: Excerpt, mark: Mark, write: Write, choice: Choice) -> bool:
+def _picks_a_record(excerpt: Quote, mark: Mark, write: Write, choice: Choice) -> bool:
     if fold(str(mark.value)) in fold(write.step.text):
         return False  # as another argument, it may be the value to be written
     if is_ruled_out(excerpt) or _describes_something_else(excerpt, mark, choice):
@@ -65,7 +66,7 @@ def _picks_a_record(excerpt: Excerpt, mark: Mark, write: Write, choice: Choice) 
     return _is_about_the_argument(excerpt, write, choice)
 
 
-def _latest_description(sibling: Record, write: Write, choice: Choice) -> tuple[Mark, Excerpt] | None:
+def _latest_description(sibling: Record, write: Write, choice: Choice) -> tuple[Mark, Quote] | None:
     """Where the user told of the sibling or agreed to it, if nobody has spoken of the chosen one since."""
     dialogue = write.dialogue
     marks = marks_apart(sibling, choice.chosen)

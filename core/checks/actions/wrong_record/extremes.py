@@ -3,9 +3,9 @@
 import re
 
 from ...text.words import stems
-from ...values.assessments import shown
+from ...values.assessments import Quote, shown
 from ...values.passages import MOST_PARSED, Passage
-from ..dialogue import Excerpt, mention_of
+from ..dialogue import mention_of
 from ..records import DATE, Record, is_state, name_stems
 from ..writes import Write
 from .choices import Choice, Conflict, is_ruled_out
@@ -24,8 +24,8 @@ _NEAR = 30  # characters
 _MOST_REQUESTS = 3  # of the user's messages, from the last
 
 
-def _superlatives(passage: Passage) -> list[Excerpt]:
-    return [Excerpt(passage, *found.span(1)) for found in _SUPERLATIVE.finditer(passage.folded, 0, MOST_PARSED)]
+def _superlatives(passage: Passage) -> list[Quote]:
+    return [Quote(passage, *found.span(1)) for found in _SUPERLATIVE.finditer(passage.folded, 0, MOST_PARSED)]
 
 
 def _measure(superlative: str, following: str, record: Record) -> str | None:
@@ -56,7 +56,7 @@ def _is_as_eligible(sibling: Record, chosen: Record, measure: str, write: Write)
     return True
 
 
-def _is_called(superlative: str, mention: Excerpt) -> bool:
+def _is_called(superlative: str, mention: Quote) -> bool:
     """Whether the assistant says, with no condition, that this is the one: "The cheapest plan is Starter"."""
     claim = re.compile(rf"\b(?:the|your) {superlative}(?: \w+){{0,2}} is\W+(?:the )?$")
     return mention.passage.role == "assistant" and claim.search(mention.passage.before(mention.start, 80)) is not None

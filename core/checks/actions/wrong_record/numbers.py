@@ -5,9 +5,9 @@ import re
 from ....jsontext import Json
 from ....model import MASK_PREFIX
 from ...text.words import stems
-from ...values.assessments import shown
+from ...values.assessments import Quote, shown
 from ...values.passages import MOST_PARSED, Passage
-from ..dialogue import Excerpt, mention_of
+from ..dialogue import mention_of
 from ..records import DATE, Record, is_state, name_stems
 from ..writes import Sent, Write
 from .choices import Choice, Conflict, distinct_traits, is_ruled_out, was_picked_by_user
@@ -35,13 +35,13 @@ def _numbers_of(record: Record) -> dict[str, str]:
     return {name: digits for name, value in values.items() if (digits := _last_digits(value))}
 
 
-def _long_numbers(passage: Passage) -> dict[str, Excerpt]:
+def _long_numbers(passage: Passage) -> dict[str, Quote]:
     matches = _LONG_NUMBER.finditer(passage.folded, 0, MOST_PARSED)
-    return {digits: Excerpt(passage, *found.span()) for found in matches if (digits := _last_digits(found[0]))}
+    return {digits: Quote(passage, *found.span()) for found in matches if (digits := _last_digits(found[0]))}
 
 
-def _numbers_given(write: Write) -> dict[str, Excerpt]:
-    given: dict[str, Excerpt] = {}
+def _numbers_given(write: Write) -> dict[str, Quote]:
+    given: dict[str, Quote] = {}
     for passage in write.dialogue.from_user:
         given |= passage.read(_long_numbers)
     return given
@@ -139,7 +139,7 @@ def ending_never_seen(write: Write) -> Conflict | None:
     if passage is None or (found := _ENDING_IN.search(passage.folded)) is None:
         return None
     noun, digits = found.groups()
-    excerpt = Excerpt(passage, *found.span())
+    excerpt = Quote(passage, *found.span())
     if is_ruled_out(excerpt) or digits in write.step.text:
         return None
     if any(digits in step.text or step.shows(digits) or step.shows(MASK_PREFIX) for step in write.answered):

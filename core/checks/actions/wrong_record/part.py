@@ -3,8 +3,8 @@
 import re
 
 from ...text.words import fold, stem
-from ...values.assessments import shown
-from ..dialogue import Excerpt, first_match
+from ...values.assessments import Quote, shown
+from ..dialogue import first_match
 from ..records import name_stems
 from ..writes import Write
 from .choices import Conflict
@@ -14,7 +14,7 @@ _MOST_REQUESTS = 2  # of the user's messages, from the last
 _THE_WHOLE = re.compile(r"\b(?:whole|entire\w*|all|every\w*|both|other items|rest|altogether|completely)\b")
 
 
-def _wish_to_remove(name: str, write: Write, noun: frozenset[str]) -> Excerpt | None:
+def _wish_to_remove(name: str, write: Write, noun: frozenset[str]) -> Quote | None:
     """As in "cancel the yoga class", and not "cancel the yoga class booking" where the record is a booking."""
     wish = re.compile(rf"\b{write.verb} (?:just |only )?(?:the|my|an?|that|this) {re.escape(fold(name))}\b")
     found = first_match(wish, write.dialogue.from_user[:_MOST_REQUESTS])
