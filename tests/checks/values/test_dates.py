@@ -193,3 +193,15 @@ def test_each_end_of_a_range_answers_to_its_own_date():
     assert verdicts(said, {"start": "2026-05-04", "end": "2026-05-04"}) == ["mismatch", "match"]
     said = "We stay from March 12th to the 14th of this month."
     assert verdicts(said, {"start": "2026-03-12", "end": "2026-03-21"}) == ["match", "mismatch"]
+
+
+@pytest.mark.parametrize("amount", ["1.5 hours", "2.5h", "1.25 kg", "10.5 km"])
+def test_a_decimal_with_a_unit_after_a_weekday_is_no_date(amount):
+    said = f"Book it on Monday, {amount}."
+    assert (verdict(said, "date", "2026-03-16"), verdict(said, "date", "2026-03-17")) == ("match", "mismatch")
+
+
+@pytest.mark.parametrize("ending", [".", " in the morning.", " at 10."])
+def test_a_dotted_date_after_a_weekday_is_still_a_date(ending):
+    said = f"Book it on Friday, 1.5{ending}"
+    assert (verdict(said, "date", "2026-05-01"), verdict(said, "date", "2026-03-13")) == ("match", "mismatch")

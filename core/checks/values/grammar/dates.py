@@ -7,6 +7,7 @@ from itertools import pairwise
 from ..passages import Passage, Prose
 from .relative_dates import day_of_month, relative_dates
 from .said_date import MONTH_NAMES, Parts, SaidDate
+from .units import read_unit
 
 _MONTHS = {spelling: number for number, name in enumerate(MONTH_NAMES, 1) for spelling in (name, name[:3])}
 _MONTHS["sept"] = 9
@@ -64,12 +65,19 @@ def _numeric(text: str) -> Iterator[SaidDate]:
             yield said
 
 
+def _has_unit(found: re.Match[str]) -> bool:
+    """Whether a unit follows, as in "1.5 hours"."""
+    gap = int(found.string.startswith((" ", "-"), found.end()))
+    return read_unit(found.string, found.end() + gap) is not None
+
+
 def _year_last(found: re.Match[str]) -> SaidDate | None:
     """Read "03/04" or "03.04.2026", with both readings where either number can be the month."""
     first, mark, second, third = found.group("first", "mark", "second", "third")
     is_introduced = _BEFORE_DATE.search(found.string[max(0, found.start() - 8) : found.start()]) is not None
     is_version = third and len(third) == 1
-    is_range_or_decimal = not third and (mark == "-" or (mark == "." and not is_introduced))
+    is_decimal = mark == "." and (not is_introduced or _has_unit(found))
+    is_range_or_decimal = not third and (mark == "-" or is_decimal)
     if is_version or is_range_or_decimal:
         return None
     year = 2000 + int(third) if third and len(third) == 2 else _number(third)
