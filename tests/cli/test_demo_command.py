@@ -44,8 +44,8 @@ def test_the_demo_keeps_to_itself_and_starts_afresh(tmp_path):
             assert "a demo is already running" in rival.stderr
             assert demo.status()["calls"] >= first > 400
         with demo.running("demo", "--scale", "0.01"):
-            await_history(demo)
-            assert 0 < demo.status()["calls"] < first / 2
+            wait_until(lambda: demo.status()["calls"], 120)
+            assert demo.status()["calls"] < first / 2
 
         real_things.setblocking(False)
         with pytest.raises(BlockingIOError):

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import io
 import json
 import tracemalloc
 
@@ -51,7 +52,8 @@ def test_a_stock_batch_of_large_spans_is_taken_over_both_transports(handler, eng
     filler = [span(new_trace(), {"http.response.body": "x" * 400_000})] * 511
     export_grpc(request(*filler, execution(new_trace(), "grpc", {})))
     with serving(create_app(handler, engine)) as url:
-        body = request(*filler, execution(new_trace(), "http", {})).SerializeToString()
+        # Given bytes, httpx would copy all that is left after each write.
+        body = io.BytesIO(request(*filler, execution(new_trace(), "http", {})).SerializeToString())
         assert httpx.post(f"{url}/v1/traces", content=body, headers=PROTOBUF, timeout=60).status_code == 200
     assert [call.tool for call in pipeline.calls()] == ["grpc", "http"]
 
