@@ -15,8 +15,9 @@ from ..core.scores.recording import TOO_MANY_NAMES, record_scores
 from .clocks import EARLIEST
 from .facts import Labels
 from .otlp.decoding import Signal
+from .readers.any_value import plain
 from .readers.labels import record_labels
-from .readers.record import Record, plain
+from .readers.record import Record
 from .rejections import Rejections
 
 EVALUATION_EVENT = "gen_ai.evaluation.result"

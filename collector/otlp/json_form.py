@@ -85,7 +85,7 @@ class AnyValue(_Message, omit_defaults=True):
         return "string_value" if self.string_value else None
 
     def SerializeToString(self) -> bytes:
-        return msgspec.msgpack.encode(self)
+        return msgspec.json.encode(self)  # MessagePack has no room for the largest integers that JavaScript sends
 
 
 class KeyValue(_Message):

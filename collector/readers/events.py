@@ -8,7 +8,8 @@ from ..shapes.messages import read_messages
 from ..shapes.parts import string
 from ..shapes.refusals import dropped_calls
 from ..shapes.written_calls import with_written_reply
-from .record import Record, plain_attributes
+from .any_value import plain_attributes
+from .record import Record
 
 REPLY_EVENT = "gen_ai.choice"
 HISTORY_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "developer", "user", "assistant", "tool")}

@@ -6,9 +6,10 @@ from operator import attrgetter
 from ..facts import Exchange, Line, Tools
 from ..shapes.refusals import REFUSING_FINISH_REASONS, refused_calls
 from ..shapes.written_calls import with_written_calls, with_written_reply
+from .any_value import plain
 from .common import ERROR_STATUS, Catalogue, Where, drop_middle, exception_of, offered_tools
 from .convention import Convention
-from .record import Record, plain
+from .record import Record
 from .sources import LONGEST_HISTORY, find_definitions, find_lines, find_text
 
 _SHORTEST_WITH_ANSWER = 3  # lines: what the user asked, the call and its result

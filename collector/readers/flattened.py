@@ -140,7 +140,12 @@ def _definition(item: Object) -> str:
     if "json_schema" in item:
         return item["json_schema"]
     schema = item.get("parameters") or item.get("input_schema") or item.get("arguments")
+    return _joined_definition(item.get("name"), item.get("description"), schema)
+
+
+@lru_cache(maxsize=1024)
+def _joined_definition(name: str | None, description: str | None, schema: str | None) -> str:
     parameters = parse_or_text(schema) if schema else None
     if isinstance(parameters, str):
         return parameters  # cut short, so it will not be read
-    return dump({"name": item.get("name"), "description": item.get("description"), "parameters": parameters})
+    return dump({"name": name, "description": description, "parameters": parameters})

@@ -5,9 +5,9 @@ from typing import Any
 from msgspec.structs import replace
 from opentelemetry.proto.trace.v1.trace_pb2 import Status
 
-from ...core.jsontext import parse_or_text
+from ...core.jsontext import Json, parse_or_text
 from ..clocks import stored_interval, stored_time
-from ..facts import AnyFact, Exchange, Execution, Labels, Scope
+from ..facts import AnyFact, Exchange, Execution, Labels, Line, Scope
 from ..scrubbing import name as stored_name
 from .coding_agents import TOOL_EVENTS, read_tool_event
 from .common import Catalogue
@@ -18,7 +18,7 @@ from .executions import read_execution
 from .genai import GENAI
 from .histories import HistoryReader
 from .labels import record_labels
-from .record import Record, plain
+from .record import Record
 from .registry import convention_of, recorder_of
 from .scopes import read_scope
 
@@ -66,11 +66,14 @@ def read_log(
         record.source = _WithoutEvents(log.dropped_attributes_count)
         exchange = read_exchange(record, GENAI, where, catalogue)
     else:
-        body = plain(log.body)
-        lines = event_lines(name, parse_or_text(body) if isinstance(body, str) else body)
+        lines = list(histories.structured(log.body, _logged_lines, name))
         exchange = Exchange(*where, None, *(([], lines) if name == REPLY_EVENT else (lines, [])))
     exchange.log_order = order
     return exchange
+
+
+def _logged_lines(body: Json, event_name: str) -> list[Line]:
+    return event_lines(event_name, parse_or_text(body) if isinstance(body, str) else body)
 
 
 def _logged_run(record: Record, order: int, resource: Labels) -> Execution | None:

@@ -1,7 +1,4 @@
-"""A span or log record, whose attributes are decoded only when they are asked for.
-
-Repeated fields are sliced before they are walked: protobuf copies one in less time than it takes to iterate over it.
-"""
+"""A span or log record, whose attributes are decoded only when they are asked for."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,29 +10,12 @@ from ...core.jsontext import Json, dump, parse
 from ...core.model import Role
 from ..facts import Line
 from ..shapes.messages import read_messages
+from .any_value import plain
 from .histories import HistoryReader
 
 _SHORTEST_LIMIT = 16  # nobody limits attributes to fewer characters
 _LONG_TEXT = 30_000  # characters; a shorter history is parsed whole
 _OPENING = 2  # messages kept from the start of a long history: the system prompt and the task
-
-
-def plain(value: Any) -> Json:
-    """An OTLP AnyValue as Python."""
-    if text := value.string_value:
-        return text
-    kind = value.WhichOneof("value")
-    if kind == "kvlist_value":
-        return {item.key: plain(item.value) for item in value.kvlist_value.values[:]}
-    if kind == "array_value":
-        return [plain(item) for item in value.array_value.values[:]]
-    if kind == "bytes_value":
-        return value.bytes_value.decode(errors="replace")
-    return getattr(value, kind) if kind else None
-
-
-def plain_attributes(attributes: Iterable[Any]) -> dict[str, Json]:
-    return {attribute.key: plain(attribute.value) for attribute in attributes}
 
 
 class Record:
@@ -75,13 +55,20 @@ class Record:
 
     def messages(self, key: str, role: Role, most: int) -> list[Line]:
         """The lines of an attribute's messages. Of a long list, only the opening and at least the last `most`."""
-        text = self.attributes[key].value.string_value
+        value = self.attributes[key].value
+        histories = self._histories or HistoryReader()
+        if not (text := value.string_value) and value.WhichOneof("value") == "array_value":
+            messages = value.array_value.values[:]
+            return [line for message in messages for line in histories.structured(message, read_messages, role)]
         if text.startswith("["):
-            histories = self._histories or HistoryReader()
             with suppress(ValueError, RecursionError):  # it may have been cut short
                 messages = histories.split(text)
                 return histories.lines(self._latest(messages, most) if len(text) > _LONG_TEXT else messages, role)
-        return read_messages(self._parse(text) if text and key not in self.parsed else self.json(key), role)
+        was_parsed = key in self.parsed
+        lines = read_messages(self.json(key), role)
+        if self.cut and not was_parsed:
+            del self.parsed[key]  # so that whoever reads the tools in it learns of the cut too
+        return lines
 
     def _latest(self, messages: list[bytes], most: int) -> list[bytes]:
         """The messages without the middle of a long list."""

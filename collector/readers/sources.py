@@ -10,8 +10,9 @@ from ...core.jsontext import Json, dump
 from ...core.model import Role
 from ..facts import Line
 from ..shapes.messages import read_messages
+from .any_value import plain
 from .convention import Definitions, Messages, Text, inside
-from .record import Record, plain
+from .record import Record
 
 LONGEST_HISTORY = 200  # lines kept of one request's history; each step of a trace adds its own
 _PLACEHOLDERS = ("__REDACTED__", "<not specified>")

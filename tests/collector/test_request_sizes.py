@@ -21,7 +21,7 @@ from toolwatch.collector.otlp.decoding import decode, records_of
 from toolwatch.collector.otlp.grpc_server import start_grpc
 from toolwatch.collector.otlp.handler import Handler
 from toolwatch.collector.otlp.refusals import TooLarge
-from toolwatch.collector.readers.record import plain
+from toolwatch.collector.readers.any_value import plain
 from toolwatch.collector.server import create_app
 
 PROTOBUF = {"content-type": "application/x-protobuf"}
