@@ -54,7 +54,9 @@ def _rows(text: str) -> list[dict[str, Json]]:
 
 
 def _wrapped_text(data: Json) -> str | None:
-    """The text of an MCP result that has one block."""
+    """The text of an MCP result that has one block, or of a string that a framework has made an object of."""
+    if isinstance(data, dict) and len(data) == 1 and isinstance(text := data.get("result", data.get("output")), str):
+        return text
     blocks = data.get("content") if isinstance(data, dict) else data
     if isinstance(blocks, list) and len(blocks) == 1 and isinstance(blocks[0], dict):
         text = blocks[0].get("text")
@@ -66,9 +68,9 @@ def data_in(result: str) -> Json:
     """The object or array that a result spells. Prose gives an empty array."""
     if len(result) > LONGEST_RESULT:
         return []
-    data = parse_data(result.strip())
+    data = parse_data(result.strip(), LONGEST_RESULT)
     if (inner := _wrapped_text(data)) is not None:
-        result, data = inner, parse_data(inner.strip())
+        result, data = inner, parse_data(inner.strip(), LONGEST_RESULT)
     if data is not None:
         return data
     rows = _rows(result)

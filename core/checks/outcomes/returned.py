@@ -69,9 +69,9 @@ _ENVELOPE = frozenset(
 ).union(_ERROR_KEYS, _FLAGS)
 
 
-def parse_data(text: str) -> Json:
+def parse_data(text: str, longest: int = LONGEST_READ) -> Json:
     """The object or array that JSON or a Python repr spells, or None."""
-    if not text.startswith(("{", "[")) or len(text) > LONGEST_READ:
+    if not text.startswith(("{", "[")) or len(text) > longest:
         return None
     try:
         return jsontext.parse(text if '"' in text or "\\" in text else _repr_as_json(text))
