@@ -67,7 +67,8 @@ class Batch:
                     forward(connection, trace, state)
                 elif len(facts := unseen(trace.bundle.facts, state.seen_spans)) < len(trace.bundle.facts):
                     trace.rewrite(connection, facts)
-            if state.continued_in and queued[trace_id] and not state.recheck_at:  # nothing in it has changed
+            has_changed = state.recheck_at or any(row.received_at > state.received_at for row in trace.rows)
+            if state.continued_in and queued[trace_id] and not has_changed:
                 del self.traces[trace_id], self.states[trace_id]
             elif not trace.rows:
                 del self.traces[trace_id]

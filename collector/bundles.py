@@ -20,6 +20,10 @@ class Bundle(Struct):
     facts: list[AnyFact]
     first_arrival: datetime | None = None  # of the rows that were merged into this one, which has the time of the last
 
+    @property
+    def session_ids(self) -> set[str]:
+        return {fact.labels.conversation for fact in self.facts if fact.labels.conversation}
+
 
 class _Body(Struct, array_like=True, omit_defaults=True):
     """A bundle as `facts.body` holds it. A field may be added at the end, with a default, and never moved."""

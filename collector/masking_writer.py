@@ -13,20 +13,18 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Engine
 
 from ..core.calls.blocks import sweep
-from ..core.calls.facts import Arrival, StoredFacts, append_facts, load_facts, move_facts
-from ..core.calls.queue import enqueue
-from ..core.calls.traces import states_of
-from ..core.db.locks import lock_traces
+from ..core.calls.facts import Arrival, append_facts
 from ..core.privacy import masking_store as store
 from ..core.privacy.erasures import Subject
 from ..core.privacy.masking import Masker
 from ..core.privacy.masking.repeats import MOST_SECRETS, Repeats, can_spread, fingerprints_of
-from .bundles import Bundle, pack_bundle, unpack_bundle
+from .bundles import Bundle, pack_bundle
 from .facts import AnyFact
-from .scrubbing import Scrubber, scrub_traces
+from .scrubbing import mask_repeats, scrub_traces
+from .stored_masking import mask_stored_traces
 from .stretches import Cutter
 
 MOST_TRACES = 1000  # a session id with more traces than this is a label on everybody's traffic, not a conversation
@@ -59,12 +57,8 @@ class _Part(NamedTuple):
     secrets: set[str]  # those that these facts showed
 
 
-def _session_ids(bundle: Bundle) -> set[str]:
-    return {fact.labels.conversation for fact in bundle.facts if fact.labels.conversation}
-
-
 def _conversations_of(bundle: Bundle) -> set[Subject]:
-    return {("conversation", name) for name in _session_ids(bundle)}
+    return {("conversation", name) for name in bundle.session_ids}
 
 
 def _fingerprints(stored: Stored, subjects: Iterable[Subject]) -> set[str]:
@@ -111,8 +105,8 @@ class MaskingWriter:
             cutter = Cutter()
             for trace_id, bundle, _, _ in parts:
                 if trace_id in known:
-                    _mask_repeats(bundle, self._repeats(known[trace_id]))
-                arrivals.append(Arrival(trace_id, pack_bundle(bundle, cutter), _session_ids(bundle)))
+                    mask_repeats(bundle.facts, self._repeats(known[trace_id]))
+                arrivals.append(Arrival(trace_id, pack_bundle(bundle, cutter), bundle.session_ids))
             append_facts(connection, arrivals)
             after = store.load_fingerprints(connection, everything)
 
@@ -148,56 +142,47 @@ class MaskingWriter:
         traces = {name: known for (kind, name), known in due.items() if kind == "trace"}
         conversations = defaultdict(Known, {subject: due[subject] for subject in due if subject[0] == "conversation"})
         # A span that came earlier may be the only one to name the trace's conversation.
-        for trace_id, named in self._mask_traces(traces, done).items():
-            for subject in named:
-                conversations[subject].add(traces[trace_id])
+        for trace_id, session_ids in self._mask_traces(traces, done).items():
+            for session_id in session_ids:
+                conversations["conversation", session_id].add(traces[trace_id])
 
         others: defaultdict[str, Known] = defaultdict(Known)
-        with self._autocommit.connect() as connection:
-            stored = store.load_fingerprints(connection, conversations)
-            for subject, known in conversations.items():
-                if known.fingerprints <= _applied(stored, subject):
-                    continue
-                store.save_fingerprints(connection, {subject: known.fingerprints}, applied=False)
-                members = store.traces_of_conversation(connection, subject[1], MOST_TRACES)
-                if members is None:
-                    store.delete_fingerprints(connection, [subject])
-                    continue
-                done[subject].add(known)
-                for trace_id in members:
-                    if not known.fingerprints <= traces.get(trace_id, Known()).fingerprints:
-                        others[trace_id].add(known)
+        for subject, members in self._announce(conversations).items():
+            known = conversations[subject]
+            done[subject].add(known)
+            for trace_id in members:
+                if not known.fingerprints <= traces.get(trace_id, Known()).fingerprints:
+                    others[trace_id].add(known)
         self._mask_traces(others, done)
         sweep(self._engine)
         with self._autocommit.connect() as connection:
             applied = {subject: known.fingerprints for subject, known in done.items()}
             store.save_fingerprints(connection, applied, applied=True)
 
-    def _mask_traces(self, traces: Mapping[str, Known], done: defaultdict[Subject, Known]) -> dict[str, set[Subject]]:
-        """Mask these traces' stored facts, add them to `done`, and return the conversations that each names."""
+    def _announce(self, conversations: Mapping[Subject, Known]) -> dict[Subject, set[str]]:
+        """Commit the fingerprints that are still to be applied, and then find the traces of their conversations."""
         with self._autocommit.connect() as connection:
-            new: dict[Subject, set[str]] = {
-                ("trace", trace_id): known.fingerprints for trace_id, known in traces.items()
+            stored = store.load_fingerprints(connection, conversations)
+            unapplied = {
+                subject: known.fingerprints
+                for subject, known in conversations.items()
+                if not known.fingerprints <= _applied(stored, subject)
             }
-            store.save_fingerprints(connection, new, applied=False)
-        conversations: dict[str, set[Subject]] = {}
-        for trace_id, known in traces.items():
-            conversations[trace_id] = self._mask_trace(trace_id, self._repeats(known))
-            done["trace", trace_id].add(known)
-        return conversations
+            store.save_fingerprints(connection, unapplied, applied=False)
+            members = store.traces_of_conversations(connection, unapplied, MOST_TRACES)
+            if shared_by_all := unapplied.keys() - members.keys():
+                store.delete_fingerprints(connection, shared_by_all)
+        return members
 
-    def _mask_trace(self, trace_id: str, repeats: Repeats) -> set[Subject]:
-        conversations: set[Subject] = set()
-        part: str | None = trace_id
-        while part:  # a very long trace is continued under other ids
-            with self._autocommit.connect() as connection:
-                changes = _masked_rows(connection, part, repeats, conversations)
-                state = states_of(connection, [part]).get(part)
-            if changes:  # only then is a worker worth waiting for
-                with self._engine.begin() as connection:
-                    _rewrite(connection, part, repeats)
-            part = state.continued_in if state else None
-        return conversations
+    def _mask_traces(self, traces: Mapping[str, Known], done: defaultdict[Subject, Known]) -> dict[str, set[str]]:
+        """Mask these traces' stored facts, add them to `done`, and return the session ids that each names."""
+        new: dict[Subject, set[str]] = {("trace", trace_id): known.fingerprints for trace_id, known in traces.items()}
+        with self._autocommit.connect() as connection:
+            store.save_fingerprints(connection, new, applied=False)
+        session_ids = mask_stored_traces(self._engine, traces, lambda trace_id: self._repeats(traces[trace_id]))
+        for trace_id, known in traces.items():
+            done["trace", trace_id].add(known)
+        return session_ids
 
 
 def masked_copy(masker: Masker, fact: FactType) -> FactType:
@@ -205,41 +190,10 @@ def masked_copy(masker: Masker, fact: FactType) -> FactType:
     copy = replace(fact)
     [found] = scrub_traces(masker, [[copy]])
     if secrets := sorted(filter(can_spread, found))[:MOST_SECRETS]:
-        Scrubber(Repeats(masker, secrets, []).mask).scrub(copy)
+        mask_repeats([copy], Repeats(masker, secrets, []))
     return copy
 
 
 def content_id(value: object) -> str:
     """An id as long as a trace's, made from a masked copy or a part of one."""
     return blake2b(msgspec.msgpack.encode(value), digest_size=16).hexdigest()
-
-
-def _mask_repeats(bundle: Bundle, repeats: Repeats) -> None:
-    scrubber = Scrubber(repeats.mask)
-    for fact in bundle.facts:
-        scrubber.scrub(fact)
-
-
-def _masked_rows(
-    connection: Connection, trace_id: str, repeats: Repeats, conversations: set[Subject]
-) -> dict[StoredFacts, StoredFacts]:
-    """Each stored row that holds a repeat, with its masked form. The conversations that the rows name are added."""
-    changes: dict[StoredFacts, StoredFacts] = {}
-    for row in load_facts(connection, [trace_id]).get(trace_id, []):
-        bundle = unpack_bundle([row.packed])
-        conversations |= _conversations_of(bundle)
-        unmasked = msgspec.msgpack.encode(bundle)
-        _mask_repeats(bundle, repeats)
-        if msgspec.msgpack.encode(bundle) != unmasked:
-            packed = pack_bundle(bundle)
-            # A guess could be tested against the old digest. That of a merged row is zero, and stays so.
-            changes[row] = row._replace(packed=packed, digest=row.digest and packed.digest)
-    return changes
-
-
-def _rewrite(connection: Connection, trace_id: str, repeats: Repeats) -> None:
-    lock_traces(connection, [trace_id])
-    if changes := _masked_rows(connection, trace_id, repeats, set()):
-        move_facts(connection, trace_id, list(changes), trace_id, list(changes.values()))
-        enqueue(connection, [trace_id], new_facts=True)
-    store.mask_review_items_and_verdicts(connection, trace_id, repeats.mask)

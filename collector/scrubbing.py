@@ -1,13 +1,13 @@
 """Make facts fit to store: masked, bounded, and without what Postgres cannot hold."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
 from msgspec.structs import replace
 
 from ..core.jsontext import storable
 from ..core.limits import LONGEST_LABEL
 from ..core.privacy.masking import Masker
+from ..core.privacy.masking.repeats import Repeats
 from .facts import AnyFact, Exchange, Execution, Line, Scope
 
 LONGEST_TEXT = 1 << 20  # characters of one message, result or set of arguments: more than most models can read
@@ -76,7 +76,19 @@ class Scrubber:
 def scrub_traces(masker: Masker, traces: Iterable[list[AnyFact]]) -> list[set[str]]:
     """Scrub each trace's facts in place, and return its secrets that may recur without a name."""
     secrets: list[str] = []
-    mask = partial(masker.mask, secrets=secrets)
+    revealing: dict[str, tuple[str, list[str]]] = {}  # each text that showed secrets, with its masked form and those
+
+    def mask(text: str) -> str:
+        if text in revealing:
+            masked, own_secrets = revealing[text]
+        else:
+            own_secrets = []
+            masked = masker.mask(text, own_secrets)
+            if own_secrets:
+                revealing[text] = masked, own_secrets
+        secrets.extend(own_secrets)
+        return masked
+
     found: list[set[str]] = []
     scrubber = Scrubber(mask)  # traces share their prompts, and often their histories
     for facts in traces:
@@ -87,3 +99,10 @@ def scrub_traces(masker: Masker, traces: Iterable[list[AnyFact]]) -> list[set[st
             secrets.clear()
             scrubber = Scrubber(mask)
     return found
+
+
+def mask_repeats(facts: Iterable[AnyFact], repeats: Repeats) -> None:
+    """Mask known secrets in facts that have been scrubbed, in place."""
+    scrubber = Scrubber(repeats.mask)
+    for fact in facts:
+        scrubber.scrub(fact)

@@ -4,9 +4,10 @@ from collections.abc import Collection
 from hashlib import blake2b
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Engine, extract, func, select, text
+from sqlalchemy import Connection, Engine, LargeBinary, extract, func, select, text
+from sqlalchemy.dialects.postgresql import array_agg
 
-from ..db.bulk import by_column, insert_many
+from ..db.bulk import among, by_column, insert_many
 from .tables import queue
 
 _ENQUEUE = insert_many([queue.c.trace_id, queue.c.new_facts])
@@ -39,7 +40,11 @@ def conversation_key(conversation: str) -> bytes:
     return blake2b(conversation.encode(), digest_size=8).digest()
 
 
-def queued_in(connection: Connection, conversation: str, most: int) -> list[str]:
-    """Up to `most` of the traces whose queued facts name this conversation. It reads the whole queue."""
-    is_named = queue.c.conversations.contains([conversation_key(conversation)])
-    return list(connection.scalars(select(queue.c.trace_id).distinct().where(is_named).limit(most)))
+def queued_in(connection: Connection, conversations: Collection[str], most: int) -> dict[str, list[str]]:
+    """For each conversation, up to `most` of the traces whose queued facts name it. It reads the whole queue, once."""
+    keys = {conversation: conversation_key(conversation) for conversation in conversations}
+    named = select(queue.c.trace_id, func.unnest(queue.c.conversations, type_=LargeBinary).label("key")).subquery()
+    trace_ids = array_agg(named.c.trace_id.distinct())[1:most]
+    query = select(named.c.key, trace_ids).where(among(named.c.key, keys.values())).group_by(named.c.key)
+    found: dict[bytes, list[str]] = dict(connection.execute(query).all()) if keys else {}
+    return {conversation: found.get(key, []) for conversation, key in keys.items()}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection, case, delete, func, select, update
@@ -56,6 +56,11 @@ def states_of(connection: Connection, trace_ids: Collection[str]) -> dict[str, T
     """Those of the traces that have been analysed before."""
     rows = connection.execute(_STATES, {"ids": list(trace_ids)}) if trace_ids else ()
     return {trace_id: TraceState(*state) for trace_id, *state in rows}
+
+
+def outdate_analysis(connection: Connection, trace_id: str) -> None:
+    """Date a trace's analysis before its newest facts, so that a worker can tell that they have been rewritten."""
+    update_traces(connection, [trace_id], received_at=traces.c.received_at - timedelta(microseconds=1))
 
 
 def update_traces(connection: Connection, trace_ids: Collection[str], **columns: object) -> None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, delete, func, select, true, update
+from sqlalchemy import Connection, bindparam, delete, func, select, true, update
 
 from ..calls.queue import queued_in
 from ..calls.tables import traces
@@ -27,6 +27,7 @@ _LOAD = select(_fingerprints.subject, _fingerprints.fingerprint, _fingerprints.a
     among(_fingerprints.subject, [], "subjects")
 )
 _ADD = insert_many([_fingerprints.subject, _fingerprints.fingerprint])
+_ANALYSED = select(traces.c.trace_id).where(traces.c.conversation == bindparam("session_id")).limit(bindparam("most"))
 
 
 class Fingerprint(NamedTuple):
@@ -59,13 +60,19 @@ def delete_fingerprints(connection: Connection, subjects: Collection[Subject]) -
     connection.execute(delete(secret_fingerprints).where(among(_fingerprints.subject, map(digest_of, subjects))))
 
 
-def traces_of_conversation(connection: Connection, conversation: str, most: int) -> set[str] | None:
-    """Analysed or not. None if there are more than `most`."""
+def traces_of_conversations(
+    connection: Connection, conversations: Collection[Subject], most: int
+) -> dict[Subject, set[str]]:
+    """The traces of each, analysed or not. A conversation that has more than `most` is left out."""
     # The queue is read first: a worker moves a trace from there to `traces` in one transaction.
-    queued = queued_in(connection, conversation, most + 1)
-    analysed = select(traces.c.trace_id).where(traces.c.conversation == conversation).limit(most + 1)
-    found = {*queued, *connection.scalars(analysed)}
-    return found if len(found) <= most else None
+    queued = queued_in(connection, [session_id for _, session_id in conversations], most + 1)
+    found: dict[Subject, set[str]] = {}
+    for subject in conversations:
+        _, session_id = subject
+        analysed = connection.scalars(_ANALYSED, {"session_id": session_id, "most": most + 1})
+        if len(trace_ids := {*queued[session_id], *analysed}) <= most:
+            found[subject] = trace_ids
+    return found
 
 
 def mask_review_items_and_verdicts(connection: Connection, trace_id: str, mask: Callable[[str], str]) -> None:

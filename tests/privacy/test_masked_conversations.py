@@ -4,11 +4,11 @@ from datetime import timedelta
 from itertools import permutations
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 
 from tests.support.stored import tables_holding
 from tests.support.telemetry import Pipeline, asks, chat, execution, new_trace, says, tool, user
-from toolwatch.collector import masking_writer
+from toolwatch.collector import masking_writer, stored_masking, stored_traces
 from toolwatch.core.privacy.erasing import erase
 from toolwatch.core.privacy.masking import Masker
 from toolwatch.core.privacy.masking.repeats import Repeats, can_spread, fingerprints_of
@@ -80,6 +80,49 @@ def test_a_secret_that_is_found_while_another_request_is_being_stored(pipeline, 
     monkeypatch.setattr(masking_writer, "append_facts", after_the_other_replica)
     pipeline.send(mention("Xk29!vbq"))
     assert tables_holding(engine, "Xk29!vbq") == set()
+
+
+@pytest.mark.parametrize("most_loaded", [1, 1500, 10**6])
+def test_one_request_masks_several_conversations_each_for_its_own_secret(pipeline, monkeypatch, most_loaded):
+    monkeypatch.setattr(stored_masking, "MOST_LOADED_BYTES", most_loaded)
+    secrets = {f"c{number}": f"Xk{number}9!vbq" for number in range(4)}
+    mentions = [mention(secret, conversation) for conversation, secret in secrets.items() for _ in range(2)]
+    pipeline.send(*mentions[::2])
+    pipeline.calls()
+    pipeline.send(*mentions[1::2], mention("Xk09!vbq", "c1"))
+    pipeline.send(*(reveal(secret, conversation) for conversation, secret in secrets.items()))
+    assert len(pipeline.calls()) == 13
+    assert [secret for secret in secrets.values() if tables_holding(pipeline.engine, secret)] == ["Xk09!vbq"]
+
+
+def test_each_part_of_a_trace_that_was_continued_is_masked(pipeline, monkeypatch):
+    monkeypatch.setattr(stored_traces, "MOST_FACTS", 1)
+    trace = new_trace()
+    for _ in range(3):
+        pipeline.send(*(execution(trace, "note", {"text": "ann/Xk29!vbq"}) for _ in range(2)))
+        calls = pipeline.calls()
+    assert len({call.trace_id for call in calls}) == 3
+    pipeline.send(reveal("Xk29!vbq", None, trace))
+    pipeline.calls()
+    assert tables_holding(pipeline.engine, "Xk29!vbq") == set()
+
+
+def test_a_session_id_that_everybody_has_is_no_conversation_and_hinders_no_other(pipeline, monkeypatch):
+    monkeypatch.setattr(masking_writer, "MOST_TRACES", 3)
+    pipeline.send(*(mention("Xk29!vbq", "default") for _ in range(3)), mention("Zq47!mmp"))
+    pipeline.send(reveal("Xk29!vbq", "default"), reveal("Zq47!mmp"))
+    assert tables_holding(pipeline.engine, "Xk29!vbq") == {"facts"}
+    assert tables_holding(pipeline.engine, "Zq47!mmp") == set()
+
+
+def test_more_turns_that_repeat_a_secret_take_no_more_statements(pipeline, engine):
+    def statements_for(turns, conversation):
+        statements = []
+        event.listen(engine, "before_cursor_execute", lambda *details: statements.append(details))
+        pipeline.send(*(reveal("Xk29!vbq", conversation) for _ in range(turns)))
+        return len(statements)
+
+    assert statements_for(30, "c1") == statements_for(1, "c2")
 
 
 def test_a_copy_under_review_is_masked_too(pipeline, engine):
