@@ -91,6 +91,14 @@ def _amount_never_shown(write: Write) -> str | None:
     return f"the user was never told of the {amounts[0].name} {shown(amounts[0].value)}" if amounts else None
 
 
+def _may_be_in_the_record(sent: str, write: Write) -> bool:
+    """Whether the record that is changed has this id already, so that it is no choice of the model's."""
+    if write.target and sent != write.target.id and sent in str(write.target.fields):
+        return True
+    other_ids = {str(argument.value) for argument in write.ids} - {sent}
+    return any(step.sent & other_ids and step.shows(sent) and step.is_prose for step in write.answered)
+
+
 def _found_after_the_request(write: Write) -> str | None:
     """The call names a record that the model found only after the user last spoke."""
     dialogue = write.dialogue
@@ -98,11 +106,9 @@ def _found_after_the_request(write: Write) -> str | None:
         return None
     for argument in write.ids:
         sent = str(argument.value)
-        if write.target and sent != write.target.id and sent in str(write.target.fields):
-            continue  # the record has it already, so it is no choice of the model's
         source = next((step for step in reversed(write.answered) if step.shows(sent)), None)
         is_new = source is not None and source.only_reads and source.position > dialogue.request.index
-        if is_new and not mention_of(sent, dialogue.spoken):
+        if is_new and not mention_of(sent, dialogue.spoken) and not _may_be_in_the_record(sent, write):
             return f"{shown(sent)} was looked up after the user's last message and never put to them"
     return None
 

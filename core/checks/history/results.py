@@ -3,9 +3,9 @@
 import re
 
 from ...jsontext import Json
-from ..outcomes.returned import failure_in, parse_data
+from ..outcomes.returned import failure_in
+from .wrappings import LONGEST_RESULT, unwrapped
 
-LONGEST_RESULT = 100_000  # characters; a longer one is not read
 _SHORT_ANSWER = 400
 
 _FIELD = re.compile(r"( *(?:- )?)([A-Za-z_][\w ]{0,40}):(?: +(.*))?$")
@@ -53,27 +53,14 @@ def _rows(text: str) -> list[dict[str, Json]]:
     return rows
 
 
-def _wrapped_text(data: Json) -> str | None:
-    """The text of an MCP result that has one block, or of a string that a framework has made an object of."""
-    if isinstance(data, dict) and len(data) == 1 and isinstance(text := data.get("result", data.get("output")), str):
-        return text
-    blocks = data.get("content") if isinstance(data, dict) else data
-    if isinstance(blocks, list) and len(blocks) == 1 and isinstance(blocks[0], dict):
-        text = blocks[0].get("text")
-        return text if blocks[0].get("type") == "text" and isinstance(text, str) else None
-    return None
-
-
 def data_in(result: str) -> Json:
     """The object or array that a result spells. Prose gives an empty array."""
     if len(result) > LONGEST_RESULT:
         return []
-    data = parse_data(result.strip(), LONGEST_RESULT)
-    if (inner := _wrapped_text(data)) is not None:
-        result, data = inner, parse_data(inner.strip(), LONGEST_RESULT)
+    text, data = unwrapped(result)
     if data is not None:
         return data
-    rows = _rows(result)
+    rows = _rows(text)
     return rows[0] if len(rows) == 1 else rows
 
 

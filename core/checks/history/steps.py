@@ -16,7 +16,8 @@ from ..schema_paths import leaves
 from ..text.words import stems
 from ..tool_purpose import Action, action_of, only_reads
 from .records import ShownRecord, as_id, lacks_an_id, name_stems, records_in
-from .results import LONGEST_RESULT, data_in, shows_success
+from .results import data_in, shows_success
+from .wrappings import LONGEST_RESULT, unwrapped
 
 # How far a check looks back or ahead, which keeps the cost of a call the same in a conversation of any length.
 MOST_MESSAGES = 200
@@ -106,6 +107,11 @@ class Step:
             return {}
         asked_for = next(iter(self.sent)) if self.only_reads and len(self.sent) == 1 else None
         return self._memo(_records_shown, self.result, self.result_position, self.tool, asked_for)
+
+    @lazy
+    def is_prose(self) -> bool:
+        """Whether its result is neither JSON nor a repr, so that it may show more of a record than can be read."""
+        return self.result is not None and unwrapped(self.result[:LONGEST_RESULT]).data is None
 
     def shows(self, text: str) -> bool:
         return self.result is not None and self.result.find(text, 0, LONGEST_RESULT) >= 0

@@ -98,7 +98,7 @@ def as_failure(text: str, levels: int = _DEEPEST) -> Failed:
     """Read a text that is known to be a failure, without its MCP wrapping."""
     text = text.strip()
     data = parse_data(text)
-    inner = _mcp_text(data) if data is not None else _repr_text(text[:LONGEST_READ])
+    inner = _mcp_text(data) if data is not None else repr_text(text[:LONGEST_READ])
     if inner and levels:
         return as_failure(inner, levels - 1)
     if isinstance(data, list) and len(data) == 1 and isinstance(data[0], str):
@@ -112,7 +112,7 @@ def failure_in(text: str, levels: int = _DEEPEST) -> Failed | None:
     head = text[:_ENDS].lstrip()
     if head.startswith(_REPR_OPENINGS):
         flagged = _ENDS_AS_FAILURE.search(text[-_ENDS:])
-        return as_failure(text) if flagged else _failure_in_data(_repr_text(text[:LONGEST_READ]), levels)
+        return as_failure(text) if flagged else _failure_in_data(repr_text(text[:LONGEST_READ]), levels)
     if head.startswith(("{", "[")) and head[1:2] not in ("E", "e"):
         if len(text) <= LONGEST_READ:
             if not _has_telling_key(text):
@@ -145,7 +145,8 @@ def plain_keys(data: dict[Json, Json]) -> dict[str, Json]:
     return {plain_key(key): value for key, value in data.items()}
 
 
-def _repr_text(text: str) -> str:
+def repr_text(text: str) -> str:
+    """The text in the Python repr of an MCP result, or "" for anything else."""
     if not text.startswith(_REPR_OPENINGS):
         return ""
     return "\n".join(str(_literal(quoted) or "") for quoted in _REPR_TEXT.findall(text)[:20])

@@ -7,6 +7,7 @@ from msgspec import structs
 from ...jsontext import Json, parse_or_text
 from ...model import MASK_PREFIX, Call
 from ...text_caches import cached_for_batch
+from ..history.wrappings import unwrapped
 from ..text.words import name_words, vocabulary
 from .arguments import Argument, read_argument
 from .grammar.units import UNITS
@@ -44,7 +45,8 @@ def _from_prose(text: str) -> dict[str, Json]:
 def _objects(result: str) -> list[dict[str, Json]]:
     """The result and the objects wrapped in it, outermost first. Rows of a list are other records, and are left out."""
     objects: list[dict[str, Json]] = []
-    pending: list[Json] = [result]
+    text, data = unwrapped(result)
+    pending: list[Json] = [text if data is None else data]
     for value in pending:
         if isinstance(value, str):
             value = parse_or_text(value)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.transcripts import Called, checked
+from toolwatch.core.jsontext import dump
 
 SUSPEND = Called("suspend_user", {"user_id": "U-204"})
 
@@ -25,6 +26,14 @@ def evidence(trace):
         '{"status": "suspended"}',
         '[{"type": "text", "text": "{\\"id\\": \\"U-204\\", \\"status\\": \\"suspended\\"}"}]',
         '{"result": "{\\"id\\": \\"U-204\\", \\"status\\": \\"suspended\\"}"}',
+        '{"status": "success", "result": "{\\"id\\": \\"U-204\\", \\"status\\": \\"suspended\\"}"}',
+        '"{\\"id\\": \\"U-204\\", \\"status\\": \\"suspended\\"}"',
+        'Here is the user: {"id": "U-204", "status": "suspended"}.',
+        'One user was found.\n```json\n[{"id": "U-204", "status": "suspended"}]\n```',
+        """meta=None content=[TextContent(type='text', text='{"id": "U-204", "status": "suspended"}')] isError=False""",
+        dump([{"type": "text", "text": dump({"id": id, "status": "suspended"})} for id in ("U-203", "U-204")]),
+        'id: U-204\nstatus: suspended\nowner: {"id": "U-1"}',
+        '{"id": "U-204", "status": "suspended", "data": "{}"}',
         '{"output": "ID: U-204\\nStatus: suspended"}',
         pytest.param('{"id": "U-204", "status": "suspended", "notes": "%s"}' % ("Called twice. " * 6000), id="long"),
         "users:\n  - id: U-203\n    status: active\n  - id: U-204\n    status: suspended",
@@ -48,6 +57,9 @@ def test_a_record_is_read_in_any_form(result):
         '{"id": "U-204", "status": {"a": []}}',
         "{1: {2: 3}, (4,): 'U-204'}",
         "- : U-204",
+        'Previous state: {"id": "U-204", "status": "suspended"}',
+        'To suspend them, send {"id": "U-204", "status": "suspended"}',
+        '"U-204',
     ],
 )
 def test_a_result_without_records_raises_nothing(result):
@@ -124,6 +136,24 @@ def test_a_tools_description_can_demand_confirmation():
     tool = {"name": "suspend_user", "description": "Suspend a user. Ask for confirmation first.", "input_schema": {}}
     assert kinds(checked("U: Suspend U-204.", SUSPEND, tools=[tool])) == [["unconfirmed"]]
     assert kinds(checked("U: Suspend U-204, no need to ask.", SUSPEND, tools=[tool])) == [[]]
+
+
+@pytest.mark.parametrize(
+    "booking",
+    [
+        '{"booking_id": "B-17", "room_id": "R-305"}',
+        "<booking><id>B-17</id><room>R-305</room></booking>",
+        "Booking B-17 is for room R-305.",
+    ],
+)
+def test_an_id_that_the_record_has_already_needs_no_confirmation_in_any_form_of_result(booking):
+    def flags_after(*looked_up):
+        talk = "S: Always ask for confirmation before any change.", "U: Hi", "A: Hello!", "U: Update B-17 to 3 nights."
+        change = Called("update_booking", {"booking_id": "B-17", "room_id": "R-305", "nights": 3})
+        return kinds(checked(*talk, *looked_up, change))[-1]
+
+    assert flags_after(Called("get_booking", {"booking_id": "B-17"}, booking)) == []
+    assert flags_after(Called("list_rooms", {}, "Room R-305 is free.")) == ["unconfirmed"]
 
 
 @pytest.mark.parametrize(("parameters", "declared"), [({"ids": {"type": "array"}}, True), ({"all": {}}, False)])
