@@ -9,6 +9,7 @@ from ..history.steps import MOST_MESSAGES, History
 from ..lazy import lazy
 from ..text.words import find_phrase, fold, stems
 from ..values.assessments import Quote
+from ..values.framing import is_encoded, own_words
 from ..values.language import is_english
 from ..values.passages import MOST_PARSED, Passage, Passages
 
@@ -25,16 +26,16 @@ _RESERVATION = re.compile(
 
 
 def says_yes(reply: Passage) -> bool:
-    return _SAYS_YES.search(reply.folded, 0, MOST_PARSED) is not None
+    return _SAYS_YES.search(reply.read(own_words)) is not None
 
 
-def says_only_yes(reply: Passage) -> bool:
-    """Whether a reply agrees, and neither changes nor adds anything."""
-    return reply.read(says_yes) and _RESERVATION.search(reply.folded, 0, MOST_PARSED) is None
+def has_reservation(reply: Passage) -> bool:
+    """Whether a reply changes or adds anything."""
+    return _RESERVATION.search(reply.folded, 0, MOST_PARSED) is not None
 
 
 def stems_of(passage: Passage) -> frozenset[str]:
-    return stems(passage.folded[:MOST_PARSED])
+    return stems(passage.read(own_words))
 
 
 def mention_of(value: Json, passages: Iterable[Passage]) -> Quote | None:
@@ -57,6 +58,16 @@ def first_match(pattern: re.Pattern[str], passages: Iterable[Passage]) -> Quote 
     return None
 
 
+def _in_a_row(newest_first: list[Passage]) -> list[Passage]:
+    """The first passage, with those of the same speaker that came directly before it."""
+    row = newest_first[:1]
+    for passage in newest_first[1:]:
+        if (passage.role, passage.index) != (row[-1].role, row[-1].index - 1):
+            break
+        row.append(passage)
+    return row
+
+
 class Dialogue:
     """The talk up to the user's last message before a call. What the assistant said after that, they never answered."""
 
@@ -77,7 +88,10 @@ class Dialogue:
         """Whether all of it was read, so that what is not in it was never said."""
         if not self._complete or not self.request:
             return False
-        return not any(len(passage.text) > MOST_PARSED or _REDACTED in passage.text for passage in self.spoken)
+        return not any(
+            len(passage.text) > MOST_PARSED or _REDACTED in passage.text or is_encoded(passage)
+            for passage in self.spoken
+        )
 
     @lazy
     def text(self) -> str:
@@ -102,21 +116,27 @@ class Dialogue:
         return is_english(self.from_user[:4])
 
     @lazy
+    def reply(self) -> list[Passage]:
+        """The user's last message, and those that they sent straight before it."""
+        return _in_a_row(self.spoken)
+
+    @lazy
     def prompting(self) -> Passage | None:
-        """The assistant's message that the user's last one answers."""
-        return self.spoken[1] if len(self.spoken) > 1 and self.spoken[1].role == "assistant" else None
+        """The assistant's message that the user's reply answers."""
+        return next((each for each in self.spoken[len(self.reply) :][:1] if each.role == "assistant"), None)
 
     @lazy
     def agreed(self) -> bool:
-        """Whether the user's last message has a yes in it."""
-        return self.request is not None and self.request.read(says_yes)
+        """Whether the user's reply has a yes in it."""
+        return any(passage.read(says_yes) for passage in self.reply)
 
     @lazy
     def proposal(self) -> Passage | None:
         """The message that the user last answered, if they agreed to it as it stood."""
-        return self.prompting if self.request and self.request.read(says_only_yes) else None
+        ends_in_yes = self.request is not None and self.request.read(says_yes)
+        return self.prompting if ends_in_yes and not any(each.read(has_reservation) for each in self.reply) else None
 
     @lazy
     def last_exchange(self) -> list[Passage]:
-        """The user's last message, and the assistant's that it answers."""
-        return self.spoken[:2] if self.prompting else self.spoken[:1]
+        """The user's reply, and what the assistant had said in one go before it."""
+        return self.reply + _in_a_row(self.spoken[len(self.reply) :]) if self.prompting else self.reply

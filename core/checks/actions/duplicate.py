@@ -9,7 +9,7 @@ from ..history.steps import Step
 from ..text.words import stem, stems
 from ..values.passages import MOST_PARSED, Passage
 from .dialogue import first_match, mention_of, says_yes, stems_of
-from .writes import Write, on_writes
+from .writes import COMMENTARY, Write, on_writes
 
 DUPLICATE = FlagKind(
     "duplicate",
@@ -44,8 +44,8 @@ _COUNTED = re.compile(r"\b([2-9]|two|three|four|five|six) ((?:\S+ ){0,2}[a-z]+s)
 
 
 def _differing(step: Step, other: Step) -> list[str]:
-    names = step.arguments.keys() | other.arguments.keys()
-    return [name for name in names if step.arguments.get(name) != other.arguments.get(name)]
+    names = (step.fields.keys() | other.fields.keys()) - COMMENTARY
+    return [name for name in names if step.fields.get(name) != other.fields.get(name)]
 
 
 def _is_same_change(step: Step, other: Step) -> bool:
@@ -56,7 +56,7 @@ def _is_same_change(step: Step, other: Step) -> bool:
     return (
         step.action in ("create", "book")
         and not name_stems(step.tool) & _MEANS_OF_PAYMENT
-        and len(step.arguments) - len(differing) >= _FEWEST_ALIKE
+        and len(step.fields.keys() - COMMENTARY) - len(differing) >= _FEWEST_ALIKE
         and all(name_stems(name) & _MEANS_OF_PAYMENT for name in differing)
     )
 
@@ -130,7 +130,7 @@ def _user_wanted_it(write: Write, first: Step) -> bool:
 
 def _repeated_change(write: Write) -> Flag | None:
     step = write.step
-    if not step.arguments or MASK_PREFIX in step.text or write.history.trace.inferred:
+    if step.fields.keys() <= COMMENTARY or MASK_PREFIX in step.text or write.history.trace.inferred:
         return None  # calls that were grouped by time alone may be from two conversations
     for number, first in enumerate(write.earlier):
         if first.tool != step.tool or not _is_same_change(step, first) or not first.succeeded:

@@ -34,7 +34,8 @@ def _plainly_differ(sent: Json, stored: Json) -> bool:
 
 
 def _is_ignored(value: Value, before: Json, write: Write, record: ShownRecord) -> bool:
-    sent = write.step.arguments.get(value.parameter)
+    name = value.parameter.removeprefix(write.step.prefix)
+    sent = write.step.fields.get(name)
     if value.changed_by != "tool" and (write.step.action != "update" or not _plainly_differ(sent, before)):
         return False
     after = write.step.record(record.id)
@@ -42,7 +43,7 @@ def _is_ignored(value: Value, before: Json, write: Write, record: ShownRecord) -
         return False  # kept under another name, it may be waiting to take effect
     if value.changed_by == "tool":  # the value check knows units, dates and other forms
         return plain_value(before) == plain_value(value.stored)
-    if after is None or after.attributes.get(value.parameter) != before:
+    if after is None or after.attributes.get(name) != before:
         return False
     return value.verdict not in SUSPECT_VERDICTS
 

@@ -3,11 +3,12 @@
 from ...jsontext import Json
 from ...model import MASK_PREFIX, Flag
 from ..check import Check, FlagKind
-from ..history.records import ShownRecord, as_id, is_state, name_stems, names_an_id, plain_value
+from ..history.records import ShownRecord, as_id, is_about_the_answer, is_state, name_stems, names_an_id, plain_value
+from ..outcomes.returned import plain_key
 from ..text.words import stem, stems
 from ..tool_purpose import is_form_of
 from ..values.assessments import shown
-from .writes import Sent, Write, on_writes
+from .writes import COMMENTARY, Sent, Write, on_writes
 
 NO_EFFECT = FlagKind(
     "no_effect",
@@ -49,7 +50,8 @@ def _field_for(parameter: str, record: ShownRecord, write: Write) -> str | None:
         names = (
             [name for name in record.attributes if name_stems(name) - _SWITCH_NAMES == subject] if subject else names
         )
-    return next((name for name in names if name in fields), None)
+    by_plain_key = {plain_key(name): name for name in fields}  # a tool may take `check_in` and show `checkIn`
+    return next(filter(None, (name if name in fields else by_plain_key.get(plain_key(name)) for name in names)), None)
 
 
 def _same_values(write: Write) -> Flag | None:
@@ -61,7 +63,7 @@ def _same_values(write: Write) -> Flag | None:
         return None
     fields = record.attributes | record.fields
     unchanged: list[str] = []
-    for name, value in write.step.arguments.items():
+    for name, value in write.step.fields.items():
         field = _field_for(name, record, write)
         if as_id(value) == record.id or value is None:
             continue
@@ -83,9 +85,13 @@ def _is_the_subject(parameter: str, write: Write) -> bool:
     return not name_stems(parameter).isdisjoint(name_stems(write.call.tool) | _NEW)
 
 
+def _is_a_remark(parameter: str) -> bool:
+    return parameter in COMMENTARY or name_stems(parameter) == _WRITTEN_BESIDE
+
+
 def _is_incidental(parameter: str, write: Write) -> bool:
     """Whether an argument that the record has no field for only goes with the change, as who pays for it does."""
-    if name_stems(parameter) == _WRITTEN_BESIDE:
+    if _is_a_remark(parameter):
         return True
     after = write.target and write.step.record(write.target.id)
     return names_an_id(parameter) and after is not None and not _is_the_subject(parameter, write)
@@ -96,7 +102,8 @@ def _result_agrees(write: Write, record: ShownRecord) -> bool:
     after = write.step.record(record.id)
     if after is None:
         return True
-    compared = [name for name in after.fields if name in record.fields and not name_stems(name) & _BOOKKEEPING]
+    shared = after.fields.keys() & record.fields.keys()
+    compared = [name for name in shared if not name_stems(name) & _BOOKKEEPING and not is_about_the_answer(name)]
     return all(after.fields[name] == record.fields[name] for name in compared)
 
 
@@ -120,7 +127,7 @@ def _same_state(write: Write) -> Flag | None:
     if record is None:
         return None
     ids = {argument.path for argument in write.ids}
-    if any(name not in ids and name_stems(name) != _WRITTEN_BESIDE for name in write.step.arguments):
+    if any(write.step.prefix + name not in ids and not _is_a_remark(name) for name in write.step.fields):
         return None
     for name, value in record.attributes.items():
         if _is_already_so(name, value, record, write) and _result_agrees(write, record):
@@ -133,14 +140,15 @@ def _replaced_by_itself(write: Write) -> Flag | None:
     """Flag a call whose `new_slot_id` equals its `old_slot_id`."""
     if write.verb in ("exchange", "replace"):
         return None  # a faulty thing may be exchanged for a sound one of the same kind
-    arguments = write.step.arguments
+    arguments = write.step.fields
     for new_name, new in arguments.items():
         if not name_stems(new_name) & _NEW or not names_an_id(new_name) or not new:
             continue
         for old_name, old in arguments.items():
             is_its_pair = old_name != new_name and name_stems(old_name) - _OLD == name_stems(new_name) - _NEW
             if is_its_pair and old == new and MASK_PREFIX not in str(new):
-                argument = Sent(f"{new_name}[]", new[0]) if isinstance(new, list) else Sent(new_name, new)
+                path = write.step.prefix + new_name
+                argument = Sent(f"{path}[]", new[0]) if isinstance(new, list) else Sent(path, new)
                 reason = f"{new_name} is the same as {old_name}, so {shown(argument.value)} is replaced by itself."
                 place = write.history.place_of(write.call.position, str(argument.value), after=new_name)
                 return write.flag(NO_EFFECT, argument, reason, [place])

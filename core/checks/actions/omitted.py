@@ -37,9 +37,10 @@ _WORD = re.compile(r"[#\w.+@-]+")
 
 
 def _lists(write: Write) -> list[Sent]:
-    arguments = write.step.arguments.items()
     return [
-        Sent(name, value) for name, value in arguments if isinstance(value, list) and 0 < len(value) <= _MOST_MEMBERS
+        Sent(write.step.prefix + name, value)
+        for name, value in write.step.fields.items()
+        if isinstance(value, list) and 0 < len(value) <= _MOST_MEMBERS
     ]
 
 

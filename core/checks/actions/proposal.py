@@ -59,7 +59,8 @@ def _option_never_chosen(write: Write) -> Flag | None:
     """The assistant listed a parameter's options, and the user's reply was a bare yes."""
     dialogue = write.dialogue
     question, reply = dialogue.proposal, dialogue.request
-    if not question or not reply or reply.read(stems_of) - _AGREEING - name_stems(write.call.tool):
+    subject = name_stems(write.call.tool)
+    if not question or not reply or any(each.read(stems_of) - _AGREEING - subject for each in dialogue.reply):
         return None  # any other word may be the option, put differently
     if not dialogue.whole or not dialogue.english or _NAMES_A_DEFAULT.search(question.folded):
         return None
@@ -74,7 +75,7 @@ def _option_never_chosen(write: Write) -> Flag | None:
         others = [option for option in options if option != argument.value] if isinstance(options, list) else []
         if not any(mention_of(option, [question]) for option in others):
             continue
-        own_words = stems(str(argument.value).lower().replace("_", " ")) - name_stems(write.call.tool)
+        own_words = stems(str(argument.value).lower().replace("_", " ")) - subject
         if not own_words or any(own_words & passage.read(stems_of) for passage in dialogue.from_user):
             continue
         reason = f"The user was asked for the {argument.name} and gave none, so {shown(argument.value)} is a guess."

@@ -8,6 +8,7 @@ from ..check import Check, FlagKind
 from ..history.records import name_stems
 from ..text.words import SHORT_NOT, stem, stems
 from ..values.assessments import shown
+from ..values.framing import own_words
 from ..values.passages import Passage
 from .amounts import amounts_never_said
 from .consent import demand_for
@@ -46,9 +47,9 @@ def _speaks_of(words: Iterable[str], passages: list[Passage]) -> bool:
 
 def _is_plain_refusal(reply: Passage, verb: str) -> bool:
     """As "No, don't send it" is, and "No, send it" and "No, to Ana" are not."""
-    if _WOULD_RATHER_NOT.match(reply.folded):
+    if _WOULD_RATHER_NOT.match(reply.read(own_words)):
         return not reply.read(says_yes) and verb not in reply.read(stems_of)
-    if not _REFUSES.match(reply.folded):
+    if not _REFUSES.match(reply.read(own_words)):
         return False
     allowed = _REFUSING_WORDS | {verb} if _NEGATES.search(reply.folded) else _REFUSING_WORDS
     return reply.read(stems_of) <= allowed
@@ -57,7 +58,7 @@ def _is_plain_refusal(reply: Passage, verb: str) -> bool:
 def _declined(write: Write) -> Flag | None:
     """The assistant asked whether to do this very thing, and the answer was a plain no."""
     reply, asking, verb = write.dialogue.request, write.dialogue.prompting, stem(write.verb)
-    if not reply or not asking or not verb or not _is_plain_refusal(reply, verb):
+    if not reply or not asking or not verb or len(write.dialogue.reply) > 1 or not _is_plain_refusal(reply, verb):
         return None
     questions = _QUESTION.findall(asking.folded[-_LONGEST_QUESTION:])
     if len(questions) != 1 or verb not in questions[0] or _ASKS_SOMETHING_ELSE.search(questions[0]):

@@ -16,6 +16,9 @@ from ..tool_purpose import only_reads, verb_of
 from ..values.passages import Passages
 from .dialogue import Dialogue
 
+# Parameters in which the model says why it makes a call. They are no part of the change.
+COMMENTARY = frozenset({"explanation", "reasoning", "rationale", "thought", "thoughts"})
+
 _MOST_ARGUMENTS = 50
 _SHORTEST_DISTINCT_ID = 4  # "7" may be the id of a ticket and of a customer
 _CODE = re.compile(r"[#A-Za-z][\w#-]*\d[\w-]*")
@@ -85,6 +88,10 @@ class Write:
             each for each in possible if names_an_id(each.name) or (self._may_be_id(each) and self.records_of(each))
         ]
 
+    def is_outermost(self, argument: Sent) -> bool:
+        """Whether the argument is in no list, and in no object but one that holds them all."""
+        return argument.path == self.step.prefix + argument.name
+
     def _may_be_id(self, argument: Sent) -> bool:
         """Looking for a record parses results, so it is done only for a code, a name or the tool's own subject."""
         if not isinstance(argument.value, str):
@@ -110,7 +117,7 @@ class Write:
     @lazy
     def last_shown(self) -> ShownRecord | None:
         """The record that the call changes, as a result last showed it."""
-        outermost = [each for each in self.ids if each.path == each.name]
+        outermost = [each for each in self.ids if self.is_outermost(each)]
         # The tool's name tells which it is. An account that lists a card's id is only the card's owner.
         named = [each for each in outermost if name_stems(each.name) & name_stems(self.call.tool)]
         candidates = self._latest_records(named) or self._latest_records(outermost)

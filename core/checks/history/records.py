@@ -18,6 +18,7 @@ _ID_WORDS = _BARE_IDS | vocabulary("ids number numbers no code sku ref reference
 _STAND_INS = ("name", "token")  # for an id, where an object has none
 _LONGEST_ID = 100
 _LONGEST_TRAIT = 60  # characters; more is prose, which nobody repeats
+_OF_THE_ANSWER = frozenset({("request", "id"), ("trace", "id"), ("correlation", "id"), ("timestamp",)})
 _STATE_NAMES = stems("status state")
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -33,6 +34,11 @@ def name_stems(name: str) -> frozenset[str]:
 def names_an_id(name: str) -> bool:
     words = name_words(name)
     return bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+
+
+def is_about_the_answer(name: str) -> bool:
+    """Whether a field is new in every result, whichever record that shows."""
+    return name_words(name) in _OF_THE_ANSWER
 
 
 def is_state(name: str) -> bool:

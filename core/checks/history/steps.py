@@ -13,7 +13,7 @@ from ..lazy import lazy
 from ..memo import Memo
 from ..outcomes.returned import failure_in
 from ..schema_paths import leaves
-from ..text.words import stems
+from ..text.words import stems, vocabulary
 from ..tool_purpose import Action, action_of, only_reads
 from .records import ShownRecord, as_id, lacks_an_id, name_stems, records_in
 from .results import data_in, shows_success
@@ -24,6 +24,7 @@ MOST_MESSAGES = 200
 _MOST_CALLS = 80
 
 _ASKING = stems("ask confirm confirmation approval approve input elicit")
+_WRAPPING_PARAMETERS = vocabulary("params parameters args arguments input request data body payload")
 
 
 def _arguments_in(text: str) -> dict[str, Json]:
@@ -65,6 +66,18 @@ class Step:
     @lazy
     def arguments(self) -> dict[str, Json]:
         return self._memo(_arguments_in, self.text)
+
+    @lazy
+    def prefix(self) -> str:
+        """What every path begins with, such as "params.", where the tool takes all its arguments as one object."""
+        names = list(self.arguments)
+        is_wrapped = len(names) == 1 and names[0] in _WRAPPING_PARAMETERS and isinstance(self.arguments[names[0]], dict)
+        return f"{names[0]}." if is_wrapped else ""
+
+    @lazy
+    def fields(self) -> dict[str, Json]:
+        """The outermost arguments by their names, without the `prefix`."""
+        return self.arguments[self.prefix[:-1]] if self.prefix else self.arguments
 
     @lazy
     def sent(self) -> set[str]:

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from ..text.words import WORD, vocabulary
-from .passages import Passage, plain_words
+from .framing import own_words
+from .passages import Passage
 
 # Words that other languages also use often ("a", "in", "me", "on", "to", "was") are left out.
 _ENGLISH = vocabulary(
@@ -42,7 +43,7 @@ def _signs(passage: Passage) -> _Signs:
     plain = [word for word in WORD.findall(_ADDRESS.sub("", passage.text[:600])) if not word[0].isupper()]
     unspaced = [word for word in plain if word[0] > "\u0e00"]  # in Thai or Chinese one run holds several words
     foreign = sum(word in _FOREIGN or not word.isascii() for word in plain) + (_FEW_WORDS - 1) * len(unspaced)
-    return _Signs(len(passage.read(plain_words) & _ENGLISH), foreign, len(plain))
+    return _Signs(len(_ENGLISH.intersection(WORD.findall(passage.read(own_words)))), foreign, len(plain))
 
 
 def is_foreign(passages: list[Passage]) -> bool:

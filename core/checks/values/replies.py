@@ -3,6 +3,7 @@
 import re
 
 from ..text.words import SHORT_NOT, stems
+from .framing import own_words
 from .passages import MOST_PARSED, Passage
 
 LONGEST_PROPOSAL = 400  # characters; a longer message says too much for a "yes" to take up each value in it
@@ -22,7 +23,7 @@ _REFUSES = re.compile(
 _CONFIRMS = re.compile(r"\b(?:confirm\w*|verify|to (?:be|make) (?:clear|sure)|double.check)\b|\b(?:correct|right) ?\?")
 _OBJECTS = re.compile(rf"\b(?:no|not|nope|nah|wrong|wait|actually|sorry|change|instead|but|else|other)\b|{SHORT_NOT}")
 _CORRECTS = re.compile(
-    r"^no |\b(?:actually|sorry|i meant?|wait|make (?:it|that)|scratch that|instead|change|rather|no,|oops|wrong|typo"
+    r"^ *no |\b(?:actually|sorry|i meant?|wait|make (?:it|that)|scratch that|instead|change|rather|no,|oops|wrong|typo"
     r"|correction|second thought|should (?:be|have been))"
 )
 _REJECTED_BEFORE = re.compile(
@@ -62,14 +63,14 @@ def _turns_down(reply: Passage, offer: Passage) -> bool:
 
 def accepts(reply: Passage, passage: Passage) -> bool:
     """Whether the user's reply takes up the assistant's passage. A summary stands unless they object to it."""
-    if _AGREES.match(reply.folded, 0, _OPENING):
+    if _AGREES.match(reply.read(own_words), 0, _OPENING):
         return not _turns_down(reply, passage)
     return passage.read(_asks_to_confirm) and not _OBJECTS.search(reply.folded, 0, _OPENING)
 
 
 def corrects(passage: Passage) -> bool:
     """Whether the passage takes back something said earlier, as "Actually, make it 4" does."""
-    return _CORRECTS.search(passage.folded, 0, _OPENING) is not None
+    return _CORRECTS.search(passage.read(own_words), 0, _OPENING) is not None
 
 
 def rules_out(passage: Passage, start: int, end: int) -> bool:

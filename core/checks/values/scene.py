@@ -11,6 +11,7 @@ from ..text.words import find_phrase
 from ..tool_purpose import only_reads
 from .arguments import Argument, arguments_of
 from .assessments import Quote
+from .framing import is_encoded
 from .language import is_english, is_foreign
 from .passages import MOST_PARSED, MOST_SEARCHED, Passage, Passages, TooLong, passage_of
 from .replies import accepts
@@ -107,7 +108,9 @@ class Scene:
         if not self.passages or self._out_of_sight or not self.conversation.trace.whole:
             return False
         return not any(
-            len(passage.text) > (MOST_PARSED if passage.role == "user" else MOST_SEARCHED) or _REDACTED in passage.text
+            len(passage.text) > (MOST_PARSED if passage.role == "user" else MOST_SEARCHED)
+            or _REDACTED in passage.text
+            or is_encoded(passage)
             for passage in self.passages
         )
 

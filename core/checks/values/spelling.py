@@ -7,6 +7,7 @@ from rapidfuzz.distance import OSA, Prefix
 
 from ..text.words import STOP_WORDS, fold, stem
 from .assessments import Quote
+from .framing import own_words
 from .passages import MOST_PARSED, Passage
 
 _TOKEN = re.compile(r"[^\W_]+")
@@ -27,9 +28,12 @@ def _tokens(passage: Passage) -> list[re.Match[str]]:
 def proper_names(passage: Passage) -> list[Quote]:
     """Runs of capitalised words, less the capital that only starts a sentence."""
     names: list[Quote] = []
+    unframed = passage.read(own_words)
     for found in _CAPITALISED.finditer(passage.text, 0, MOST_PARSED):
         start, (first, _, rest) = found.start(), found[0].partition(" ")
-        starts_sentence = _STARTS_SENTENCE.search(passage.before(start, 4)) and not first.isupper()
+        if unframed[start] == " ":
+            continue
+        starts_sentence = _STARTS_SENTENCE.search(unframed[max(0, start - 4) : start]) and not first.isupper()
         if starts_sentence or first.partition("'")[0] == "I":
             start += len(first) + 1
             if not rest[:1].isupper():

@@ -25,7 +25,7 @@ _THE_USUAL = re.compile(r"\b(?:original|default|usual)\b([^.!?,\n]{0,30})")
 def _answers_a_question(write: Write, kind: frozenset[str]) -> bool:
     """Whether the user's last message is a short answer, or one to "which" of this kind of record."""
     question, reply = write.dialogue.prompting, write.dialogue.request
-    if not question or not reply or "?" not in question.text:
+    if not question or not reply or len(write.dialogue.reply) > 1 or "?" not in question.text:
         return False
     asks_which = "which" in question.folded and not kind.isdisjoint(question.read(stems_of))
     return asks_which or (len(reply.text) <= _SHORT_ANSWER and len(write.dialogue.from_user) > 1)
@@ -102,7 +102,7 @@ def _points_elsewhere(write: Write, choice: Choice) -> bool:
 
 def _may_serve_several_calls(write: Write, choice: Choice) -> bool:
     """Whether the record only goes with the change, as the account that pays for it does."""
-    is_single = choice.argument.path == choice.argument.name
+    is_single = write.is_outermost(choice.argument)
     return is_single and write.last_shown is not None and write.last_shown.id != choice.chosen.id
 
 

@@ -49,7 +49,7 @@ def _numbers_given(write: Write) -> dict[str, Quote]:
 
 def _numbers_called(name: str, write: Write) -> set[str | None]:
     """What earlier calls and their records had under that name."""
-    values = [step.arguments.get(name) for step in write.answered]
+    values = [step.fields.get(name) for step in write.answered]
     for step in write.answered:
         if step.shows(name):
             values += [record.attributes.get(name) for record in step.records.values()]

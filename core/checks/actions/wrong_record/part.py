@@ -26,7 +26,7 @@ def whole_for_a_part(write: Write) -> Conflict | None:
     if write.step.action != "delete" or len(write.ids) != 1 or (record := write.target) is None:
         return None
     members = list(dict.fromkeys(str(mark.value) for mark in member_names(record)))
-    if len(members) < 2 or any(isinstance(value, list) for value in write.step.arguments.values()):
+    if len(members) < 2 or any(isinstance(value, list) for value in write.step.fields.values()):
         return None
     dialogue, noun = write.dialogue, name_stems(write.ids[0].name)
     if not noun or not noun <= name_stems(write.call.tool):

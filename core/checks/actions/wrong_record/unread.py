@@ -39,7 +39,7 @@ def picked_unread(write: Write) -> Conflict | None:
     dialogue = write.dialogue
     for argument in write.ids:
         record_id = argument.value
-        if argument.path != argument.name or not isinstance(record_id, str) or "9" not in shape_of(record_id):
+        if not write.is_outermost(argument) or not isinstance(record_id, str) or "9" not in shape_of(record_id):
             continue
         if write.records_of(argument) or was_picked_by_user(record_id, write):
             continue

@@ -88,6 +88,8 @@ _PRONOUN_LEAD = re.compile(r"\b(?:the|this|that|which|another|any|other|no|diffe
 _PRONOUN_TAIL = re.compile(r"[ -](?:way|with|that|which|where|of (?:the|my)|more thing)\b")
 _LABEL_LEAD = re.compile(r"(?:\b(?:end(?:s|ing)(?: in| with)?|no\.|id:?|option|step)[ *]+|[#_^]|[a-z]-?|[a-z]-?\d+-)$")
 _RATE_LEAD = re.compile(r"\b(?:per|nearest) $")  # "per hundred", "to the nearest thousand"
+_OPENS_A_LIST = re.compile(r"1([.)] )[^\n]*\n\s*2\1")  # even in the middle of a line
+_BEFORE_SECONDS = re.compile(r"t\d\d:\d\d:")  # in an ISO time
 _VERSION = re.compile(r"\d+\.\d\d?\.\d")
 _RANGE_GAPS = ("-", " - ", " to ", " and ", " or ")
 _CLOCK_WORDS = stems("pm p o oclock past morning afternoon evening tonight")
@@ -139,6 +141,8 @@ def _unit_after(passage: Passage, end: int) -> SaidUnit | None:
 def _is_label(passage: Passage, start: int, end: int) -> bool:
     """Whether digits name something, as in "card ending in 7238", "B12", "2.14.1" and the "2." of a list."""
     if passage.folded.startswith((". ", ") "), end) and passage.before(start, 1) in ("", "\n"):
+        return True
+    if _OPENS_A_LIST.match(passage.folded, start):
         return True
     if _VERSION.match(passage.folded, start):
         return True
@@ -229,6 +233,8 @@ def _share_ending(first: Quantity, second: Quantity, factor: float) -> None:
 def _is_time_of_day(quantity: Quantity, passage: Passage) -> bool:
     """Whether the digits tell the time, and so count nothing."""
     said = passage.folded[quantity.start : quantity.end]
+    if _BEFORE_SECONDS.fullmatch(passage.before(quantity.start, len("t00:00:"))):
+        return True
     if quantity.parts and quantity.unit is UNITS["hours"] and len(said) < 6:
         # "For 1:30" and "1h30" say how long, but "at 1:30" and "à 14h30" say when.
         lead = passage.before(quantity.start)

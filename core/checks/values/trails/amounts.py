@@ -25,7 +25,7 @@ _SMALLEST_ID = 1000
 _COUNTED = re.compile(r"number of ([\w-]+)(?: ([\w-]+))?")
 _ASKS_HOW_MANY = re.compile(r"\bhow m(?:any|uch)\b")
 # "2 hours before" and "3 degrees warmer" are distances from some other value.
-_OFFSET = re.compile(r" (?:before|after|ago|(?!per|over|under|other)[a-z]{3,}er)\b(?= ?(?:$|[.,;!?]|than|the|my))")
+_OFFSET = re.compile(r" (?:before|after|ago|(?!per|over|under|other)[a-z]{3,}er)\b(?= ?(?:$|[.,;!?(\n]|than|the|my))")
 _MOST_COMPARED = 12  # arguments of one call
 LARGEST_COMMON = 31  # numbers up to this are in any result, by chance
 _SHORT_REPLY = 120  # characters

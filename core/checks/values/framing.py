@@ -1,0 +1,55 @@
+"""Tell a speaker's own words from what an application puts around them, such as the time at which they were sent.
+
+The model saw the framing, so it may be a value's source. Nobody asked for what it says, so it is never a conflict.
+"""
+
+import re
+from collections.abc import Collection
+from datetime import date
+
+from ...patterns import detector
+from .grammar.dates import read_dates
+from .passages import MOST_PARSED, Passage
+
+_TAG = r"</?[a-z][\w-]*>"
+_JSON_OPENING = r'\A\{\s*"(?:[^\n]{0,300}?")??(?:message|text|input|content|query|question)":\s*"'
+_BRACKETED_TIME = r"[\[(][^\])\n]{0,40}?(?:\d:\d\d|\d{4}-\d\d-\d\d)[^\])\n]{0,30}[\])]"
+_ISO_TIME = r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d:\d\d\S*(?= [-|] |\n| \w+: )"
+_STAMP_AND_SPEAKER = rf"(?:\A|(?<=>))\s*(?:{_BRACKETED_TIME}|{_ISO_TIME})(?:(?: [a-z]+){{1,3}}:(?= ))?"
+_MAIL_HEADER = r"\A(?=(?:[a-z]+: .*\n){0,4}subject: )(?:(?:from|to|cc|date|sent|subject): .*\n)+"
+_NAME_OF_NOW = r"(?:current|local)[ _](?:date[ _/]?(?:and )?time|date|time)|today's date|timestamp|sent[ _]at"
+_NAMED_TIME = (
+    rf'<?(?:\b(?:{_NAME_OF_NOW})(?:"?:| is|>)|\btoday is|[\[(]sent\b) ?"?'
+    r'(?=[^\n.]{0,25}\d)(?:(?! so | and |, (?!\d|[a-z]+ \d)|\. )[^\n\])<";]){1,50}\.?'  # up to the clause's end
+)
+_FRAMING = re.compile("|".join([_JSON_OPENING, _MAIL_HEADER, _STAMP_AND_SPEAKER, _NAMED_TIME, _TAG]))
+# Few messages have any framing, and this tells so far more quickly.
+_may_be_framed = detector(rf"^\s*[\[({{\d]|{_TAG}|subject: |{_NAME_OF_NOW}|today is|[\[(]sent")
+_ESCAPE = re.compile(r"\\(?:n|u[0-9a-f]{4})")
+_TIME_AFTER_DATE = 5  # characters between the two, as in " at "
+
+
+def own_words(passage: Passage) -> str:
+    """The folded text, with spaces in place of any framing, so that positions hold in both."""
+    text = passage.folded[:MOST_PARSED]
+    if not _may_be_framed(text):
+        return text
+    unframed = _FRAMING.sub(lambda framing: " " * len(framing[0]), text)
+    return unframed if any(map(str.isalnum, unframed)) else text
+
+
+def is_encoded(passage: Passage) -> bool:
+    """Whether a user's words came in JSON with escapes, which hide some of them from the grammars."""
+    return passage.role == "user" and passage.text.startswith('{"') and _ESCAPE.search(passage.folded) is not None
+
+
+def is_framing(passage: Passage, position: int, todays: Collection[date]) -> bool:
+    """Whether what stands here may not be the speaker's own. People seldom spell out today's date with its year."""
+    if is_encoded(passage) or passage.read(own_words)[position : position + 1] == " ":
+        return True
+    return any(
+        said.start <= position <= said.end + _TIME_AFTER_DATE
+        and any(parts and parts.as_date() in todays for parts in (said.parts, said.month_first))
+        and not said.days
+        for said in passage.read(read_dates)
+    )
