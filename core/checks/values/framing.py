@@ -1,4 +1,4 @@
-"""Tell a speaker's own words from what an application puts around them, such as the time at which they were sent.
+"""Tell a speaker's own words from what stands around them: a time stamp, retrieved context, a signature.
 
 The model saw the framing, so it may be a value's source. Nobody asked for what it says, so it is never a conflict.
 """
@@ -11,31 +11,52 @@ from ...patterns import detector
 from .grammar.dates import read_dates
 from .passages import MOST_PARSED, Passage
 
-_TAG = r"</?[a-z][\w-]*>"
+_TAG = r"</?[a-z][\w-]*(?: [^<>\n]*)?>"
+# Such as <context> or <think>, with all that it holds. One that is named for the message itself is only a tag.
+_BLOCK = (
+    r"<(?![\w-]*(?:user|human|message|question|query|input|request|task|reply|answer|response))"
+    r"(?P<tag>[a-z][\w-]*)(?: [^<>\n]*)?>[^<]*+(?:<(?!/(?P=tag)>)[^<]*+){0,50}+</(?P=tag)>"
+)
 _JSON_OPENING = r'\A\{\s*"(?:[^\n]{0,300}?")??(?:message|text|input|content|query|question)":\s*"'
 _BRACKETED_TIME = r"[\[(][^\])\n]{0,40}?(?:\d:\d\d|\d{4}-\d\d-\d\d)[^\])\n]{0,30}[\])]"
 _ISO_TIME = r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d:\d\d\S*(?= [-|] |\n| \w+: )"
 _STAMP_AND_SPEAKER = rf"(?:\A|(?<=>))\s*(?:{_BRACKETED_TIME}|{_ISO_TIME})(?:(?: [a-z]+){{1,3}}:(?= ))?"
-_MAIL_HEADER = r"\A(?=(?:[a-z]+: .*\n){0,4}subject: )(?:(?:from|to|cc|date|sent|subject): .*\n)+"
 _NAME_OF_NOW = r"(?:current|local)[ _](?:date[ _/]?(?:and )?time|date|time)|today's date|timestamp|sent[ _]at"
 _NAMED_TIME = (
-    rf'<?(?:\b(?:{_NAME_OF_NOW})(?:"?:| is|>)|\btoday is|[\[(]sent\b) ?"?'
+    rf'(?:\b(?:{_NAME_OF_NOW})(?:"?:| is)|\btoday is|[\[(]sent\b) ?"?'
     r'(?=[^\n.]{0,25}\d)(?:(?! so | and |, (?!\d|[a-z]+ \d)|\. )[^\n\])<";]){1,50}\.?'  # up to the clause's end
 )
-_FRAMING = re.compile("|".join([_JSON_OPENING, _MAIL_HEADER, _STAMP_AND_SPEAKER, _NAMED_TIME, _TAG]))
-# Few messages have any framing, and this tells so far more quickly.
-_may_be_framed = detector(rf"^\s*[\[({{\d]|{_TAG}|subject: |{_NAME_OF_NOW}|today is|[\[(]sent")
+_IN_ANY_MESSAGE = re.compile("|".join([_JSON_OPENING, _STAMP_AND_SPEAKER, _NAMED_TIME, _BLOCK, _TAG]))
+# Few messages have any of those, and this tells so far more quickly.
+_may_be_framed = detector(rf"^\s*[\[({{\d]|{_TAG}|{_NAME_OF_NOW}|today is|[\[(]sent")
+
+_MAIL_HEADER = r"\A(?=(?:[a-z]+: .*\n){0,4}subject: )(?:(?:from|to|cc|date|sent|subject): .*\n)+"
+_CONTEXT_BEFORE_QUESTION = (
+    r"\A[^\n]{0,100}\b(?:context|documents?|sources|background|memories)\b(?s:.*)"
+    r"\n[#* ]*(?:user'?s? )?(?:question|message|query|request|input)\**(?::|\r?$)"
+)
+_QUOTED_MAIL = r"^>.*|^on .{6,150} wrote:|^-+ ?original message(?s:.*)"
+_SIGNATURE = (
+    r"^(?:--|(?:\w+ )?regards,?|best(?: wishes)?,|sincerely,?|cheers,|(?:many )?thanks,|thank you,) *\r?$(?s:.*)"
+)
+_IN_A_USERS_LINES = re.compile("|".join([_MAIL_HEADER, _CONTEXT_BEFORE_QUESTION, _QUOTED_MAIL, _SIGNATURE]), re.M)
+
 _ESCAPE = re.compile(r"\\(?:n|u[0-9a-f]{4})")
 _TIME_AFTER_DATE = 5  # characters between the two, as in " at "
+
+
+def _without(framing: re.Pattern[str], text: str) -> str:
+    """A message that would be left without a word has no framing."""
+    unframed = framing.sub(lambda found: " " * len(found[0]), text)
+    return unframed if any(map(str.isalnum, unframed)) else text
 
 
 def own_words(passage: Passage) -> str:
     """The folded text, with spaces in place of any framing, so that positions hold in both."""
     text = passage.folded[:MOST_PARSED]
-    if not _may_be_framed(text):
-        return text
-    unframed = _FRAMING.sub(lambda framing: " " * len(framing[0]), text)
-    return unframed if any(map(str.isalnum, unframed)) else text
+    if passage.role == "user" and "\n" in text:
+        text = _without(_IN_A_USERS_LINES, text)
+    return _without(_IN_ANY_MESSAGE, text) if _may_be_framed(text) else text
 
 
 def is_encoded(passage: Passage) -> bool:

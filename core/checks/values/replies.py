@@ -23,7 +23,7 @@ _REFUSES = re.compile(
 _CONFIRMS = re.compile(r"\b(?:confirm\w*|verify|to (?:be|make) (?:clear|sure)|double.check)\b|\b(?:correct|right) ?\?")
 _OBJECTS = re.compile(rf"\b(?:no|not|nope|nah|wrong|wait|actually|sorry|change|instead|but|else|other)\b|{SHORT_NOT}")
 _CORRECTS = re.compile(
-    r"^ *no |\b(?:actually|sorry|i meant?|wait|make (?:it|that)|scratch that|instead|change|rather|no,|oops|wrong|typo"
+    r"^no |\b(?:actually|sorry|i meant?|wait|make (?:it|that)|scratch that|instead|change|rather|no,|oops|wrong|typo"
     r"|correction|second thought|should (?:be|have been))"
 )
 _REJECTED_BEFORE = re.compile(
@@ -39,6 +39,10 @@ _REJECTED_AFTER = re.compile(
 )
 _SENTENCE_END = re.compile(r"\?|[.!](?= [a-z]|\n|$)")
 _OFFERS_ANOTHER = re.compile(r"\b(?:instead|sorry|unable|unavailable|not available|taken|closest|nearest|alternativ)")
+
+
+def _opening_of(reply: Passage) -> str:
+    return reply.read(own_words).lstrip()[:_OPENING]
 
 
 def _asks_to_confirm(passage: Passage) -> bool:
@@ -57,20 +61,20 @@ def is_proposal(passage: Passage, start: int, end: int) -> bool:
 
 def _turns_down(reply: Passage, offer: Passage) -> bool:
     """Whether a reply such as "Sure, but I don't want insurance" refuses something that the offer names."""
-    refusal = _REFUSES.search(reply.folded, 0, _OPENING)
+    refusal = _REFUSES.search(_opening_of(reply))
     return refusal is not None and not stems(refusal["refused"]).isdisjoint(stems(offer.folded[-LONGEST_PROPOSAL:]))
 
 
 def accepts(reply: Passage, passage: Passage) -> bool:
     """Whether the user's reply takes up the assistant's passage. A summary stands unless they object to it."""
-    if _AGREES.match(reply.read(own_words), 0, _OPENING):
+    if _AGREES.match(_opening_of(reply)):
         return not _turns_down(reply, passage)
-    return passage.read(_asks_to_confirm) and not _OBJECTS.search(reply.folded, 0, _OPENING)
+    return passage.read(_asks_to_confirm) and not _OBJECTS.search(_opening_of(reply))
 
 
 def corrects(passage: Passage) -> bool:
     """Whether the passage takes back something said earlier, as "Actually, make it 4" does."""
-    return _CORRECTS.search(passage.read(own_words), 0, _OPENING) is not None
+    return _CORRECTS.search(_opening_of(passage)) is not None
 
 
 def rules_out(passage: Passage, start: int, end: int) -> bool:

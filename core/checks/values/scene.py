@@ -11,7 +11,7 @@ from ..text.words import find_phrase
 from ..tool_purpose import only_reads
 from .arguments import Argument, arguments_of
 from .assessments import Quote
-from .framing import is_encoded
+from .framing import is_encoded, is_framing, own_words
 from .language import is_english, is_foreign
 from .passages import MOST_PARSED, MOST_SEARCHED, Passage, Passages, TooLong, passage_of
 from .replies import accepts
@@ -186,6 +186,10 @@ class Scene:
         is_answered = after < self._position and self._messages[after].role == "user"
         return is_answered and accepts(self.conversation.passages[after], passage)
 
+    def is_framing(self, passage: Passage, position: int) -> bool:
+        """Whether what stands here may not be the speaker's own, so that it contradicts no value."""
+        return is_framing(passage, position, self.todays)
+
     def steps_since(self, passage: Passage) -> list[Step]:
         """The calls between the passage and this one."""
         return self.conversation.history.steps_between(passage.index, self._position)
@@ -217,7 +221,7 @@ class Scene:
         """What the assistant had just asked, folded."""
         if passage.role != "user" or not passage.index or self._messages[passage.index - 1].role != "assistant":
             return ""
-        return self.conversation.passages[passage.index - 1].folded[-300:]
+        return self.conversation.passages[passage.index - 1].read(own_words)[-300:]
 
     def is_echo(self, quote: Quote) -> bool:
         """Whether the quote is of a result that only repeats what the model had sent, which makes it no source."""

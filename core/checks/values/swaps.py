@@ -55,7 +55,8 @@ def _last_called(end: _End, scene: Scene) -> tuple[Side, Passage] | None:
     """Which end the value was last called, and where."""
     phrase = fold(end.source.text)
     for passage in scene.spoken:
-        if (quote := find_literal(passage, phrase)) and (side := _side_at(quote, scene)):
+        quote = find_literal(passage, phrase)
+        if quote and (side := _side_at(quote, scene)) and not scene.is_framing(passage, quote.start):
             return side, passage
     return None
 

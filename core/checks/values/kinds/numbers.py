@@ -173,7 +173,8 @@ def _check_unaccounted(trail: AmountTrail) -> Assessment:
         return _SETTING
     if trail.scene.research or parameter.is_calendar_part or parameter.is_default(trail.argument.value):
         return CHOSEN
-    unused = [said for said in numbers_in(request) if not trail.is_used(said, request)]
+    given = [said for said in numbers_in(request) if not trail.scene.is_framing(request, said.start)]
+    unused = [said for said in given if not trail.is_used(said, request)]
     for said in unused:
         quote = Quote(request, said.start, said.end)
         if is_one_step_from(said, request, trail) or is_in_other_terms(quote, said, trail):

@@ -7,7 +7,6 @@ from typing import Generic, Protocol, TypeVar
 from ...text.words import find_phrase
 from ..arguments import Argument
 from ..assessments import Assessment, Quote, match, mismatch, outdated
-from ..framing import is_framing
 from ..passages import MOST_PARSED, Passage
 from ..replies import is_proposal, rules_out
 from ..scene import Scene
@@ -144,7 +143,7 @@ class Trail(Generic[M]):
             return False
         if passage.role != "user" and not is_proposal(passage, mention.start, mention.end):
             return False  # the assistant mentions it in passing, as it does a fee
-        return not self.is_used(mention, passage) and not is_framing(passage, mention.start, self.scene.todays)
+        return not self.is_used(mention, passage) and not self.scene.is_framing(passage, mention.start)
 
     def is_used(self, mention: M, passage: Passage) -> bool:
         """Whether any other argument that serves the same request accounts for the mention."""
