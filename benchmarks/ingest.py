@@ -18,7 +18,7 @@ from tests.support.recordings import STACKS
 
 from .database import scalar, scratch_postgres
 from .peer import mlflow
-from .traffic import MIXED, Body, Traffic, as_json, conversations, recorded, transcripts
+from .traffic import MIXED, Body, Traffic, as_json, conversations, prose, recorded, transcripts
 
 SENDERS = 4
 MANY_SENDERS = 32  # programs that send each span by itself wait for its answer, so only many of them make a load
@@ -78,6 +78,7 @@ class Bench:
             f"{rate / self.baseline:.2f}",
             f"{stored / seconds:,.0f}",
             f"{sent / seconds / 10**6:,.0f}",
+            f"{each_stored:,.0f}",
         )
         print(f"| {name} | {' | '.join(figures)} |", flush=True)
         return rate, each_stored
@@ -113,6 +114,17 @@ def shapes(bench: Bench, spans: int) -> None:
         )
 
 
+def arrival(bench: Bench, spans: int) -> None:
+    """Ten turns under a long prompt, in the ways that live agents send them."""
+    rules = prose(6000)
+    chats = partial(conversations, spans // 100, 10, 15, 600)
+    bench.run("Whole conversations together", chats(prompt=lambda: rules))
+    bench.run("A turn at a time", chats(interleaved=True, prompt=lambda: rules))
+    bench.run("The same, in one trace", chats(interleaved=True, one_trace=True, prompt=lambda: rules))
+    bench.run("A password in the prompt", chats(interleaved=True, prompt=lambda: f"password: Xk29!vbq\n{rules}"))
+    bench.run("The time in the prompt", chats(interleaved=True, prompt=lambda: f"{time.time()}\n{rules}"))
+
+
 def files(bench: Bench, spans: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "import")
@@ -134,7 +146,7 @@ def memory(bench: Bench, spans: int) -> None:
         bench.run(f"Sustained, round {round_number}, from {memory_mb(bench.product):.0f} MB", recorded(MIXED, spans))
 
 
-GROUPS = {each.__name__: each for each in (transports, stacks, shapes, files, memory)}
+GROUPS = {each.__name__: each for each in (transports, stacks, shapes, arrival, files, memory)}
 
 
 @contextmanager
@@ -152,8 +164,8 @@ def main() -> None:
     with scratch_postgres() as new_database:
         with served(new_database()) as bench:
             print(f"Idle: {memory_mb(bench.product):.0f} MB\n")
-            print("| Way in | Records | Records/s | Against the first | Calls/s | MB/s sent |")
-            print("| --- |" + " ---: |" * 5)
+            print("| Way in | Records | Records/s | Against the first | Calls/s | MB/s sent | Bytes stored |")
+            print("| --- |" + " ---: |" * 6)
             rate, size = bench.run("HTTP, protobuf", recorded(MIXED, 2 * options.spans))
             for group in options.groups:
                 if group != "peer":

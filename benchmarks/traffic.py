@@ -6,7 +6,8 @@ import os
 import random
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from google.protobuf.json_format import MessageToDict, ParseDict
@@ -134,34 +135,45 @@ def prose(characters: int) -> str:
     return " ".join(random.choices(_WORDS, k=characters // 5))
 
 
-def conversations(
-    count: int, turns: int, tools: int = 5, result_size: int = 200, *, one_trace: bool = False
-) -> Traffic:
-    """Each turn has two model requests, which repeat the whole history, and one tool span."""
-    offered = json.dumps(
-        [made_up.tool(f"find_{n}", ["order"], prose(200), order={"type": "integer"}) for n in range(tools)]
-    )
+def _turns(turns: int, tools: list[Any], result_size: int, prompt: Callable[[], str], *, one_trace: bool) -> list[Body]:
+    """One conversation. Each turn has two model requests, which repeat the whole history, and one tool span."""
+    offered, trace = json.dumps(tools), made_up.new_trace()
+    session = {"session.id": trace.hex()}
+    history: list[str] = []
+
+    def chat(reply: dict[str, Any]) -> Any:
+        opening = [json.dumps({"role": "system", "content": text})] if (text := prompt()) else []
+        return made_up.chat(trace, f"[{','.join(opening + history)}]", reply, offered, session)
+
     bodies: list[Body] = []
-    for _ in range(count):
-        history: list[str] = []
-        trace = made_up.new_trace()
-        for _ in range(turns):
-            trace, order, call_id = (
-                trace if one_trace else made_up.new_trace(),
-                random.randrange(10**6),
-                f"call_{os.urandom(12).hex()}",
-            )
-            name, result = f"find_{random.randrange(tools)}", json.dumps({"order": order, "notes": prose(result_size)})
-            asked, said = made_up.asks((call_id, name, {"order": order})), made_up.says(prose(80))
-            history.append(json.dumps(made_up.user(f"Where is order {order}?")))
-            spans = [
-                made_up.chat(trace, f"[{','.join(history)}]", asked, offered),
-                made_up.execution(trace, name, {"order": order}, result, call_id),
-            ]
-            history += map(json.dumps, (asked, made_up.answers((call_id, result))))
-            spans.append(made_up.chat(trace, f"[{','.join(history)}]", said, offered))
-            history.append(json.dumps(said))
-            bodies.append(Body("traces", made_up.request(*spans).SerializeToString(), len(spans)))
+    for _ in range(turns):
+        trace = trace if one_trace else made_up.new_trace()
+        name, order, call_id = random.choice(tools)["name"], random.randrange(10**6), f"call_{os.urandom(12).hex()}"
+        result = json.dumps({"order": order, "notes": prose(result_size)})
+        asked, said = made_up.asks((call_id, name, {"order": order})), made_up.says(prose(80))
+        history.append(json.dumps(made_up.user(f"Where is order {order}?")))
+        spans = [chat(asked), made_up.execution(trace, name, {"order": order}, result, call_id, session)]
+        history += map(json.dumps, (asked, made_up.answers((call_id, result))))
+        spans.append(chat(said))
+        history.append(json.dumps(said))
+        bodies.append(Body("traces", made_up.request(*spans).SerializeToString(), len(spans)))
+    return bodies
+
+
+def conversations(
+    count: int,
+    turns: int,
+    tools: int = 5,
+    result_size: int = 200,
+    *,
+    one_trace: bool = False,
+    interleaved: bool = False,
+    prompt: Callable[[], str] = str,
+) -> Traffic:
+    """`interleaved` sends the first turn of each, then the second, as live agents do. Each request asks `prompt`."""
+    offered = [made_up.tool(f"find_{n}", ["order"], prose(200), order={"type": "integer"}) for n in range(tools)]
+    made = [_turns(turns, offered, result_size, prompt, one_trace=one_trace) for _ in range(count)]
+    bodies = list(chain.from_iterable(zip(*made, strict=True) if interleaved else made))
     largest = max(len(body.content) for body in bodies)
     return Traffic(_batched(bodies, max(1, min(BATCH, 3 * (4 << 20) // largest))), count * turns)
 
