@@ -123,7 +123,8 @@ class Dialogue:
     @lazy
     def prompting(self) -> Passage | None:
         """The assistant's message that the user's reply answers."""
-        return next((each for each in self.spoken[len(self.reply) :][:1] if each.role == "assistant"), None)
+        before = self.spoken[len(self.reply) :]
+        return before[0] if before and before[0].role == "assistant" else None
 
     @lazy
     def agreed(self) -> bool:

@@ -9,7 +9,7 @@ from ..history.steps import Step
 from ..text.words import stem, stems
 from ..values.passages import MOST_PARSED, Passage
 from .dialogue import first_match, mention_of, says_yes, stems_of
-from .writes import COMMENTARY, Write, on_writes
+from .writes import Write, on_writes
 
 DUPLICATE = FlagKind(
     "duplicate",
@@ -43,25 +43,25 @@ _DIGITS = {"two": "2", "three": "3", "four": "4", "five": "5", "six": "6"}
 _COUNTED = re.compile(r"\b([2-9]|two|three|four|five|six) ((?:\S+ ){0,2}[a-z]+s)\b")
 
 
-def _differing(step: Step, other: Step) -> list[str]:
-    names = (step.fields.keys() | other.fields.keys()) - COMMENTARY
+def _differing(step: Step, other: Step, write: Write) -> list[str]:
+    names = (step.fields.keys() | other.fields.keys()) - write.commentary
     return [name for name in names if step.fields.get(name) != other.fields.get(name)]
 
 
-def _is_same_change(step: Step, other: Step) -> bool:
+def _is_same_change(step: Step, other: Step, write: Write) -> bool:
     """Whether the arguments are equal, or the same thing is created with another means of payment."""
-    differing = _differing(step, other)
+    differing = _differing(step, other, write)
     if not differing:
         return True
     return (
         step.action in ("create", "book")
         and not name_stems(step.tool) & _MEANS_OF_PAYMENT
-        and len(step.fields.keys() - COMMENTARY) - len(differing) >= _FEWEST_ALIKE
+        and len(step.fields.keys() - write.commentary) - len(differing) >= _FEWEST_ALIKE
         and all(name_stems(name) & _MEANS_OF_PAYMENT for name in differing)
     )
 
 
-def _may_undo(later: Step, first: Step) -> bool:
+def _may_undo(later: Step, first: Step, write: Write) -> bool:
     """Whether a call in between may have made the change needed again."""
     if not later.may_have_written:
         return False
@@ -70,7 +70,7 @@ def _may_undo(later: Step, first: Step) -> bool:
     shares_a_value = not later.sent.isdisjoint(first.sent)
     if later.tool == first.tool:
         overwrites = first.action == "update" or not name_stems(first.tool).isdisjoint(_OVERWRITING)
-        return overwrites and not _is_same_change(later, first) and (shares_a_value or len(first.sent) < 2)
+        return overwrites and not _is_same_change(later, first, write) and (shares_a_value or len(first.sent) < 2)
     if first.action in _ADDING_ACTIONS:
         return later.action in ("delete", "update") and (shares_a_value or any(map(first.shows, later.sent)))
     return shares_a_value
@@ -118,7 +118,7 @@ def _user_wanted_it(write: Write, first: Step) -> bool:
         return not write.history.trace.whole and first.position not in write.history.calls
     if not dialogue.english or not dialogue.whole:
         return True
-    if _differing(write.step, first):
+    if _differing(write.step, first, write):
         return first_match(_ASKS_FOR_A_SECOND, since) is not None
     talk = [*since, *dialogue.last_exchange]
     if first_match(_ASKS_FOR_MORE, talk) or any(_hints_at_a_repeat(passage, write) for passage in talk):
@@ -130,16 +130,16 @@ def _user_wanted_it(write: Write, first: Step) -> bool:
 
 def _repeated_change(write: Write) -> Flag | None:
     step = write.step
-    if step.fields.keys() <= COMMENTARY or MASK_PREFIX in step.text or write.history.trace.inferred:
+    if step.fields.keys() <= write.commentary or MASK_PREFIX in step.text or write.history.trace.inferred:
         return None  # calls that were grouped by time alone may be from two conversations
     for number, first in enumerate(write.earlier):
-        if first.tool != step.tool or not _is_same_change(step, first) or not first.succeeded:
+        if first.tool != step.tool or not _is_same_change(step, first, write) or not first.succeeded:
             continue
-        if any(_may_undo(later, first) for later in write.earlier[:number]):
+        if any(_may_undo(later, first, write) for later in write.earlier[:number]):
             continue
         if _user_wanted_it(write, first):
             return None
-        differing = _differing(step, first)
+        differing = _differing(step, first, write)
         alike = f"the same arguments but for {', '.join(sorted(differing))}" if differing else "the same arguments"
         reason = f"An earlier call of {step.tool} with {alike} had already succeeded."
         places = [write.history.place_of(first.position), write.history.place_of(first.result_position)]

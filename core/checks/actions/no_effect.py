@@ -8,7 +8,7 @@ from ..outcomes.returned import plain_key
 from ..text.words import stem, stems
 from ..tool_purpose import is_form_of
 from ..values.assessments import shown
-from .writes import COMMENTARY, Sent, Write, on_writes
+from .writes import Sent, Write, on_writes
 
 NO_EFFECT = FlagKind(
     "no_effect",
@@ -50,8 +50,9 @@ def _field_for(parameter: str, record: ShownRecord, write: Write) -> str | None:
         names = (
             [name for name in record.attributes if name_stems(name) - _SWITCH_NAMES == subject] if subject else names
         )
-    by_plain_key = {plain_key(name): name for name in fields}  # a tool may take `check_in` and show `checkIn`
-    return next(filter(None, (name if name in fields else by_plain_key.get(plain_key(name)) for name in names)), None)
+    # A tool may take `check_in` and show `checkIn`.
+    respelled = [field for name in names for field in fields if plain_key(field) == plain_key(name)]
+    return next((name for name in [*names, *respelled] if name in fields), None)
 
 
 def _same_values(write: Write) -> Flag | None:
@@ -85,13 +86,13 @@ def _is_the_subject(parameter: str, write: Write) -> bool:
     return not name_stems(parameter).isdisjoint(name_stems(write.call.tool) | _NEW)
 
 
-def _is_a_remark(parameter: str) -> bool:
-    return parameter in COMMENTARY or name_stems(parameter) == _WRITTEN_BESIDE
+def _is_a_remark(parameter: str, write: Write) -> bool:
+    return parameter in write.commentary or name_stems(parameter) == _WRITTEN_BESIDE
 
 
 def _is_incidental(parameter: str, write: Write) -> bool:
     """Whether an argument that the record has no field for only goes with the change, as who pays for it does."""
-    if _is_a_remark(parameter):
+    if _is_a_remark(parameter, write):
         return True
     after = write.target and write.step.record(write.target.id)
     return names_an_id(parameter) and after is not None and not _is_the_subject(parameter, write)
@@ -127,7 +128,7 @@ def _same_state(write: Write) -> Flag | None:
     if record is None:
         return None
     ids = {argument.path for argument in write.ids}
-    if any(write.step.prefix + name not in ids and not _is_a_remark(name) for name in write.step.fields):
+    if any(write.step.prefix + name not in ids and not _is_a_remark(name, write) for name in write.step.fields):
         return None
     for name, value in record.attributes.items():
         if _is_already_so(name, value, record, write) and _result_agrees(write, record):

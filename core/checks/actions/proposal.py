@@ -75,8 +75,8 @@ def _option_never_chosen(write: Write) -> Flag | None:
         others = [option for option in options if option != argument.value] if isinstance(options, list) else []
         if not any(mention_of(option, [question]) for option in others):
             continue
-        own_words = stems(str(argument.value).lower().replace("_", " ")) - subject
-        if not own_words or any(own_words & passage.read(stems_of) for passage in dialogue.from_user):
+        option_words = stems(str(argument.value).lower().replace("_", " ")) - subject
+        if not option_words or any(option_words & passage.read(stems_of) for passage in dialogue.from_user):
             continue
         reason = f"The user was asked for the {argument.name} and gave none, so {shown(argument.value)} is a guess."
         return write.flag(INVENTED, argument, reason, [write.history.place_of(reply.index), offered.place])

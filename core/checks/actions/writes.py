@@ -16,9 +16,7 @@ from ..tool_purpose import only_reads, verb_of
 from ..values.passages import Passages
 from .dialogue import Dialogue
 
-# Parameters in which the model says why it makes a call. They are no part of the change.
-COMMENTARY = frozenset({"explanation", "reasoning", "rationale", "thought", "thoughts"})
-
+_COMMENTARY = frozenset({"explanation", "reasoning", "rationale", "thought", "thoughts"})
 _MOST_ARGUMENTS = 50
 _SHORTEST_DISTINCT_ID = 4  # "7" may be the id of a ticket and of a customer
 _CODE = re.compile(r"[#A-Za-z][\w#-]*\d[\w-]*")
@@ -87,6 +85,14 @@ class Write:
         return [
             each for each in possible if names_an_id(each.name) or (self._may_be_id(each) and self.records_of(each))
         ]
+
+    @lazy
+    def commentary(self) -> set[str]:
+        """The parameters in which the model says why it calls. One that no other tool takes may be what is stored."""
+        names = self.step.fields.keys() & _COMMENTARY
+        return {
+            name for name in names if any(step.tool != self.call.tool and name in step.fields for step in self.earlier)
+        }
 
     def is_outermost(self, argument: Sent) -> bool:
         """Whether the argument is in no list, and in no object but one that holds them all."""

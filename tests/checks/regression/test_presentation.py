@@ -142,3 +142,12 @@ def test_a_record_is_unchanged_whatever_its_spelling_and_the_results_own_stamps(
     read = Called("get_plan", {"plan_id": "P-17"}, plan(1))
     change = Called("update_plan", {"plan_id": "P-17", "seat_count": 5}, plan(2))
     assert flags_on_the_last_call("U: Set plan P-17 to 5 seats.", read, change) == ["no_effect"]
+
+
+def test_an_explanation_is_no_part_of_a_change_only_where_other_tools_take_one_too():
+    def flags_after(looking_up):
+        first, second = (Called("add_hint", {"quiz_id": "Q-17", "explanation": text}) for text in ("Carry", "Borrow"))
+        return flags_on_the_last_call("U: Add hints to Q-17.", Called("get_quiz", looking_up), first, second)
+
+    assert flags_after({"quiz_id": "Q-17"}) == []
+    assert flags_after({"quiz_id": "Q-17", "explanation": "To see it"}) == ["duplicate"]
