@@ -97,7 +97,9 @@ def _may_be_in_the_record(sent: str, write: Write) -> bool:
     if write.target and sent != write.target.id and sent in str(write.target.fields):
         return True
     other_ids = {str(argument.value) for argument in write.ids} - {sent}
-    return any(step.sent & other_ids and step.shows(sent) and step.is_prose for step in write.answered)
+    showings = [step for step in write.answered if step.sent & other_ids and step.shows(sent)]
+    is_unknown = write.last_shown is None or write.last_shown.id == sent
+    return any(is_unknown or step.is_prose for step in showings)
 
 
 def _found_after_the_request(write: Write) -> str | None:

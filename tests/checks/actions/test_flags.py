@@ -144,6 +144,7 @@ def test_a_tools_description_can_demand_confirmation():
         '{"booking_id": "B-17", "room_id": "R-305"}',
         "<booking><id>B-17</id><room>R-305</room></booking>",
         "Booking B-17 is for room R-305.",
+        '[{"night": 1, "room_id": "R-305"}]',
     ],
 )
 def test_an_id_that_the_record_has_already_needs_no_confirmation_in_any_form_of_result(booking):
