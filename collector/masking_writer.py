@@ -169,7 +169,7 @@ class MaskingWriter:
                 if not known.fingerprints <= _applied(stored, subject)
             }
             store.save_fingerprints(connection, unapplied, applied=False)
-            members = store.traces_of_conversations(connection, unapplied, MOST_TRACES)
+            members = store.traces_to_mask(connection, unapplied, MOST_TRACES)
             if shared_by_all := unapplied.keys() - members.keys():
                 store.delete_fingerprints(connection, shared_by_all)
         return members

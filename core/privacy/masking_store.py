@@ -60,9 +60,7 @@ def delete_fingerprints(connection: Connection, subjects: Collection[Subject]) -
     connection.execute(delete(secret_fingerprints).where(among(_fingerprints.subject, map(digest_of, subjects))))
 
 
-def traces_of_conversations(
-    connection: Connection, conversations: Collection[Subject], most: int
-) -> dict[Subject, set[str]]:
+def traces_to_mask(connection: Connection, conversations: Collection[Subject], most: int) -> dict[Subject, set[str]]:
     """The traces of each, analysed or not. A conversation that has more than `most` is left out."""
     # The queue is read first: a worker moves a trace from there to `traces` in one transaction.
     queued = queued_in(connection, [session_id for _, session_id in conversations], most + 1)

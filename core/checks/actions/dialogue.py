@@ -9,11 +9,9 @@ from ..history.steps import MOST_MESSAGES, History
 from ..lazy import lazy
 from ..text.words import find_phrase, fold, stems
 from ..values.assessments import Quote
-from ..values.framing import is_encoded, own_words
+from ..values.framing import own_words
 from ..values.language import is_english
-from ..values.passages import MOST_PARSED, Passage, Passages
-
-_REDACTED = "__REDACTED__"
+from ..values.passages import MOST_PARSED, Passage, Passages, is_legible
 
 _SAYS_YES = re.compile(
     r"\b(?:yes|yeah|yep|yup|go ahead|proceed|i confirm|confirmed|i agree|i approve|do it|please do|go for it"
@@ -88,10 +86,7 @@ class Dialogue:
         """Whether all of it was read, so that what is not in it was never said."""
         if not self._complete or not self.request:
             return False
-        return not any(
-            len(passage.text) > MOST_PARSED or _REDACTED in passage.text or is_encoded(passage)
-            for passage in self.spoken
-        )
+        return all(map(is_legible, self.spoken))
 
     @lazy
     def text(self) -> str:

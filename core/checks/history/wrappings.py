@@ -2,10 +2,10 @@
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ...jsontext import Json, parse
-from ..outcomes.returned import parse_data, plain_keys, repr_text
+from ..outcomes.returned import block_texts, parse_data, plain_keys, repr_text
 from ..text.words import vocabulary
 
 LONGEST_RESULT = 100_000  # characters; a longer one is not read
@@ -39,14 +39,9 @@ def _read(text: str) -> Returned:
 
 
 def _inside_data(data: Json) -> Returned | None:
-    blocks = data.get("content") if isinstance(data, dict) else data
-    if isinstance(blocks, list) and blocks and all(map(_is_text_block, blocks)):
-        return _in_blocks([block["text"] for block in blocks])
+    if (texts := block_texts(data)) and None not in texts:
+        return _in_blocks(cast(list[str], texts))
     return _in_envelope(data) if isinstance(data, dict) and len(data) <= len(_STATUS_KEYS) else None
-
-
-def _is_text_block(block: Json) -> bool:
-    return isinstance(block, dict) and block.get("type") == "text" and isinstance(block.get("text"), str)
 
 
 def _in_blocks(texts: list[str]) -> Returned | None:

@@ -152,12 +152,19 @@ def repr_text(text: str) -> str:
     return "\n".join(str(_literal(quoted) or "") for quoted in _REPR_TEXT.findall(text)[:20])
 
 
-def _mcp_text(data: Json) -> str:
+def block_texts(data: Json) -> list[str | None]:
+    """The text of each block of an MCP result, with None for one that is no text."""
     blocks = data.get("content") if isinstance(data, dict) else data
-    if not isinstance(blocks, list):
-        return ""
-    texts = (block.get("text") for block in blocks if isinstance(block, dict) and block.get("type") == "text")
-    return "\n".join(text for text in texts if isinstance(text, str))
+    return list(map(_text_of, blocks)) if isinstance(blocks, list) else []
+
+
+def _text_of(block: Json) -> str | None:
+    text = block.get("text") if isinstance(block, dict) and block.get("type") == "text" else None
+    return text if isinstance(text, str) else None
+
+
+def _mcp_text(data: Json) -> str:
+    return "\n".join(text for text in block_texts(data) if text is not None)
 
 
 def _failure_in_data(data: Json, levels: int) -> Failed | None:

@@ -9,7 +9,7 @@ from datetime import date
 
 from ...patterns import detector
 from .grammar.dates import read_dates
-from .passages import MOST_PARSED, Passage
+from .passages import MOST_PARSED, Passage, is_encoded
 
 _TAG = r"</?[a-z][\w-]*(?: [^<>\n]*)?>"
 # Such as <context> or <think>, with all that it holds. One that is named for the message itself is only a tag.
@@ -41,7 +41,6 @@ _SIGNATURE = (
 )
 _IN_A_USERS_LINES = re.compile("|".join([_MAIL_HEADER, _CONTEXT_BEFORE_QUESTION, _QUOTED_MAIL, _SIGNATURE]), re.M)
 
-_ESCAPE = re.compile(r"\\(?:n|u[0-9a-f]{4})")
 _TIME_AFTER_DATE = 5  # characters between the two, as in " at "
 
 
@@ -57,11 +56,6 @@ def own_words(passage: Passage) -> str:
     if passage.role == "user" and "\n" in text:
         text = _without(_IN_A_USERS_LINES, text)
     return _without(_IN_ANY_MESSAGE, text) if _may_be_framed(text) else text
-
-
-def is_encoded(passage: Passage) -> bool:
-    """Whether a user's words came in JSON with escapes, which hide some of them from the grammars."""
-    return passage.role == "user" and passage.text.startswith('{"') and _ESCAPE.search(passage.folded) is not None
 
 
 def is_framing(passage: Passage, position: int, todays: Collection[date]) -> bool:

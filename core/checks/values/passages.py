@@ -13,9 +13,11 @@ T = TypeVar("T")
 
 MOST_PARSED = 6000  # characters of one message that the grammars read: about a thousand words
 MOST_SEARCHED = 200_000  # and that are searched for literal text
+REDACTED = "__REDACTED__"
 
 _LETTERS_ONLY = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
 _DIGITS = re.compile("[0-9][0-9]*")
+_ESCAPE = re.compile(r"\\(?:n|u[0-9a-f]{4})")
 _MOST_NUMBERS = 1000  # more is a table, not prose
 
 
@@ -59,6 +61,16 @@ class Passages(dict[int, Passage]):
         message = self._messages[index]
         passage = self[index] = self._memo(Passage, index, message.role, message.text, message.tool)
         return passage
+
+
+def is_encoded(passage: Passage) -> bool:
+    """Whether a user's words came in JSON with escapes, which hide some of them from the grammars."""
+    return passage.role == "user" and passage.text.startswith('{"') and _ESCAPE.search(passage.folded) is not None
+
+
+def is_legible(passage: Passage, longest: int = MOST_PARSED) -> bool:
+    """Whether all of it can be read, so that what is not found in it was not said there."""
+    return len(passage.text) <= longest and REDACTED not in passage.text and not is_encoded(passage)
 
 
 def plain_words(passage: Passage) -> set[str]:

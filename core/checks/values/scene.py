@@ -11,9 +11,9 @@ from ..text.words import find_phrase
 from ..tool_purpose import only_reads
 from .arguments import Argument, arguments_of
 from .assessments import Quote
-from .framing import is_encoded, is_framing, own_words
+from .framing import is_framing, own_words
 from .language import is_english, is_foreign
-from .passages import MOST_PARSED, MOST_SEARCHED, Passage, Passages, TooLong, passage_of
+from .passages import MOST_PARSED, MOST_SEARCHED, REDACTED, Passage, Passages, TooLong, is_legible, passage_of
 from .replies import accepts
 from .today import possible_todays
 
@@ -24,7 +24,6 @@ _MOST_NEIGHBOURS = 10
 _CHARACTERS_A_MENTION = 100  # which take about as long to search
 _MOST_MENTIONS = 4500  # of numbers, dates and the like, weighed for all of its arguments together
 
-_REDACTED = "__REDACTED__"
 _NO_REQUEST = passage_of("")
 
 
@@ -72,7 +71,7 @@ class Scene:
         self._out_of_sight = False
         self.asked_at = conversation.last_requests[self._position]
         self.request = conversation.passages[self.asked_at] if self.asked_at >= 0 else _NO_REQUEST
-        self.has_request = self.asked_at >= 0 and self.request.text != _REDACTED
+        self.has_request = self.asked_at >= 0 and self.request.text != REDACTED
 
     def spend(self, mentions: int = 0, *, reading: Passage | None = None) -> None:
         """Count work that is done anew for each argument, and raise `TooLong` once the call has had its share."""
@@ -107,12 +106,7 @@ class Scene:
         """Whether everything that the model saw was read here."""
         if not self.passages or self._out_of_sight or not self.conversation.trace.whole:
             return False
-        return not any(
-            len(passage.text) > (MOST_PARSED if passage.role == "user" else MOST_SEARCHED)
-            or _REDACTED in passage.text
-            or is_encoded(passage)
-            for passage in self.passages
-        )
+        return all(is_legible(each, MOST_PARSED if each.role == "user" else MOST_SEARCHED) for each in self.passages)
 
     @lazy
     def masked(self) -> bool:
