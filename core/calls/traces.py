@@ -60,7 +60,9 @@ def states_of(connection: Connection, trace_ids: Collection[str]) -> dict[str, T
 
 def outdate_analysis(connection: Connection, trace_id: str) -> None:
     """Date a trace's analysis before its newest facts, so that a worker can tell that they have been rewritten."""
-    update_traces(connection, [trace_id], received_at=traces.c.received_at - timedelta(microseconds=1))
+    # Read first, since Citus refuses an update that computes a time from a column.
+    if state := states_of(connection, [trace_id]).get(trace_id):
+        update_traces(connection, [trace_id], received_at=state.received_at - timedelta(microseconds=1))
 
 
 def update_traces(connection: Connection, trace_ids: Collection[str], **columns: object) -> None:
