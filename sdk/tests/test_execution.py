@@ -45,10 +45,20 @@ def add(request, tools):
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
-    """The pauses between attempts, which are noted and not taken."""
-    noted, real_sleep = [], asyncio.sleep
-    monkeypatch.setattr(time, "sleep", noted.append)
-    monkeypatch.setattr(asyncio, "sleep", lambda seconds: real_sleep(noted.append(seconds) or 0))
+    """The pauses between attempts, which are noted and not taken. Servers of other tests go on sleeping."""
+    noted, other_threads = [], set(threading.enumerate()) - {threading.current_thread()}
+
+    def shortened(sleep):
+        def note_and_skip(seconds):
+            if threading.current_thread() in other_threads:
+                return sleep(seconds)
+            noted.append(seconds)
+            return sleep(0)
+
+        return note_and_skip
+
+    monkeypatch.setattr(time, "sleep", shortened(time.sleep))
+    monkeypatch.setattr(asyncio, "sleep", shortened(asyncio.sleep))
     return noted
 
 

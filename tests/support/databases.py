@@ -4,7 +4,9 @@ from functools import cache
 from uuid import uuid4
 
 from sqlalchemy import create_engine, make_url, text
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.pool import NullPool
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from toolwatch.core.db.engine import engine_for
 from toolwatch.core.db.migrate import migrate
@@ -81,6 +83,8 @@ class Databases:
 class ShardedDatabases(Databases):
     """Citus is set up in each database anew, so each is made on every node. An empty one is ready to distribute."""
 
+    # Citus may start its maintenance daemon in the database just as that is being dropped.
+    @retry(retry=retry_if_exception_type(OperationalError), stop=stop_after_attempt(3), reraise=True)
     def drop(self, url):
         # Else one node's maintenance daemon may connect to another in the middle of the drop, which then fails.
         if (name := make_url(url).database) in self._names:
