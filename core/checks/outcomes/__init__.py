@@ -4,8 +4,9 @@ The schema's own errors come first. A rejection adds what they leave out, and `b
 
 1. Lists of issues (`issue_lists`): pydantic, zod, Ajv, FastAPI, marshmallow, JSON:API, RFC 9457 and Google's APIs.
 2. Known texts of validators. To add one, add a `Wording` to `validator_texts`, `schema_wordings` or `binder_wordings`.
-3. Any other text that names a parameter or quotes its value (`prose`).
-4. Business rules (`business_rules`).
+3. An everyday sentence that says what is missing or unfit (`plain_rejections`).
+4. Any other text that names a parameter or quotes its value (`prose`).
+5. Business rules (`business_rules`).
 """
 
 import re
@@ -18,6 +19,7 @@ from .blame import blamed_arguments, rejects_the_request
 from .held_back import is_pause_text, was_declined, was_paused
 from .kinds import kind_of, kind_once_cleared, says_no_such_tool
 from .parameters import CallParameters
+from .plain_rejections import plain_complaints
 from .providers import HOSTED_TOOL, WRITTEN_AS_TEXT, says_definition_was_refused
 from .reports import LONGEST_MESSAGE, ErrorReport, failures_of, report_of
 from .returned import Failed
@@ -75,11 +77,11 @@ def _unflagged_rejection(call: Call, answer: str, arguments: Json) -> list[Faile
         return [Failed(answer)]
     if _is_not_offered(call) and not call.evidence.executed and _DENIAL.search(answer.partition("\n")[0]):
         return [Failed(answer)] if call.tool in answer else None
-    if fault := _OPENS_WITH_FAULT.match(answer):
-        parameters = CallParameters(call.evidence.definition, arguments)
-        if "_" in fault[1] or (not fault[1].istitle() and parameters.locate(re.sub(r"\[\d+", "[", fault[1]))):
-            return [Failed(answer)]
-    return None
+    parameters = CallParameters(call.evidence.definition, arguments)
+    fault = _OPENS_WITH_FAULT.match(answer)
+    if fault and ("_" in fault[1] or (not fault[1].istitle() and parameters.locate(re.sub(r"\[\d+", "[", fault[1])))):
+        return [Failed(answer)]
+    return [Failed(answer)] if plain_complaints(answer, call.tool, parameters) else None
 
 
 def _is_not_offered(call: Call) -> bool:

@@ -13,6 +13,7 @@ from .complaints import Complaint, rule_for_value
 from .issue_lists import complaints_in_data
 from .kinds import kind_once_cleared, without_tool_name
 from .parameters import CallParameters, squeezed
+from .plain_rejections import plain_complaints
 from .prose import complaints_in_prose
 from .providers import says_call_was_refused, says_call_was_unreadable
 from .reports import ErrorReport
@@ -62,6 +63,8 @@ def blamed_arguments(call: Call, report: ErrorReport, kind: Failure, parameters:
     if errors := [error for one in complaints for error in _from_validator(one, parameters, trusted)]:
         return errors
     if certain or not complaints:
+        if errors := _in_own_words(plain_complaints(report.words, call.tool, parameters), parameters):
+            return errors
         strict = bool(parameters.faulty) or (not certain and (kind != "other" or _tells_of_a_crash(lower)))
         rejected = certain or _is_about_request(lower)
         if errors := _from_prose(report.words, parameters, strict=strict, rejected=rejected):
@@ -106,7 +109,10 @@ def _from_validator(complaint: Complaint, parameters: CallParameters, trusted: b
 
 
 def _from_prose(text: str, parameters: CallParameters, *, strict: bool, rejected: bool) -> list[ArgumentError]:
-    said = complaints_in_prose(text, parameters, strict=strict, rejected=rejected)
+    return _in_own_words(complaints_in_prose(text, parameters, strict=strict, rejected=rejected), parameters)
+
+
+def _in_own_words(said: list[Complaint], parameters: CallParameters) -> list[ArgumentError]:
     said = [_as_schema_sees_it(one, parameters) for one in said if not _is_failed_lookup(one)]
     return [error for one in said for error in _located(one, parameters, trusted=True)]
 
