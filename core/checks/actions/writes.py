@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,11 +10,13 @@ from ...jsontext import Json
 from ...model import Call, Flag, Place, Source, Value
 from ..check import Context, FlagKind
 from ..history.records import ShownRecord, as_id, name_stems, names_an_id
-from ..history.steps import History, Step
+from ..history.steps import MOST_MESSAGES, History, Step
 from ..lazy import lazy
+from ..previews import is_preview
 from ..schema_paths import leaves, schema_at
 from ..tool_purpose import only_reads, verb_of
 from ..values.passages import Passages
+from ..values.today import possible_todays
 from .dialogue import Dialogue
 
 _COMMENTARY = frozenset({"explanation", "reasoning", "rationale", "thought", "thoughts"})
@@ -72,6 +75,13 @@ class Write:
         if turn not in self._dialogues:
             self._dialogues[turn] = Dialogue(history, self._passages, position)
         return self._dialogues[turn]
+
+    @lazy
+    def todays(self) -> list[date]:
+        """The dates that may be today for the user; empty where the day of the conversation is unknown."""
+        position = self.call.position
+        newest_first = [self._passages[index] for index in (*range(position - 1, 0, -1)[:MOST_MESSAGES], 0)]
+        return possible_todays(newest_first, self.call.time if self.history.trace.dated else None)
 
     @lazy
     def arguments(self) -> list[Sent]:
@@ -191,6 +201,7 @@ def _writes(context: Context) -> dict[str, Write]:
         if call.ran
         and isinstance(call.evidence.arguments, dict)
         and only_reads(call.tool, call.evidence.definition) is False
+        and not is_preview(call.evidence.arguments)
     ]
     if not calls:
         return {}

@@ -14,10 +14,11 @@ _CONSTANTS: dict[str, Json] = {"true": True, "false": False, "null": None, "none
 _KEY = re.compile(r"""["']\w+["']:""")
 _DOUBT = re.compile(
     r"\b(?:error|fail\w*|unknown|invalid|unable|cannot|not|denied|declined|rejected|refused|insufficient|unavailable"
-    r"|timed out|timeout|must|requires?|required|try again|retry|awaiting|dry.run|confirmation.(?:needed|required))\b"
-    r"|n't\b",
+    r"|timed out|timeout|must|requires?|required|missing|try (?:again|another)|retry|awaiting|dry.run"
+    r"|sold out|fully booked|please (?:provide|specify)|confirmation.(?:needed|required))\b|n't\b",
     re.IGNORECASE,
 )
+_NOTHING = re.compile(r"""\[\]|(?:available|found)["']?: ?false|(?:^|["'])no \w""", re.IGNORECASE)
 
 
 def _scalar(text: str) -> Json:
@@ -69,3 +70,8 @@ def shows_success(result: str) -> bool:
     if failure_in(result):
         return False
     return len(result) > _SHORT_ANSWER or _DOUBT.search(_KEY.sub("", result)) is None
+
+
+def offers_nothing(result: str) -> bool:
+    """Whether a result is like `{"slots": []}`, `{"available": false}` or "No tables left"."""
+    return len(result) <= _SHORT_ANSWER and _NOTHING.search(result) is not None

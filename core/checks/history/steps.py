@@ -12,11 +12,12 @@ from ..check import Context
 from ..lazy import lazy
 from ..memo import Memo
 from ..outcomes.returned import failure_in
+from ..previews import is_preview
 from ..schema_paths import leaves
 from ..text.words import stems, vocabulary
 from ..tool_purpose import Action, action_of, only_reads
 from .records import ShownRecord, as_id, lacks_an_id, name_stems, records_in
-from .results import data_in, shows_success
+from .results import data_in, offers_nothing, shows_success
 from .wrappings import LONGEST_RESULT, unwrapped
 
 # How far a check looks back or ahead, which keeps the cost of a call the same in a conversation of any length.
@@ -55,7 +56,7 @@ class Step:
         self, position: int, message: Message, call: Call | None, definition: Definition | None, memo: Memo
     ) -> None:
         self._call = call  # None for one that an earlier trace owns
-        self._definition = definition
+        self.definition = definition
         self._memo = memo
         self.position = position
         self.tool = message.tool
@@ -85,12 +86,16 @@ class Step:
         return self._memo(_ids_in, self.text)
 
     @lazy
+    def is_preview(self) -> bool:
+        return not only_reads(self.tool, self.definition) and is_preview(self.arguments)
+
+    @lazy
     def only_reads(self) -> bool | None:
-        return only_reads(self.tool, self._definition)
+        return self.is_preview or only_reads(self.tool, self.definition)
 
     @lazy
     def action(self) -> Action | None:
-        return action_of(self.tool, self._definition)
+        return action_of(self.tool, self.definition)
 
     @lazy
     def succeeded(self) -> bool:
@@ -105,6 +110,11 @@ class Step:
         return self.result is not None and self._memo(failure_in, self.result) is not None
 
     @lazy
+    def came_to_nothing(self) -> bool:
+        """Whether it failed, or its result has nothing to offer."""
+        return self.result is not None and (not self.succeeded or offers_nothing(self.result))
+
+    @lazy
     def may_have_written(self) -> bool:
         return not self.only_reads and (self.result is None or self.succeeded)
 
@@ -115,8 +125,8 @@ class Step:
 
     @lazy
     def records(self) -> dict[str, ShownRecord]:
-        """Those that its result shows, by their ids."""
-        if not self.result:
+        """Those that its result shows, by their ids. A preview may show them as they would become."""
+        if not self.result or self.is_preview:
             return {}
         asked_for = next(iter(self.sent)) if self.only_reads and len(self.sent) == 1 else None
         return self._memo(_records_shown, self.result, self.result_position, self.tool, asked_for)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ...discovery import modules_of
 from ...jsontext import Json
-from ...model import Call
+from ...model import Definition
 from . import kinds
 from .parameters import Parameter, Steps, parameter_at, parameters_of
 
@@ -79,9 +79,8 @@ def read_argument(steps: Steps, value: Json, parameter: Parameter) -> Argument:
     raise LookupError("the last kind takes every value")
 
 
-def arguments_of(call: Call) -> list[Argument]:
-    """The call's scalars, shallowest first, so that a long array never crowds out the parameters beside it."""
-    sent, tool, definition = call.evidence.arguments, call.tool, call.evidence.definition
+def arguments_of(tool: str, sent: Json, definition: Definition | None) -> list[Argument]:
+    """A call's scalars, shallowest first, so that a long array never crowds out the parameters beside it."""
     if not isinstance(sent, dict):
         return []
     found: list[Argument] = []

@@ -44,6 +44,11 @@ _DIMENSIONS = {
     "temperature": "temperature",
 }
 _COUNT_WORDS = vocabulary("number num count quantity qty")
+_HEAD_COUNTS = vocabulary("guests attendees participants passengers travelers travellers diners headcount pax") | {
+    "party size",
+    "group size",
+}
+_PEOPLE = stems("people")
 _PLURAL = re.compile(r"(?:[^sui]s|children|people)$")
 _WHEN = vocabulary("arrival departure date day time")
 _LIMIT_WORDS = vocabulary("max min maximum minimum limit")
@@ -98,6 +103,11 @@ def _is_count(words: list[str], description: str, path: str) -> bool:
     return is_plural or "number of" in description or "how many" in description
 
 
+def _counts_people(words: list[str]) -> bool:
+    """Whether it is the whole head count, as `party_size` and `num_guests` are and `adults` is not."""
+    return " ".join(word for word in words if word not in _COUNT_WORDS and word not in ("of", "total")) in _HEAD_COUNTS
+
+
 def _side(words: list[str], siblings: str) -> Side | None:
     """Which end of a journey or a range it is, given the names of all the tool's parameters."""
     if _WHEN.issuperset(words) and "arriv" in siblings:
@@ -130,11 +140,12 @@ def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
         words = [*name_words(parents[-1]), *words]
     unit = stated_unit(words, description, schema)
     dimension = unit.dimension if unit else _dimension(words, folded)
+    counts_people = _counts_people(words)
     return Parameter(
         path=path,
         words=frozenset(words),
         head=words[-1],
-        topic=stems(" ".join(words)) - _FILLER,
+        topic=stems(" ".join(words)) - _FILLER | (_PEOPLE if counts_people else frozenset()),
         about=stems(folded) - _FILLER,
         tool_words=name_words(tool),
         description=folded,
@@ -146,7 +157,7 @@ def _describe(tool: str, path: str, definition: Definition | None) -> Parameter:
         unit=unit,
         scale=stated_scale(words, folded),
         dimension=dimension,
-        is_count=not dimension and _is_count(words, folded, path),
+        is_count=counts_people or (not dimension and _is_count(words, folded, path)),
         is_calendar_part=words[-1] in CALENDAR_PARTS,
         is_numeric=schema.get("type") in ("integer", "number"),
         side=_side(words, " ".join(_members(root, "properties") or [path]).lower()),

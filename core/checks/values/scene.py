@@ -36,6 +36,7 @@ class ConversationReading:
         self.memo = context.memo
         self.passages = context.view(Passages)
         self._arguments: list[list[Argument] | None] = [None] * len(trace.calls)
+        self._earlier_arguments: dict[int, list[Argument]] = {}
         # For each position, the index of the user's last message before it, or -1.
         self.last_requests = [-1]
         for index, message in enumerate(trace.messages):
@@ -50,8 +51,15 @@ class ConversationReading:
     def arguments(self, number: int) -> list[Argument]:
         found = self._arguments[number]
         if found is None:
-            found = self._arguments[number] = arguments_of(self.trace.calls[number])
+            call = self.trace.calls[number]
+            found = self._arguments[number] = arguments_of(call.tool, call.evidence.arguments, call.evidence.definition)
         return found
+
+    def arguments_in(self, step: Step) -> list[Argument]:
+        """Those of an earlier call, which another trace may own."""
+        if step.position not in self._earlier_arguments:
+            self._earlier_arguments[step.position] = arguments_of(step.tool, step.arguments, step.definition)
+        return self._earlier_arguments[step.position]
 
 
 class Scene:

@@ -15,6 +15,7 @@ _DOT_IN_INITIALS = re.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)")
 _DIGIT = re.compile(r"\d")
 _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][\w'&-]*(?:(?: (?:of|the|de|la|and))? (?!I\b)[A-ZÀ-Þ][\w'&-]*){0,6}")
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n])\W*$")
+_SHORTEST_MISTYPED = 6  # letters; with fewer, a slip often makes another word
 
 
 def words_of(folded: str) -> list[str]:
@@ -52,6 +53,12 @@ def _alike(said: str, word: str) -> bool:
         return False
     typos = 1 if shorter < 9 else 2
     return OSA.distance(said, word, score_cutoff=typos) <= typos
+
+
+def has_with_typo(passage: Passage, word: str) -> bool:
+    """Whether the passage has a long word with a slip of the finger."""
+    said = (token[0] for token in passage.read(_tokens))
+    return len(word) >= _SHORTEST_MISTYPED and any(_alike(one, word) and stem(one) != stem(word) for one in said)
 
 
 def _shortens(said: str, word: str, capitalised: bool) -> bool:

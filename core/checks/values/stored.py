@@ -8,6 +8,7 @@ from ...jsontext import Json, parse_or_text
 from ...model import MASK_PREFIX, Call
 from ...text_caches import cached_for_batch
 from ..history.wrappings import unwrapped
+from ..previews import is_preview
 from ..text.words import name_words, vocabulary
 from .arguments import Argument, read_argument
 from .grammar.units import UNITS
@@ -120,7 +121,7 @@ def reported_values(call: Call, arguments: list[Argument]) -> dict[Steps, Argume
     result = call.evidence.result or call.evidence.answer
     if not result or len(result) > _LONGEST_RESULT or not arguments:
         return {}
-    if arguments[0].parameter.only_reads:
+    if arguments[0].parameter.only_reads or is_preview(call.evidence.arguments):
         return {}  # what it returns describes the world, and is no record of what it was sent
     objects = _objects(result)
     reports: dict[Steps, Argument] = {}

@@ -4,30 +4,20 @@ import re
 from itertools import product
 from typing import NamedTuple
 
-from ..text.words import fold
+from ..text.words import fold, vocabulary
 from .arguments import Argument
 from .arithmetic import Amount
 from .assessments import Assessment, Quote, shown
+from .directions import side_at
 from .parameters import Side
 from .passages import Passage
 from .replies import LONGEST_PROPOSAL
 from .scene import Scene
 from .sources import find_literal
 
-_SHORT_ANSWER = 60  # characters
 _ENDS_OF_A_SPAN = ({"start", "end"}, {"starts", "ends"}, {"begin", "end"})
 _ZONES = ("zone", "timezone", "tz")
-_LEADS = re.compile(
-    r"\b(?:(?P<from>from|leaving|leave|departing|depart|out of)"
-    r"|(?P<to>to|into|towards?|arriv\w+ (?:in|at)|visit|visiting|reach|destination is|(?:head\w*|bound|leaving) for))"
-    r" (?:the |my |our |account )?\W?$"
-)
-_ASKS = {
-    "from": re.compile(r"\b(?:from|leav\w+|depart\w*|origin\w*)\b"),
-    "to": re.compile(
-        r"\b(?:destination|arriv\w+|where (?:\w+ ){0,4}(?:go|going|to|headed|heading) ?(?:to ?)?(?:\?|$|and))"
-    ),
-}
+_WHEN = vocabulary("date day time")
 _BOTH_WAYS = re.compile(r"\b(?:back|return\w*|round.?trip|reverse|other way|vice versa|opposite|undo|refund|revert)\b")
 
 
@@ -39,24 +29,12 @@ class _End(NamedTuple):
     source: Quote
 
 
-def _side_at(quote: Quote, scene: Scene) -> Side | None:
-    """Which end the words around a value, or the question that it answers, make it."""
-    passage = quote.passage
-    if lead := _LEADS.search(quote.lead):
-        return "from" if lead["from"] else "to"
-    if passage.folded.startswith((" to ", " -> ", " → "), quote.end):
-        return "from"
-    question = scene.question_before(passage) if len(passage.text) < _SHORT_ANSWER else ""
-    asked: list[Side] = [side for side in ("from", "to") if _ASKS[side].search(question)]
-    return asked[0] if len(asked) == 1 else None
-
-
 def _last_called(end: _End, scene: Scene) -> tuple[Side, Passage] | None:
     """Which end the value was last called, and where."""
     phrase = fold(end.source.text)
     for passage in scene.spoken:
         quote = find_literal(passage, phrase)
-        if quote and (side := _side_at(quote, scene)) and not scene.is_framing(passage, quote.start):
+        if quote and (side := side_at(quote, scene)) and not scene.is_framing(passage, quote.start):
             return side, passage
     return None
 
@@ -109,7 +87,8 @@ def _are_swapped(start: _End, end: _End, scene: Scene) -> bool:
         return bool(first.day and last.day and first.day > last.day) and differing_words.isdisjoint(("old", "new"))
     if differing_words == {"min", "max"} and isinstance(first.meaning, Amount):
         return first.meaning.number > last.meaning.number
-    return _are_called_the_other_way(start, end, scene)
+    # A stay begins with arriving and ends with leaving, so those words tell only places apart.
+    return first.parameter.words.isdisjoint(_WHEN) and _are_called_the_other_way(start, end, scene)
 
 
 def _ends_before_it_starts(start: Argument, end: Argument, scene: Scene) -> bool:

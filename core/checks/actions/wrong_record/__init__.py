@@ -13,6 +13,7 @@ from .described import sibling_was_described
 from .extremes import not_the_extreme
 from .numbers import ending_never_seen, number_differs, number_fits_another
 from .part import whole_for_a_part
+from .past import is_already_over
 from .singled_out import sibling_was_singled_out
 from .unread import picked_unread
 
@@ -37,7 +38,8 @@ def _conflict_of(write: Write, choice: Choice) -> Conflict | None:
     if mention_of(choice.chosen.id, dialogue.from_user):
         return None
     return (
-        sibling_was_proposed(write, choice)
+        is_already_over(write, choice)
+        or sibling_was_proposed(write, choice)
         or sibling_was_described(write, choice)
         or sibling_was_singled_out(write, choice)
     )

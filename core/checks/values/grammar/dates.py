@@ -30,6 +30,7 @@ _NUMERIC = re.compile(
     re.VERBOSE,
 )
 _ORDINAL = re.compile(rf"(?P<day>\d(?<!\w\d)\d?){_TH}\b(?: of (?P<which>this|next|last) month)?")
+_BARE_DAY = re.compile(r"\b(?:the|on) (?P<day>[12]\d|3[01]|[1-9])\b(?![:.,/]\d)")
 _IDEOGRAPHIC = re.compile(r"(?:(?P<year>\d{4}) ?[年년] ?)?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日号일]")
 _DAY_FIRST = re.compile(
     rf"{_NOT_IN_NUMBER}(?:(?P<from_day>\d\d?){_TH}?{_UNTIL})?"
@@ -144,6 +145,13 @@ def _ordinal(text: str) -> Iterator[SaidDate]:
             yield SaidDate(*found.span(), Parts(day=day), firm=firm)
 
 
+def _bare_day(text: str) -> Iterator[SaidDate]:
+    """Read "what about the 11?", which may as well be a bus."""
+    for found in _BARE_DAY.finditer(text):
+        if _AFTER_DATE.match(text, found.end()):
+            yield SaidDate(*found.span("day"), Parts(day=int(found["day"])), firm=False)
+
+
 def _year_alone(text: str) -> Iterator[SaidDate]:
     """Read "in 1994"."""
     for found in _YEAR_ALONE.finditer(text):
@@ -166,6 +174,7 @@ def _candidates(prose: Prose) -> list[SaidDate]:
         found += _month_alone(text, first_month)
     if prose.has_digits:
         found += _ordinal(text)
+        found += _bare_day(text)
         found += _year_alone(text)
     return found + relative_dates(prose)
 

@@ -44,21 +44,8 @@ _LEAD = re.compile(
 _LEAD_ENDINGS = tuple(
     f"{word} " for word in f"{_PART_OF_DAY}|at|around|about|past|after|to|till|before|half|,".split("|")
 )
-_BEFORE_TIME = ("at ", "@", "around ", "by ", "until ", "till ")
-_BEFORE_NUMBER = (
-    "from ",
-    "to ",
-    "and ",
-    "between ",
-    "-",
-    "- ",
-    "for ",
-    "it ",
-    "after ",
-    "before ",
-    "about ",
-    "or ",
-)
+_BEFORE_TIME = re.compile(r"(?:\b(?:at|around|by|until|till) |@ ?)$")
+_BEFORE_NUMBER = re.compile(r"(?:\b(?:from|to|and|between|for|it|after|before|about|or|ok|okay|say|try|maybe) |- ?|^)$")
 _NEXT_WORD = re.compile(r" ?([a-z%]+)")
 _AFTER_TIME = ("day", "tomorrow", "next", "sharp", "ish")
 _FRACTIONS = {"half": 30, "quarter": 15}
@@ -93,17 +80,21 @@ def _shifted(lead: re.Match[str], said: SaidTime) -> list[SaidTime]:
     return [SaidTime(lead.start(), said.end, minutes)]
 
 
+def _follows(words: re.Pattern[str], found: re.Match[str]) -> bool:
+    return words.search(found.string, max(0, found.start() - 10), found.start()) is not None
+
+
 def _is_time(found: re.Match[str], lead: re.Match[str] | None) -> bool | None:
     """For digits with no "pm" or colon to show it: True if they are a time, False if they may be, None if not."""
-    text, start, end = found.string, found.start(), found.end()
+    text, end = found.string, found.end()
     after = _NEXT_WORD.match(text, end)
     counts_something = after is not None and after[1] not in STOP_WORDS and not after[1].endswith(_AFTER_TIME)
     has_fraction = lead is not None and (lead["way"] == "past" or bool(lead["half"]) or lead["by"] in _FRACTIONS)
-    if has_fraction or text.endswith(_BEFORE_TIME, 0, start):
+    if has_fraction or _follows(_BEFORE_TIME, found):
         return not counts_something and found["mark"] != "."
     if found["mark"] or found["h"]:
         return False
-    in_range = start == 0 or text.endswith(_BEFORE_NUMBER, 0, start) or text.startswith(("-", " -", " to "), end)
+    in_range = _follows(_BEFORE_NUMBER, found) or text.startswith(("-", " -", " to ", " or "), end)
     return False if in_range and not counts_something else None
 
 
@@ -111,7 +102,7 @@ def _clock_times(found: re.Match[str]) -> list[SaidTime]:
     """The times that a match of `_CLOCK` stands for: none, one, or the two readings of "10 to 5"."""
     text, start = found.string, found.start()
     ends_a_word = start > 0 and "a" <= text[start - 1] <= "z" and text[start - 1] != "t"  # as in 2026-04-03t10:30
-    counts_nights = found[0] == f"{found['hour']} night" and not text.endswith(_BEFORE_TIME, 0, start)
+    counts_nights = found[0] == f"{found['hour']} night" and not _follows(_BEFORE_TIME, found)
     if int(found["hour"]) > 24 or ends_a_word or counts_nights:
         return []
     lead = _lead(text, start)

@@ -10,14 +10,17 @@ from msgspec import Struct
 
 from ....jsontext import Json
 from ....text_caches import cached_for_batch
+from ...previews import asks_for_a_preview
 from ...text.words import SHORT_NOT, STOP_WORDS, fold, name_words, stem, stems, vocabulary
+from ...tool_purpose import ACTIONS
 from ..arguments import Argument
 from ..assessments import CHOSEN, Assessment, Quote
+from ..grammar.dates import read_dates
 from ..parameters import Parameter
-from ..passages import MOST_PARSED, Passage
+from ..passages import MOST_PARSED, Passage, passage_of
 from ..scene import Scene
 from ..sources import find_literal
-from ..spelling import words_of
+from ..spelling import has_with_typo, words_of
 from ..trails import Trail
 
 RANK = 50
@@ -117,6 +120,8 @@ class _OptionTrail(Trail[_OptionMention]):
             return not passage.folded.startswith("none", mention.start)  # "no subtitles" asks for it
         if mention.option in _EVERYDAY or len(mention.option) < 2 or _NEGATED.search(lead):
             return False
+        if mention.option in ACTIONS and mention.option in parameter.tool_words:
+            return False  # "book" asks for `book_flight`, and for none of its options
         if _BEFORE_VERB.search(lead) and _AFTER_VERB.match(passage.folded, mention.end):
             return False  # "open the file" does not ask for the state `open`
         if not parameter.topic.isdisjoint(stems(passage.folded[max(0, mention.start - 20) : mention.end + 20])):
@@ -141,11 +146,33 @@ class _OptionTrail(Trail[_OptionMention]):
         return find_literal(passage, fold(self.argument.value))
 
 
+def _takes_a_step(argument: Argument) -> bool:
+    """Whether the parameter chooses between a preview and the real thing, which the model does one after the other."""
+    name = str(argument.steps[-1])
+    return any(asks_for_a_preview(name, option) for option in argument.parameter.options)
+
+
+def _may_be_said_otherwise(argument: Argument, conflict: Quote, scene: Scene) -> bool:
+    """Whether the user has since named the option with a typo or, if it is a weekday, as "tomorrow" or by a date."""
+    is_weekday = bool(passage_of(argument.meaning).read(read_dates))
+    for passage in scene.user_passages:
+        if passage.index < conflict.passage.index:
+            break
+        scene.spend(reading=passage)
+        if is_weekday and any(said.weekday is None for said in passage.read(read_dates)):
+            return True
+        if has_with_typo(passage, argument.meaning):
+            return True
+    return False
+
+
 def check(argument: Argument, scene: Scene) -> Assessment:
     trail = _OptionTrail(argument, scene)
     if found := trail.follow():
         return found
     if not trail.conflict or trail.conflict.lead.endswith(("than ", "above ", "below ", "least ")):
+        return CHOSEN
+    if _takes_a_step(argument) or _may_be_said_otherwise(argument, trail.conflict, scene):
         return CHOSEN
     if not trail.source and sum(peer.parameter is argument.parameter for peer in scene.arguments) > 1:
         return CHOSEN  # among several items, the user's word may be a loose name for any

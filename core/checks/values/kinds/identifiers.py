@@ -20,6 +20,7 @@ from ..sources import find_literal, quoted_in_request
 RANK = 30
 
 _ID_WORDS = vocabulary("id ids uuid iban sku isbn zip zipcode postcode postal pin")
+_NUMBERED = vocabulary("account order invoice ticket serial policy card member customer reference tracking")
 _PHONE_WORDS = vocabulary("phone telephone tel mobile fax msisdn")
 _MADE_UP = vocabulary("idempotency request correlation trace nonce version session")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
@@ -49,11 +50,16 @@ def _identifier(form: str, text: str) -> Identifier:
     return Identifier(form, text, text if form == "email" else _SEPARATORS.sub("", text))
 
 
+def _numbers_a_thing(parameter: Parameter) -> bool:
+    """Whether it is like `account_number`."""
+    return parameter.head == "number" and not parameter.words.isdisjoint(_NUMBERED)
+
+
 def suits(parameter: Parameter, form: type) -> bool:
     if form is str:
         numeric = parameter.is_numeric and parameter.head not in _ID_WORDS
         return not (numeric or parameter.dimension or parameter.written or "enum" in parameter.schema)
-    return form in (int, float) and parameter.head in _ID_WORDS
+    return form in (int, float) and (parameter.head in _ID_WORDS or _numbers_a_thing(parameter))
 
 
 def read(value: Json, parameter: Parameter) -> Identifier | None:

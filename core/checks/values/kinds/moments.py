@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from ....jsontext import Json
 from ....model import SUSPECT_VERDICTS
+from ...history.records import DATE
 from ...text.words import fold, vocabulary
 from ..arguments import Argument
 from ..assessments import Assessment, match, unchecked
@@ -96,7 +97,7 @@ def _is_named_as_moment(parameter: Parameter) -> bool:
 
 def suits(parameter: Parameter, form: type) -> bool:
     if form is str:
-        return not parameter.dimension and not parameter.written and parameter.words.isdisjoint(_RATIOS)
+        return parameter.dimension in (None, "time") and not parameter.written and parameter.words.isdisjoint(_RATIOS)
     return form is int and parameter.head in _NAMES
 
 
@@ -105,10 +106,14 @@ def read(value: Json, parameter: Parameter) -> Moment | None:
         return _from_epoch(value)
     if not 2 < len(value) < 40:
         return None
+    if parameter.dimension and not DATE.match(value):
+        return None  # only a date shows that `time_min` takes no minutes
     named = _is_named_as_moment(parameter)
     if value[0].isdigit() and (named or not value.isdigit()) and (found := _ISO.fullmatch(value)):
         return _from_iso(found)
-    return _from_words(value, parameter) if named and "enum" not in parameter.schema else None
+    moment = _from_words(value, parameter) if named else None
+    is_time_of_day = moment is not None and moment.minutes is not None and value[0].isdigit()
+    return moment if is_time_of_day or "enum" not in parameter.schema else None  # such as "today" are options
 
 
 def _check_day(argument: Argument, day: date, scene: Scene) -> Assessment:

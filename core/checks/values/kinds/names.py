@@ -9,10 +9,12 @@ from ....jsontext import Json
 from ...text.words import STOP_WORDS, WORD, fold, stem, stems, vocabulary
 from ..arguments import Argument
 from ..assessments import CHOSEN, Assessment, Quote, copied_example, match, mismatch, outdated, unchecked, unsupported
+from ..directions import gives_no_direction
+from ..earlier_calls import calls_that_took, were_for_other_tasks
 from ..grammar.dates import read_dates
 from ..parameters import Parameter
 from ..passages import MOST_PARSED, Passage, passage_of
-from ..replies import corrects, is_proposal
+from ..replies import corrects, is_aside, is_proposal
 from ..scene import Scene
 from ..sources import find_literal, find_source
 from ..spelling import find_loosely, proper_names, words_of
@@ -24,6 +26,7 @@ _OF_SOFTWARE = vocabulary("agent tool function method class table database schem
 _INFERRED = vocabulary(
     "country state region province language lang locale currency zone timezone tz symbol ticker unit units"
 )
+_TITLES = vocabulary("dr doctor prof professor mr mrs ms miss")
 _CREATES = vocabulary("create new make generate save write")
 _CATEGORIES = vocabulary("category categories subcategory genre type kind class")
 _TECHNICAL = re.compile(r"[_/\\<>{}=*@]|\w\.\w{2}|[a-z][A-Z].*[a-z][A-Z]")
@@ -76,6 +79,8 @@ def _respelled(argument: Argument, scene: Scene) -> Quote | None:
         return quote
     # In "Paris, France" the model added the rest.
     words = words_of(name.text.partition(",")[0]) or name.words
+    if len(words) > 1 and words[0] in _TITLES:
+        words = words[1:]  # "Doc Hale" is Dr. Hale
     if words != name.words and (quote := find_source(scene, " ".join(words))):
         return quote
     for passage in scene.passages:
@@ -89,15 +94,22 @@ def _respelled(argument: Argument, scene: Scene) -> Quote | None:
     return None
 
 
+def _holds(argument: Argument, name: Passage) -> bool:
+    words = words_of(fold(argument.value[:500])) if isinstance(argument.value, str) else []
+    return bool(words) and (name.folded in " ".join(words) or find_loosely(name, words[:10]) is not None)
+
+
 def _is_used(quote: Quote, argument: Argument, scene: Scene) -> bool:
     """Whether a name is a date, or is held by another argument that serves the same request."""
     scene.spend(len(scene.peers))
     said = passage_of(quote.text)
-    for peer in scene.peers:
-        words = words_of(fold(peer.value[:500])) if isinstance(peer.value, str) and peer is not argument else []
-        if words and (said.folded in " ".join(words) or find_loosely(said, words[:10])):
-            return True
-    return bool(said.read(read_dates))
+    return any(_holds(peer, said) for peer in scene.peers if peer is not argument) or bool(said.read(read_dates))
+
+
+def _is_for_another_task(quote: Quote, scene: Scene) -> bool:
+    """Whether the name has been sent to a tool that is about something else."""
+    said = passage_of(quote.text)
+    return were_for_other_tasks(calls_that_took(quote.passage, lambda earlier: _holds(earlier, said), scene), scene)
 
 
 def _roles(quote: Quote, parameter: Parameter) -> set[str]:
@@ -108,6 +120,10 @@ def _roles(quote: Quote, parameter: Parameter) -> set[str]:
     roles |= {word[:4] for word in before} & {word[:4] for word in parameter.topic if len(word) > 3}
     if before and before[-1] in _ROLES and not _PAST.search(quote.lead):
         roles.add(_ROLES[before[-1]])
+    if parameter.head == "name":
+        roles.discard("in")  # a hotel's name is not replaced by the city that it is in
+    if parameter.side and gives_no_direction(quote):
+        roles -= {"from", "to"}
     return roles
 
 
@@ -130,7 +146,8 @@ def _replacement(argument: Argument, source: Quote, scene: Scene) -> Quote | Non
             has_same_role = shared - {"other"} or (shared and corrects(passage))
             is_asked_for = passage.role == "user" or is_proposal(passage, quote.start, quote.end)
             if has_same_role and is_asked_for and not _is_used(quote, argument, scene):
-                return None if find_loosely(passage, name.words) else quote
+                stands = find_loosely(passage, name.words) or is_aside(quote) or _is_for_another_task(quote, scene)
+                return None if stands else quote
     return None
 
 
@@ -156,6 +173,8 @@ def _is_proper_name(value: str) -> bool:
 def _is_invented(argument: Argument, scene: Scene) -> bool:
     """Whether a name that is nowhere in the conversation was the user's to give, and not the model's to choose."""
     value, parameter = argument.value.strip(), argument.parameter
+    if passage_of(value).read(read_dates):
+        return False  # "on weekdays" gives Monday
     if not _is_proper_name(value) or _TECHNICAL.search(value) or not parameter.words.isdisjoint(_OF_SOFTWARE):
         return False
     if fold(value) in parameter.description and "," not in value:

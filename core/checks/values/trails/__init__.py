@@ -1,14 +1,16 @@
 """Walk back through the conversation to a value's source, noting what the user has asked for since."""
 
-import re
 from collections.abc import Sequence
 from typing import Generic, Protocol, TypeVar
 
+from ...history.steps import Step
 from ...text.words import find_phrase
 from ..arguments import Argument
 from ..assessments import Assessment, Quote, match, mismatch, outdated
+from ..earlier_calls import calls_that_took, finished_another_task, tried_it_out, were_for_other_tasks
+from ..leeway import is_bound, is_opened_after
 from ..passages import MOST_PARSED, Passage
-from ..replies import is_proposal, rules_out
+from ..replies import is_aside, is_proposal, rules_out
 from ..scene import Scene
 
 
@@ -23,11 +25,6 @@ M = TypeVar("M", bound=Mention)
 
 _MOST_CONFLICTS = 10  # weighed in one passage
 
-_BOUND = re.compile(
-    r"\b(?:after|before|by|until|till|under|over|above|below|within|between|than|least|most|up to|max\w*|min(?:imum)?"
-    r"|past|or|between \S+(?: \S+)? and) (?:the )?$"
-)
-
 
 class Trail(Generic[M]):
     """A subclass says how its kind of value is mentioned, and `follow` does the rest.
@@ -36,6 +33,8 @@ class Trail(Generic[M]):
     any such mention where there is no source.
     """
 
+    NOUNS: frozenset[str] = frozenset()  # stems by which a user might call any value of this kind
+
     def __init__(self, argument: Argument, scene: Scene) -> None:
         self.argument = argument
         self.scene = scene
@@ -43,6 +42,7 @@ class Trail(Generic[M]):
         self.source_mention: M | None = None
         self.conflict: Quote | None = None
         self.conflict_mention: M | None = None
+        self._is_left_open = False  # so that nothing older is a conflict
 
     def mentions(self, passage: Passage) -> Sequence[M]:
         """Each value of this kind that the passage names."""
@@ -73,7 +73,7 @@ class Trail(Generic[M]):
         if peer.kind is self.argument.kind:
             return self.fits(peer, mention, passage)
         said = passage.folded[mention.start : mention.end]
-        return isinstance(peer.value, str) and len(said) > 1 and find_phrase(peer.value[:2000].lower(), said) >= 0
+        return len(said) > 1 and find_phrase(str(peer.value)[:2000].lower(), said) >= 0
 
     def follow(self) -> Assessment | None:
         """Set `source` and `conflict`. Return a match if there is a source and the user has not replaced it."""
@@ -84,8 +84,12 @@ class Trail(Generic[M]):
             return None
         if self.conflict is None or self.conflict_mention is None or self.source.passage.role == "system":
             return match(self.source)
-        is_replaced = not self.conflict_is_bound and self.outdates(self.conflict, self.conflict_mention)
-        return None if is_replaced else match(self.source)
+        return None if self._replaces_source(self.conflict, self.conflict_mention) else match(self.source)
+
+    def _replaces_source(self, conflict: Quote, mention: M) -> bool:
+        if self.conflict_is_bound or is_aside(conflict) or not self.outdates(conflict, mention):
+            return False
+        return not were_for_other_tasks(self._takers(mention, conflict.passage), self.scene)
 
     def blame(self, conflict: Quote, *, meaning: str = "", literal: bool = False) -> Assessment:
         """The mismatch for a value that was replaced by the conflict, or that has no source at all."""
@@ -96,9 +100,12 @@ class Trail(Generic[M]):
     @property
     def conflict_is_bound(self) -> bool:
         """Whether the conflict is like "after 5pm" or "under $100", which leave the value to the model."""
-        if self.conflict is None or self.argument.parameter.side or self.conflict.passage.role != "user":
-            return False
-        return _BOUND.search(self.conflict.lead) is not None
+        return self.conflict is not None and not self.takes_a_bound and is_bound(self.conflict)
+
+    @property
+    def takes_a_bound(self) -> bool:
+        """Whether the parameter is itself an end of a range."""
+        return self.argument.parameter.side is not None
 
     def _walk_back(self) -> None:
         """Read the passages, newest first, up to the source. A user's words are a better source than a result."""
@@ -115,7 +122,7 @@ class Trail(Generic[M]):
                 self.source = self.recorded(passage) or self.source
             if self.source:
                 return
-            if mentions and not self.conflict:
+            if mentions and not self.conflict and not self._is_left_open:
                 self._find_conflict(passage, mentions[-_MOST_CONFLICTS:])
 
     def _recorded_unless_echoed(self, passage: Passage) -> Quote | None:
@@ -133,17 +140,34 @@ class Trail(Generic[M]):
     def _find_conflict(self, passage: Passage, mentions: Sequence[M]) -> None:
         if not self.scene.binds(passage) or self.scene.was_acted_on(passage):
             return
-        if conflicts := [mention for mention in mentions if self._conflicts(mention, passage)]:
-            mention = self.likeliest(conflicts)
-            self.conflict, self.conflict_mention = Quote(passage, mention.start, mention.end), mention
+        asked_for = [mention for mention in mentions if self._asks_for_a_value(mention, passage)]
+        conflicts = [mention for mention in asked_for if not self._is_accounted_for(mention, passage)]
+        if not conflicts:
+            self._is_left_open = any(self._was_tried(mention, passage) for mention in asked_for)
+            return
+        mention = self.likeliest(conflicts)
+        said, names = Quote(passage, mention.start, mention.end), self.NOUNS or self.argument.parameter.topic
+        self._is_left_open = self._was_tried(mention, passage) or is_opened_after(said, names, self.scene)
+        if not self._is_left_open:
+            self.conflict, self.conflict_mention = said, mention
 
-    def _conflicts(self, mention: M, passage: Passage) -> bool:
-        """Whether the mention asks for a value of this parameter, and no other argument accounts for it."""
+    def _asks_for_a_value(self, mention: M, passage: Passage) -> bool:
+        """Whether the mention asks for a value such as this parameter takes."""
         if not self.competes(mention, passage) or rules_out(passage, mention.start, mention.end):
             return False
         if passage.role != "user" and not is_proposal(passage, mention.start, mention.end):
             return False  # the assistant mentions it in passing, as it does a fee
-        return not self.is_used(mention, passage) and not self.scene.is_framing(passage, mention.start)
+        return not self.scene.is_framing(passage, mention.start)
+
+    def _is_accounted_for(self, mention: M, passage: Passage) -> bool:
+        return self.is_used(mention, passage) or finished_another_task(self._takers(mention, passage), self.scene)
+
+    def _was_tried(self, mention: M, passage: Passage) -> bool:
+        return tried_it_out(self._takers(mention, passage), self.scene)
+
+    def _takers(self, mention: M, passage: Passage) -> list[Step]:
+        """The earlier calls that sent the mention's value."""
+        return calls_that_took(passage, lambda earlier: self.uses(earlier, mention, passage), self.scene)
 
     def is_used(self, mention: M, passage: Passage) -> bool:
         """Whether any other argument that serves the same request accounts for the mention."""

@@ -155,9 +155,10 @@ class AmountTrail(Trail[Quantity]):
         question = self.scene.question_before(passage)
         if "%" in question and self.argument.meaning.dimension != "share":
             return False  # it may be a percentage too
-        is_asked = _ASKS_HOW_MANY.search(question) or (
-            "?" in question and self.argument.parameter.topic & stems(question)
-        )
+        parameter = self.argument.parameter
+        if _ASKS_HOW_MANY.search(question):
+            return parameter.head != "number" or bool(parameter.topic & stems(question))  # not a `room_number`
+        is_asked = "?" in question and parameter.topic & stems(question)
         return bool(is_asked) or (passage.read(corrects) and self._is_the_one_to_correct())
 
     def _is_the_one_to_correct(self) -> bool:
@@ -198,6 +199,8 @@ class AmountTrail(Trail[Quantity]):
             return False
         is_measure = bool(said.units) and (self.argument.parameter.is_count or bool(self.argument.meaning.unit))
         is_later_aside = bool(said.nouns) and passage is not self.conflict.passage and not corrects(passage)
+        if is_later_aside and _ASKS_HOW_MANY.search(self.scene.question_before(passage)):
+            is_later_aside = False  # "only 2 tonight"
         return not said.firm or is_measure or is_later_aside or self._names_another(said, passage)
 
     def _is_distance_to(self, other_end: Argument, said: Quantity) -> bool:

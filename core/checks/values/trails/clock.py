@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
+from ...text.words import vocabulary
 from ..arguments import Argument
 from ..assessments import CHOSEN, WORKED_OUT, Assessment, Quote, unchecked
 from ..grammar.quantities import read_quantities
 from ..grammar.times import DAY, SaidTime, read_times
+from ..leeway import TIME_NOUNS
 from ..passages import MOST_PARSED, Passage
 from . import Trail
 
@@ -24,11 +27,15 @@ _NAMES_ZONE = re.compile(
     """,
     re.VERBOSE,
 )
+_NAMES_NO_WISH = re.compile(r"(?: my|\bit(?: is|'s) (?:already|only|now)) $")  # "move my 3pm" names a meeting
+_ASKS_FOR_THE_END = re.compile(r"\b(?:end|finish|wrap up|until)\b[^.?!]*\?")
 _SHIFTS = re.compile(r"\b(?:before|after|later|earlier|early|back|forward|by)\b")
 _CLOCK = re.compile(r"\d:\d\d")
 _TAKES = re.compile(r"\b(?:needs?|takes?|allow|away|drive|walk|ride)\b")
 _SEARCHES = re.compile(r"\b(?:if|otherwise|earliest|latest|free|available|slot)\b")
 _ENDS_OF_DAY = (0, DAY - 1)
+_BOUNDS = vocabulary("after before since until min max")
+_UNTIL = vocabulary("- to until till through thru")
 
 
 def _lengths(passage: Passage) -> set[int]:
@@ -39,6 +46,19 @@ def _lengths(passage: Passage) -> set[int]:
 
 
 class ClockTrail(Trail[SaidTime]):
+    NOUNS = TIME_NOUNS
+
+    @property
+    def takes_a_bound(self) -> bool:
+        """A lone `start_time` is no end of a range: "after 1pm" does not ask for 13:00."""
+        return super().takes_a_bound and (self._other_end is not None or bool(self.argument.parameter.words & _BOUNDS))
+
+    @property
+    def _other_end(self) -> Argument | None:
+        side = self.argument.parameter.side
+        ends = (peer for peer in self.scene.arguments if peer.minutes is not None and side)
+        return next((peer for peer in ends if peer.parameter.side not in (None, side)), None)
+
     def mentions(self, passage: Passage) -> Sequence[SaidTime]:
         return passage.read(read_times)
 
@@ -50,7 +70,14 @@ class ClockTrail(Trail[SaidTime]):
         return self.fits(peer, mention, passage) or (is_other_end and self._in_another_zone(peer, mention, passage))
 
     def competes(self, mention: SaidTime, passage: Passage) -> bool:
-        return mention.firm and not passage.before(mention.start).endswith(" my ")  # "move my 3pm" names a meeting
+        if not mention.firm or _NAMES_NO_WISH.search(passage.before(mention.start)):
+            return False
+        return len(mention.minutes) == 1 or "how many" not in self.scene.question_before(passage)  # "around 5"
+
+    def outdates(self, conflict: Quote, mention: SaidTime) -> bool:
+        """The answer to "When does it end?" replaces no start."""
+        question = self.scene.question_before(conflict.passage)
+        return self.argument.parameter.side != "from" or not _ASKS_FOR_THE_END.search(question)
 
     def recorded(self, passage: Passage) -> Quote | None:
         minutes, text = self.argument.meaning.minutes, passage.folded
@@ -94,6 +121,24 @@ class ClockTrail(Trail[SaidTime]):
         takes = sum(_lengths(passage)) if _TAKES.search(passage.folded) else 0
         return any(0 < (minutes - self.argument.meaning.minutes) % DAY <= takes for minutes in said.minutes)
 
+    def _is_in_window(self, passage: Passage) -> bool:
+        """Whether the call takes one time and no length, and it lies in a range such as "from 10am to 4pm"."""
+        if self.takes_a_bound or any(peer.parameter.dimension == "time" for peer in self.scene.arguments):
+            return False
+        minutes = self.argument.meaning.minutes
+        return any(
+            first.minutes[0] <= minutes <= last.minutes[-1]
+            for first, last in pairwise(passage.read(read_times))
+            if passage.folded[first.end : last.start].strip() in _UNTIL
+        )
+
+    def _surrounds(self, conflict: Quote, said: SaidTime) -> bool:
+        """Whether the call takes a range that holds a rough time, such as "around 6pm"."""
+        if self._other_end is None or not conflict.lead.endswith(("around ", "about ", "near ")):
+            return False
+        first, last = sorted((self.argument.meaning.minutes, self._other_end.meaning.minutes))
+        return self.argument.parameter.only_reads and any(first <= minutes <= last for minutes in said.minutes)
+
     def _in_another_zone(self, argument: Argument, said: SaidTime, passage: Passage) -> bool:
         """Whether a zone is in play, and the argument is the user's time moved by a real zone's offset."""
         moment, parameter = argument.meaning, argument.parameter
@@ -116,6 +161,8 @@ class ClockTrail(Trail[SaidTime]):
         if (
             self._may_be_looked_up(conflict, said)
             or self.conflict_is_bound
+            or self._is_in_window(conflict.passage)
+            or self._surrounds(conflict, said)
             or self._is_shifted()
             or self._leaves_time_before(conflict, said)
         ):

@@ -11,13 +11,15 @@ from ..grammar.dates import read_dates
 from ..grammar.quantities import read_quantities
 from ..grammar.said_date import MONTH_NAMES, Parts, SaidDate
 from ..grammar.units import UNITS
-from ..passages import Passage
+from ..leeway import DAY_NOUNS
+from ..passages import MOST_PARSED, Passage
 from . import Trail
 from .date_order import order_of, usual_order
 
 _SECONDS_A_DAY = 86_400
 _MISCOUNTS = (-7, -1, 1, 7)  # days
 _MOST_RESULTS = 5
+_LONGEST_CONDITION = re.compile(r"(?<!check )(?<!see )(?<!know )\bif (?!possible|(?:you|we|i) can\b)")
 _ENDINGS = vocabulary("resume expires expiry expiration due deadline")
 
 # Words that lead from a date that was named to one that was not.
@@ -33,19 +35,23 @@ _SHIFTS = re.compile(
 _IN_PASSING = re.compile(
     r"\b(?:nice day|all for|you|help|today is(?: \w+day,?)?|(?:original|previous)\w*(?: \w+){0,5}) $"
 )
+_CONDITION = re.compile(r"\bif (?!possible|(?:you|we|i) can\b|that|there)(?:[^,.?!]*, |so\b|not\b)")
 _THEN_DATE = r"(?: (?:it|on|the|is|will|be|date|day))* $"
 _OTHER_END = {
     "from": re.compile(
         rf"\b(?:until|till|through|up to|return\w*|back|drop(?: it)?.?off|check\w*.?out|ends?|ending){_THEN_DATE}"
     ),
-    "to": re.compile(rf"\b(?:from|start\w*|begin\w*|pick\w*(?: it)?.?up|check\w*.?in){_THEN_DATE}"),
+    "to": re.compile(rf"\b(?:from|since|start\w*|begin\w*|pick\w*(?: it)?.?up|check\w*.?in){_THEN_DATE}"),
 }
+_SINCE = re.compile(r"\bsince\b(?![^.?!]*\b(?:until|till|through|up to)\b)")
 _COMES_BACK = re.compile(r"\b(?:back|return\w*|reopen\w*)\b")
 _SEARCHES = re.compile(r"\b(?:if|otherwise|earliest|latest|soonest|first available|next available|free|nearest)\b")
 _NEEDS_TODAY = unchecked("It depends on the day of the conversation, which was not recorded.")
 
 
 class DayTrail(Trail[SaidDate]):
+    NOUNS = DAY_NOUNS
+
     def mentions(self, passage: Passage) -> Sequence[SaidDate]:
         return passage.read(read_dates)
 
@@ -183,11 +189,38 @@ class DayTrail(Trail[SaidDate]):
                 if said.period and self._is_in_period(said, passage):
                     return match(Quote(passage, said.start, said.end))
         is_shifted = any(_SHIFTS.search(passage.folded) for passage in passages[:3])
-        if is_shifted or self.conflict_is_bound or self._ends_a_length():
+        if is_shifted or self.conflict_is_bound or self._ends_a_length() or self._runs_up_to_now():
             return WORKED_OUT
         if not conflict or not (said := self.conflict_mention):
             return None
-        return WORKED_OUT if self._may_be_looked_up(conflict, said) or self._is_edge_around(conflict, said) else None
+        if self._may_be_looked_up(conflict, said) or self._is_edge_around(conflict, said):
+            return WORKED_OUT
+        return WORKED_OUT if self._tests_a_condition(conflict, said) else None
+
+    def _tests_a_condition(self, conflict: Quote, said: SaidDate) -> bool:
+        """Whether it looks into the past, and the user's day is for what follows: "if I owe fees, call me tomorrow"."""
+        todays = self.scene.todays
+        if not self.argument.parameter.only_reads or not todays or self.argument.meaning.day > max(todays):
+            return False
+        is_to_come = all(day > min(todays) for day in self._days_meant(said))
+        return is_to_come and _CONDITION.search(conflict.passage.folded, 0, conflict.start) is not None
+
+    def _days_meant(self, said: SaidDate) -> list[date]:
+        """The days that the mention may mean, or begin on."""
+        today = self.scene.todays[0]
+        if said.days:
+            return [first for first, _ in said.days(today)]
+        return [day] if (day := said.parts.as_date(today.year)) else []
+
+    def _runs_up_to_now(self) -> bool:
+        """Whether it ends a range today or yesterday, and the user gave only its start: "since 3 May"."""
+        day, todays = self.argument.meaning.day, self.scene.todays
+        is_latest = day in todays or day + timedelta(1) in todays
+        return (
+            self.argument.parameter.side == "to"
+            and is_latest
+            and _SINCE.search(self.scene.request.folded, 0, MOST_PARSED) is not None
+        )
 
     def _may_be_looked_up(self, conflict: Quote, said: SaidDate) -> bool:
         """Whether results may have led to another day. A near miss of the user's is still taken for a miscount."""
@@ -289,6 +322,7 @@ class DayTrail(Trail[SaidDate]):
         if not self.conflict or not (said := self.conflict_mention):
             return self._wrong_year() or self._wrong_length() or CHOSEN
         day = self.argument.meaning.day
-        meant = said.days(self.scene.todays[0]) if said.days and self.scene.todays else []
+        readings = self._days_meant(said) if said.days and self.scene.todays else []
+        meant = min(readings, key=lambda reading: abs(reading - day), default="")
         is_swapped = (said.parts.month, said.parts.day) == (day.day, day.month)
-        return self.blame(self.conflict, meaning=str(meant[0][0]) if meant else "", literal=is_swapped)
+        return self.blame(self.conflict, meaning=str(meant), literal=is_swapped)
