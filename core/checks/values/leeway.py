@@ -36,6 +36,7 @@ _OPENS_EVERY_CHOICE = re.compile(
     r"(?! (?:for|at|on|in|from)\b)"
     r"|open to anything|i(?:'m| am) flexible(?! (?:with|on|about))|whenever)\b"
 )
+_NARROWS = re.compile(r"any[^.?!]{0,20}\b(?:after|before|between|but)\b[^.?!]{0,30}")  # "any time after Friday at 2"
 _DENIES = re.compile(rf"(?:\b(?:no|not|without)|{SHORT_NOT})(?: want| need)? $")  # "no other day"
 _SHRUGS = re.compile(
     rf"(?:\bnot|{SHORT_NOT}) (?:really )?(?:matter|care|mind)\b"
@@ -77,7 +78,7 @@ def is_opened_after(said: Quote, names: frozenset[str], scene: Scene) -> bool:
         names |= DAY_NOUNS
     since = [passage for passage in scene.spoken if passage.index >= said.passage.index and scene.binds(passage)]
     return any(
-        passage is not said.passage or place > said.start
+        passage is not said.passage or place > said.start or _NARROWS.fullmatch(passage.folded, place, said.start)
         for passage in since
         for place in _places_that_open(passage, names, scene)
     )

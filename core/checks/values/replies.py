@@ -30,8 +30,9 @@ _CORRECTS = re.compile(
     r"|correction|second thought|should (?:be|have been))"
 )
 _REJECTED_BEFORE = re.compile(
-    r"(?:\b(?:not|instead of|rather than|except|excluding|besides|avoid|no longer|any ?\w+ but|other than|apart from"
-    rf"|hate|busy|out of town)|(?:\bnot|{SHORT_NOT}) (?:want|like|(?:book|get|give|send) (?:me|us)))"
+    r"(?:\b(?:not|instead of|rather than|(?:except|avoid)(?: \w+)?|excluding|besides|no longer|any ?\w+ but"
+    r"|other than|apart from|hate|busy|out of town)"
+    rf"|(?:\bnot|{SHORT_NOT}) (?:want|like|(?:book|get|give|send) (?:me|us)))"
     r" (?:(?:on|at|for|in|the|a|to|with) ){0,2}$"
     rf"|(?:can'?t|cannot|won'?t|{SHORT_NOT} think i (?:can|could)) (?:do|make|attend) "
     r"(?:(?:it|the \w+|my \w+) )?(?:(?:on|at|the) ){0,2}$"

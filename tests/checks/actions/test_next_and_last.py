@@ -46,3 +46,7 @@ def test_somebodys_last_one_is_their_latest():
     assert reasons("Cancel Ola's last lesson.", "L-102") == []
     [reason] = reasons("Cancel Ola's last lesson.", "L-101")
     assert reason.startswith("The user asked for the last, but “L-101”")
+
+
+def test_the_last_one_of_a_day_or_a_month_need_not_be_the_latest_of_all():
+    assert reasons("Cancel my last lesson in February.", "L-101") == []

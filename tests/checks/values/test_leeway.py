@@ -67,6 +67,7 @@ def test_one_time_may_lie_anywhere_in_a_window_but_a_range_must_fill_it(said, ri
     ("said", "arguments"),
     [
         ("I need a court after 1pm.", {"start_time": "15:00"}),
+        ("Any time after Tuesday at 2pm.", {"start_time": "17:00", "end_time": "18:00"}),
         ("I need a court between the 10th to the 20th.", {"date": "2026-03-14"}),
     ],
 )
@@ -158,6 +159,34 @@ def test_a_date_in_a_parameter_that_sounds_like_minutes_is_checked_as_a_date():
     right = {"timeMin": "2026-03-05T00:00:00", "timeMax": "2026-03-09T23:59:59"}
     lines = [TODAY, "U: What is on from 5 March until 9 March?"]
     assert_told_apart(lines, "list_events", right, {"timeMin": "2026-03-04T00:00:00"})
+
+
+def test_what_has_not_happened_in_some_weeks_looks_back():
+    looked_back = Called("list_members", {"from_date": "2026-02-02"})
+    assert flagged("U: List those who haven't paid in 4 weeks.", looked_back) == []
+    assert flagged("U: List those who must pay in 4 weeks.", looked_back) == ["from_date"]
+
+
+def test_a_time_that_went_into_a_message_is_not_owed_to_the_next_task():
+    mailed = Called("send_email", {"body": "May I have until 3 pm?"})
+    asked = ("U: Ask Ola if I may have it at 3 pm.", mailed, "A: It is sent.", "U: Now get me a court.")
+    assert flagged(*asked, court("10:00")) == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "arguments", "flags"),
+    [
+        ("Get me one in an hour.", {"start": "10:00"}, []),
+        ("Begin at 11am.", {"start": "11:00", "end": "11:30"}, []),
+        ("Get me one.", {"start": "10:00"}, ["start"]),
+    ],
+)
+def test_a_later_message_may_move_a_time_without_naming_it(reply, arguments, flags):
+    assert flagged("U: My train is at 9am.", "A: I see.", f"U: {reply}", Called("book_court", arguments)) == flags
+
+
+def test_today_beside_its_weekday_is_that_day():
+    assert_told_apart(["U: A court for today, Monday."], "book", {"day": "Monday"}, {"day": "Friday"}, {"day": DAYS})
 
 
 def test_the_day_of_what_follows_from_a_condition_is_not_for_the_look_up_that_tests_it():

@@ -17,6 +17,8 @@ def flagged(*lines, tools=None):
         ("There is one indoors.", "Good, take that one."),
         ("How many of you are there?", "Around 5."),
         ("When should it finish?", "9pm"),
+        ("Is that all?", "Yes. It's 4:00pm now, so we must hurry."),
+        ("Is that all?", "Yes, I am free except Tuesday at 12pm."),
     ],
 )
 def test_an_answer_about_something_else_replaces_no_start(question, reply):
@@ -44,6 +46,13 @@ def test_times_in_an_enum_are_read_as_times():
 @pytest.mark.parametrize("name", ["party_size", "num_guests", "numberOfPassengers", "attendees"])
 def test_people_are_what_a_head_count_counts(name):
     assert_told_apart(["U: Put us down for 13 people."], "reserve", {name: 13}, {name: 15})
+
+
+@pytest.mark.parametrize(
+    "lines", [["U: I am coming with 3 people."], ["U: Hi.", "A: How many will you bring?", "U: 3"]]
+)
+def test_a_head_count_may_include_the_one_who_brings_the_others(lines):
+    assert_told_apart(lines, "reserve", {"party_size": 4}, {"party_size": 7})
 
 
 def test_people_are_not_all_adults():
@@ -105,3 +114,9 @@ def test_an_option_that_is_complained_of_or_asked_about_is_not_asked_for(said, r
 )
 def test_a_title_and_a_weekday_are_no_invented_names(said, right, wrong):
     assert_told_apart([f"U: {said}"], "update", right, wrong)
+
+
+def test_a_value_that_is_passed_on_as_typed_does_not_contradict_itself():
+    assert flagged("U: My card expires on 12/25.", Called("pay", {"expiry_date": "12/25"})) == []
+    tools = offered("publish", stores={"enum": ["iOS", "Android"]})
+    assert flagged("U: Publish for iOS, Android.", Called("publish", {"stores": "iOS, Android"}), tools=tools) == []

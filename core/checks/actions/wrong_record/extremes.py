@@ -5,6 +5,7 @@ import re
 from ...history.records import DATE, ShownRecord, is_state, name_stems
 from ...text.words import stems
 from ...values.assessments import Quote, shown
+from ...values.grammar.dates import read_dates
 from ...values.passages import MOST_PARSED, Passage
 from ..dialogue import mention_of
 from ..writes import Write
@@ -16,6 +17,7 @@ _BY_SIZE = {"smallest": min, "lowest": min, "largest": max, "biggest": max, "hig
 _PICKS = _BY_PRICE | _BY_DATE | _BY_SIZE
 _SUPERLATIVE = re.compile(rf"\b(?:the|my|our|his|her|their|\w+'s) ({'|'.join(_PICKS)})\b")
 _CONDITION = re.compile(r"[^.!?]*\b(?:that|which|with|without|under|over|above|below|at least|after|before|if|but)\b")
+_SENTENCE_END = re.compile(r"[.!?]")
 
 _PRICES = stems("price cost fee")
 _SUMS = stems("amount balance total")
@@ -26,6 +28,18 @@ _MOST_REQUESTS = 3  # of the user's messages, from the last
 
 def _superlatives(passage: Passage) -> list[Quote]:
     return [Quote(passage, *found.span(1)) for found in _SUPERLATIVE.finditer(passage.folded, 0, MOST_PARSED)]
+
+
+def _has_condition(asked: Quote) -> bool:
+    """Whether the rest of the sentence narrows the wish, as "that has a lift" and "on Friday" do."""
+    passage = asked.passage
+    dates = [said for said in passage.read(read_dates) if said.start >= asked.end]
+    is_dated = (
+        asked.text.lower() in _BY_DATE
+        and bool(dates)
+        and not _SENTENCE_END.search(passage.folded, asked.end, dates[0].start)
+    )
+    return is_dated or _CONDITION.match(passage.folded, asked.end) is not None
 
 
 def _measure(superlative: str, following: str, record: ShownRecord) -> str | None:
@@ -67,7 +81,7 @@ def not_the_extreme(write: Write, choice: Choice) -> Conflict | None:
     dialogue, chosen = write.dialogue, choice.chosen
     wishes = [wish for passage in dialogue.from_user[:_MOST_REQUESTS] for wish in passage.read(_superlatives)]
     asked = wishes[0] if wishes else None
-    if asked is None or is_ruled_out(asked) or _CONDITION.match(asked.passage.folded, asked.end):
+    if asked is None or is_ruled_out(asked) or _has_condition(asked):
         return None
     superlative, text = asked.text.lower(), asked.passage.folded
     measure = _measure(superlative, text[asked.end : asked.end + _NEAR], chosen)

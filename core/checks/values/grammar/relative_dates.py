@@ -29,6 +29,7 @@ _OFFSET = re.compile(
     rf"\b(?:(?P<lead>in|within|after|{_WHICH}) )?(?:(?P<count>\d{{1,3}})|an?|(?P<few>a couple of|a few)) "
     rf"(?P<working>business |working )?(?P<length>{'|'.join(_DAYS_IN)})s?\b(?: (?P<tail>ago|from now|back))?"
 )
+_HAS_NOT = re.compile(r"\b(?:has|have|had)(?:n'?t| not)\b[^.,;?!]*$")
 _PERIOD = re.compile(
     r"(?<!\d\w\w of )"  # "the 2nd of next month" is one day
     rf"\b(?:(?P<which>{_WHICH}|the) (?P<length>weekend|week|month|quarter|year)(?P<after_next> after next)?"
@@ -99,6 +100,8 @@ def _offset(found: re.Match[str]) -> SaidDate | None:
     lead, length, tail = found.group("lead", "length", "tail")
     if not lead and not tail:
         return None
+    if lead == "in" and _HAS_NOT.search(found.string, max(0, found.start() - 100), found.start()):
+        lead = "past"  # "who hasn't paid in 4 weeks"
     count = 3 if found["few"] else int(found["count"] or 1)
     distance, slack = count * _DAYS_IN[length], 0
     is_period = not tail and lead not in ("in", "after")

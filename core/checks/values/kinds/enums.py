@@ -14,12 +14,12 @@ from ...previews import asks_for_a_preview
 from ...text.words import SHORT_NOT, STOP_WORDS, fold, name_words, stem, stems, vocabulary
 from ...tool_purpose import ACTIONS
 from ..arguments import Argument
-from ..assessments import CHOSEN, Assessment, Quote
+from ..assessments import CHOSEN, Assessment, Quote, match
 from ..grammar.dates import read_dates
 from ..parameters import Parameter
 from ..passages import MOST_PARSED, Passage, passage_of
 from ..scene import Scene
-from ..sources import find_literal
+from ..sources import find_literal, quoted_in_request
 from ..spelling import has_with_typo, words_of
 from ..trails import Trail
 
@@ -159,7 +159,9 @@ def _may_be_said_otherwise(argument: Argument, conflict: Quote, scene: Scene) ->
         if passage.index < conflict.passage.index:
             break
         scene.spend(reading=passage)
-        if is_weekday and any(said.weekday is None for said in passage.read(read_dates)):
+        days = [passage.folded[said.start : said.end] for said in passage.read(read_dates) if said.weekday is None]
+        # "Today, Friday" names one day twice.
+        if is_weekday and any(day != "today" or passage is not conflict.passage for day in days):
             return True
         if has_with_typo(passage, argument.meaning):
             return True
@@ -167,6 +169,9 @@ def _may_be_said_otherwise(argument: Argument, conflict: Quote, scene: Scene) ->
 
 
 def check(argument: Argument, scene: Scene) -> Assessment:
+    is_listed = argument.value in argument.parameter.options
+    if not is_listed and (quote := quoted_in_request(scene, fold(argument.value))):
+        return match(quote)  # the schema's error says all that is wrong with it
     trail = _OptionTrail(argument, scene)
     if found := trail.follow():
         return found

@@ -122,11 +122,13 @@ def _check_day(argument: Argument, day: date, scene: Scene) -> Assessment:
 
 def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) -> Assessment:
     """Check a date that was left for the tool to read, such as "03/04", by its most favourable reading."""
+    quote = find_source(scene, fold(argument.value))
+    if quote and quote.passage is scene.request and said and not said.month_first:
+        return match(quote)  # such as a card's "12/25"
     readings = (said.parts, said.month_first) if said and not said.days else ()
     days = [parts.as_date(scene.call.time.year) for parts in readings if parts]
     if assessments := [_check_day(argument, day, scene) for day in days if day and day.year in _YEARS]:
         return min(assessments, key=lambda assessment: _BEST_FIRST.index(assessment.verdict))
-    quote = find_source(scene, fold(argument.value))
     return match(quote) if quote else _AS_WRITTEN
 
 

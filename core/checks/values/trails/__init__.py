@@ -26,6 +26,12 @@ M = TypeVar("M", bound=Mention)
 _MOST_CONFLICTS = 10  # weighed in one passage
 
 
+def _repeats(argument: Argument, mention: Mention, passage: Passage) -> bool:
+    """Whether the argument holds the mention's very words."""
+    said = passage.folded[mention.start : mention.end]
+    return len(said) > 1 and find_phrase(str(argument.value)[:2000].lower(), said) >= 0
+
+
 class Trail(Generic[M]):
     """A subclass says how its kind of value is mentioned, and `follow` does the rest.
 
@@ -72,8 +78,7 @@ class Trail(Generic[M]):
         """Whether another argument accounts for the mention."""
         if peer.kind is self.argument.kind:
             return self.fits(peer, mention, passage)
-        said = passage.folded[mention.start : mention.end]
-        return len(said) > 1 and find_phrase(str(peer.value)[:2000].lower(), said) >= 0
+        return _repeats(peer, mention, passage)
 
     def follow(self) -> Assessment | None:
         """Set `source` and `conflict`. Return a match if there is a source and the user has not replaced it."""
@@ -166,8 +171,14 @@ class Trail(Generic[M]):
         return tried_it_out(self._takers(mention, passage), self.scene)
 
     def _takers(self, mention: M, passage: Passage) -> list[Step]:
-        """The earlier calls that sent the mention's value."""
-        return calls_that_took(passage, lambda earlier: self.uses(earlier, mention, passage), self.scene)
+        """The earlier calls that sent the mention's value, or its words in a text."""
+
+        def takes(earlier: Argument) -> bool:
+            return self.uses(earlier, mention, passage) or (
+                earlier.parameter.written and _repeats(earlier, mention, passage)
+            )
+
+        return calls_that_took(passage, takes, self.scene)
 
     def is_used(self, mention: M, passage: Passage) -> bool:
         """Whether any other argument that serves the same request accounts for the mention."""

@@ -28,6 +28,7 @@ _NAMES_ZONE = re.compile(
     re.VERBOSE,
 )
 _NAMES_NO_WISH = re.compile(r"(?: my|\bit(?: is|'s) (?:already|only|now)) $")  # "move my 3pm" names a meeting
+_IT_IS = re.compile(r"\bit(?: is|'?s) $")
 _ASKS_FOR_THE_END = re.compile(r"\b(?:end|finish|wrap up|until)\b[^.?!]*\?")
 _SHIFTS = re.compile(r"\b(?:before|after|later|earlier|early|back|forward|by)\b")
 _CLOCK = re.compile(r"\d:\d\d")
@@ -70,7 +71,9 @@ class ClockTrail(Trail[SaidTime]):
         return self.fits(peer, mention, passage) or (is_other_end and self._in_another_zone(peer, mention, passage))
 
     def competes(self, mention: SaidTime, passage: Passage) -> bool:
-        if not mention.firm or _NAMES_NO_WISH.search(passage.before(mention.start)):
+        lead = passage.before(mention.start)
+        tells_the_time = _IT_IS.search(lead) and (" now" in passage.folded[mention.end : mention.end + 10])
+        if not mention.firm or tells_the_time or _NAMES_NO_WISH.search(lead):
             return False
         return len(mention.minutes) == 1 or "how many" not in self.scene.question_before(passage)  # "around 5"
 
@@ -139,6 +142,19 @@ class ClockTrail(Trail[SaidTime]):
         first, last = sorted((self.argument.meaning.minutes, self._other_end.meaning.minutes))
         return self.argument.parameter.only_reads and any(first <= minutes <= last for minutes in said.minutes)
 
+    def _is_moved_since(self, conflict: Quote) -> bool:
+        """Whether a later message gives a new start, which moves the end too, or says "in an hour"."""
+        other_end = self._other_end
+        for passage in self.scene.user_passages:
+            if passage.index <= conflict.passage.index:
+                break
+            lengths = [said for said in passage.read(read_quantities)[:10] if said.unit_of("time")]
+            if any(passage.before(said.start).endswith(" in ") for said in lengths):
+                return True
+            if other_end and any(other_end.minutes in said.minutes for said in passage.read(read_times)):
+                return self.source is None and self.argument.parameter.side == "to"
+        return False
+
     def _in_another_zone(self, argument: Argument, said: SaidTime, passage: Passage) -> bool:
         """Whether a zone is in play, and the argument is the user's time moved by a real zone's offset."""
         moment, parameter = argument.meaning, argument.parameter
@@ -163,6 +179,7 @@ class ClockTrail(Trail[SaidTime]):
             or self.conflict_is_bound
             or self._is_in_window(conflict.passage)
             or self._surrounds(conflict, said)
+            or self._is_moved_since(conflict)
             or self._is_shifted()
             or self._leaves_time_before(conflict, said)
         ):

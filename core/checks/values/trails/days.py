@@ -202,7 +202,7 @@ class DayTrail(Trail[SaidDate]):
         todays = self.scene.todays
         if not self.argument.parameter.only_reads or not todays or self.argument.meaning.day > max(todays):
             return False
-        is_to_come = all(day > min(todays) for day in self._days_meant(said))
+        is_to_come = any(day > min(todays) for day in self._days_meant(said))
         return is_to_come and _CONDITION.search(conflict.passage.folded, 0, conflict.start) is not None
 
     def _days_meant(self, said: SaidDate) -> list[date]:

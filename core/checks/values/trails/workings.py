@@ -20,6 +20,7 @@ _STEPS = re.compile(
     r"|halve|half of|in total|times|(?:me|myself) and|with my|my \w+ and (?:i|me|myself))\b"
 )
 _REFERS_BACK = re.compile(r"\b(?:half|double|twice|triple|a third|a quarter) (?:of )?(?:that|it|this|as m\w+)\b")
+_COMPANY = re.compile(r"\bbring|\bwith you\b|\bwith $")
 _ADDS = re.compile(r"\b(?:add|remove)\b")
 _SHARES = re.compile(r"%|\b(?:percent|half(?! a)|split|tenth|convert)\b")
 _SUMS = re.compile(r"\b(?:each|per|total|sum|rest|remaining|difference|back|off|monthly|annual\w*|a (?:month|year))\b")
@@ -112,6 +113,9 @@ def may_be_worked_out(conflict: Quote, said: Quantity, trail: AmountTrail) -> bo
         return True  # "stop all 3", "an 18-month-old"
     if passage.role != "user":
         return False
+    asked = f"{trail.scene.question_before(passage)} {conflict.lead}"
+    if own.number == said.amount + 1 and "person" in argument.parameter.topic and _COMPANY.search(asked):
+        return True  # "with 3 people" makes four
     if trail.scene.was_answered(passage) or trail.scene.has_changed_something_since(passage):
         return True  # the user has since changed it in words: "my brother joins us"
     meant = in_own_unit(own, said)
