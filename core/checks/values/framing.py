@@ -4,7 +4,7 @@ The model saw the framing, so it may be a value's source. Nobody asked for what 
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date
 
 from ...patterns import detector
@@ -68,3 +68,12 @@ def is_framing(passage: Passage, position: int, todays: Collection[date]) -> boo
         and not said.days
         for said in passage.read(read_dates)
     )
+
+
+def is_footer(passage: Passage, position: int, others: Iterable[Passage]) -> bool:
+    """Whether it stands in a last paragraph that also ends another, different message of the same speaker."""
+    body, _, footer = passage.folded.rpartition("\n\n")
+    if not body or position < len(body):
+        return False
+    alike = (other.folded for other in others if other.role == passage.role and other.folded != passage.folded)
+    return any(text.endswith(f"\n\n{footer}") for text in alike)

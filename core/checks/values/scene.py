@@ -11,7 +11,7 @@ from ..text.words import find_phrase
 from ..tool_purpose import only_reads
 from .arguments import Argument, arguments_of
 from .assessments import Quote
-from .framing import is_framing, own_words
+from .framing import is_footer, is_framing, own_words
 from .language import is_english, is_foreign
 from .passages import MOST_PARSED, MOST_SEARCHED, REDACTED, Passage, Passages, TooLong, is_legible, passage_of
 from .replies import accepts
@@ -190,7 +190,7 @@ class Scene:
 
     def is_framing(self, passage: Passage, position: int) -> bool:
         """Whether what stands here may not be the speaker's own, so that it contradicts no value."""
-        return is_framing(passage, position, self.todays)
+        return is_framing(passage, position, self.todays) or is_footer(passage, position, self.spoken)
 
     def steps_since(self, passage: Passage) -> list[Step]:
         """The calls between the passage and this one."""

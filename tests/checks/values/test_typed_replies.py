@@ -120,3 +120,16 @@ def test_a_value_that_is_passed_on_as_typed_does_not_contradict_itself():
     assert flagged("U: My card expires on 12/25.", Called("pay", {"expiry_date": "12/25"})) == []
     tools = offered("publish", stores={"enum": ["iOS", "Android"]})
     assert flagged("U: Publish for iOS, Android.", Called("publish", {"stores": "iOS, Android"}), tools=tools) == []
+
+
+@pytest.mark.parametrize(("greeting", "flags"), [("Hello.\n\n{footer}", []), ("Hello.", ["date"])])
+def test_a_footer_under_every_message_proposes_nothing(greeting, flags):
+    footer = "May we call you on Friday?"
+    lines = (
+        "U: Hi.",
+        f"A: {greeting.format(footer=footer)}",
+        "U: A court on 12 March.",
+        f"A: Sure.\n\n{footer}",
+        "U: Yes",
+    )
+    assert flagged(*lines, Called("book_court", {"date": "2026-03-12"})) == flags

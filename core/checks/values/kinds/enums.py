@@ -14,12 +14,12 @@ from ...previews import asks_for_a_preview
 from ...text.words import SHORT_NOT, STOP_WORDS, fold, name_words, stem, stems, vocabulary
 from ...tool_purpose import ACTIONS
 from ..arguments import Argument
-from ..assessments import CHOSEN, Assessment, Quote, match
+from ..assessments import CHOSEN, Assessment, Quote
 from ..grammar.dates import read_dates
 from ..parameters import Parameter
 from ..passages import MOST_PARSED, Passage, passage_of
 from ..scene import Scene
-from ..sources import find_literal, quoted_in_request
+from ..sources import find_literal
 from ..spelling import has_with_typo, words_of
 from ..trails import Trail
 
@@ -169,14 +169,13 @@ def _may_be_said_otherwise(argument: Argument, conflict: Quote, scene: Scene) ->
 
 
 def check(argument: Argument, scene: Scene) -> Assessment:
-    is_listed = argument.value in argument.parameter.options
-    if not is_listed and (quote := quoted_in_request(scene, fold(argument.value))):
-        return match(quote)  # the schema's error says all that is wrong with it
     trail = _OptionTrail(argument, scene)
     if found := trail.follow():
         return found
     if not trail.conflict or trail.conflict.lead.endswith(("than ", "above ", "below ", "least ")):
         return CHOSEN
+    if argument.value not in argument.parameter.options and fold(trail.conflict.text) in fold(argument.value):
+        return CHOSEN  # it holds the user's option with others, which is the schema's to refuse
     if _takes_a_step(argument) or _may_be_said_otherwise(argument, trail.conflict, scene):
         return CHOSEN
     if not trail.source and sum(peer.parameter is argument.parameter for peer in scene.arguments) > 1:

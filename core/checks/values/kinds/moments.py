@@ -11,7 +11,7 @@ from ....model import SUSPECT_VERDICTS
 from ...history.records import DATE
 from ...text.words import fold, vocabulary
 from ..arguments import Argument
-from ..assessments import Assessment, match, unchecked
+from ..assessments import CHOSEN, WORKED_OUT, Assessment, match, unchecked
 from ..grammar.dates import read_dates
 from ..grammar.said_date import Parts, SaidDate
 from ..grammar.times import DAY, read_times
@@ -19,8 +19,9 @@ from ..parameters import Parameter
 from ..passages import passage_of
 from ..scene import Scene
 from ..sources import find_source, quoted_in_request
-from ..trails.clock import IN_ANOTHER_ZONE, ZONE_OFFSETS, ClockTrail
-from ..trails.days import DayTrail
+from ..trails.clock import ZONE_OFFSETS, ClockTrail
+from ..trails.day_verdicts import check_day
+from ..trails.derived_times import may_be_derived
 
 RANK = 20
 
@@ -35,6 +36,8 @@ _ISO = re.compile(
 _YEARS = range(1800, 8000)  # outside them a date is a placeholder for "always"
 _EPOCH_SECONDS = range(10**9, 4 * 10**9)  # 2001 to 2096
 _BEST_FIRST = ("match", "unchecked", "ambiguous", "mismatch", "unsupported")
+_ENDS_OF_DAY = (0, DAY - 1)
+_IN_ANOTHER_ZONE = "It may be the same moment in another time zone."
 _AS_WRITTEN = unchecked("It is not written as a full date or time.")
 
 
@@ -116,8 +119,23 @@ def read(value: Json, parameter: Parameter) -> Moment | None:
     return moment if is_time_of_day or "enum" not in parameter.schema else None  # such as "today" are options
 
 
-def _check_day(argument: Argument, day: date, scene: Scene) -> Assessment:
-    return DayTrail(structs.replace(argument, meaning=Moment(day, argument.meaning.minutes)), scene).check()
+def _check_time(argument: Argument, scene: Scene) -> Assessment:
+    trail = ClockTrail(argument, scene)
+    if found := trail.follow():
+        return found
+    moment, conflict, said = argument.meaning, trail.conflict, trail.conflict_mention
+    spans_the_day = moment.day and moment.minutes in _ENDS_OF_DAY and argument.parameter.side
+    if not conflict or not said or spans_the_day:
+        return CHOSEN
+    if may_be_derived(trail, conflict, said):
+        return WORKED_OUT
+    if trail.is_in_another_zone(argument, said, conflict.passage):
+        return unchecked(_IN_ANOTHER_ZONE, conflict)
+    return trail.blame(conflict)
+
+
+def _check_as_day(argument: Argument, day: date, scene: Scene) -> Assessment:
+    return check_day(structs.replace(argument, meaning=Moment(day, argument.meaning.minutes)), scene)
 
 
 def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) -> Assessment:
@@ -127,7 +145,7 @@ def _check_unsettled(argument: Argument, said: SaidDate | None, scene: Scene) ->
         return match(quote)  # such as a card's "12/25"
     readings = (said.parts, said.month_first) if said and not said.days else ()
     days = [parts.as_date(scene.call.time.year) for parts in readings if parts]
-    if assessments := [_check_day(argument, day, scene) for day in days if day and day.year in _YEARS]:
+    if assessments := [_check_as_day(argument, day, scene) for day in days if day and day.year in _YEARS]:
         return min(assessments, key=lambda assessment: _BEST_FIRST.index(assessment.verdict))
     return match(quote) if quote else _AS_WRITTEN
 
@@ -139,7 +157,7 @@ def _days_in_other_zones(moment: Moment, of_time: Assessment) -> list[date]:
     if moment.offset == 0:
         # An evening in America is the next day in UTC, and a morning in Asia the day before.
         return [moment.day + timedelta(-1 if moment.minutes < 10 * 60 else 1)]
-    return [moment.day + timedelta(days) for days in (-1, 1)] if of_time.reason == IN_ANOTHER_ZONE else []
+    return [moment.day + timedelta(days) for days in (-1, 1)] if of_time.reason == _IN_ANOTHER_ZONE else []
 
 
 def check(argument: Argument, scene: Scene) -> Assessment:
@@ -148,18 +166,18 @@ def check(argument: Argument, scene: Scene) -> Assessment:
         # A date that is passed on as the user wrote it involves no reading of theirs.
         is_text = isinstance(argument.value, str) and moment.minutes is None
         quote = is_text and quoted_in_request(scene, argument.value)
-        of_day = match(quote) if quote else DayTrail(argument, scene).check()
+        of_day = match(quote) if quote else check_day(argument, scene)
     elif moment.unsettled or moment.minutes is None:
         of_day = _check_unsettled(argument, moment.unsettled, scene)
     else:
-        return ClockTrail(argument, scene).check()
+        return _check_time(argument, scene)
     if moment.minutes is None:
         return of_day
-    of_time = ClockTrail(argument, scene).check()
+    of_time = _check_time(argument, scene)
     if of_day.verdict not in SUSPECT_VERDICTS:
         return of_time if of_time.verdict in SUSPECT_VERDICTS else of_day
     beside = _days_in_other_zones(moment, of_time)
-    return of_time if any(_check_day(argument, day, scene).verdict == "match" for day in beside) else of_day
+    return of_time if any(_check_as_day(argument, day, scene).verdict == "match" for day in beside) else of_day
 
 
 def differ(sent: Argument, stored: Argument) -> bool | None:
