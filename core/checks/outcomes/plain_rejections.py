@@ -13,7 +13,7 @@ _LONGEST = 300
 _DESCRIPTION_OPENING = 30  # characters
 _JUDGES = ("validate", "verify", "check")  # for such a tool, "not valid" is an answer
 
-_SUBJECT = r"(?P<subject>[a-z][\w ,]{0,80}?)"
+_SUBJECT = r"(?P<subject>[a-z](?:(?! is | are )[\w ,]){0,80}?)"  # no clause of its own
 _GIVEN = r"(?:provided|given|specified|supplied)"
 _END = r"(?:[.!:]|$)"
 _SAYS_ABSENT = (
@@ -29,6 +29,7 @@ _SAYS_UNFIT = re.compile(
 _may_reject = detector(
     rf"^(?:missing|please) |(?:required|missing|valid|supported|recogni[sz]ed|{_GIVEN}){_END}|must|(?:should|to) be "
 )
+_OFFERS_CHOICES = re.compile(r" (?:please )?(?:choose|select|pick|use) (?:from|one)\b")
 _LISTED = re.compile(r",? (?:or|and) |, ")
 _ANY_PARAMETERS = ("details", "parameters", "arguments", "fields", "inputs")
 
@@ -66,10 +67,13 @@ def plain_complaints(text: str, tool: str, parameters: CallParameters) -> list[C
         return []
     for pattern in _SAYS_ABSENT:
         if found := pattern.match(lower):
-            rest = lower[found.end() :].strip(" .")
+            rest = lower[found.end() :].strip(" .") if found[0].endswith(":") else ""
             return [Complaint(path, "required", text) for path in _absent(found["subject"], rest, parameters)]
     found = _SAYS_UNFIT.match(lower)
     if not found or verb_of(tool, parameters.definition) in _JUDGES:
         return []
     rule = rule_of(lower[found.end("subject") :])
-    return [Complaint(path, rule, text) for path in _parameters_called(found["subject"], parameters)]
+    named = _parameters_called(found["subject"], parameters)
+    if not named and _OFFERS_CHOICES.match(lower, found.end()):
+        named = [""]  # a tool that takes `field` and `value` speaks of the field
+    return [Complaint(path, rule, text) for path in named]

@@ -23,6 +23,8 @@ SENT = {"title": "Dune", "shelf_name": "Attic"}
         ("No owner email was given.", [("owner_email", "required")]),
         ("Title or owner email not supplied.", [("owner_email", "required")]),
         ("Please provide all required fields: title, owner_email.", [("owner_email", "required")]),
+        ("No loan details given. Try again.", [("", "required")]),
+        ("Colour not valid. Please choose from: red, blue.", [("", "semantic")]),
         ("Missing loan details.", [("", "required")]),
         ("Shelf not valid. Choose from: 'Hall', 'Study'.", [("shelf_name", "semantic")]),
         ("Shelf name must be one of Hall, Study", [("shelf_name", "semantic")]),
@@ -46,6 +48,8 @@ def test_without_a_schema_it_blames_what_was_sent():
     [
         "Title not provided.",  # it was, so this is said of something else
         "A deposit is required.",
+        "The hall is closed or the shelf is invalid.",
+        "The card is not valid.",
         "Books must be between 100 and 900 pages.",
         "Title must be returned within a month.",
         "Missing since May.",
