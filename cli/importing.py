@@ -11,13 +11,13 @@ from sqlalchemy import Engine
 from ..collector.files.faults import FaultSummary, FileFault
 from ..collector.files.fields import FieldPaths
 from ..collector.files.importer import Importer
-from ..collector.worker import drain
 from ..core.addresses import href
 from ..core.calls.traces import span_of_calls
 from ..core.filters import Filter, floor_time
 from ..core.garbage import collect_seldom
 from ..core.phrases import plural
 from ..core.settings import Settings
+from .extra_workers import ExtraWorkers
 from .terminal import progress_bars
 
 _NO_CALLS_IN_EXPORT = (
@@ -64,7 +64,8 @@ def import_files(
         fault_count += _report("Scores", importer.finish(), progress.console)
         trace_count = len(importer.trace_ids)
         task = progress.add_task("Analysing", total=trace_count)
-        drain(engine, settings, lambda left: progress.update(task, completed=max(0, trace_count - left)))
+        with ExtraWorkers(engine, settings) as workers:
+            workers.drain(lambda left: progress.update(task, completed=max(0, trace_count - left)))
     with engine.connect() as connection:
         call_count, first, last = span_of_calls(connection, importer.trace_ids)
     summary = f"Imported {plural(call_count, 'tool call')} in {plural(trace_count, 'trace')}"

@@ -100,7 +100,8 @@ def run_alone(role: ProcessRole, settings: Settings) -> None:
         _run(role, with_database(settings, engine), siblings=())
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
+    """Wait for the process that started this one to end, and then end too."""
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()
@@ -111,7 +112,7 @@ def run_as_child(role: ProcessRole, settings: Settings, siblings: Collection[Pro
     """Run a role in a process that the supervisor started, and end when the supervisor does."""
     start_logging(settings.log_level)
     exit_on_signals()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
     try:
         _run(role, settings, siblings)
     except Exception:

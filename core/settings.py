@@ -65,7 +65,7 @@ class Settings(BaseSettings):
     collectors: int | None = Field(default=None, ge=1)
     """Collector processes under `serve`. Unset, it follows the number of cores."""
     workers: int | None = Field(default=None, ge=1)
-    """Worker processes under `serve`. Unset, it follows the number of cores."""
+    """Worker processes under `serve`, and in a large `import` or `reanalyse`. Unset, it follows the number of cores."""
     max_request_mb: int = Field(default=512, ge=1, le=2047)
     """The largest OTLP request, in MiB after decompression. A stock batch of 512 spans fits at 1 MB a span."""
     max_backlog: int = Field(default=500_000, ge=1)
