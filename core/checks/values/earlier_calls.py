@@ -32,8 +32,12 @@ def were_for_other_tasks(takers: list[Step], scene: Scene) -> bool:
 
 
 def finished_another_task(takers: list[Step], scene: Scene) -> bool:
-    """Whether one may have made a change with the value, as a table is booked for 7pm before a cab is asked for."""
-    return any(not step.only_reads and _is_for_another_task(step, scene) for step in takers)
+    """Whether one may have made a change with the value, as a table is booked for 7pm before a cab is asked for.
+
+    A call for the present request may only have handed the user's words on to another agent.
+    """
+    earlier = (step for step in takers if step.position < scene.asked_at)
+    return any(not step.only_reads and _is_for_another_task(step, scene) for step in earlier)
 
 
 def tried_it_out(takers: list[Step], scene: Scene) -> bool:

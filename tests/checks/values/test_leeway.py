@@ -167,6 +167,11 @@ def test_what_has_not_happened_in_some_weeks_looks_back():
     assert flagged("U: List those who must pay in 4 weeks.", looked_back) == ["from_date"]
 
 
+def test_words_that_were_handed_to_another_agent_are_still_owed():
+    handed_on = Called("transfer_to_desk", {"message": "She wants it at 3 pm."})
+    assert flagged("U: Get me a court at 3 pm.", handed_on, court("10:00")) == ["time"]
+
+
 def test_a_time_that_went_into_a_message_is_not_owed_to_the_next_task():
     mailed = Called("send_email", {"body": "May I have until 3 pm?"})
     asked = ("U: Ask Ola if I may have it at 3 pm.", mailed, "A: It is sent.", "U: Now get me a court.")
