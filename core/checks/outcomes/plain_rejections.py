@@ -4,7 +4,7 @@ import re
 
 from ...patterns import detector
 from ..text.words import name_words, stems
-from ..tool_purpose import verb_of
+from ..tool_purpose import only_reads, verb_of
 from ..validation import declared_paths
 from .complaints import Complaint, rule_of
 from .parameters import CallParameters
@@ -31,7 +31,7 @@ _may_reject = detector(
 )
 _OFFERS_CHOICES = re.compile(r" (?:please )?(?:choose|select|pick|use) (?:from|one)\b")
 _LISTED = re.compile(r",? (?:or|and) |, ")
-_ANY_PARAMETERS = ("details", "parameters", "arguments", "fields", "inputs")
+_ANY_PARAMETERS = ("parameters", "arguments", "fields", "inputs")
 
 
 def _parameter_called(phrase: str, parameters: CallParameters) -> str | None:
@@ -48,12 +48,16 @@ def _parameter_called(phrase: str, parameters: CallParameters) -> str | None:
 
 
 def _parameters_called(subject: str, parameters: CallParameters) -> list[str]:
-    return [path for phrase in _LISTED.split(subject) if (path := _parameter_called(phrase, parameters))]
+    """One for each phrase of a list, or none. In "Saved, owner not provided" the first is no parameter."""
+    paths = [_parameter_called(phrase, parameters) for phrase in _LISTED.split(subject)]
+    return [] if None in paths else [path for path in paths if path]
 
 
-def _absent(subject: str, rest: str, parameters: CallParameters) -> list[str]:
+def _absent(subject: str, rest: str, tool: str, parameters: CallParameters) -> list[str]:
     """Those of the parameters that the sentence names, or lists after it, for which nothing was sent."""
-    is_general = subject.endswith(_ANY_PARAMETERS)
+    # From a look-up, "No details given" is an answer.
+    lacks_details = subject.endswith("details") and only_reads(tool, parameters.definition) is False
+    is_general = "," not in subject and (lacks_details or subject.endswith(_ANY_PARAMETERS))
     named = _parameters_called(rest if is_general else subject, parameters)
     absent = [path for path in named if parameters.sent.get(path) in (None, "", [])]
     return absent or ([""] if is_general and not rest else [])
@@ -68,7 +72,7 @@ def plain_complaints(text: str, tool: str, parameters: CallParameters) -> list[C
     for pattern in _SAYS_ABSENT:
         if found := pattern.match(lower):
             rest = lower[found.end() :].strip(" .") if found[0].endswith(":") else ""
-            return [Complaint(path, "required", text) for path in _absent(found["subject"], rest, parameters)]
+            return [Complaint(path, "required", text) for path in _absent(found["subject"], rest, tool, parameters)]
     found = _SAYS_UNFIT.match(lower)
     if not found or verb_of(tool, parameters.definition) in _JUDGES:
         return []

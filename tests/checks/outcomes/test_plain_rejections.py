@@ -10,7 +10,7 @@ PROPERTIES = {
     "shelf_name": "string",
     "time_max": {"type": "string", "description": "Last day of the loan."},
 }
-LEND = tool("lend_book", **PROPERTIES)
+LEND = tool("create_loan", **PROPERTIES)
 SENT = {"title": "Dune", "shelf_name": "Attic"}
 
 
@@ -40,7 +40,7 @@ def test_the_same_sentence_blames_the_same_parameter_in_a_marked_failure():
 
 
 def test_without_a_schema_it_blames_what_was_sent():
-    assert faults(judged("lend_book", SENT, "Shelf is not valid.")) == [("shelf_name", "semantic")]
+    assert faults(judged("create_loan", SENT, "Shelf is not valid.")) == [("shelf_name", "semantic")]
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,8 @@ def test_without_a_schema_it_blames_what_was_sent():
     [
         "Title not provided.",  # it was, so this is said of something else
         "A deposit is required.",
+        "Loan saved, owner email not provided.",
+        "Loan saved, some fields missing.",
         "The hall is closed or the shelf is invalid.",
         "The card is not valid.",
         "Books must be between 100 and 900 pages.",
@@ -64,3 +66,7 @@ def test_a_sentence_about_something_else_is_an_answer(answer):
 
 def test_a_tool_that_judges_its_input_may_answer_that_it_is_not_valid():
     assert judged(tool("validate_shelf", **PROPERTIES), SENT, "Shelf not valid.").outcome == "ok"
+
+
+def test_a_look_up_may_answer_that_there_are_no_details():
+    assert judged(tool("get_loan", **PROPERTIES), SENT, "No further details given.").outcome == "ok"
