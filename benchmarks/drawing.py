@@ -1,7 +1,6 @@
 """Time a table in Chromium, as Dash components and as one tree of plain elements: python -m benchmarks.drawing"""
 
 import logging
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -12,6 +11,7 @@ from dash import Dash, Input, Output, html
 from playwright.sync_api import Page, sync_playwright
 from werkzeug.serving import make_server
 
+from tests.support.browsers import chromium_path
 from toolwatch import dashboard
 from toolwatch.dashboard.components import markup
 from toolwatch.dashboard.shell.view import Children
@@ -58,7 +58,7 @@ def _milliseconds(page: Page, app: Dash) -> float:
 def main() -> None:
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=chromium_path()).new_page()
         for rows in ROWS:
             ordinary = _milliseconds(page, _app(rows, lambda table: table))
             plain = _milliseconds(page, _app(rows, markup))

@@ -5,11 +5,12 @@ the visits take turns, so that their times can be compared on a busy machine.
 """
 
 import argparse
-import shutil
 from statistics import median
 from typing import NamedTuple
 
 from playwright.sync_api import Browser, sync_playwright
+
+from tests.support.browsers import chromium_path
 
 ROUNDS = 7
 _CHART = ".plot svg, .main-svg"  # the second is that of the first release
@@ -49,7 +50,7 @@ def main() -> None:
     parser.add_argument("urls", nargs="+")
     urls = parser.parse_args().urls
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=chromium_path())
         # The first round warms the servers.
         _, *rounds = [[_visit(browser, url) for url in urls] for _ in range(ROUNDS + 1)]
     for index, url in enumerate(urls):

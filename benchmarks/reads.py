@@ -4,7 +4,6 @@ import io
 import json
 import math
 import os
-import shutil
 import subprocess
 import tempfile
 import time
@@ -23,6 +22,7 @@ from playwright.sync_api import Page, sync_playwright
 from sqlalchemy import Engine
 
 from tests.support.access import bearer
+from tests.support.browsers import chromium_path
 from tests.support.product import COMMAND, Product
 from toolwatch.core.db.scheduler import all_jobs, engine_for_jobs
 from toolwatch.core.settings import Settings
@@ -152,8 +152,7 @@ def browser(bench: Bench) -> None:
         tab.goto(bench.product.url + address, wait_until="commit")
         tab.wait_for_function(_DRAWN, polling=20)
 
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as chromium:
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium_path()) as chromium:
         tabs = [chromium.new_page(viewport={"width": 1440, "height": 900}, bypass_csp=True) for _ in range(3)]
         bench.row("Chromium: the overview, with an empty cache", 1500, lambda tab: load(tab, "/"), tabs)
         for tab in tabs[1:]:

@@ -1,11 +1,11 @@
 """Every test that needs a database gets a fresh copy of a migrated one, on real Postgres."""
 
 import os
-import shutil
 
 import pytest
 
 import toolwatch.dashboard.shell  # noqa: F401  # it picks the version of React, before any test imports Dash
+from tests.support.browsers import chromium_path
 from tests.support.databases import CITUS_VARIABLE, SERVER_VARIABLE, Databases, ShardedDatabases, administer
 from tests.support.product import Product
 from tests.support.servers import serving
@@ -19,8 +19,6 @@ from toolwatch.core.settings import Settings
 
 # Only for the suite's own server, whose data is thrown away.
 QUICK = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
-# The headless shell has no windows of its own to draw, and takes a quarter less CPU.
-CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 def pytest_configure():
@@ -111,7 +109,7 @@ def browser():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=60_000)  # the machine is busy with other tests
-    path = next(filter(None, map(shutil.which, CHROMIUMS)), None)
+    path = chromium_path()
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("install Chromium to run the browser tests")
     with sync_playwright() as playwright:
