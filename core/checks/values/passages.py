@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ...model import Role
+from ...masks import ANY_MASK
+from ...model import MASK_PREFIX, Role
 from ..check import Context
 from ..text.words import fold
 from .grammar.numerals import NUMBER_WORDS, Shifts, in_digits
@@ -86,6 +87,8 @@ class Prose:
 
     def __init__(self, passage: Passage) -> None:
         self.text = passage.folded[:MOST_PARSED]
+        if MASK_PREFIX in self.text:  # a mask's digits are a digest, which nobody said
+            self.text = ANY_MASK.sub(lambda mask: "#" * len(mask[0]), self.text)
         if len(self.text) > 2 * _MOST_NUMBERS and len(_DIGITS.findall(self.text)) > _MOST_NUMBERS:
             raise TooLong
         self.words = passage.read(plain_words)
