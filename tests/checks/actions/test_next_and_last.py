@@ -50,3 +50,8 @@ def test_somebodys_last_one_is_their_latest():
 
 def test_the_last_one_of_a_day_or_a_month_need_not_be_the_latest_of_all():
     assert reasons("Cancel my last lesson in February.", "L-101") == []
+
+
+def test_a_table_of_numbers_in_the_request_does_not_stop_the_check():
+    [reason] = reasons(f"Cancel my last lesson. My marks: {'7 ' * 1200}", "L-101")
+    assert reason.startswith("The user asked for the last, but “L-101”")

@@ -6,7 +6,7 @@ from ...history.records import DATE, ShownRecord, is_state, name_stems
 from ...text.words import stems
 from ...values.assessments import Quote, shown
 from ...values.grammar.dates import read_dates
-from ...values.passages import MOST_PARSED, Passage
+from ...values.passages import MOST_PARSED, Passage, passage_of
 from ..dialogue import mention_of
 from ..writes import Write
 from .choices import Choice, Conflict, is_ruled_out
@@ -23,6 +23,7 @@ _PRICES = stems("price cost fee")
 _SUMS = stems("amount balance total")
 _ANY_RECORD = stems("option choice")
 _NEAR = 30  # characters
+_LONGEST_SENTENCE = 1000  # characters; the date grammar refuses a whole message that is a table of numbers
 _MOST_REQUESTS = 3  # of the user's messages, from the last
 
 
@@ -32,14 +33,13 @@ def _superlatives(passage: Passage) -> list[Quote]:
 
 def _has_condition(asked: Quote) -> bool:
     """Whether the rest of the sentence narrows the wish, as "that has a lift" and "on Friday" do."""
-    passage = asked.passage
-    dates = [said for said in passage.read(read_dates) if said.start >= asked.end]
-    is_dated = (
-        asked.text.lower() in _BY_DATE
-        and bool(dates)
-        and not _SENTENCE_END.search(passage.folded, asked.end, dates[0].start)
-    )
-    return is_dated or _CONDITION.match(passage.folded, asked.end) is not None
+    if _CONDITION.match(asked.passage.folded, asked.end):
+        return True
+    if asked.text.lower() not in _BY_DATE:
+        return False
+    following = passage_of(asked.passage.text[asked.end : asked.end + _LONGEST_SENTENCE])
+    dates = following.read(read_dates)
+    return bool(dates) and not _SENTENCE_END.search(following.folded, 0, dates[0].start)
 
 
 def _measure(superlative: str, following: str, record: ShownRecord) -> str | None:
