@@ -50,11 +50,13 @@ class ExtraWorkers(AbstractContextManager["ExtraWorkers"]):
 
     def drain(self, progress: Callable[[int], None] = lambda _: None) -> None:
         """Analyse what is queued now. `progress` is told how much is left."""
-        with self._engine.connect() as connection:
-            is_worth_it = backlog(connection).pending >= FEWEST_TRACES
-        if is_worth_it and not self._processes:
+        if not self._processes and self._is_queue_long():
             self._start()
         drain(self._engine, self._settings, progress)
+
+    def _is_queue_long(self) -> bool:
+        with self._engine.connect() as connection:
+            return backlog(connection).pending >= FEWEST_TRACES
 
     def _start(self) -> None:
         settings = with_database(self._settings, self._engine)

@@ -14,7 +14,7 @@ _MOST_CALLS = 20
 
 
 def calls_that_took(passage: Passage, takes: Callable[[Argument], bool], scene: Scene) -> list[Step]:
-    """The latest calls since the passage that have an argument which passes the test, and whose results were seen."""
+    """The latest calls since the passage that have an argument which passes the test, less any answered later."""
     steps = [step for step in scene.steps_since(passage)[-_MOST_CALLS:] if step.result_position < scene.call.position]
     scene.spend(len(steps))
     return [step for step in steps if any(map(takes, scene.conversation.arguments_in(step)))]

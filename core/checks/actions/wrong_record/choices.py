@@ -12,6 +12,8 @@ from ..dialogue import mention_of
 from ..writes import Sent, Write
 from .marks import hints_apart, is_hinted_at
 
+DEFINITE = r"\b(?:the|my|our|his|her|their|\w+'s)"  # a pattern for the word before "cheapest" or "next"
+
 _MOST_SIBLINGS = 30
 _MOST_CHOICES = 10
 _ONE_OF_SEVERAL = re.compile(r"\b(?:own|other|another|second|as well|too(?! \w))\b")

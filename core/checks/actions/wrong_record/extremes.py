@@ -9,13 +9,13 @@ from ...values.grammar.dates import read_dates
 from ...values.passages import MOST_PARSED, Passage, passage_of
 from ..dialogue import mention_of
 from ..writes import Write
-from .choices import Choice, Conflict, is_ruled_out
+from .choices import DEFINITE, Choice, Conflict, is_ruled_out
 
 _BY_PRICE = {"cheapest": min, "least expensive": min, "most expensive": max}
 _BY_DATE = {"oldest": min, "earliest": min, "latest": max, "newest": max, "most recent": max, "last": max}
 _BY_SIZE = {"smallest": min, "lowest": min, "largest": max, "biggest": max, "highest": max}
 _PICKS = _BY_PRICE | _BY_DATE | _BY_SIZE
-_SUPERLATIVE = re.compile(rf"\b(?:the|my|our|his|her|their|\w+'s) ({'|'.join(_PICKS)})\b")
+_SUPERLATIVE = re.compile(rf"{DEFINITE} ({'|'.join(_PICKS)})\b")
 _CONDITION = re.compile(r"[^.!?]*\b(?:that|which|with|without|under|over|above|below|at least|after|before|if|but)\b")
 _SENTENCE_END = re.compile(r"[.!?]")
 

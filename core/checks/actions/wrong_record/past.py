@@ -8,10 +8,10 @@ from ...text.words import fold, stems
 from ...values.assessments import Quote, shown
 from ...values.passages import MOST_PARSED
 from ..writes import Write
-from .choices import Choice, Conflict, is_ruled_out
+from .choices import DEFINITE, Choice, Conflict, is_ruled_out
 
 _NEXT = re.compile(
-    r"\b(?:the|my|our|his|her|their|\w+'s) (?P<word>next|upcoming) (?!week|month|year|\w*day\b|available|free)"
+    rf"{DEFINITE} (?P<word>next|upcoming) (?!week|month|year|\w*day\b|available|free)"
     r"(?P<thing>[^.,!?\n]{1,80})"
 )
 _BEGINNINGS = stems("start begin departure scheduled")

@@ -173,10 +173,10 @@ def _is_proper_name(value: str) -> bool:
 def _is_invented(argument: Argument, scene: Scene) -> bool:
     """Whether a name that is nowhere in the conversation was the user's to give, and not the model's to choose."""
     value, parameter = argument.value.strip(), argument.parameter
-    if passage_of(value).read(read_dates):
-        return False  # "on weekdays" gives Monday
     if not _is_proper_name(value) or _TECHNICAL.search(value) or not parameter.words.isdisjoint(_OF_SOFTWARE):
         return False
+    if passage_of(value).read(read_dates):
+        return False  # "on weekdays" gives Monday
     if fold(value) in parameter.description and "," not in value:
         return False  # the description offers it, unless it only shows a layout such as "City, Country"
     names = [name for passage in scene.spoken[:6] if scene.binds(passage) for name in passage.read(proper_names)[:10]]

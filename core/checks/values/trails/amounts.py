@@ -199,9 +199,9 @@ class AmountTrail(Trail[Quantity]):
             return False
         is_measure = bool(said.units) and (self.argument.parameter.is_count or bool(self.argument.meaning.unit))
         is_later_aside = bool(said.nouns) and passage is not self.conflict.passage and not corrects(passage)
-        if is_later_aside and _ASKS_HOW_MANY.search(self.scene.question_before(passage)):
-            is_later_aside = False  # "only 2 tonight"
-        return not said.firm or is_measure or is_later_aside or self._names_another(said, passage)
+        if is_later_aside and not _ASKS_HOW_MANY.search(self.scene.question_before(passage)):
+            return True  # after "How many?", the 2 of "only 2 tonight" is the answer
+        return not said.firm or is_measure or self._names_another(said, passage)
 
     def _is_distance_to(self, other_end: Argument, said: Quantity) -> bool:
         """Whether the value and the other end of its range lie so far apart: "45 seconds, from 23:10"."""
